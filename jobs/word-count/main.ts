@@ -1,0 +1,4 @@
+import { runProgram } from '../streaming/program.ts';
+import { sumCounts, wordMapper } from './stages.ts';
+
+await runProgram({ map: wordMapper, reduce: sumCounts });
