@@ -1,0 +1,44 @@
+import { appendFileSync, existsSync, rmSync, writeFileSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import type { Jdk } from '../java/jdk.ts';
+import type { HadoopProfile } from './versions.ts';
+
+const ARCHIVE = 'classes.jsa';
+/** What a client or a task loads on a cluster, but the rehearsal on local files does not. */
+const CLUSTER_CLASSES = /^org\/apache\/hadoop\/(hdfs\/(?!server|tools)|ipc|net|security|io\/retry|mapred\/|metrics2).*/;
+const CLUSTER_JARS = /hadoop-(core|common|hdfs-client|mapreduce-client-core)-/;
+
+/**
+ * Builds a class-data archive. Every job starts several JVMs, and loading classes is most of what they do.
+ * The list of classes comes from a rehearsal: one streaming job on Hadoop's local runner.
+ */
+export async function archiveClasses(profile: HadoopProfile, jdk: Jdk, jars: string[], folder: string): Promise<void> {
+  const { execa } = await import('execa');
+  const run = execa({ cwd: folder, reject: false, timeout: 120_000 });
+  const classPath = ['-cp', jars.join(delimiter)];
+  writeFileSync(join(folder, 'input'), 'a\n');
+  await run(jdk.java, [
+    ...[...profile.jvmFlags, '-XX:TieredStopAtLevel=1', '-XX:DumpLoadedClassList=list', ...classPath],
+    ...['org.apache.hadoop.streaming.HadoopStreaming', '-D', `hadoop.tmp.dir=${join(folder, 'scratch')}`],
+    ...['-input', 'input', '-output', 'output', '-mapper', 'cat', '-reducer', 'cat'],
+  ]);
+  for (const jar of jars.filter((path) => CLUSTER_JARS.test(path))) {
+    const { stdout } = await run(join(jdk.home, 'bin', 'jar'), ['tf', jar]);
+    const classes = stdout.split('\n').filter((name) => name.endsWith('.class') && CLUSTER_CLASSES.test(name));
+    appendFileSync(join(folder, 'list'), classes.map((name) => name.replace(/\.class$/, '\n')).join(''));
+  }
+  await run(jdk.java, [
+    '-Xshare:dump',
+    '-XX:SharedClassListFile=list',
+    `-XX:SharedArchiveFile=${ARCHIVE}`,
+    ...classPath,
+  ]);
+  for (const scratch of ['input', 'output', 'scratch', 'list'])
+    rmSync(join(folder, scratch), { recursive: true, force: true });
+}
+
+/** None where the JDK could not build an archive. Hadoop splits task options at spaces, so such a path is not used. */
+export function sharingFlags(folder: string): string[] {
+  const archive = join(folder, ARCHIVE);
+  return existsSync(archive) && !/\s/.test(archive) ? [`-XX:SharedArchiveFile=${archive}`, '-Xlog:disable'] : [];
+}

@@ -1,0 +1,16 @@
+export interface AttemptId {
+  job: string;
+  /** The task, such as `m_000003`. */
+  task: string;
+  isMap: boolean;
+  number: number;
+}
+
+export const JOB_ID = /^job_\d+_\d+$/;
+
+export function parseAttempt(attempt: string): AttemptId | undefined {
+  const match = /^attempt_(\d+_\d+)_(([mr])_(\d+))_\d+$/.exec(attempt);
+  return match
+    ? { job: `job_${match[1]}`, task: match[2], isMap: match[3] === 'm', number: Number(match[4]) }
+    : undefined;
+}

@@ -1,0 +1,9 @@
+declare module 'webhdfs' {
+  interface Client {
+    mkdir(path: string, mode: string, done: (error: Error | null) => void): void;
+  }
+  const webhdfs: {
+    createClient(options: { host: string; port: number; user: string; path: string }, request: object): Client;
+  };
+  export default webhdfs;
+}

@@ -1,0 +1,137 @@
+import type { IncomingMessage } from 'node:http';
+import { BridgeError, hasCode, messageOf } from '../../base/errors.ts';
+import { bodyText, request } from '../../base/http.ts';
+import { retry } from '../../base/waiting.ts';
+
+export interface WebHdfsOptions {
+  /** The NameNode's web address with the version's prefix, such as http://master:50070/webhdfs/v1. */
+  url: string;
+  user: string;
+}
+
+type Query = Record<string, string | number | boolean>;
+
+/** A server that is silent for this long is given up, and the operation is tried again. */
+const SILENCE_MS = 20_000;
+
+/**
+ * The WebHDFS operations that carry data or whose failure must not be missed. They use node:http because the
+ * webhdfs package reports success for some failed writes and deletes, and is too large for the task bundle.
+ */
+export class WebHdfs {
+  readonly options: WebHdfsOptions;
+  readonly #patienceMs: number;
+
+  constructor(options: WebHdfsOptions, patienceMs: number) {
+    this.options = options;
+    this.#patienceMs = patienceMs;
+  }
+
+  /**
+   * Writes a new file and returns its path. A failed write can keep its lease, or finish late, so each try
+   * gets a name of its own: `stem.0`, `stem.1` and so on.
+   */
+  create(stem: string, content: readonly Buffer[], replication: number): Promise<string> {
+    return this.#persist(`write ${stem}`, async (tries) => {
+      const path = `${stem}.${tries}`;
+      const query = { op: 'CREATE', overwrite: true, replication, buffersize: 65_536 };
+      const response = await send('PUT', await this.#dataNodeFor('PUT', path, query), content);
+      await expectStatus(response, 201);
+      return path;
+    });
+  }
+
+  /** Streams exactly `length` bytes. It is not retried, since the caller has already taken the first of them. */
+  async *read(path: string, offset: number, length: number): AsyncGenerator<Buffer> {
+    try {
+      const query = { op: 'OPEN', offset, length, buffersize: 65_536 };
+      const response = await send('GET', await this.#dataNodeFor('GET', path, query));
+      if (response.statusCode !== 200) await expectStatus(response, 200);
+      let received = 0;
+      for await (const chunk of response) {
+        received += chunk.length;
+        yield chunk;
+      }
+      if (received !== length) throw new Error(`${received} bytes came instead of ${length}`);
+    } catch (error) {
+      throw this.#explain(error, `read ${path}`);
+    }
+  }
+
+  /** Makes a directory that only this user may enter. */
+  async makePrivateDirectory(path: string): Promise<void> {
+    await this.#persist(`create ${path}`, async () => {
+      await expectStatus(await send('PUT', this.#url(path, { op: 'MKDIRS', permission: 700 })), 200);
+    });
+  }
+
+  /** Removes a file or a whole directory; succeeds if it is already gone. */
+  async remove(path: string): Promise<void> {
+    await this.#persist(`remove ${path}`, async () => {
+      await expectStatus(await send('DELETE', this.#url(path, { op: 'DELETE', recursive: true })), 200);
+    });
+  }
+
+  /** The parsed answer to a GET operation such as LISTSTATUS; undefined if the path does not exist. */
+  query(path: string, op: string): Promise<unknown> {
+    return this.#persist(`look at ${path}`, async () => {
+      try {
+        const text = await expectStatus(await send('GET', this.#url(path, { op })), 200);
+        // 0.20.205 answers for a missing path with an empty success.
+        return text === '' ? undefined : JSON.parse(text);
+      } catch (error) {
+        if (hasCode(error, 'NOT_FOUND')) return undefined;
+        throw error;
+      }
+    });
+  }
+
+  #url(path: string, query: Query): URL {
+    const url = new URL(this.options.url + path.split('/').map(encodeURIComponent).join('/'));
+    for (const [name, value] of Object.entries({ ...query, 'user.name': this.options.user })) {
+      url.searchParams.set(name, String(value));
+    }
+    return url;
+  }
+
+  async #dataNodeFor(method: string, path: string, query: Query): Promise<URL> {
+    const response = await send(method, this.#url(path, query));
+    await expectStatus(response, 307);
+    return new URL(String(response.headers.location));
+  }
+
+  async #persist<T>(doing: string, attempt: (tries: number) => Promise<T>): Promise<T> {
+    const worthRetrying = (error: unknown): boolean => !(error instanceof BridgeError);
+    try {
+      return await retry({ patienceMs: this.#patienceMs, worthRetrying }, attempt);
+    } catch (error) {
+      throw this.#explain(error, doing);
+    }
+  }
+
+  #explain(error: unknown, doing: string): BridgeError {
+    const what = `HDFS at ${this.options.url} could not ${doing}: ${messageOf(error)}`;
+    if (error instanceof BridgeError) return new BridgeError(error.code, what, { cause: error });
+    const next = 'Check that the NameNode and DataNodes are up, have free space, and have dfs.webhdfs.enabled set.';
+    return new BridgeError('UNREACHABLE', `${what}. ${next}`, { cause: error });
+  }
+}
+
+function send(method: string, url: URL, body?: readonly Buffer[]): Promise<IncomingMessage> {
+  return request(url, { method, body, headers: { 'content-type': 'application/octet-stream' }, silenceMs: SILENCE_MS });
+}
+
+/** Reads the body, and throws the server's complaint unless the status is the expected one. */
+async function expectStatus(response: IncomingMessage, status: number): Promise<string> {
+  const text = await bodyText(response);
+  if (response.statusCode === status) return text;
+  const complaint = /"message":"(.*?)(?:\\n|(?<!\\)")/.exec(text)?.[1] ?? `HTTP status ${response.statusCode}`;
+  if (/FileNotFoundException|does not exist/.test(text)) throw new BridgeError('NOT_FOUND', 'it does not exist.');
+  if (/QuotaExceeded|quota of .* is exceeded/.test(text)) {
+    throw new BridgeError('DISK_FULL', `${complaint}. Free some space, or raise the quota.`);
+  }
+  if (/AccessControlException|Permission denied/.test(text) || response.statusCode === 401) {
+    throw new BridgeError('REFUSED', `${complaint}. Set mrbridge.hdfs.directory to a place that this user may write.`);
+  }
+  throw new Error(complaint);
+}
