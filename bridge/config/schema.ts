@@ -1,0 +1,96 @@
+import * as z from 'zod/mini';
+
+interface Setting<T> {
+  type: z.ZodMiniType<T>;
+  /** What a good value looks like, for error messages. */
+  expects: string;
+  fallback: string;
+  meaning: string;
+}
+
+type Kind<T> = Pick<Setting<T>, 'type' | 'expects'>;
+
+function matching(pattern: RegExp, expects: string): Kind<string> {
+  return { type: z.string().check(z.regex(pattern)), expects };
+}
+
+function oneOf<const T extends string>(...words: T[]): Kind<T> {
+  return { type: z.pipe(z.string().check(z.toLowerCase()), z.enum(words)), expects: `one of ${words.join(', ')}` };
+}
+
+function whole(min: number, max: number): Kind<number> {
+  const digits = z.pipe(z.string().check(z.regex(/^\d+$/)), z.transform(Number));
+  return {
+    type: z.pipe(digits, z.int().check(z.gte(min), z.lte(max))),
+    expects: `a whole number from ${min} to ${max}`,
+  };
+}
+
+function setting<T>(kind: Kind<T>, fallback: string, meaning: string): Setting<T> {
+  return { ...kind, fallback, meaning };
+}
+
+const flag: Kind<boolean> = { type: z.stringbool(), expects: 'true or false' };
+const text: Kind<string> = { type: z.string(), expects: 'text' };
+const address = matching(/^$|^[\w.:[\]-]+:\d{1,5}$/, 'host:port');
+const url = matching(/^$|^https?:\/\/\S+$/, 'an http or https URL');
+const addresses: Kind<string[]> = {
+  type: z.pipe(
+    z.string().check(z.regex(/^([\w.:[\]-]+:\d{1,5}([\s,;]+|$))*$/)),
+    z.transform((list) => list.split(/[\s,;]+/).filter(Boolean)),
+  ),
+  expects: 'host:port, or several separated by commas',
+};
+
+/** Every setting, less its `mrbridge.` prefix. */
+export const SCHEMA = {
+  shuffle: setting(oneOf('auto', 'push', 'pull', 'stock'), 'auto', 'The path that map output takes'),
+  balance: setting(flag, 'false', 'Even out the reducers; changes which part a key lands in'),
+  compress: setting(oneOf('auto', 'always', 'never'), 'auto', 'Compress segments; auto does so where they shrink well'),
+  'map.buffer.mb': setting(whole(1, 512), '64', 'Memory in which a map agent collects and sorts one spill'),
+  'reduce.buffer.mb': setting(whole(1, 1024), '128', 'Memory for segments in a reduce agent, before it uses the disk'),
+  'record.max.mb': setting(whole(1, 1024), '128', 'The largest map output record'),
+  'push.segment.max.mb': setting(whole(0, 1024), '64', 'Auto pulls segments larger than this'),
+  'push.budget.mb': setting(
+    whole(0, 2 ** 30),
+    '4096',
+    'Bytes that one job may put in Kafka before auto pulls the rest',
+  ),
+  'patience.seconds': setting(whole(1, 3600), '75', 'How long a job waits for Kafka or HDFS to come back'),
+  node: setting(text, 'node', 'The Node executable on the workers'),
+  'node.ship': setting(flag, 'false', "Send the client's Node executable with each job, for workers that have none"),
+  'kafka.brokers': setting(addresses, '', 'The brokers to start from'),
+  'kafka.topic': setting(matching(/^[\w.-]{0,249}$/, 'a topic name'), '', 'An existing topic to use, not one per job'),
+  'kafka.retention.hours': setting(whole(1, 8760), '168', "How long Kafka keeps a job's topic that nobody removed"),
+  'kafka.tls': setting(flag, 'false', 'Connect to Kafka over TLS'),
+  'kafka.tls.ca': setting(text, '', "A PEM file of authorities to trust in place of the system's"),
+  'kafka.sasl.mechanism': setting(oneOf('none', 'plain', 'scram-sha-256', 'scram-sha-512'), 'none', 'How to log in'),
+  'kafka.sasl.username': setting(text, '', 'The Kafka user'),
+  'kafka.sasl.password': setting(text, '', 'Its password; never accepted with -D'),
+  'hdfs.url': setting(url, '', "The NameNode's WebHDFS address"),
+  'hdfs.directory': setting(
+    matching(/^(\/[\w-][\w.-]*)+\/?$/, 'an absolute path of letters, digits and ._-'),
+    '/tmp/mrbridge',
+    'Where pulled segments are kept while their job runs',
+  ),
+  'cluster.id': setting(matching(/^[\w-]{0,64}$/, 'letters, digits, _ and -'), '', "Names this cluster's topics"),
+  'hadoop.version': setting(text, '', 'The Hadoop version of the cluster'),
+  'hadoop.conf': setting(text, '', 'The Hadoop configuration directory'),
+  jobtracker: setting(address, '', "The JobTracker's IPC address"),
+  'resourcemanager.url': setting(url, '', "The ResourceManager's web address, on Hadoop 3"),
+  'daemon.address': setting(address, '127.0.0.1:8470', 'Where the daemon serves its dashboard and API'),
+  'plugin.address': setting(address, '127.0.0.1:8471', 'Where the daemon listens for the scheduler plugin'),
+  'relay.address': setting(address, '127.0.0.1:8472', 'Where a relay listens for its TaskTracker'),
+  'journal.days': setting(whole(1, 3650), '30', 'How long the journal keeps an ended job'),
+};
+
+export type SettingName = keyof typeof SCHEMA;
+export type Settings = { [Name in SettingName]: z.output<(typeof SCHEMA)[Name]['type']> };
+export type SettingValues = Partial<Record<SettingName, string>>;
+
+export const PREFIX = 'mrbridge.';
+export const SECRET: SettingName = 'kafka.sasl.password';
+
+export function variableOf(name: string): string {
+  return (PREFIX + name).toUpperCase().replaceAll('.', '_');
+}

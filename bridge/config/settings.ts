@@ -1,0 +1,92 @@
+import { join } from 'node:path';
+import { closest, distance } from 'fastest-levenshtein';
+import { BridgeError } from '../base/errors.ts';
+import { readIfPresent } from '../base/files.ts';
+import { readClusterFile } from './cluster-file.ts';
+import { PREFIX, SCHEMA, SECRET, type SettingName, type Settings, variableOf } from './schema.ts';
+
+/** One value, with where it came from. */
+interface Given {
+  name: string;
+  value: string;
+  source: string;
+}
+
+const NAMES = Object.keys(SCHEMA) as SettingName[];
+const SETTINGS_FILE = 'mrbridge.properties';
+/** An unknown variable this close to a known one is taken for a slip; others may be the user's own. */
+const TYPO_DISTANCE = 2;
+
+function apply(settings: Settings, given: Given[]): Settings {
+  const result: Record<string, unknown> = { ...settings };
+  for (const { name, value, source } of given) {
+    if (!Object.hasOwn(SCHEMA, name)) {
+      const hint = `Did you mean ${PREFIX}${closest(name, NAMES)}?`;
+      throw new BridgeError('BAD_CONFIG', `${source}: there is no setting ${PREFIX}${name}. ${hint}`);
+    }
+    const { type, expects } = SCHEMA[name as SettingName];
+    const parsed = type.safeParse(name === SECRET ? value : value.trim());
+    if (!parsed.success) {
+      throw new BridgeError('BAD_CONFIG', `${source}: ${PREFIX}${name} cannot be "${value}". Use ${expects}.`);
+    }
+    result[name] = parsed.data;
+  }
+  return result as Settings;
+}
+
+/** Lines of `name = value` or `name: value`. The prefix and the quotes are optional, and case does not count. */
+function fromFile(file: string): Given[] {
+  return (readIfPresent(file) ?? '').split(/\r\n|\r|\n/).flatMap((raw, index) => {
+    const line = raw.trim();
+    const source = `${file}, line ${index + 1}`;
+    if (line === '' || /^[#!;]/.test(line)) return [];
+    const match = /^([\w.]+)\s*[=:]\s*(["']?)(.*)\2$/.exec(line);
+    if (!match) throw new BridgeError('BAD_CONFIG', `${source}: write a setting as name=value, or a comment after #.`);
+    return [{ name: match[1].toLowerCase().replace(/^mrbridge\./, ''), value: match[3], source }];
+  });
+}
+
+function fromEnvironment(environment: NodeJS.ProcessEnv): Given[] {
+  const variables = NAMES.map(variableOf);
+  return Object.entries(environment).flatMap(([variable, value]) => {
+    if (!variable.startsWith('MRBRIDGE_') || variable === 'MRBRIDGE_HOME' || !value) return [];
+    const nearest = closest(variable, variables);
+    if (nearest === variable) return [{ name: NAMES[variables.indexOf(variable)], value, source: variable }];
+    if (distance(variable, nearest) > TYPO_DISTANCE) return [];
+    throw new BridgeError('BAD_CONFIG', `There is no setting ${variable}. Did you mean ${nearest}?`);
+  });
+}
+
+/** In rising precedence: the defaults, the cluster's own file, the user's file, the environment. */
+export function loadSettings(home: string, environment: NodeJS.ProcessEnv = process.env): Settings {
+  const cluster = Object.entries(readClusterFile(home)?.settings ?? {});
+  return apply({} as Settings, [
+    ...NAMES.map((name) => ({ name, value: SCHEMA[name].fallback, source: 'default' })),
+    ...cluster.map(([name, value]) => ({ name, value, source: join(home, 'cluster.json') })),
+    ...fromFile(join(home, SETTINGS_FILE)),
+    ...fromEnvironment(environment),
+  ]);
+}
+
+/** Lays the `mrbridge.*` properties of one job over the settings. */
+export function withJobProperties(settings: Settings, properties: Iterable<[string, string]>): Settings {
+  const given = [...properties]
+    .filter(([name]) => name.toLowerCase().startsWith(PREFIX))
+    .map(([name, value]) => ({ name: name.slice(PREFIX.length).toLowerCase(), value, source: `-D ${name}` }));
+  if (given.some(({ name }) => name === SECRET)) {
+    const next = `Put it in ${SETTINGS_FILE} or ${variableOf(SECRET)}.`;
+    throw new BridgeError(
+      'BAD_CONFIG',
+      `A password given with -D would be readable in the job's configuration. ${next}`,
+    );
+  }
+  return apply(settings, given);
+}
+
+/** The settings, for a command that cannot work without a cluster. */
+export function loadClusterSettings(home: string): Settings {
+  const settings = loadSettings(home);
+  if (settings['cluster.id'] !== '') return settings;
+  const next = 'Run "mrbridge cluster up" for a local one, or "mrbridge attach" for one that exists.';
+  throw new BridgeError('BAD_CONFIG', `${home} has no cluster. ${next}`);
+}
