@@ -1,0 +1,80 @@
+import { crc32 } from 'node:zlib';
+import type { Segment } from '../../messages/run.ts';
+import type { EntrySource } from '../shuffle/entry.ts';
+import { type Compression, FRAME_PAYLOAD_BYTES, Framer } from '../shuffle/frames.ts';
+import { SegmentLayout } from '../shuffle/layouts.ts';
+import { Packer } from '../shuffle/packer.ts';
+import type { Parcel, Transport } from '../transport/transport.ts';
+
+type Draft = Parcel & Omit<Segment, 'location'>;
+
+/**
+ * A map's send queue. It holds one shipment: that one travels while the mapper fills the next spill, and the spill
+ * after waits for it, so a slow broker slows the mapper instead of filling memory.
+ */
+export class Shipper {
+  /** What has been stored, by bucket. */
+  readonly segments = new Map<number, Segment[]>();
+  readonly #transport: Transport;
+  readonly #attempt: string;
+  readonly #framer: Framer;
+  readonly #packer = new Packer(new SegmentLayout(), FRAME_PAYLOAD_BYTES);
+  #drafts: Draft[] = [];
+  #shipments = 0;
+  #underWay: Promise<void> = Promise.resolve();
+
+  constructor(transport: Transport, attempt: string, compression: Compression) {
+    this.#transport = transport;
+    this.#attempt = attempt;
+    this.#framer = new Framer(compression);
+  }
+
+  get heldBytes(): number {
+    return this.#framer.heldBytes;
+  }
+
+  /** Resolves when the last shipment is stored, or throws its error. Only then may more be added. */
+  idle(): Promise<void> {
+    return this.#underWay;
+  }
+
+  /** Adds entries to the next shipment. Those of one bucket, added in a row, form one segment. */
+  add(bucket: number, entries: EntrySource): void {
+    const packer = this.#packer;
+    const last = this.#drafts.at(-1);
+    const draft: Draft =
+      last?.bucket === bucket
+        ? last
+        : { bucket, frames: [], storedBytes: 0, bytes: 0, checksum: 0, records: 0, recordBytes: 0 };
+    const { records, recordBytes } = packer;
+    for (const block of packer.pack(entries)) {
+      const frame = this.#framer.frame(block);
+      draft.frames.push(frame);
+      draft.storedBytes += frame.length;
+      draft.bytes += block.length;
+      draft.checksum = crc32(block, draft.checksum);
+    }
+    draft.records += packer.records - records;
+    draft.recordBytes += packer.recordBytes - recordBytes;
+    if (draft !== last && draft.records > 0) this.#drafts.push(draft);
+  }
+
+  /** Sends what was added, without waiting for it. */
+  dispatch(): void {
+    const drafts = this.#drafts;
+    this.#drafts = [];
+    this.#underWay = this.#store(`${this.#attempt}-${this.#shipments++}`, drafts);
+    // The error is not lost: `idle` throws it, and nothing commits without calling that.
+    this.#underWay.catch(() => {});
+  }
+
+  async #store(name: string, drafts: Draft[]): Promise<void> {
+    const locations = await this.#transport.store(name, drafts);
+    for (const [i, { bucket, frames: _sent, ...segment }] of drafts.entries()) {
+      const stored = this.segments.get(bucket) ?? [];
+      stored.push({ ...segment, location: locations[i] });
+      this.segments.set(bucket, stored);
+    }
+    this.#framer.recycle();
+  }
+}
