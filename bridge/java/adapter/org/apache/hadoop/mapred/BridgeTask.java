@@ -1,0 +1,107 @@
+package org.apache.hadoop.mapred;
+
+import java.io.IOException;
+import java.lang.reflect.Field;
+import java.text.ParseException;
+import java.util.Map;
+import org.apache.hadoop.util.Progress;
+import org.mrbridge.Family;
+
+/** The adapter's way into the running Task, for what the public API leaves out. Hence the package. */
+public final class BridgeTask {
+  /** Hadoop's phases of a reduce task. Sorting, which lies between, takes no time here. */
+  public static final int FETCHING = 0, REDUCING = 2;
+
+  final Task task;
+  private final Task.TaskReporter reporter;
+
+  public BridgeTask(Object reporter) {
+    this.reporter = (Task.TaskReporter) reporter;
+    task = (Task) read(reporter, Task.TaskReporter.class, "this$0");
+  }
+
+  public Reporter reporter() {
+    return reporter;
+  }
+
+  public Object committer() {
+    return read(task, Task.class, "committer");
+  }
+
+  public TaskAttemptContext context() {
+    return (TaskAttemptContext) read(task, Task.class, "taskContext");
+  }
+
+  /** Hadoop would show a reducer as finished once it has its marker, and speculation goes by this figure. */
+  public void setReduceProgress(int phase, float fraction) {
+    Progress root = task.getProgress();
+    synchronized (root) {
+      write(root, Progress.class, "currentPhase", phase);
+      root.phase().set(fraction);
+    }
+    reporter.progress();
+  }
+
+  /** Accounts for input that bypassed Hadoop's record reader. */
+  public void countInput(int records, int bytes, float fraction) {
+    addCounter("MAP_INPUT_RECORDS", records);
+    Family.countInputBytes(reporter, bytes);
+    reporter.setProgress(Math.min(1, fraction));
+  }
+
+  public void addCounter(String name, long amount) {
+    reporter.getCounter(Family.TASK_COUNTERS, name).increment(amount);
+  }
+
+  public void setCounters(Iterable<Map.Entry<String, String>> values) {
+    for (Map.Entry<String, String> value : values) {
+      Counters.Counter counter = reporter.getCounter(Family.TASK_COUNTERS, value.getKey());
+      counter.increment(Long.parseLong(value.getValue()) - counter.getValue());
+    }
+  }
+
+  public String counters() {
+    return task.getCounters().makeEscapedCompactString();
+  }
+
+  public void adoptCounters(String compact) throws IOException {
+    try {
+      for (Counters.Group group : Counters.fromEscapedCompactString(compact)) {
+        // Hadoop keeps the file system's counts itself, for the attempt at hand.
+        if (group.getName().contains("FileSystemCounter")) continue;
+        for (Counters.Counter earlier : group) {
+          Counters.Counter own = reporter.getCounter(group.getName(), earlier.getName());
+          own.increment(earlier.getValue() - own.getValue());
+        }
+      }
+    } catch (ParseException e) {
+      throw new IOException("The counters in this map's tag cannot be read.", e);
+    }
+  }
+
+  static Object read(Object owner, Class<?> type, String name) {
+    try {
+      return field(type, name).get(owner);
+    } catch (ReflectiveOperationException e) {
+      throw unsupported(e);
+    }
+  }
+
+  static void write(Object owner, Class<?> type, String name, Object value) {
+    try {
+      field(type, name).set(owner, value);
+    } catch (ReflectiveOperationException e) {
+      throw unsupported(e);
+    }
+  }
+
+  private static Field field(Class<?> type, String name) throws NoSuchFieldException {
+    Field field = type.getDeclaredField(name);
+    field.setAccessible(true);
+    return field;
+  }
+
+  private static IllegalStateException unsupported(Exception cause) {
+    return new IllegalStateException("mrbridge [UNSUPPORTED] This Hadoop is not the version that the client was set up for.", cause);
+  }
+}

@@ -1,0 +1,104 @@
+package org.apache.hadoop.streaming;
+
+import java.io.ByteArrayInputStream;
+import java.io.Closeable;
+import java.io.DataInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.InterruptedIOException;
+import java.io.OutputStream;
+import org.apache.hadoop.mapred.OutputCollector;
+import org.apache.hadoop.mapred.Reporter;
+
+/**
+ * The user's mapper, combiner or reducer. Streaming's own classes start a program, so its arguments, environment,
+ * stderr and exit status mean exactly what they do on stock Hadoop. This only takes over its pipes, to move blocks
+ * instead of records, which needs to be in Streaming's package.
+ */
+public final class BridgeProgram implements Closeable {
+  /** Half of Streaming's stdin buffer, so that input which fits that buffer is never refused by an early exit. */
+  public static final int BLOCK = 64 * 1024;
+  private static final long LAST_WORDS_MS = 1000;
+
+  private final Closeable stage;
+  /** Null for a Java class such as the identity. */
+  private final PipeMapRed pipe;
+  private final Reporter progress;
+  private Thread pump;
+  private volatile Throwable pumpFailure;
+
+  /** @param lines receives stdout as it is; if null, Streaming parses stdout into {@code records} */
+  public BridgeProgram(Closeable stage, OutputStream lines, OutputCollector<?, ?> records, Reporter counters, Reporter progress)
+      throws IOException {
+    this.stage = stage;
+    this.progress = progress;
+    pipe = stage instanceof PipeMapRed && ((PipeMapRed) stage).doPipe_ ? (PipeMapRed) stage : null;
+    if (pipe == null) return;
+    // Before Hadoop 3 this thread is already running, and dies of a counter that comes before its reporter.
+    if (pipe.errThread_ != null) pipe.errThread_.setReporter(counters);
+    InputStream stdout = pipe.clientIn_;
+    if (lines != null) pipe.clientIn_ = new DataInputStream(new ByteArrayInputStream(new byte[0]));
+    pipe.startOutputThreads(records, counters);
+    if (lines == null) return;
+    pump = new Thread(() -> pump(stdout, lines), "mrbridge-stdout");
+    pump.setDaemon(true);
+    pump.start();
+  }
+
+  private void pump(InputStream stdout, OutputStream lines) {
+    byte[] block = new byte[2 * BLOCK];
+    try {
+      for (int count; (count = stdout.read(block)) >= 0; ) {
+        lines.write(block, 0, count);
+        progress.progress();
+      }
+    } catch (Throwable e) {
+      pumpFailure = e;
+      close();
+    }
+  }
+
+  public void write(byte[] bytes, int count) throws IOException {
+    try {
+      if (pipe.outerrThreadsThrowable != null) throw new IOException(pipe.outerrThreadsThrowable);
+      pipe.clientOut_.write(bytes, 0, count);
+      progress.progress();
+    } catch (IOException e) {
+      // A bad exit status is the better explanation; but even a clean exit fails the task when input is left over.
+      finish();
+      throw new IOException("Broken pipe: the program exited before it had read all of its input.", e);
+    }
+  }
+
+  /** Ends the input, waits for the program and all of its output, and throws if it failed. */
+  public void finish() throws IOException {
+    if (pipe != null) {
+      try {
+        pipe.clientOut_.close();
+      } catch (IOException earlyExit) {
+        // Streaming ignores a broken pipe at the last flush.
+      }
+      pipe.clientOut_ = null;
+      awaitExit();
+    }
+    if (pumpFailure != null) throw new IOException(pumpFailure.getMessage(), pumpFailure);
+    stage.close();
+  }
+
+  private void awaitExit() throws IOException {
+    try {
+      boolean failed = pipe.sim.waitFor() != 0 && pipe.nonZeroExitIsFailure_;
+      // Streaming would give up at once, and lose the end of stderr that says why.
+      if (failed) pipe.errThread_.join(LAST_WORDS_MS);
+      else if (pump != null) pump.join();
+    } catch (InterruptedException e) {
+      throw new InterruptedIOException("The task was stopped.");
+    }
+  }
+
+  /** Stops a program that is still running. */
+  @Override
+  public void close() {
+    if (pipe != null) pipe.sim.destroyForcibly();
+  }
+}

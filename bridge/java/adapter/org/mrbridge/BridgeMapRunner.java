@@ -1,0 +1,71 @@
+package org.mrbridge;
+
+import java.io.IOException;
+import org.apache.hadoop.mapred.BridgeTask;
+import org.apache.hadoop.mapred.FileSplit;
+import org.apache.hadoop.mapred.JobConf;
+import org.apache.hadoop.mapred.MapRunnable;
+import org.apache.hadoop.mapred.Mapper;
+import org.apache.hadoop.mapred.OutputCollector;
+import org.apache.hadoop.mapred.Partitioner;
+import org.apache.hadoop.mapred.RecordReader;
+import org.apache.hadoop.mapred.Reporter;
+import org.apache.hadoop.streaming.BridgeProgram;
+import org.apache.hadoop.util.ReflectionUtils;
+
+/** Runs the user's mapper with its output going to the agent. Hadoop's own collector gets nothing. */
+public final class BridgeMapRunner implements MapRunnable<Object, Object, Object, Object> {
+  private JobConf job;
+
+  @Override
+  public void configure(JobConf job) {
+    this.job = job;
+  }
+
+  @Override
+  public void run(RecordReader<Object, Object> input, OutputCollector<Object, Object> unused, Reporter reporter)
+      throws IOException {
+    JobConf user = Swaps.original(job);
+    boolean lines = Streams.writesLines(user, user.getMapperClass(), "map") && Streams.shufflesText(user);
+    BridgeTask task = new BridgeTask(reporter);
+    MapOutput output = new MapOutput(job, user, lines, reporter);
+    boolean handedOver = false;
+    try {
+      if (output.alreadyDone()) return;
+      map(user, input, output, lines, reporter);
+      output.finish();
+      // A later attempt would find the tag and skip the mapper, so side files must be committed before it appears.
+      handedOver = ((BridgeCommitter) task.committer()).deferIfSideFiles(task.context(), output);
+      if (!handedOver) output.publishTag();
+    } finally {
+      if (!handedOver) output.close();
+    }
+  }
+
+  @SuppressWarnings("unchecked")
+  private void map(JobConf user, RecordReader<Object, Object> input, MapOutput output, boolean lines, Reporter reporter)
+      throws IOException {
+    ChunkOutput chunks = new ChunkOutput(output.agent, Agent.DATA);
+    Partitioner<Object, Object> partitioner = lines ? null : ReflectionUtils.newInstance(user.getPartitionerClass(), user);
+    RecordOutput records = new RecordOutput(chunks, user, partitioner, job.getInt(Swaps.BUCKETS, 1), reporter);
+    boolean inBlocks = Streams.readsLines(user, user.getMapperClass(), "map")
+        && Streams.inputIsLines(user)
+        && SplitLines.canCopy(user, reporter.getInputSplit());
+    Mapper<Object, Object, Object, Object> mapper = ReflectionUtils.newInstance(user.getMapperClass(), user);
+    try (BridgeProgram program = new BridgeProgram(mapper, lines ? chunks : null, records, reporter, reporter)) {
+      output.serve(program::close);
+      if (inBlocks) {
+        new SplitLines(program).copy(job, (FileSplit) reporter.getInputSplit(), input, new BridgeTask(reporter));
+      } else {
+        Object key = input.createKey();
+        Object value = input.createValue();
+        while (input.next(key, value)) mapper.map(key, value, records, reporter);
+      }
+      program.finish();
+      chunks.flush();
+    } catch (IOException | RuntimeException e) {
+      output.throwIfFailed();
+      throw e;
+    }
+  }
+}

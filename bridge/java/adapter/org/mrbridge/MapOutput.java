@@ -1,0 +1,116 @@
+package org.mrbridge;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.TimeUnit;
+import org.apache.hadoop.mapred.BridgeTask;
+import org.apache.hadoop.mapred.JobConf;
+import org.apache.hadoop.mapred.Reporter;
+import org.apache.hadoop.mapred.TaskAttemptID;
+
+/** A map attempt's dealings with its agent, whose calls for the combiner are served on a thread of their own. */
+final class MapOutput implements Closeable {
+  final Agent agent;
+  private final JobConf user;
+  private final BridgeTask task;
+  private final Reporter reporter;
+  private final Reporter combinerCounters;
+  private final Reduction combiner;
+  private final boolean rerun;
+  /** The agent's counts, once all of the output is stored. */
+  private final CompletableFuture<Form> stored = new CompletableFuture<>();
+
+  MapOutput(JobConf job, JobConf user, boolean lines, Reporter reporter) throws IOException {
+    this.user = user;
+    this.reporter = reporter;
+    task = new BridgeTask(reporter);
+    combinerCounters = job.getBoolean(Swaps.KEEPS_COMBINER_COUNTERS, false) ? reporter : Reporter.NULL;
+    combiner = new Reduction(user, user.getCombinerClass(), Streams.shufflesText(user));
+    rerun = TaskAttemptID.forName(job.get("mapred.task.id")).getId() > 0;
+    Form start = new Form()
+        .put("isMap", true)
+        .put("rerun", rerun)
+        .put("text", Streams.shufflesText(user))
+        .put("mapsLines", lines)
+        .put("combines", user.getCombinerClass() != null)
+        .put("feedsLines", combiner.feedsLines)
+        .put("combinesLines", combiner.writesLines);
+    agent = new Agent(job, user, start, fields -> reporter.progress());
+  }
+
+  /** Whether an earlier attempt has tagged this map's output. If so, its counters become this attempt's. */
+  boolean alreadyDone() throws IOException {
+    Form earlier = rerun ? agent.reply() : new Form();
+    if (earlier.get("winner") == null) return false;
+    task.adoptCounters(earlier.get("counters"));
+    reporter.setStatus("output kept from " + earlier.get("winner"));
+    return true;
+  }
+
+  /** @param onFailure stops the mapper, which may be waiting to write */
+  void serve(Runnable onFailure) {
+    Thread thread = new Thread(() -> {
+      try {
+        while (agent.next() == Agent.COMBINE) combine();
+        stored.complete(agent.fields());
+      } catch (Throwable e) {
+        stored.completeExceptionally(e);
+        agent.close();
+        onFailure.run();
+      }
+    }, "mrbridge-agent");
+    thread.setDaemon(true);
+    thread.start();
+  }
+
+  private void combine() throws IOException {
+    ChunkOutput out = new ChunkOutput(agent, Agent.COMBINED);
+    try {
+      combiner.run(agent, out, new RecordOutput(out, user, null, 1, reporter), combinerCounters, reporter);
+    } catch (IOException | RuntimeException e) {
+      throw new IOException("The combiner failed: " + e.getMessage(), e);
+    }
+    out.flush();
+    agent.send(Agent.COMBINED_END, new Form());
+  }
+
+  /** When the agent or the combiner has failed, the mapper's broken pipe is only a consequence. */
+  void throwIfFailed() throws IOException {
+    try {
+      stored.handle((counts, error) -> counts).get(250, TimeUnit.MILLISECONDS);
+    } catch (Exception stillWorking) {
+      return;
+    }
+    awaitStored();
+  }
+
+  /** Says that the whole split was read and the mapper succeeded, and waits until every segment is stored. */
+  void finish() throws IOException {
+    agent.send(Agent.END, new Form());
+    task.setCounters(awaitStored().entries());
+  }
+
+  void publishTag() throws IOException {
+    try {
+      agent.send(Agent.COMMIT, new Form().put("counters", task.counters()));
+      agent.reply();
+    } finally {
+      close();
+    }
+  }
+
+  private Form awaitStored() throws IOException {
+    try {
+      return stored.join();
+    } catch (CompletionException e) {
+      throw new IOException(e.getCause().getMessage(), e.getCause());
+    }
+  }
+
+  @Override
+  public void close() {
+    agent.close();
+  }
+}

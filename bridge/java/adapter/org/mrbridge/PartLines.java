@@ -1,0 +1,110 @@
+package org.mrbridge;
+
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
+import org.apache.hadoop.io.Text;
+import org.apache.hadoop.mapred.BridgeTask;
+import org.apache.hadoop.mapred.JobConf;
+import org.apache.hadoop.mapred.OutputCollector;
+
+/**
+ * Takes a reducer's stdout to TextOutputFormat in blocks. Each line is split and joined again as Streaming would do
+ * it. A block then passes for one key with no value, which the format writes as it is, plus the last line end.
+ */
+final class PartLines extends OutputStream {
+  private static final int BLOCK = 128 * 1024;
+
+  private final OutputCollector<Object, Object> part;
+  private final BridgeTask task;
+  private final byte[] split;
+  private final byte[] join;
+  private final int keyFields;
+  private final Text text = new Text();
+  private byte[] block = new byte[2 * BLOCK];
+  private int used;
+  private int lineStart;
+  private int lines;
+  private boolean afterCr;
+
+  PartLines(JobConf job, OutputCollector<Object, Object> part, BridgeTask task) {
+    this.part = part;
+    this.task = task;
+    split = job.get("stream.reduce.output.field.separator", "\t").getBytes(StandardCharsets.UTF_8);
+    join = job.get("mapred.textoutputformat.separator", "\t").getBytes(StandardCharsets.UTF_8);
+    keyFields = job.getInt("stream.num.reduce.output.key.fields", 1);
+  }
+
+  @Override
+  public void write(int b) throws IOException {
+    write(new byte[] {(byte) b}, 0, 1);
+  }
+
+  @Override
+  public void write(byte[] bytes, int offset, int count) throws IOException {
+    int end = offset + count;
+    for (int from = offset; from < end; ) {
+      if (afterCr && bytes[from] == '\n') from++;
+      int stop = lineEnd(bytes, from, end);
+      makeRoom(stop - from + join.length + 1);
+      System.arraycopy(bytes, from, block, used, stop - from);
+      used += stop - from;
+      afterCr = stop < end && bytes[stop] == '\r';
+      if (stop < end) endLine();
+      from = stop + 1;
+    }
+  }
+
+  /** A last line without a line end is a record too. */
+  @Override
+  public void flush() throws IOException {
+    if (used > lineStart) endLine();
+    if (lines > 0) emit();
+  }
+
+  private static int lineEnd(byte[] bytes, int from, int end) {
+    for (int at = from; at < end; at++) {
+      byte b = bytes[at];
+      if (b <= '\r' && (b == '\n' || b == '\r')) return at;
+    }
+    return end;
+  }
+
+  private void endLine() throws IOException {
+    int keyEnd = find(lineStart);
+    for (int field = 1; field < keyFields && keyEnd >= 0; field++) keyEnd = find(keyEnd + split.length);
+    int valueStart = keyEnd < 0 ? used : keyEnd + split.length;
+    if (keyEnd < 0) keyEnd = used;
+    int shift = keyEnd + join.length - valueStart;
+    if (shift != 0) System.arraycopy(block, valueStart, block, valueStart + shift, used - valueStart);
+    for (int i = 0; i < join.length; i++) block[keyEnd + i] = join[i];
+    used += shift;
+    block[used++] = '\n';
+    lineStart = used;
+    lines++;
+    if (used >= BLOCK) emit();
+  }
+
+  private int find(int from) {
+    for (int at = from; at <= used - split.length; at++) {
+      int matched = 0;
+      while (matched < split.length && block[at + matched] == split[matched]) matched++;
+      if (matched == split.length) return at;
+    }
+    return -1;
+  }
+
+  private void makeRoom(int count) {
+    if (used + count > block.length) block = Arrays.copyOf(block, Math.max(used + count, used + used / 2));
+  }
+
+  private void emit() throws IOException {
+    text.set(block, 0, used - 1);
+    part.collect(text, null);
+    task.addCounter("REDUCE_OUTPUT_RECORDS", lines - 1);
+    used = 0;
+    lineStart = 0;
+    lines = 0;
+  }
+}

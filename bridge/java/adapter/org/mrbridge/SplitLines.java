@@ -1,0 +1,88 @@
+package org.mrbridge;
+
+import java.io.IOException;
+import org.apache.hadoop.fs.FSDataInputStream;
+import org.apache.hadoop.io.Text;
+import org.apache.hadoop.io.compress.CompressionCodecFactory;
+import org.apache.hadoop.mapred.BridgeTask;
+import org.apache.hadoop.mapred.FileSplit;
+import org.apache.hadoop.mapred.JobConf;
+import org.apache.hadoop.mapred.RecordReader;
+import org.apache.hadoop.streaming.BridgeProgram;
+
+/** Copies the lines of an uncompressed split to the mapper in blocks, with LF for each of Hadoop's line ends. */
+final class SplitLines {
+  private final BridgeProgram mapper;
+  private final byte[] block = new byte[BridgeProgram.BLOCK];
+  private boolean afterCr;
+  private boolean midLine;
+
+  SplitLines(BridgeProgram mapper) {
+    this.mapper = mapper;
+  }
+
+  static boolean canCopy(JobConf job, Object split) {
+    return split instanceof FileSplit && new CompressionCodecFactory(job).getCodec(((FileSplit) split).getPath()) == null;
+  }
+
+  void copy(JobConf job, FileSplit split, RecordReader<Object, Object> reader, BridgeTask task) throws IOException {
+    // Hadoop's reader gives the first line, and so settles where the split begins and what becomes of a BOM.
+    Text first = (Text) reader.createValue();
+    if (!reader.next(reader.createKey(), first)) return;
+    mapper.write(first.getBytes(), first.getLength());
+    mapper.write(new byte[] {'\n'}, 1);
+
+    long at = reader.getPos();
+    long limit = split.getStart() + split.getLength() + (job.getBoolean(Swaps.SPLIT_OWNS_ITS_END, true) ? 1 : 0);
+    if (at >= limit) return;
+    try (FSDataInputStream file = split.getPath().getFileSystem(job).open(split.getPath(), block.length)) {
+      // Some file systems refuse a seek to the very end.
+      file.seek(at - 1);
+      file.read();
+      while (at < limit || midLine) {
+        int count = file.read(block, 0, at < limit ? (int) Math.min(block.length, limit - at) : block.length);
+        if (count < 0) break;
+        if (at >= limit) count = restOfLine(count);
+        at += count;
+        task.countInput(forward(count), count, (float) (at - split.getStart()) / split.getLength());
+      }
+    }
+    if (midLine) {
+      block[0] = '\n';
+      task.countInput(forward(1), 0, 1);
+    }
+  }
+
+  private int restOfLine(int count) {
+    for (int i = 0; i < count; i++) if (block[i] == '\n' || block[i] == '\r') return i + 1;
+    return count;
+  }
+
+  /** Returns how many lines ended in the block. */
+  private int forward(int count) throws IOException {
+    byte[] bytes = block;
+    int lines = 0;
+    int length = 0;
+    for (int from = 0; from < count; ) {
+      if (afterCr && bytes[from] == '\n') from++;
+      int stop = from;
+      for (; stop < count; stop++) {
+        byte b = bytes[stop];
+        if (b > '\r') continue;
+        if (b == '\r') break;
+        if (b == '\n') lines++;
+      }
+      afterCr = stop < count;
+      if (afterCr) {
+        bytes[stop++] = '\n';
+        lines++;
+      }
+      if (length != from) System.arraycopy(bytes, from, bytes, length, stop - from);
+      length += stop - from;
+      from = stop;
+    }
+    if (length > 0) midLine = bytes[length - 1] != '\n';
+    mapper.write(bytes, length);
+    return lines;
+  }
+}

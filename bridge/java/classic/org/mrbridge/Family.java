@@ -1,0 +1,58 @@
+package org.mrbridge;
+
+import java.io.IOException;
+import java.lang.reflect.Method;
+import java.util.Properties;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.mapred.BridgeTask;
+import org.apache.hadoop.mapred.ClassicCommitter;
+import org.apache.hadoop.mapred.FileInputFormat;
+import org.apache.hadoop.mapred.JobClient;
+import org.apache.hadoop.mapred.JobConf;
+import org.apache.hadoop.mapred.JobID;
+import org.apache.hadoop.mapred.Reporter;
+import org.apache.hadoop.mapred.RunningJob;
+import org.apache.hadoop.mapred.TaskCompletionEvent;
+
+/** What the adapter does differently on Hadoop 0.20 and 1.x. */
+public final class Family {
+  public static final String TASK_COUNTERS = "org.apache.hadoop.mapred.Task$Counter";
+  static final String COMMITTER = ClassicCommitter.class.getName();
+
+  private static RunningJob runningJob;
+
+  private Family() {}
+
+  /** The committer does all that is needed. */
+  static void install(JobConf job) {}
+
+  static int submittedMaps(JobConf job, RunningJob running) {
+    return job.getNumMapTasks();
+  }
+
+  static void beforeReduce(JobConf job) {
+    ClassicCommitter.restoreJobTracker(job);
+  }
+
+  /** 0.20 has no way to remove a property. */
+  static void unset(JobConf job, String name) {
+    try {
+      Method properties = Configuration.class.getDeclaredMethod("getProps");
+      properties.setAccessible(true);
+      ((Properties) properties.invoke(job)).remove(name);
+    } catch (ReflectiveOperationException e) {
+      throw new IllegalStateException(e);
+    }
+  }
+
+  public static void countInputBytes(Reporter reporter, int bytes) {
+    reporter.getCounter(TASK_COUNTERS, "MAP_INPUT_BYTES").increment(bytes);
+    reporter.getCounter(FileInputFormat.Counter.BYTES_READ).increment(bytes);
+  }
+
+  /** From the JobTracker: a TaskTracker collects them only for reducers that are in Hadoop's own shuffle. */
+  static synchronized TaskCompletionEvent[] completionEvents(JobConf job, BridgeTask task, int from) throws IOException {
+    if (runningJob == null) runningJob = new JobClient(job).getJob(JobID.forName(job.get("mapred.job.id")));
+    return runningJob == null ? TaskCompletionEvent.EMPTY_ARRAY : runningJob.getTaskCompletionEvents(from);
+  }
+}

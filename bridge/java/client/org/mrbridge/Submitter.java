@@ -1,0 +1,91 @@
+package org.mrbridge;
+
+import java.io.File;
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
+import java.util.Map;
+import org.apache.hadoop.mapred.FileAlreadyExistsException;
+import org.apache.hadoop.mapred.InvalidJobConfException;
+import org.apache.hadoop.mapred.JobClient;
+import org.apache.hadoop.streaming.StreamJob;
+import org.apache.hadoop.util.ToolRunner;
+
+/**
+ * Hadoop's own StreamJob, so that every option means what it always has, paused just before it submits. The Node
+ * client looks at the configuration, says what to swap, and follows the job through {@link JobRemote}.
+ *
+ * <p>Arguments: the folders to add to the job's jar, as one path list, then Streaming's own.
+ */
+public final class Submitter extends StreamJob {
+  private final Console console = new Console();
+  private final String[] shipped;
+  private int usersFiles;
+
+  private Submitter(String[] shipped) {
+    this.shipped = shipped;
+  }
+
+  public static void main(String[] args) {
+    Submitter submitter = new Submitter(args[0].split(File.pathSeparator));
+    try {
+      System.exit(ToolRunner.run(submitter, Arrays.copyOfRange(args, 1, args.length)));
+    } catch (Exception e) {
+      submitter.console.say(JobRemote.failure(e).put("exit", 1));
+      System.exit(1);
+    }
+  }
+
+  @Override
+  @SuppressWarnings("unchecked")
+  protected String packageJobJar() throws IOException {
+    usersFiles = packageFiles_.size();
+    packageFiles_.addAll(Arrays.asList(shipped));
+    return super.packageJobJar();
+  }
+
+  @Override
+  public int submitAndMonitorJob() throws IOException {
+    Form job = new Form().put("output", output_);
+    for (int i = 0; i < usersFiles; i++) job.put("file:" + i, packageFiles_.get(i));
+    for (Map.Entry<String, String> property : jobConf_) job.put("conf:" + property.getKey(), jobConf_.get(property.getKey()));
+    console.say(job);
+
+    Form plan = console.hear();
+    if (plan == null) return 1;
+    if (plan.get("handOver") != null) return super.submitAndMonitorJob();
+    apply(plan);
+    try {
+      jc_ = new JobClient(jobConf_);
+      running_ = jc_.submitJob(jobConf_);
+    } catch (IOException e) {
+      console.say(JobRemote.failure(e).put("exit", exitStatus(e)));
+      return exitStatus(e);
+    }
+    console.say(new Form()
+        .put("job", running_.getID())
+        .put("name", running_.getJobName())
+        .put("url", running_.getTrackingURL())
+        .put("maps", Family.submittedMaps(jobConf_, running_)));
+    new JobRemote(jc_, running_).serve(console);
+    return 0;
+  }
+
+  private void apply(Form plan) {
+    for (Map.Entry<String, String> field : plan.entries()) {
+      if (field.getKey().startsWith("swap:")) Swaps.swap(jobConf_, field.getKey().substring("swap:".length()), field.getValue());
+    }
+    if (plan.get("adapter") != null) Swaps.installAdapter(jobConf_);
+    if (plan.get("password") != null) {
+      jobConf_.getCredentials().addSecretKey(Swaps.PASSWORD, plan.get("password").getBytes(StandardCharsets.UTF_8));
+    }
+  }
+
+  /** Streaming's own codes. */
+  private static int exitStatus(IOException e) {
+    if (e instanceof FileNotFoundException) return 2;
+    if (e instanceof InvalidJobConfException) return 3;
+    return e instanceof FileAlreadyExistsException ? 4 : 5;
+  }
+}

@@ -1,0 +1,135 @@
+package org.apache.hadoop.mapred;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.hadoop.mapreduce.server.jobtracker.TaskTracker;
+import org.mrbridge.Form;
+
+/**
+ * Hadoop's default scheduler, which also takes tags from a buffer to place a bridge job's reducers, and tells the
+ * relays when to forward. Under the JobTracker's lock it touches only memory; other threads do its I/O.
+ */
+public class BridgeScheduler extends JobQueueTaskScheduler {
+  private static final long BUSY_WATCH_MS = 20;
+  private static final long IDLE_WATCH_MS = 500;
+
+  private final Map<String, WatchedJob> jobs = new ConcurrentHashMap<>();
+  private final Object wake = new Object();
+  private JobTracker tracker;
+  private DaemonLink link;
+  private StandIn standIn;
+  private Thread watcher;
+  private long tagsTaken;
+  /** Relays look only for a change. Starting from the clock keeps a restart from repeating a number. */
+  private long work = System.currentTimeMillis();
+  private long all = work;
+
+  @Override
+  public synchronized void start() throws IOException {
+    tracker = (JobTracker) taskTrackerManager;
+    link = new DaemonLink(conf.get("mapred.mrbridge.plugin.address", "127.0.0.1:8471"));
+    standIn = new StandIn(tracker, jobQueueJobInProgressListener, conf);
+    // Added before Hadoop's own listeners, so that it sees a job before anything can be launched for it.
+    tracker.addJobInProgressListener(new JobInProgressListener() {
+      @Override
+      public void jobAdded(JobInProgress job) {
+        jobs.put(job.getJobID().toString(), new WatchedJob(job));
+        synchronized (wake) {
+          wake.notify();
+        }
+      }
+
+      @Override
+      public void jobRemoved(JobInProgress job) {}
+
+      @Override
+      public void jobUpdated(JobChangeEvent event) {}
+    });
+    super.start();
+    watcher = DaemonLink.spawn("mrbridge-watch", this::watchForEver);
+  }
+
+  @Override
+  public synchronized void terminate() throws IOException {
+    if (watcher != null) watcher.interrupt();
+    if (link != null) link.close();
+    super.terminate();
+  }
+
+  @Override
+  public synchronized List<Task> assignTasks(TaskTracker worker) throws IOException {
+    takeTags();
+    List<WatchedJob> held = new ArrayList<>();
+    for (WatchedJob watched : jobs.values()) if (watched.holdReducersFrom(worker.getStatus(), tracker)) held.add(watched);
+    List<Task> tasks;
+    try {
+      tasks = super.assignTasks(worker);
+    } finally {
+      for (WatchedJob watched : held) watched.releaseReducers();
+    }
+    if (tasks == null) return null;
+    for (int i = 0; i < tasks.size(); i++) if (tasks.get(i).isMapTask()) tasks.set(i, new ReplayableMap(tasks.get(i)));
+    return tasks;
+  }
+
+  /** First in, first out; each goes back to the daemon to be recorded. Needs the JobTracker's lock. */
+  private void takeTags() {
+    for (Form tag; (tag = link.nextTag()) != null; ) {
+      WatchedJob watched = jobs.get(tag.get("job"));
+      if (watched != null) watched.takeTag(Integer.parseInt(tag.get("map")), tag.get("sizes"));
+      link.send(new Form()
+          .put("type", "ack")
+          .put("job", tag.get("job"))
+          .put("map", tag.get("map"))
+          .put("attempt", tag.get("attempt"))
+          .put("sequence", ++tagsTaken));
+    }
+  }
+
+  private void watchForEver() {
+    for (;;) {
+      try {
+        watch();
+      } catch (RuntimeException e) {
+        LOG.warn("mrbridge could not look at the jobs, and will try again", e);
+      }
+      try {
+        synchronized (wake) {
+          wake.wait(jobs.isEmpty() ? IDLE_WATCH_MS : BUSY_WATCH_MS);
+        }
+      } catch (InterruptedException stopped) {
+        return;
+      }
+    }
+  }
+
+  private void watch() {
+    Form events = new Form();
+    boolean newDaemon = link.takeNewConnection();
+    synchronized (tracker) {
+      takeTags();
+      for (WatchedJob watched : jobs.values()) {
+        JobInProgress job = watched.job;
+        // Initialisation holds the job's lock across file-system calls.
+        if (!job.inited() && !job.isComplete()) continue;
+        standIn.attendTo(watched);
+        watched.orderReducers();
+        if (watched.workChanged()) work++;
+        if (watched.ordersChanged()) all++;
+        Form report = watched.reportIfChanged(newDaemon);
+        if (report != null) link.send(report);
+        if (job.isComplete()) jobs.remove(job.getJobID().toString());
+        else events.put(job.getJobID().toString(), job.getNumTaskCompletionEvents());
+      }
+    }
+    link.sendNews(new Form()
+        .put("type", "news")
+        .put("work", work)
+        .put("all", all)
+        .put("expiryMs", conf.getLong("mapred.tasktracker.expiry.interval", 600_000))
+        .put("events", events));
+  }
+}

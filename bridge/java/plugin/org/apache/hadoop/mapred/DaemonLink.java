@@ -1,0 +1,121 @@
+package org.apache.hadoop.mapred;
+
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.net.Socket;
+import java.nio.charset.StandardCharsets;
+import java.util.concurrent.ArrayBlockingQueue;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.apache.hadoop.net.NetUtils;
+import org.mrbridge.Form;
+
+/**
+ * The plugin's connection to the daemon, one Form a line; plugin-link.ts is the other end. Only its own threads touch
+ * the socket, and they never take the JobTracker's lock.
+ */
+final class DaemonLink {
+  private static final int FORMAT = 1;
+  private static final int TAG_BUFFER = 1024;
+  private static final int OUTBOX = 16 * TAG_BUFFER;
+  private static final int RECONNECT_MS = 250;
+
+  private final String address;
+  /** The reserved buffer on the master. When it is full the reader waits, and TCP holds the daemon back. */
+  private final BlockingQueue<Form> tags = new ArrayBlockingQueue<>(TAG_BUFFER);
+  private final BlockingQueue<String> outbox = new ArrayBlockingQueue<>(OUTBOX);
+  private final AtomicBoolean newConnection = new AtomicBoolean();
+  private final Thread writer;
+  private volatile boolean overflowed;
+  private String news;
+  private long newsSentAt;
+
+  DaemonLink(String address) {
+    this.address = address;
+    writer = spawn("mrbridge-link", this::connectForEver);
+  }
+
+  static Thread thread(String name, Runnable work) {
+    Thread thread = new Thread(work, name);
+    thread.setDaemon(true);
+    return thread;
+  }
+
+  static Thread spawn(String name, Runnable work) {
+    Thread thread = thread(name, work);
+    thread.start();
+    return thread;
+  }
+
+  /** Null if the buffer is empty. */
+  Form nextTag() {
+    return tags.poll();
+  }
+
+  /** Never waits. If the daemon does not keep up the link starts afresh, and both ends say again what still matters. */
+  void send(Form message) {
+    if (!outbox.offer(message + "\n")) overflowed = true;
+  }
+
+  /** Sent when it changes, and every second as the JobTracker's sign of life. */
+  void sendNews(Form latest) {
+    String text = latest.toString();
+    if (text.equals(news) && System.currentTimeMillis() - newsSentAt < 1000) return;
+    news = text;
+    newsSentAt = System.currentTimeMillis();
+    send(latest);
+  }
+
+  /** True once after each new connection, whose daemon knows nothing yet. */
+  boolean takeNewConnection() {
+    boolean fresh = newConnection.getAndSet(false);
+    if (fresh) news = null;
+    return fresh;
+  }
+
+  void close() {
+    writer.interrupt();
+  }
+
+  private void connectForEver() {
+    try {
+      for (;; Thread.sleep(RECONNECT_MS)) {
+        try (Socket socket = new Socket()) {
+          socket.connect(NetUtils.createSocketAddr(address), 5000);
+          socket.setTcpNoDelay(true);
+          converse(socket);
+        } catch (IOException daemonAway) {
+          // Jobs go on without it.
+        }
+      }
+    } catch (InterruptedException stopped) {
+      // The JobTracker is shutting down.
+    }
+  }
+
+  private void converse(Socket socket) throws IOException, InterruptedException {
+    outbox.clear();
+    overflowed = false;
+    newConnection.set(true);
+    Thread reader = spawn("mrbridge-tags", () -> readTags(socket));
+    try {
+      String line = new Form().put("type", "hello").put("format", FORMAT) + "\n";
+      for (; reader.isAlive() && !overflowed; line = outbox.poll(RECONNECT_MS, TimeUnit.MILLISECONDS)) {
+        if (line != null) socket.getOutputStream().write(line.getBytes(StandardCharsets.UTF_8));
+      }
+    } finally {
+      reader.interrupt();
+    }
+  }
+
+  private void readTags(Socket socket) {
+    try {
+      BufferedReader in = new BufferedReader(new InputStreamReader(socket.getInputStream(), StandardCharsets.UTF_8));
+      for (String line; (line = in.readLine()) != null; ) tags.put(Form.parse(line));
+    } catch (IOException | InterruptedException ended) {
+      // The writer sees this thread end, and connects again.
+    }
+  }
+}

@@ -1,0 +1,142 @@
+package org.apache.hadoop.mapred;
+
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import org.mrbridge.Form;
+
+/** What the scheduler keeps about one job. Every method needs the JobTracker's lock. */
+final class WatchedJob {
+  /** How long a reducer is kept for a less loaded worker before any will do. */
+  private static final long BEST_WORKER_MS = 500;
+
+  final JobInProgress job;
+  /** Whether the plugin, and not a task, sets the job up and commits it. */
+  volatile boolean stoodInFor;
+  volatile boolean standInBusy;
+  private final String run;
+  private final BitSet tagged = new BitSet();
+  private long[] reducerBytes;
+  private boolean orderIsStale;
+  private int slowstart = -1;
+  private long heldSince;
+  private List<Object> work;
+  private List<Object> orders;
+  private int speculating;
+  private String reported;
+
+  WatchedJob(JobInProgress job) {
+    this.job = job;
+    run = job.getJobConf().get("bridge.run", "");
+    StandIn.claim(this);
+  }
+
+  void takeTag(int map, String sizes) {
+    long[] bytes = Arrays.stream(sizes.split(",")).mapToLong(Long::parseLong).toArray();
+    if (map < 0 || map >= job.desiredMaps() || tagged.get(map) || bytes.length != job.desiredReduces()) return;
+    tagged.set(map);
+    if (reducerBytes == null) reducerBytes = new long[bytes.length];
+    for (int i = 0; i < bytes.length; i++) reducerBytes[i] += bytes[i];
+    orderIsStale = true;
+  }
+
+  /**
+   * Lets tags count towards the job's slow start, and puts its waiting reducers in order of size. If no tags come,
+   * finished maps release the reducers as they always have.
+   */
+  void orderReducers() {
+    if (!orderIsStale || !job.inited()) return;
+    orderIsStale = false;
+    synchronized (job) {
+      if (job.nonRunningReduces == null) return;
+      long[] bytes = reducerBytes.clone();
+      // As in Hadoop's own order, a reducer that has failed goes first, so that a doomed job ends soon.
+      Set<TaskInProgress> order = new TreeSet<>(Comparator.comparingInt((TaskInProgress tip) -> -tip.numTaskFailures())
+          .thenComparingLong(tip -> -bytes[tip.getIdWithinJob()])
+          .thenComparingInt(TaskInProgress::getIdWithinJob));
+      order.addAll(job.nonRunningReduces);
+      job.nonRunningReduces = order;
+      if (tagged.cardinality() >= job.completedMapsForReduceSlowstart) job.completedMapsForReduceSlowstart = 0;
+    }
+  }
+
+  /** Keeps this job's reducers from a worker, for this one heartbeat, if a less loaded one has a slot for them. */
+  boolean holdReducersFrom(TaskTrackerStatus worker, JobTracker tracker) {
+    if (run.isEmpty() || !job.inited()) return false;
+    orderReducers();
+    if (job.pendingReduces() == 0 || !job.scheduleReduces()) return false;
+    boolean better = false;
+    for (TaskTrackerStatus other : tracker.taskTrackers()) better |= other.getAvailableReduceSlots() > 0 && load(other) < load(worker);
+    if (!better) return false;
+    if (heldSince == 0) heldSince = System.currentTimeMillis();
+    if (waitedLongEnough()) return false;
+    slowstart = job.completedMapsForReduceSlowstart;
+    job.completedMapsForReduceSlowstart = Integer.MAX_VALUE;
+    return true;
+  }
+
+  void releaseReducers() {
+    job.completedMapsForReduceSlowstart = slowstart;
+  }
+
+  private boolean waitedLongEnough() {
+    return heldSince != 0 && System.currentTimeMillis() - heldSince > BEST_WORKER_MS;
+  }
+
+  private static double load(TaskTrackerStatus worker) {
+    return (worker.countMapTasks() + worker.countReduceTasks()) / (double) Math.max(1, worker.getMaxMapSlots() + worker.getMaxReduceSlots());
+  }
+
+  /** Whether a tracker with a free slot may now be given something that it was not given before. */
+  boolean workChanged() {
+    int state = job.getStatus().getRunState();
+    int pendingReduces = job.scheduleReduces() ? job.pendingReduces() : 0;
+    if (pendingReduces == 0 || (work != null && !work.get(2).equals(pendingReduces))) heldSince = 0;
+    boolean allDone = job.finishedMaps() + job.failedMapTIPs >= job.desiredMaps()
+        && job.finishedReduces() + job.failedReduceTIPs >= job.desiredReduces();
+    int cleanups = job.mapCleanupTasks.size() + job.reduceCleanupTasks.size();
+    boolean ownTaskDue = !stoodInFor && (state == JobStatus.PREP || allDone || StandIn.doomed(job));
+    boolean anything = ownTaskDue || cleanups > 0 || (state == JobStatus.RUNNING && job.pendingMaps() + pendingReduces > 0);
+    // How much a tracker may take depends on what is left of every job, so each finished task counts as a change.
+    List<Object> now = Arrays.asList(state, job.pendingMaps(), pendingReduces, cleanups, ownTaskDue, waitedLongEnough(), job.getNumTaskCompletionEvents());
+    boolean changed = anything && !now.equals(work);
+    work = now;
+    return changed;
+  }
+
+  /** Whether any tracker may be owed a kill: the job has ended or is doomed, or a speculated task has a winner. */
+  boolean ordersChanged() {
+    int nowSpeculating = job.speculativeMapTasks + job.speculativeReduceTasks;
+    boolean raceWon = nowSpeculating < speculating;
+    speculating = nowSpeculating;
+    List<Object> now = Arrays.asList(job.isComplete(), StandIn.doomed(job));
+    boolean changed = raceWon || (!now.equals(orders) && now.contains(true));
+    orders = now;
+    return changed;
+  }
+
+  /** Null if the daemon has been told all of it already. */
+  Form reportIfChanged(boolean anyway) {
+    JobStatus status = job.getStatus();
+    int state = status.getRunState();
+    Form report = new Form()
+        .put("type", "job")
+        .put("job", job.getJobID())
+        .put("name", job.getProfile().getJobName())
+        .put("user", job.getProfile().getUser())
+        .put("run", run)
+        .put("state", state == JobStatus.SUCCEEDED ? "succeeded" : state == JobStatus.FAILED ? "failed" : state == JobStatus.KILLED ? "killed" : "running")
+        .put("maps", job.desiredMaps())
+        .put("reducers", job.desiredReduces())
+        .put("map", status.mapProgress())
+        .put("reduce", status.reduceProgress())
+        .put("failures", job.failedMapTasks + job.failedReduceTasks);
+    String text = report.toString();
+    if (!anyway && text.equals(reported)) return null;
+    reported = text;
+    return report;
+  }
+}

@@ -1,0 +1,45 @@
+package org.mrbridge;
+
+import java.io.IOException;
+import org.apache.hadoop.mapred.BridgeTask;
+import org.apache.hadoop.mapred.JobConf;
+import org.apache.hadoop.mapred.MarkerShuffle;
+import org.apache.hadoop.mapred.Reporter;
+import org.apache.hadoop.mapred.RunningJob;
+import org.apache.hadoop.mapred.TaskCompletionEvent;
+import org.apache.hadoop.mapreduce.MRConfig;
+import org.apache.hadoop.mapreduce.TaskCounter;
+import org.apache.hadoop.mapreduce.lib.input.FileInputFormatCounter;
+
+/** What the adapter does differently on Hadoop 3. */
+public final class Family {
+  public static final String TASK_COUNTERS = TaskCounter.class.getName();
+  static final String COMMITTER = BridgeCommitter.class.getName();
+
+  private Family() {}
+
+  static void install(JobConf job) {
+    Swaps.swap(job, MRConfig.SHUFFLE_CONSUMER_PLUGIN, MarkerShuffle.class.getName());
+    // An uber job runs its tasks one by one inside the ApplicationMaster, with no attempt's own folder.
+    Swaps.swap(job, "mapreduce.job.ubertask.enable", "false");
+  }
+
+  /** The client submits a copy of the configuration, and counts the splits in that. */
+  static int submittedMaps(JobConf job, RunningJob running) {
+    return running.getConfiguration().getInt("mapreduce.job.maps", 0);
+  }
+
+  static void beforeReduce(JobConf job) {}
+
+  static void unset(JobConf job, String name) {
+    job.unset(name);
+  }
+
+  public static void countInputBytes(Reporter reporter, int bytes) {
+    reporter.getCounter(FileInputFormatCounter.BYTES_READ).increment(bytes);
+  }
+
+  static TaskCompletionEvent[] completionEvents(JobConf job, BridgeTask task, int from) throws IOException {
+    return MarkerShuffle.completionEvents(task, from);
+  }
+}
