@@ -1,0 +1,83 @@
+import type { Heartbeat, HeartbeatReply, TaskStatus } from '../../clients/hadoop/ipc/tracker-protocol.ts';
+import type { SchedulerNews } from '../../messages/control.ts';
+
+export type Reason = 'unacknowledged' | 'changed' | 'sent-once' | 'woken' | 'keep-alive';
+
+const IDLE_KEEP_ALIVE_MS = 30_000;
+/** The JobTracker's own view of progress, and so speculation and the kill of a single task, wait for this. */
+const BUSY_KEEP_ALIVE_MS = 10_000;
+/** Keep-alives per expiry interval, so that a live tracker is never close to being given up. */
+const BEATS_PER_EXPIRY = 4;
+
+/** What the JobTracker last heard from the tracker, and said. */
+interface Acknowledged {
+  responseId: number;
+  fingerprint: string;
+  news: SchedulerNews | undefined;
+  at: number;
+  intervalMs: number;
+}
+
+/** A TaskTracker reports a finished task until the JobTracker has heard it, and then no more. */
+function stillReported({ state, phase }: TaskStatus): boolean {
+  if (state.endsWith('_UNCLEAN')) return phase === 'CLEANUP';
+  return state === 'RUNNING' || state === 'UNASSIGNED' || state === 'COMMIT_PENDING';
+}
+
+function fingerprint({ status, acceptNewTasks }: Heartbeat, tasks: TaskStatus[]): string {
+  const { name, mapSlots, reduceSlots, failures, healthy, healthReport } = status;
+  const states = tasks.map(({ attempt, state, phase }) => [attempt, state, phase]);
+  return JSON.stringify([name, mapSlots, reduceSlots, failures, healthy, healthReport, acceptNewTasks, states]);
+}
+
+/** The TaskTracker clears these once any reply has come, so an absorbed heartbeat would lose them. */
+function sentOnce(task: TaskStatus): boolean {
+  return task.diagnostics !== '' || task.failedFetches > 0 || (task.hasCounters && task.state === 'RUNNING');
+}
+
+/**
+ * Decides which of one TaskTracker's heartbeats the JobTracker must hear. It only ever passes on a real heartbeat,
+ * so a dead tracker falls silent at the JobTracker too.
+ */
+export class Absorber {
+  #last: Acknowledged | undefined;
+
+  /** The interval that the JobTracker itself asks for. */
+  get stockIntervalMs(): number {
+    return this.#last?.intervalMs ?? 0;
+  }
+
+  /** Undefined if the heartbeat may be answered here. `news` is undefined when the plugin cannot be heard. */
+  reasonToForward(heartbeat: Heartbeat, news: SchedulerNews | undefined, now: number): Reason | undefined {
+    const last = this.#last;
+    const { tasks } = heartbeat.status;
+    if (!last || heartbeat.restarted || heartbeat.initialContact || heartbeat.responseId !== last.responseId) {
+      return 'unacknowledged';
+    }
+    if (fingerprint(heartbeat, tasks) !== last.fingerprint) return 'changed';
+    if (tasks.some(sentOnce)) return 'sent-once';
+    if (!news) return now - last.at >= last.intervalMs ? 'keep-alive' : undefined;
+    if (news.all !== last.news?.all || (heartbeat.acceptNewTasks && news.work !== last.news.work)) return 'woken';
+    const keepAlive = Math.min(
+      tasks.length > 0 ? BUSY_KEEP_ALIVE_MS : IDLE_KEEP_ALIVE_MS,
+      news.expiryMs / BEATS_PER_EXPIRY,
+    );
+    return now - last.at >= keepAlive ? 'keep-alive' : undefined;
+  }
+
+  /** Until a reply is in hand, nothing is known of what the JobTracker has heard. */
+  forwarding(): void {
+    this.#last = undefined;
+  }
+
+  /** `news` is what was known before the heartbeat left, so that a wake which crossed it is not missed. */
+  acknowledge(heartbeat: Heartbeat, reply: HeartbeatReply, news: SchedulerNews | undefined, now: number): void {
+    this.#last = {
+      responseId: reply.responseId,
+      fingerprint: fingerprint(heartbeat, heartbeat.status.tasks.filter(stillReported)),
+      news,
+      at: now,
+      intervalMs: reply.interval,
+    };
+  }
+}
