@@ -1,0 +1,247 @@
+import { closeSync, existsSync, openSync, readSync } from 'node:fs';
+import { basename, resolve } from 'node:path';
+import { type Draft, wordsOf } from './draft.ts';
+import type { Diagnosis } from './events.ts';
+
+/** What is known of one failed attempt. */
+export interface Evidence {
+  draft: Pick<Draft, 'files' | 'cwd' | 'conf'>;
+  role: 'Mapper' | 'Combiner' | 'Reducer';
+  command?: string;
+  input?: string;
+  stderr: string;
+  details: string;
+}
+
+type Finding = Pick<Diagnosis, 'cause' | 'nextStep'>;
+
+/** The evidence, with what every rule wants worked out. */
+interface Case extends Evidence {
+  /** Such as `Mapper "clean.py"`. */
+  who: string;
+  words: string[];
+  exitStatus?: number;
+  /** The errno with which the program could not be started. */
+  startError?: number;
+}
+
+const ENOENT = 2;
+const EACCES = 13;
+const KILLED = 137;
+const SHELL_OPERATOR = /^(\|{1,2}|&&|;|<|\d?>{1,2}.*)$/;
+
+function headOf(path: string): string {
+  try {
+    const descriptor = openSync(path, 'r');
+    const bytes = Buffer.alloc(4096);
+    try {
+      return bytes.toString('latin1', 0, readSync(descriptor, bytes));
+    } finally {
+      closeSync(descriptor);
+    }
+  } catch {
+    return ''; // A folder, or gone since.
+  }
+}
+
+/** The start of the client's copy of a shipped file. */
+function shippedHead({ draft }: Case, word: string): string | undefined {
+  const file = draft.files.find(({ name }) => name === word.replace(/^\.\//, ''));
+  return file && headOf(file.path);
+}
+
+function bridgeFailure({ details }: Case): Finding | undefined {
+  const [, code, message] = /mrbridge \[(\w+)\] (.*)/.exec(details) ?? [];
+  if (code === undefined) return undefined;
+  if (code === 'BUG')
+    return {
+      cause: `The shuffle agent crashed: ${message}`,
+      nextStep: 'Please report this, with the output of -verbose.',
+    };
+  if (code === 'AGENT_DIED') {
+    const nextStep = message.includes(`status ${KILLED}`)
+      ? 'It was killed, most likely for want of memory. Lower mrbridge.map.buffer.mb and mrbridge.reduce.buffer.mb.'
+      : 'Run "mrbridge doctor" to check that the workers have Node 20.15 or later.';
+    return { cause: message, nextStep };
+  }
+  // Each of the bridge's own messages ends with its next step.
+  const [, cause = message, nextStep = 'Run "mrbridge doctor".'] = /^(.*\.) ([A-Z].*)$/.exec(message) ?? [];
+  return { cause, nextStep };
+}
+
+function timeout({ details, who }: Case): Finding | undefined {
+  const seconds = /failed to report status for (\d+) seconds|Timed out after (\d+) secs/.exec(details);
+  if (!seconds) return undefined;
+  return {
+    cause: `${who} timed out: it read, wrote and reported nothing for ${seconds[1] ?? seconds[2]} seconds.`,
+    nextStep: 'Have it print "reporter:status:working" to stderr now and then, or raise mapred.task.timeout.',
+  };
+}
+
+function tooManyCounters({ details, who }: Case): Finding | undefined {
+  if (!/Exceeded limits on number of counters|Too many counter|Counters Exceeded limit/i.test(details))
+    return undefined;
+  return {
+    cause: `${who} created too many counters; a job may have 120 by default, Hadoop's own included.`,
+    nextStep: 'Use a few fixed counter names, and write per-key counts as ordinary output.',
+  };
+}
+
+function brokenArchive({ details, input }: Case): Finding | undefined {
+  const unreadable =
+    /EOFException|Unexpected end|not a gzip file|Not in GZIP format|ZipException|incorrect (header|data)|stream is not BZip2/i;
+  if (!input || !/\.(gz|bz2|deflate)$/.test(input) || !unreadable.test(details)) return undefined;
+  return {
+    cause: `The input ${input} is empty, cut short or not really compressed.`,
+    nextStep: 'Test it with "gzip -t", then upload it again or take it out of the input.',
+  };
+}
+
+function outOfMemory({ details, stderr, exitStatus, who }: Case): Finding | undefined {
+  if (/OutOfMemoryError|Java heap space/.test(details)) {
+    return {
+      cause: "The task's JVM ran out of memory, most likely on a very long line.",
+      nextStep: 'Raise -Xmx in mapred.child.java.opts, or skip such lines with mapred.linerecordreader.maxlength.',
+    };
+  }
+  const complained = /MemoryError|out of memory|std::bad_alloc|Cannot allocate memory/i.test(stderr);
+  if (exitStatus !== KILLED && !complained && !/beyond .*memory.limit/i.test(details)) return undefined;
+  return {
+    cause: complained ? `${who} ran out of memory.` : `${who} was killed, most likely for running out of memory.`,
+    nextStep: 'Have it hold less at once, or give the workers more memory or fewer slots.',
+  };
+}
+
+function carriageReturns(c: Case): Finding | undefined {
+  const [program = '', script = ''] = c.words;
+  const shebang = /^#![^\n]*\r\n/.test(shippedHead(c, program) ?? '');
+  const shellScript = /^(ba|da|z|k)?sh$/.test(basename(program)) && shippedHead(c, script)?.includes('\r\n');
+  if (!shebang && !shellScript && !/\\r['’]/.test(c.stderr)) return undefined;
+  return {
+    cause: `${c.who} could not run: its lines end in a carriage return (CRLF, from Windows).`,
+    nextStep: `Save ${shellScript ? script : program} with Unix line ends, for instance with dos2unix.`,
+  };
+}
+
+function missingInterpreter(c: Case): Finding | undefined {
+  const viaEnv = /env: ['‘]?([^'’:]+)['’]?: No such file/.exec(c.stderr)?.[1];
+  const shebang = c.startError === ENOENT ? /^#!\s*(\S+)/.exec(shippedHead(c, c.words[0]) ?? '')?.[1] : undefined;
+  const interpreter = viaEnv ?? shebang;
+  if (!interpreter) return undefined;
+  return {
+    cause: `${c.who} could not start: its interpreter "${interpreter}" is not installed on the worker.`,
+    nextStep: "Install it on every worker, or name one that is there in the script's #! line.",
+  };
+}
+
+function notShipped(c: Case): Finding | undefined {
+  const absent = (word: string): boolean =>
+    c.stderr
+      .split('\n')
+      .some((line) => line.includes(word) && /No such file|can(no|')t open|not found|Cannot find module/i.test(line));
+  const word =
+    c.startError === ENOENT ? c.words[0] : c.words.slice(1).find((arg) => /^[\w./-]+\.\w+$/.test(arg) && absent(arg));
+  if (word === undefined) return undefined;
+  const shipped = c.draft.files.find(({ name }) => name === basename(word));
+  if (shipped && shipped.name !== word) {
+    return {
+      cause: `${c.who} could not find "${word}": a shipped file loses its folders.`,
+      nextStep: `Call it "${shipped.name}" in the command.`,
+    };
+  }
+  if (c.startError === ENOENT && !/[./]/.test(word) && !existsSync(resolve(c.draft.cwd, word))) {
+    return {
+      cause: `${c.who} could not start: the program "${word}" is not installed on the worker, and was not shipped.`,
+      nextStep: 'Check its spelling, then install it on every worker or ship it with -file.',
+    };
+  }
+  return { cause: `${c.who} could not start: "${word}" was not shipped with the job.`, nextStep: `Add -file ${word}.` };
+}
+
+function notExecutable({ startError, exitStatus, stderr, who }: Case): Finding | undefined {
+  if (startError !== EACCES && !(exitStatus === 126 && /Permission denied/.test(stderr))) return undefined;
+  return {
+    cause: `${who} could not start: a file that it runs has no execute permission.`,
+    nextStep: 'Run chmod +x on it, or name its interpreter in the command, as in "python3 script.py".',
+  };
+}
+
+function pythonTraceback({ stderr, who }: Case): Finding | undefined {
+  const places = [...stderr.matchAll(/^ {2}File "([^"]+)", line (\d+)/gm)];
+  const last = places.at(-1);
+  const exception = last && /^[A-Za-z_][\w.]*(: .*)?$/m.exec(stderr.slice(last.index))?.[0];
+  if (!last || !exception) return undefined;
+  return {
+    cause: `${who} ended with a Python error at ${basename(last[1])}, line ${last[2]}: ${exception}`,
+    nextStep: 'Mend it, and try it on a few lines of the input before running the job again.',
+  };
+}
+
+function shellWithoutShell({ command = '', who }: Case): Finding | undefined {
+  const operator = wordsOf(command.replace(/'[^']*'|"[^"]*"/g, ' ')).find(
+    (word) => SHELL_OPERATOR.test(word) || word.includes('|'),
+  );
+  if (operator === undefined || (!SHELL_OPERATOR.test(operator) && /^(e?grep|awk|sed|tr|cut)\b/.test(command)))
+    return undefined;
+  return {
+    cause: `${who} was given "${operator}" as a plain argument, since Streaming runs commands with no shell.`,
+    nextStep: "Wrap the command in sh -c '…', or put it in a script.",
+  };
+}
+
+function grepFoundNothing({ command = '', exitStatus, stderr, who }: Case): Finding | undefined {
+  if (exitStatus !== 1 || stderr !== '' || !/\b[ef]?grep\b/.test(command)) return undefined;
+  return {
+    cause: `${who} ended with exit status 1, which is how grep says that no line matched.`,
+    nextStep: 'Add -D stream.non.zero.exit.is.failure=false.',
+  };
+}
+
+function earlyExit({ details, exitStatus, who }: Case): Finding | undefined {
+  if (exitStatus !== undefined || !/Broken pipe|Stream closed|log:null/.test(details)) return undefined;
+  return {
+    cause: `${who} exited before it had read all of its input, which left Hadoop with a broken pipe.`,
+    nextStep: "Have it read to the end, as in sh -c 'head -n 10; cat >/dev/null'.",
+  };
+}
+
+function noMapper({ details }: Case): Finding | undefined {
+  if (!/Type mismatch in key from map.*LongWritable/.test(details)) return undefined;
+  return { cause: 'The map wrote byte offsets as its keys, where text is needed.', nextStep: 'Use -mapper cat.' };
+}
+
+function anythingElse({ exitStatus, details, who }: Case): Finding {
+  if (exitStatus !== undefined) {
+    return {
+      cause: `${who} ended with exit status ${exitStatus}.`,
+      nextStep: 'Run the command on a few lines of the input to see why.',
+    };
+  }
+  const deepest = [...details.matchAll(/^Caused by: (.+)/gm)].at(-1)?.[1] ?? details.trim().split('\n')[0];
+  return {
+    cause: `The task failed: ${deepest.replace(/^(Error: )?(\w+\.)+/, '') || 'Hadoop gives no reason'}`,
+    nextStep: "Run the job with -verbose to see Hadoop's full account.",
+  };
+}
+
+/** The more particular a rule, the earlier it comes. */
+const RULES = [
+  ...[bridgeFailure, timeout, tooManyCounters, brokenArchive, outOfMemory, carriageReturns, missingInterpreter],
+  ...[notExecutable, pythonTraceback, shellWithoutShell, notShipped, grepFoundNothing, earlyExit, noMapper],
+];
+
+export function probableCause(evidence: Evidence): Finding {
+  const number = (pattern: RegExp): number | undefined => Number(pattern.exec(evidence.details)?.[1]) || undefined;
+  const facts: Case = {
+    ...evidence,
+    who: evidence.command ? `${evidence.role} "${evidence.command}"` : `The ${evidence.role.toLowerCase()}`,
+    words: wordsOf(evidence.command ?? ''),
+    exitStatus: number(/subprocess failed with code (\d+)/),
+    startError: number(/Cannot run program .*?(?:error=|error: )(\d+)/),
+  };
+  for (const rule of RULES) {
+    const finding = rule(facts);
+    if (finding) return finding;
+  }
+  return anythingElse(facts);
+}

@@ -1,0 +1,71 @@
+import { createInterface } from 'node:readline';
+import { bodyText, request } from '../base/http.ts';
+import { pause } from '../base/waiting.ts';
+import type { Settings } from '../config/schema.ts';
+import type { JobFacts, LiveStatus } from '../messages/job-record.ts';
+import type { Run } from '../messages/run.ts';
+
+const ANSWER_MS = 5000;
+const CLEAN_UP_MS = 30_000;
+const RECONNECT_MS = 3000;
+
+/** One job's dealings with the daemon. The daemon is optional, so nothing here ever fails. */
+export class DaemonClient {
+  /** Undefined while the daemon cannot be heard. */
+  live: LiveStatus | undefined;
+  readonly #settings: Settings;
+  readonly #facts: JobFacts;
+  readonly #run: Run | undefined;
+  #registered = false;
+
+  constructor(settings: Settings, facts: JobFacts, run: Run | undefined) {
+    this.#settings = settings;
+    this.#facts = facts;
+    this.#run = run;
+  }
+
+  /** Keeps `live` up to date until `signal` aborts, and registers the job again with a daemon that has restarted. */
+  async follow(onChange: () => void, signal: AbortSignal): Promise<void> {
+    for (; !signal.aborted; await pause(RECONNECT_MS, signal)) {
+      try {
+        await this.#post('', { facts: this.#facts, run: this.#run }, ANSWER_MS, signal);
+        this.#registered = true;
+        const response = await request(this.#url(`/${this.#facts.job}/live`), { silenceMs: ANSWER_MS, signal });
+        for await (const line of createInterface({ input: response })) {
+          this.live = response.statusCode === 200 ? JSON.parse(line) : undefined;
+          onChange();
+          if (this.live?.ended) return;
+        }
+      } catch {
+        // The client asks the master itself meanwhile.
+      }
+      this.live = undefined;
+      onChange();
+    }
+  }
+
+  /** Whether the daemon has cleaned up after the job. If not, that falls to the client. */
+  async end(diagnosis: string | undefined): Promise<boolean> {
+    if (!this.#registered) return false;
+    const answer = await this.#post(`/${this.#facts.job}/end`, { diagnosis }, CLEAN_UP_MS).catch(() => '{}');
+    return JSON.parse(answer).cleaned === true;
+  }
+
+  #url(path: string): string {
+    return `http://${this.#settings['daemon.address']}/api/v1/jobs${path}`;
+  }
+
+  async #post(path: string, body: object, silenceMs: number, signal?: AbortSignal): Promise<string> {
+    const headers = { 'content-type': 'application/json', 'mrbridge-cluster': this.#settings['cluster.id'] };
+    const response = await request(this.#url(path), {
+      method: 'POST',
+      headers,
+      body: [Buffer.from(JSON.stringify(body))],
+      silenceMs,
+      signal,
+    });
+    const text = await bodyText(response);
+    if (response.statusCode !== 200) throw new Error(text);
+    return text;
+  }
+}

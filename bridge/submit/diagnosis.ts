@@ -1,0 +1,64 @@
+import { KIB } from '../base/units.ts';
+import { parseAttempt } from '../clients/hadoop/ids.ts';
+import { type LogName, type Part, readTaskLog } from '../clients/hadoop/task-logs.ts';
+import { type Evidence, probableCause } from './causes.ts';
+import { commandOf, type Draft, type Stage } from './draft.ts';
+import type { Diagnosis } from './events.ts';
+import type { FailedAttempt } from './remote-job.ts';
+import { oldClassName } from './warnings.ts';
+
+const STDERR_LINES = 20;
+const ROLES: Record<Stage, Evidence['role']> = { map: 'Mapper', combine: 'Combiner', reduce: 'Reducer' };
+/** Streaming prints its own Java stack traces into the task's stderr. */
+const STREAMING_TRACE = /^java\.\S+(: .*)?\n(\tat .*\n)*?\tat org\.apache\.hadoop\..*\n(\t.*\n|Caused by: .*\n)*/gm;
+
+/** Gathers what the worker knows of a failed attempt, and names the probable cause. */
+export async function diagnose(draft: Draft, { attempt, web, details }: FailedAttempt): Promise<Diagnosis> {
+  // The worker may be the thing that failed, and Hadoop's own account is enough to go on.
+  const log = async (name: LogName, part: Part): Promise<string> =>
+    (await readTaskLog(draft.profile.family, web, attempt, name, part).catch(() => undefined)) ?? '';
+  const isMap = parseAttempt(attempt)?.isMap ?? true;
+  const [rawStderr, syslog] = await Promise.all([
+    log('stderr', { last: 32 * KIB }),
+    isMap ? log('syslog', { first: 32 * KIB }) : '',
+  ]);
+  const stage = /The combiner failed|CombinerRunner/.test(details) ? 'combine' : isMap ? 'map' : 'reduce';
+  const command = commandOf(draft, stage);
+  const input = /Processing split: (.+):\d+\+\d+$/m.exec(syslog)?.[1];
+  const stderr = rawStderr.replace(STREAMING_TRACE, '').trimEnd().split('\n').slice(-STDERR_LINES).join('\n');
+  const host = URL.canParse(web) ? new URL(web).hostname : undefined;
+  const finding = probableCause({ draft, role: ROLES[stage], command, input, stderr, details });
+  return { ...finding, attempt, command, host, input, stderr: stderr || undefined, details };
+}
+
+/** For a job that Hadoop would not take. */
+export function diagnoseRefusal(message: string, details: string | undefined): Diagnosis {
+  const cause = message.split('\n')[0].replace(/^(\w+\.)+\w+(Exception|Error): /, '');
+  const newClass = /org\.apache\.hadoop\.mapreduce\.lib\.[\w.]+\w/.exec(message)?.[0];
+  const steps: [RegExp, string][] = [
+    [/already exists/, 'Choose another -output, or remove that one with "mrbridge fs -rmr".'],
+    [
+      /Input path does not exist|matches 0 files/i,
+      'Check -input; it names a path in HDFS. Upload with "mrbridge fs -put".',
+    ],
+    [/Not a file/, 'Hadoop does not look into subfolders. Name them with a pattern, such as dir/*/.'],
+    [/does not exist/, 'Check the path.'],
+    [/safe mode|not yet RUNNING/i, 'The cluster is still starting. Try again in a moment.'],
+    [/Connection refused|ConnectException/, 'Check the cluster with "mrbridge cluster status" or "mrbridge doctor".'],
+  ];
+  const working = newClass && oldClassName(newClass);
+  const nextStep = working ? `Use ${working}.` : steps.find(([pattern]) => pattern.test(message))?.[1];
+  return { cause, nextStep: nextStep ?? "Run it with -verbose to see Hadoop's full account.", details };
+}
+
+export function formatDiagnosis({ cause, nextStep, command, host, attempt, input, stderr }: Diagnosis): string {
+  const facts = Object.entries({ Command: command, Host: host, Attempt: attempt, Input: input }).filter(
+    ([, value]) => value,
+  );
+  return [
+    `Probable cause: ${cause}`,
+    ...facts.map(([name, value]) => `  ${name}: ${value}`),
+    ...(stderr ? ['  End of stderr:', ...stderr.split('\n').map((line) => `    ${line}`)] : []),
+    `Next step: ${nextStep}`,
+  ].join('\n');
+}

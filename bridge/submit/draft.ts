@@ -1,0 +1,57 @@
+import { basename, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { JobConf } from '../clients/hadoop/job-conf.ts';
+import type { HadoopProfile } from '../clients/hadoop/versions.ts';
+import { prefixed } from './submitter.ts';
+
+export interface ShippedFile {
+  /** On the client. */
+  path: string;
+  /** In the task's working directory. */
+  name: string;
+  /** Whether it was given with -file, and so rides in the job's jar. */
+  inJar: boolean;
+}
+
+/** A job as Hadoop has parsed it, before it is submitted. */
+export interface Draft {
+  args: string[];
+  cwd: string;
+  conf: JobConf;
+  profile: HadoopProfile;
+  output: string;
+  files: ShippedFile[];
+}
+
+export type Stage = 'map' | 'combine' | 'reduce';
+
+function cachedFile(uri: string): ShippedFile[] {
+  if (!uri.startsWith('file:') || !URL.canParse(uri)) return [];
+  const url = new URL(uri);
+  const path = fileURLToPath(url);
+  return [{ path, name: decodeURIComponent(url.hash.slice(1)) || basename(path), inJar: false }];
+}
+
+export function draftOf(message: URLSearchParams, args: string[], cwd: string, profile: HadoopProfile): Draft {
+  const conf = new JobConf(prefixed(message, 'conf:'), profile.family);
+  const inJar = prefixed(message, 'file:').map(([, path]) => ({
+    path: resolve(cwd, path),
+    name: basename(path),
+    inJar: true,
+  }));
+  const cached = (conf.get('tmpfiles') ?? '').split(',').flatMap(cachedFile);
+  return { args, cwd, conf, profile, output: message.get('output') ?? '', files: [...inJar, ...cached] };
+}
+
+/** The command line of a stage; undefined if it is a Java class or absent. */
+export function commandOf({ conf }: Pick<Draft, 'conf'>, stage: Stage): string | undefined {
+  const encoded = conf.get(`stream.${stage}.streamprocessor`);
+  return encoded === undefined ? undefined : (new URLSearchParams(`command=${encoded}`).get('command') ?? undefined);
+}
+
+/** Streaming's own way with a command: spaces separate words, and a quote both groups and ends one. */
+export function wordsOf(command: string): string[] {
+  return [...command.matchAll(/'([^']*)'?|"([^"]*)"?|([^ '"]+)/g)]
+    .map((match) => match[1] ?? match[2] ?? match[3])
+    .filter(Boolean);
+}

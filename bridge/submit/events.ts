@@ -1,0 +1,57 @@
+/** The path that a job's map output takes. A job without reducers has `none`. */
+export type ShuffleMode = 'auto' | 'push' | 'pull' | 'stock' | 'none';
+
+/** Each from 0 to 1. */
+export interface Progress {
+  map: number;
+  shuffle: number;
+  reduce: number;
+}
+
+/** Values by group and name, as Hadoop displays them. */
+export type Counters = Record<string, Record<string, bigint>>;
+
+/** Why a job failed. Whatever could not be found out is left out. */
+export interface Diagnosis {
+  cause: string;
+  nextStep: string;
+  attempt?: string;
+  command?: string;
+  host?: string;
+  input?: string;
+  /** The end of the program's stderr. */
+  stderr?: string;
+  /** Hadoop's own account, Java stack trace and all. */
+  details?: string;
+}
+
+/** What happens to a job, in order. Later releases may add kinds. */
+export type JobEvent =
+  | { type: 'printed'; stream: 'stdout' | 'stderr'; text: string }
+  | { type: 'planned'; shuffle: ShuffleMode; reason?: string }
+  | { type: 'warning'; message: string }
+  | { type: 'submitted'; job: string; url: string }
+  | { type: 'waiting'; message: string }
+  | ({ type: 'progress' } & Progress)
+  | { type: 'attempt-failed'; attempt: string; cause: string };
+
+export interface JobResult {
+  /** Hadoop Streaming's: 0 for success, 1 for a usage error or a failed job, 2 to 5 for a refused submission. */
+  exitCode: number;
+  /** Absent if the job was never submitted. */
+  job?: string;
+  state: 'succeeded' | 'failed' | 'killed' | 'refused' | 'detached';
+  output?: string;
+  counters: Counters;
+  diagnosis?: Diagnosis;
+}
+
+export interface JobOptions {
+  /** The folder that describes the cluster. The default is MRBRIDGE_HOME, or else ~/.mrbridge. */
+  home?: string;
+  /** Where relative paths in the arguments start from. */
+  cwd?: string;
+  /** Aborting kills the job and cleans up; the result then says `killed`. */
+  signal?: AbortSignal;
+  onEvent?: (event: JobEvent) => void;
+}

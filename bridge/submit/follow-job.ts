@@ -1,0 +1,110 @@
+import { messageOf } from '../base/errors.ts';
+import { listDirectory } from '../clients/hdfs/directories.ts';
+import type { Settings } from '../config/schema.ts';
+import type { JobFacts } from '../messages/job-record.ts';
+import type { Run } from '../messages/run.ts';
+import type { RunStorage } from '../messages/run-storage.ts';
+import { DaemonClient } from './daemon-client.ts';
+import { formatDiagnosis } from './diagnosis.ts';
+import type { Draft } from './draft.ts';
+import type { Diagnosis, JobEvent, JobResult } from './events.ts';
+import { Monitor } from './monitor.ts';
+import { MAX_MAPS } from './plan.ts';
+import type { JobStatus, RemoteJob } from './remote-job.ts';
+import { ShuffleWatch } from './shuffle-watch.ts';
+
+/** A job that the master has accepted. */
+export interface Submission {
+  draft: Draft;
+  settings: Settings;
+  storage: RunStorage;
+  job: RemoteJob;
+  facts: JobFacts;
+  run: Run | undefined;
+  signal: AbortSignal | undefined;
+  emit(event: JobEvent): void;
+}
+
+function whyItEnded({ end, reason = '' }: JobStatus, diagnoses: Map<string, Diagnosis>): Diagnosis | undefined {
+  const all = [...diagnoses.values()];
+  // Hadoop names the task that used up its attempts; other failures may have been retried with success.
+  const task = /task_(\d+_\d+_[mr]_\d+)/.exec(reason)?.[1];
+  const blamed = all.findLast(({ attempt }) => task && attempt?.includes(task));
+  if (end === 'succeeded' || (end === 'killed' && !blamed)) return undefined;
+  if (/counter/i.test(reason) && !blamed) {
+    return { cause: `The job has too many counters: ${reason}`, nextStep: 'Use a few fixed counter names.' };
+  }
+  const fallback = {
+    cause: `Hadoop failed the job: ${reason.split('\n')[0]}`,
+    nextStep: "See the master's log.",
+    details: reason,
+  };
+  return blamed ?? all.at(-1) ?? fallback;
+}
+
+async function leftoverParts({ draft, storage, facts }: Submission): Promise<string[]> {
+  const path = /^hdfs:\/\/[^/]*(\/.*)/.exec(draft.conf.get('mapred.output.dir') ?? '')?.[1];
+  const entries = path ? await listDirectory(storage.hdfs(facts.user), path).catch(() => []) : [];
+  const count = entries.filter(({ name }) => !name.startsWith('_')).length;
+  if (count === 0) return [];
+  return [
+    `The failed job left ${count} finished part${count > 1 ? 's' : ''} in ${draft.output}. They are not a result: there is no _SUCCESS. Remove the folder before running it again.`,
+  ];
+}
+
+/** Sees a job to its end, explains it, and makes sure that somebody cleans up. */
+export async function followJob(submission: Submission): Promise<JobResult> {
+  const { draft, settings, storage, job, facts, run, signal, emit } = submission;
+  const daemon = new DaemonClient(settings, facts, run);
+  const shuffle = run && new ShuffleWatch(settings, run, facts.maps);
+  const monitor = new Monitor({ draft, job, daemon, shuffle, patienceMs: settings['patience.seconds'] * 1000, emit });
+  const following = new AbortController();
+  const wake = (): void => monitor.bell.ring();
+  signal?.addEventListener('abort', wake, { signal: following.signal });
+  void daemon.follow(wake, following.signal);
+  void shuffle?.follow({ type: 'submitted', job: facts.job, name: facts.name, maps: facts.maps }, wake);
+
+  const ownVerdict = (): Diagnosis | undefined => {
+    if (run && facts.maps > MAX_MAPS) {
+      return {
+        cause: `The job has ${facts.maps} maps, and the limit is ${MAX_MAPS}.`,
+        nextStep: 'Raise mapred.min.split.size, or join small files.',
+      };
+    }
+    return shuffle?.fatal && { cause: shuffle.fatal.message, nextStep: 'Bring Kafka back, then run the job again.' };
+  };
+  const result: JobResult = { exitCode: 1, job: job.id, state: 'failed', output: draft.output, counters: {} };
+  let status: JobStatus;
+  let verdict: Diagnosis | undefined;
+  try {
+    status = await monitor.untilEnd(() => {
+      verdict ??= ownVerdict();
+      return signal?.aborted === true || verdict !== undefined;
+    });
+  } catch (error) {
+    // The job may still be running, so its data stays. The daemon or a sweep removes it once the job has ended.
+    const nextStep = `Check the master, then look at the job with "mrbridge job status ${job.id}".`;
+    return { ...result, exitCode: 5, diagnosis: { cause: `Lost track of the job: ${messageOf(error)}`, nextStep } };
+  } finally {
+    following.abort();
+    shuffle?.close();
+  }
+
+  const succeeded = status.end === 'succeeded';
+  const diagnosis = succeeded ? undefined : (verdict ?? whyItEnded(status, monitor.diagnoses));
+  const cleanUp = async (): Promise<void> => {
+    if (await daemon.end(diagnosis && formatDiagnosis(diagnosis))) return;
+    if (!run) return;
+    await storage.remove(run).catch((error) => {
+      emit({ type: 'warning', message: `The job's shuffle data stays until the next sweep. ${messageOf(error)}` });
+    });
+  };
+  const [counters, leftovers] = await Promise.all([
+    job.counters().catch(() => ({})),
+    succeeded ? [] : leftoverParts(submission),
+    cleanUp(),
+  ]);
+  for (const message of [...(shuffle?.warnings() ?? []), ...leftovers]) emit({ type: 'warning', message });
+  const state = verdict && !succeeded ? 'failed' : (status.end ?? 'failed');
+  return { ...result, exitCode: succeeded ? 0 : 1, state, counters, diagnosis };
+}

@@ -1,0 +1,129 @@
+import { messageOf } from '../base/errors.ts';
+import { Bell } from '../base/waiting.ts';
+import type { DaemonClient } from './daemon-client.ts';
+import { diagnose } from './diagnosis.ts';
+import type { Draft } from './draft.ts';
+import type { Diagnosis, JobEvent } from './events.ts';
+import type { JobStatus, QueueState, RemoteJob } from './remote-job.ts';
+import type { ShuffleWatch } from './shuffle-watch.ts';
+
+export interface MonitorParts {
+  draft: Draft;
+  job: RemoteJob;
+  daemon: DaemonClient;
+  /** Absent for a job on Hadoop's own shuffle. */
+  shuffle: ShuffleWatch | undefined;
+  patienceMs: number;
+  emit(event: JobEvent): void;
+}
+
+/** With the daemon reporting, the master is asked only in case the daemon is wrong. */
+const SAFETY_POLL_MS = 30_000;
+const FAILURE_POLL_MS = 3000;
+const FIRST_WAIT_NOTICE_MS = 5000;
+/** Each costs two requests to a worker, and a job with thousands of failures has told its story by then. */
+const MAX_DIAGNOSES = 50;
+/** Hadoop gives the shuffle the first two thirds of a reducer's progress. */
+const REDUCING_FROM = 2 / 3;
+
+function describeWait({ ahead, workers, mapSlots, busyMapSlots }: QueueState): string | undefined {
+  if (workers === 0) return 'Waiting for a worker: none is connected to the master.';
+  const slots = busyMapSlots >= mapSlots ? `no free slot, all ${mapSlots} map slots are busy` : undefined;
+  if (ahead > 0)
+    return `Waiting: number ${ahead + 1} in the queue, behind ${ahead} unfinished${slots ? `; ${slots}` : ''}.`;
+  return undefined;
+}
+
+/** Follows a submitted job to its end, through the daemon where there is one and by asking the master where not. */
+export class Monitor {
+  readonly bell = new Bell();
+  /** By attempt, in the order of failing. */
+  readonly diagnoses = new Map<string, Diagnosis>();
+  readonly #parts: MonitorParts;
+  readonly #startedAt = performance.now();
+  #status: JobStatus = { map: 0, reduce: 0 };
+  #polledAt = performance.now();
+  #answeredAt = performance.now();
+  #failuresCheckedAt = performance.now();
+  #failuresSeen = 0;
+  #nextWaitNoticeMs = FIRST_WAIT_NOTICE_MS;
+  #shown = '';
+
+  constructor(parts: MonitorParts) {
+    this.#parts = parts;
+  }
+
+  /** `shouldKill` is asked at every turn. Throws if the master is away for longer than the job's patience. */
+  async untilEnd(shouldKill: () => boolean): Promise<JobStatus> {
+    for (let killed = false; !this.#status.end; ) {
+      try {
+        if (!killed && shouldKill()) killed = await this.#parts.job.kill().then(() => true);
+        await this.#look();
+        this.#answeredAt = performance.now();
+      } catch (error) {
+        if (
+          performance.now() - this.#answeredAt > this.#parts.patienceMs ||
+          /has ended|removed from/.test(messageOf(error))
+        )
+          throw error;
+      }
+      if (!this.#status.end) await this.bell.wait(this.#pollMs());
+    }
+    if (this.#status.end !== 'succeeded' || (this.#parts.daemon.live?.failures ?? 1) > this.#failuresSeen)
+      await this.#checkFailures();
+    return this.#status;
+  }
+
+  /** Quick while the job is young, so that a short job is not kept waiting, and never quicker than it is worth. */
+  #pollMs(): number {
+    return Math.min(1000, Math.max(100, (performance.now() - this.#startedAt) / 40));
+  }
+
+  async #look(): Promise<void> {
+    const { job, daemon } = this.#parts;
+    const now = performance.now();
+    const live = daemon.live?.informed ? daemon.live : undefined;
+    const pollMs = daemon.live?.ended ? 0 : live ? SAFETY_POLL_MS : this.#pollMs() - 5;
+    if (now - this.#polledAt >= pollMs) {
+      this.#polledAt = now;
+      this.#status = await job.status();
+    }
+    if (live ? live.failures > this.#failuresSeen : now - this.#failuresCheckedAt > FAILURE_POLL_MS) {
+      this.#failuresSeen = live?.failures ?? 0;
+      await this.#checkFailures();
+    }
+    const map = Math.max(this.#status.map, live?.map ?? 0);
+    this.#showProgress(map, Math.max(this.#status.reduce, live?.reduce ?? 0));
+    if (map === 0 && !this.#status.end && now - this.#startedAt > this.#nextWaitNoticeMs) {
+      this.#nextWaitNoticeMs *= 2;
+      const message = describeWait(await job.queue());
+      if (message) this.#parts.emit({ type: 'waiting', message });
+    }
+  }
+
+  #showProgress(map: number, hadoopReduce: number): void {
+    const succeeded = this.#status.end === 'succeeded';
+    // Hadoop counts every task of a failed job as complete.
+    if (this.#status.end && !succeeded) return;
+    const reduce = Math.max(0, hadoopReduce - REDUCING_FROM) / (1 - REDUCING_FROM);
+    const shuffle = this.#parts.shuffle?.progress ?? Math.min(1, hadoopReduce / REDUCING_FROM);
+    const progress = succeeded ? { map: 1, shuffle: 1, reduce: 1 } : { map, shuffle, reduce };
+    const shown = Object.values(progress)
+      .map((fraction) => Math.round(fraction * 100))
+      .join();
+    if (shown !== this.#shown) this.#parts.emit({ type: 'progress', ...progress });
+    this.#shown = shown;
+  }
+
+  async #checkFailures(): Promise<void> {
+    const { job, draft, emit } = this.#parts;
+    this.#failuresCheckedAt = performance.now();
+    const failures = await job.newFailures().catch(() => []);
+    for (const failure of failures.slice(-MAX_DIAGNOSES)) {
+      const diagnosis = await diagnose(draft, failure);
+      this.diagnoses.set(failure.attempt, diagnosis);
+      if (this.diagnoses.size > MAX_DIAGNOSES) this.diagnoses.delete(this.diagnoses.keys().next().value as string);
+      emit({ type: 'attempt-failed', attempt: failure.attempt, cause: diagnosis.cause });
+    }
+  }
+}

@@ -1,0 +1,153 @@
+import { BridgeError, messageOf } from '../base/errors.ts';
+import { MIB } from '../base/units.ts';
+import type { JobConf } from '../clients/hadoop/job-conf.ts';
+import { kafkaOptions } from '../config/connections.ts';
+import type { Settings } from '../config/schema.ts';
+import {
+  comparatorSpecs,
+  KEY_FIELD_COMPARATOR,
+  KEY_FIELD_PARTITIONER,
+  partitionerSpecs,
+} from '../data/shuffle/dialect.ts';
+import { encodeAssignment } from '../messages/assignment.ts';
+import type { Run } from '../messages/run.ts';
+import type { Draft } from './draft.ts';
+import type { ShuffleMode } from './events.ts';
+
+export const MAX_REDUCERS = 10_000;
+export const MAX_MAPS = 200_000;
+export const MAX_RUNNING_JOBS = 250;
+/** Enough that the largest key's bucket holds little else. */
+const BUCKETS_PER_REDUCER = 32;
+const MAX_BUCKETS = 8192;
+const SHIPPED_NODE = 'mrbridge-node';
+
+export interface Plan {
+  shuffle: ShuffleMode;
+  /** Why it is not the shuffle that was asked for. */
+  reason?: string;
+  reducers: number;
+  buckets: number;
+}
+
+const hadoopClass = (...names: string[]): RegExp =>
+  new RegExp(`^org\\.apache\\.hadoop\\.(${names.join('|').replace(/[.$]/g, '\\$&')})$`);
+const BYTE_ORDERS = hadoopClass('io.Text$Comparator', 'io.BytesWritable$Comparator');
+const BYTES = hadoopClass('io.Text', 'io.BytesWritable', 'typedbytes.TypedBytesWritable');
+const REDUCERS = hadoopClass(
+  ...['streaming.PipeReducer', 'streaming.PipeCombiner', 'mapred.lib.IdentityReducer'],
+  ...['mapred.lib.aggregate.ValueAggregatorReducer', 'mapred.lib.aggregate.ValueAggregatorCombiner'],
+);
+
+/** The classes that the bridge's shuffle knows, for each role in which a job can name one. */
+const KNOWN_CLASSES: [role: string, property: string, ...known: RegExp[]][] = [
+  ['mapper', 'mapred.mapper.class', hadoopClass('streaming.PipeMapper', 'mapred.lib.IdentityMapper')],
+  ['reducer', 'mapred.reducer.class', REDUCERS],
+  ['combiner', 'mapred.combiner.class', REDUCERS],
+  ['partitioner', 'mapred.partitioner.class', hadoopClass('mapred.lib.HashPartitioner'), KEY_FIELD_PARTITIONER],
+  ['comparator', 'mapred.output.key.comparator.class', BYTE_ORDERS, KEY_FIELD_COMPARATOR],
+  ['grouping comparator', 'mapred.output.value.groupfn.class', BYTE_ORDERS, KEY_FIELD_COMPARATOR],
+  ['map runner', 'mapred.map.runner.class', hadoopClass('streaming.PipeMapRunner', 'mapred.MapRunner')],
+  ['output committer', 'mapred.output.committer.class', hadoopClass('mapred.FileOutputCommitter')],
+  ['map output key', 'mapred.mapoutput.key.class', BYTES],
+  ['map output value', 'mapred.mapoutput.value.class', BYTES],
+];
+
+export function runsInClient(conf: JobConf, family: string): boolean {
+  return (conf.get(family === 'yarn' ? 'mapreduce.framework.name' : 'mapred.job.tracker') ?? 'local') === 'local';
+}
+
+function fallbackReason({ conf, profile }: Draft): string | undefined {
+  if (runsInClient(conf, profile.family)) return "the job runs in Hadoop's local mode";
+  for (const [role, property, ...known] of KNOWN_CLASSES) {
+    const name = conf.get(property);
+    if (name && !known.some((pattern) => pattern.test(name))) return `the ${role} is the Java class ${name}`;
+  }
+  if (
+    ['mapred.skip.map.max.skip.records', 'mapred.skip.reduce.max.skip.groups'].some(
+      (name) => Number(conf.get(name)) > 0,
+    )
+  ) {
+    return 'bad-record skipping is on';
+  }
+  // 0.20 sets only the job's output class, which its map output then shares. Hadoop 3 may set neither.
+  const keyClass = conf.get('mapred.mapoutput.key.class') ?? conf.get('mapred.output.key.class') ?? 'LongWritable';
+  if (!BYTES.test(keyClass)) return `the map output key is the Java class ${keyClass}`;
+  try {
+    partitionerSpecs(conf);
+    if (comparatorSpecs(conf) && !keyClass.endsWith('.Text')) return 'KeyFieldBasedComparator is used on binary keys';
+  } catch (error) {
+    return messageOf(error);
+  }
+  return undefined;
+}
+
+export function planShuffle(draft: Draft, settings: Settings): Plan {
+  if (draft.conf.get('hadoop.security.authentication')?.toLowerCase() === 'kerberos') {
+    throw new BridgeError(
+      'UNSUPPORTED',
+      'This cluster uses Kerberos, which mrbridge does not support. Submit the job with Hadoop itself.',
+    );
+  }
+  const reducers = draft.conf.int('mapred.reduce.tasks', 1);
+  const counts = { reducers, buckets: reducers };
+  if (reducers <= 0) return { shuffle: 'none', reason: 'the job has no reducers', ...counts };
+  if (settings.shuffle === 'stock') return { shuffle: 'stock', ...counts };
+  const reason = fallbackReason(draft);
+  if (reason) return { shuffle: 'stock', reason, ...counts };
+  if (reducers > MAX_REDUCERS) {
+    const next = 'Use fewer, or -D mrbridge.shuffle=stock.';
+    throw new BridgeError(
+      'LIMIT_EXCEEDED',
+      `The job has ${reducers} reducers, and the limit is ${MAX_REDUCERS}. ${next}`,
+    );
+  }
+  const balanced = settings.balance && reducers > 1;
+  const buckets = balanced ? Math.max(reducers, Math.min(reducers * BUCKETS_PER_REDUCER, MAX_BUCKETS)) : reducers;
+  return { shuffle: settings.shuffle, reducers, buckets };
+}
+
+/** What the submitter is told to change in the job. The adapter undoes each swap before user code runs. */
+export function instructionsFor(
+  { conf, profile }: Draft,
+  settings: Settings,
+  run: Run | undefined,
+): Record<string, string> {
+  const swaps: Record<string, string | number | boolean> = {};
+  const ownCommitter = conf.get('mapred.output.committer.class')?.endsWith('.mapred.FileOutputCommitter') ?? true;
+  if (settings.shuffle !== 'stock' && ownCommitter && conf.get('mapred.output.dir')?.startsWith('hdfs:'))
+    swaps['bridge.stand.in'] = true;
+  if (run) {
+    Object.assign(swaps, {
+      'bridge.run': run.id,
+      'bridge.buckets': run.buckets,
+      'bridge.node': settings['node.ship'] ? `./${SHIPPED_NODE}` : settings.node,
+      'bridge.split.owns.its.end': profile.splitOwnsItsEnd,
+      'bridge.keeps.combiner.counters': profile.keepsCombinerCounters,
+      'bridge.assignment': encodeAssignment({
+        run,
+        family: profile.family,
+        kafka: kafkaOptions(settings),
+        hdfsUrl: settings['hdfs.url'],
+        patienceMs: settings['patience.seconds'] * 1000,
+        compress: settings.compress,
+        mapBufferBytes: settings['map.buffer.mb'] * MIB,
+        reduceBufferBytes: settings['reduce.buffer.mb'] * MIB,
+        maxRecordBytes: settings['record.max.mb'] * MIB,
+        maxPushedSegmentBytes: settings['push.segment.max.mb'] * MIB,
+        pushBudgetBytes: settings['push.budget.mb'] * MIB,
+      }),
+    });
+    if (settings['node.ship']) {
+      swaps.tmpfiles = [conf.get('tmpfiles'), `file://${encodeURI(process.execPath)}#${SHIPPED_NODE}`]
+        .filter(Boolean)
+        .join();
+    }
+  }
+  const password = run ? settings['kafka.sasl.password'] : '';
+  return {
+    ...Object.fromEntries(Object.entries(swaps).map(([name, value]) => [`swap:${name}`, String(value)])),
+    ...(run && { adapter: 'true' }),
+    ...(password && { password }),
+  };
+}

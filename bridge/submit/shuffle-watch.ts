@@ -1,0 +1,67 @@
+import { hasCode } from '../base/errors.ts';
+import { KafkaClient } from '../clients/kafka/client.ts';
+import { kafkaOptions } from '../config/connections.ts';
+import type { Settings } from '../config/schema.ts';
+import type { ReducerRecord } from '../messages/job-record.ts';
+import type { Run, RunMessage } from '../messages/run.ts';
+import { describeSkew } from '../messages/skew.ts';
+import { TagLog } from '../messages/tag-log.ts';
+
+/** The client's own reading of the tag log: how far the shuffle is, what looked wrong, and whether Kafka has gone. */
+export class ShuffleWatch {
+  /** Set once Kafka has been away for so long that the job cannot finish. */
+  fatal: Error | undefined;
+  readonly #kafka: KafkaClient;
+  readonly #run: Run;
+  readonly #maps: number;
+  readonly #receipts: Record<number, ReducerRecord> = {};
+  #settledMaps = 0;
+  #strayKey: string | undefined;
+
+  constructor(settings: Settings, run: Run, maps: number) {
+    this.#kafka = new KafkaClient(kafkaOptions(settings), settings['patience.seconds'] * 1000);
+    this.#run = run;
+    this.#maps = maps;
+  }
+
+  /** Half for the maps' tags, half for the reducers' receipts. */
+  get progress(): number {
+    const tagged = this.#maps > 0 ? this.#settledMaps / this.#maps : 1;
+    return (tagged + Object.keys(this.#receipts).length / this.#run.reducers) / 2;
+  }
+
+  async follow(submitted: RunMessage, onChange: () => void): Promise<void> {
+    const log = new TagLog(this.#kafka, this.#run);
+    try {
+      await log.publish(submitted);
+      for (;;) {
+        for (const message of await log.next(5000)) this.#take(message);
+        onChange();
+      }
+    } catch (error) {
+      // Any other fault is for the reducers to report, if it matters to them.
+      if (hasCode(error, 'UNREACHABLE') && this.progress < 1) this.fatal = error as Error;
+      onChange();
+    }
+  }
+
+  warnings(): string[] {
+    const stray =
+      this.#strayKey !== undefined &&
+      `The combiner changed a key, or the order of its keys: it wrote ${JSON.stringify(this.#strayKey)} out of turn. ` +
+        'Its output is not sorted again, so a reducer may see one key in several runs. Have it keep each key as it is.';
+    return [stray, describeSkew(this.#receipts)].filter((warning) => typeof warning === 'string');
+  }
+
+  close(): void {
+    this.#kafka.close();
+  }
+
+  #take(message: RunMessage): void {
+    if (message.type === 'tag' || message.type === 'tombstone') this.#settledMaps++;
+    if (message.type === 'tag') this.#strayKey ??= message.strayKey;
+    if (message.type === 'receipt') this.#receipts[message.reducer] = { ...message, heaviest: [] };
+    if (message.type === 'reduced')
+      Object.assign(this.#receipts[message.reducer] ?? {}, { heaviest: message.heaviest });
+  }
+}

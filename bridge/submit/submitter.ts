@@ -1,0 +1,75 @@
+import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import { delimiter } from 'node:path';
+import { createInterface } from 'node:readline';
+import { BridgeError } from '../base/errors.ts';
+import { packagePath } from '../base/paths.ts';
+import { clientCommand, type Toolkit } from '../clients/hadoop/toolkit.ts';
+import { utf8Environment } from '../clients/java/jdk.ts';
+import type { JobEvent } from './events.ts';
+
+/** The fields whose names start with `prefix`, without it. */
+export function prefixed(fields: URLSearchParams, prefix: string): [string, string][] {
+  return [...fields]
+    .filter(([name]) => name.startsWith(prefix))
+    .map(([name, value]) => [name.slice(prefix.length), value]);
+}
+
+/** The JVM that parses a job's arguments, submits it and answers questions about it: Submitter.java. */
+export class Submitter {
+  readonly exited: Promise<number>;
+  readonly #process: ChildProcessWithoutNullStreams;
+  readonly #lines: AsyncIterator<string>;
+  readonly #emit: (event: JobEvent) => void;
+  #turn: Promise<unknown> = Promise.resolve();
+
+  constructor(toolkit: Toolkit, confDirectory: string, args: string[], cwd: string, emit: (event: JobEvent) => void) {
+    const shipped = [toolkit.adapterClasses, packagePath('dist', 'task')].join(delimiter);
+    const [java, ...flags] = clientCommand(toolkit, confDirectory);
+    // In a process group of its own, so that it outlives Ctrl-C and can kill the job. It ends when its stdin does.
+    const options = { cwd, env: utf8Environment(), detached: true };
+    this.#process = spawn(java, [...flags, 'org.mrbridge.Submitter', shipped, ...args], options);
+    this.#emit = emit;
+    this.exited = new Promise((resolve) =>
+      this.#process.on('error', () => resolve(1)).on('close', (code) => resolve(code ?? 1)),
+    );
+    this.#process.stdin.on('error', () => {});
+    this.#process.stderr.setEncoding('utf8').on('data', (text) => emit({ type: 'printed', stream: 'stderr', text }));
+    this.#lines = createInterface({ input: this.#process.stdout })[Symbol.asyncIterator]();
+  }
+
+  /** The next message; undefined once the JVM has ended. */
+  async hear(): Promise<URLSearchParams | undefined> {
+    for (let line = await this.#lines.next(); !line.done; line = await this.#lines.next()) {
+      const message = new URLSearchParams(line.value);
+      const printed = message.get('printed');
+      if (printed === null) return message;
+      const text = Buffer.from(printed, 'base64').toString();
+      // Streaming's list of what went into the job's jar would name the adapter as if it were the user's.
+      if (!text.startsWith('packageJobJar:')) this.#emit({ type: 'printed', stream: 'stdout', text });
+    }
+    return undefined;
+  }
+
+  say(fields: Record<string, string>): void {
+    this.#process.stdin.write(`${new URLSearchParams(fields)}\n`);
+  }
+
+  /** Questions take turns, since the answers come in order. */
+  ask(question: string, fields: Record<string, string> = {}): Promise<URLSearchParams> {
+    const answer = this.#turn.then(async () => {
+      this.say({ ask: question, ...fields });
+      const message = await this.hear();
+      if (message?.has('answered')) return message;
+      throw new BridgeError('UNREACHABLE', message?.get('error') ?? 'the Hadoop client has ended');
+    });
+    this.#turn = answer.catch(() => {});
+    return answer;
+  }
+
+  /** Lets the JVM end by itself, which removes its temporary jar, without waiting for that. */
+  close(): void {
+    this.#process.kill('SIGTERM');
+    for (const stream of this.#process.stdio) stream?.destroy();
+    this.#process.unref();
+  }
+}

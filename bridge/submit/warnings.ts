@@ -1,0 +1,94 @@
+import { RENAMED } from '../clients/hadoop/job-conf.ts';
+import { comparatorSpecs, partitionerSpecs } from '../data/shuffle/dialect.ts';
+import type { KeySpec } from '../data/shuffle/key-specs.ts';
+import type { Draft } from './draft.ts';
+
+const NEW_API_CLASS = /^org\.apache\.hadoop\.mapreduce\.lib\.(?:partition|input|output)\.(\w+)$/;
+const IN_MAPRED_LIB = /^(KeyFieldBased|NLine|Null|Hash|TotalOrder|Lazy)/;
+
+/** The Hadoop 1 class for a Hadoop 2 class name. */
+export function oldClassName(name: string): string | undefined {
+  const simple = NEW_API_CLASS.exec(name)?.[1];
+  return simple && `org.apache.hadoop.mapred.${IN_MAPRED_LIB.test(simple) ? 'lib.' : ''}${simple}`;
+}
+
+function specsOrNone(read: () => KeySpec[] | undefined): KeySpec[] | undefined {
+  try {
+    return read();
+  } catch {
+    return []; // The plan says why they cannot be read.
+  }
+}
+
+function* keyFields({ conf }: Draft): Generator<string> {
+  const keyFieldCount = Math.max(1, conf.int('stream.num.map.output.key.fields', 1));
+  // With another separator inside the key, there is no telling how many fields it has.
+  const countable =
+    (conf.get('stream.map.output.field.separator') ?? '\t') === (conf.get('map.output.key.field.separator') ?? '\t');
+  const uses = [
+    {
+      role: 'partitioner',
+      specs: specsOrNone(() => partitionerSpecs(conf)),
+      properties: ['mapred.text.key.partitioner.options', 'num.key.fields.for.partition'],
+      remedy: '-partitioner org.apache.hadoop.mapred.lib.KeyFieldBasedPartitioner',
+    },
+    {
+      role: 'comparator',
+      specs: specsOrNone(() => comparatorSpecs(conf)),
+      properties: ['mapred.text.key.comparator.options'],
+      remedy: '-D mapred.output.key.comparator.class=org.apache.hadoop.mapred.lib.KeyFieldBasedComparator',
+    },
+  ];
+  for (const { role, specs, properties, remedy } of uses) {
+    const given = properties.find((name) => conf.get(name));
+    if (given && !specs) yield `${given} has no effect without its ${role} class. Add ${remedy}.`;
+    const field = Math.max(0, ...(specs ?? []).map((spec) => Math.max(spec.beginField, spec.endField)));
+    if (countable && field > keyFieldCount) {
+      yield `The ${role}'s -k options name field ${field}, beyond the key, which has ${keyFieldCount}. ` +
+        `Add -D stream.num.map.output.key.fields=${field}.`;
+    }
+  }
+}
+
+function* newerNames({ conf, profile }: Draft): Generator<string> {
+  if (profile.family !== 'classic') return;
+  for (const [oldName, newName] of RENAMED) {
+    const value = conf.properties.get(newName);
+    if (value !== undefined && value !== conf.get(oldName)) {
+      const working = `${oldName}=${oldClassName(value) ?? value}`;
+      yield `${newName} is a Hadoop 2 name, which Hadoop ${profile.version} ignores. Use -D ${working}.`;
+    }
+  }
+  const comparator = conf.get('mapred.output.key.comparator.class') ?? '';
+  const working = oldClassName(comparator);
+  if (working)
+    yield `${comparator} is a Hadoop 2 class name, which does not work on Hadoop ${profile.version}. Use ${working}.`;
+}
+
+function* cutVariables({ args }: Draft): Generator<string> {
+  for (const [i, value] of args.entries()) {
+    if (!/^--?cmdenv$/.test(args[i - 1] ?? '') || !/ \S/.test(value)) continue;
+    const name = value.split('=', 1)[0];
+    yield `-cmdenv ${name} will be cut at its first space. Pass it as -D ${name}="…", which reaches the task whole.`;
+  }
+}
+
+function* lostFiles({ files, profile }: Draft): Generator<string> {
+  const seen = new Map<string, string>();
+  for (const { path, name, inJar } of files) {
+    if (/\s/.test(name) && profile.family === 'classic') {
+      yield `The shipped file "${name}" will not reach the task, because its name has a space. Rename it.`;
+    } else if (inJar && /\.(jar|zip|class)$/.test(name) && profile.family === 'classic') {
+      const folder = name.endsWith('.class') ? 'classes' : 'lib';
+      yield `The shipped file "${name}" will reach the task as ${folder}/${name}. Use -files to keep its name.`;
+    } else if ((seen.get(name) ?? path) !== path) {
+      yield `Two shipped files are named "${name}", and only one will reach the task. Rename one, or use -files path#name.`;
+    }
+    seen.set(name, path);
+  }
+}
+
+/** Likely mistakes that Hadoop passes over in silence. They never change what the job does. */
+export function warningsFor(draft: Draft): string[] {
+  return [keyFields, newerNames, cutVariables, lostFiles].flatMap((check) => [...check(draft)]);
+}
