@@ -1,0 +1,28 @@
+import { BridgeError, hasCode } from '../base/errors.ts';
+import { say } from './terminal.ts';
+
+/** The commands that take Hadoop's arguments get them untouched, and load nothing that they do not need. */
+async function dispatch(args: string[]): Promise<number> {
+  const [command, ...rest] = args;
+  if (command === 'streaming') return (await import('./streaming.ts')).streaming(rest, false);
+  if (command === 'hadoop') return (await import('./hadoop.ts')).hadoop(rest);
+  if (command === 'fs')
+    return (await import('./hadoop.ts')).hadoop(['fs', ...(rest[0] === '--help' ? ['-help'] : rest)]);
+  return (await import('./program.ts')).runProgram(args);
+}
+
+export async function main(args: string[]): Promise<void> {
+  // A reader such as head may leave early.
+  for (const stream of [process.stdout, process.stderr]) {
+    stream.on('error', (error) => {
+      if (!hasCode(error, 'EPIPE')) throw error;
+    });
+  }
+  try {
+    process.exitCode = await dispatch(args);
+  } catch (error) {
+    const expected = error instanceof BridgeError || (error instanceof Error && 'syscall' in error);
+    say(`mrbridge: ${expected ? error.message : error instanceof Error ? error.stack : `stopped by ${error}`}`);
+    process.exitCode = 1;
+  }
+}

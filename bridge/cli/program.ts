@@ -1,0 +1,28 @@
+import { readFileSync } from 'node:fs';
+import { Command } from 'commander';
+import { packagePath } from '../base/paths.ts';
+import { addClusterCommands } from './cluster.ts';
+import { addServiceCommands } from './services.ts';
+
+export async function runProgram(args: string[]): Promise<number> {
+  const { version, description } = JSON.parse(readFileSync(packagePath('package.json'), 'utf8'));
+  const program = new Command('mrbridge').description(description).version(version).showSuggestionAfterError();
+  // These three are only listed here; main.ts runs them.
+  program.command('streaming').argument('[args...]').description("run a Hadoop Streaming job, with Hadoop's arguments");
+  program.command('fs').argument('[args...]').description('work with files in HDFS, as "hadoop fs" does');
+  program.command('hadoop').argument('[args...]').description('stand in for the hadoop program');
+  for (const add of [addClusterCommands, addServiceCommands]) add(program);
+  program.addHelpText(
+    'after',
+    `
+Examples:
+  mrbridge cluster up
+  mrbridge fs -put books.txt books.txt
+  mrbridge streaming -input books.txt -output counts -mapper 'tr -cs A-Za-z \\n' -reducer 'uniq -c'
+  mrbridge fs -cat 'counts/part-*'
+
+State is kept under MRBRIDGE_HOME, by default ~/.mrbridge.`,
+  );
+  await program.parseAsync(args, { from: 'user' });
+  return Number(process.exitCode ?? 0);
+}

@@ -1,0 +1,46 @@
+import { constants } from 'node:os';
+import { BridgeError } from '../base/errors.ts';
+import { runStreamingJob } from '../submit/run-job.ts';
+import { runHadoopTool } from './hadoop-tool.ts';
+import { JobLog } from './job-log.ts';
+import { interruption, print } from './terminal.ts';
+
+const HELP = `Usage: mrbridge streaming [generic options] [streaming options]
+
+Runs a Hadoop Streaming job, with Hadoop's own arguments and exit codes.
+Generic options (-D, -files, -archives, -libjars, -conf) come first. -info lists every option.
+
+Examples:
+  mrbridge streaming -input books -output counts -mapper map.py -reducer sum.py -file map.py -file sum.py
+  mrbridge streaming -D mrbridge.shuffle=pull -input in -output out -mapper cat -reducer 'uniq -c'`;
+
+/** Streaming's exit status for an I/O error during submission. */
+const IO_ERROR = 5;
+
+export async function streaming(given: string[], asHadoop: boolean): Promise<number> {
+  const tool = given[0]?.toLowerCase();
+  if (tool === 'dumptb' || tool === 'loadtb')
+    return runHadoopTool('org.apache.hadoop.streaming.HadoopStreaming', given);
+  const args = tool === 'streamjob' ? given.slice(1) : given;
+  if (args.length === 0 || args[0] === '--help' || args[0] === '-h') {
+    print(HELP);
+    return args.length === 0 ? 1 : 0;
+  }
+  const log = new JobLog(asHadoop);
+  const signal = interruption();
+  signal.addEventListener('abort', () =>
+    log.line('WARN', 'Killing the job and cleaning up. Interrupt again to leave at once.'),
+  );
+  try {
+    const result = await runStreamingJob(args, { signal, onEvent: (event) => log.event(event) });
+    log.result(result, args.includes('-verbose') || args.includes('-debug'));
+    return signal.aborted && result.exitCode !== 0
+      ? 128 + constants.signals[signal.reason as NodeJS.Signals]
+      : result.exitCode;
+  } catch (error) {
+    if (!(error instanceof BridgeError)) throw error;
+    log.line('ERROR', `Error launching job. ${error.message}`);
+    process.stderr.write('Streaming Command Failed!\n');
+    return error.code === 'UNREACHABLE' || error.code === 'REFUSED' ? IO_ERROR : 1;
+  }
+}

@@ -1,0 +1,17 @@
+<?xml version="1.0"?>
+<!-- A test cluster for one user. -->
+<configuration>
+  <property>
+    <name>dfs.permissions.enabled</name>
+    <value>false</value>
+  </property>
+  <!-- Start without waiting for more DataNodes than there are. -->
+  <property>
+    <name>dfs.namenode.safemode.extension</name>
+    <value>0</value>
+  </property>
+  <property>
+    <name>dfs.heartbeat.interval</name>
+    <value>1</value>
+  </property>
+</configuration>

@@ -1,0 +1,43 @@
+// Bundles the package into dist/. Bundled code starts several times sooner, and every job starts it more than once.
+import { existsSync, readdirSync, rmSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { build } from 'esbuild';
+
+process.chdir(fileURLToPath(new URL('..', import.meta.url)));
+const forNode = { bundle: true, platform: 'node', target: 'node20', logLevel: 'warning', legalComments: 'eof' };
+const jobs = readdirSync('jobs').filter((name) => existsSync(`jobs/${name}/main.ts`));
+
+rmSync('dist', { recursive: true, force: true });
+await Promise.all([
+  // Everything here is two folders deep, which bridge/base/paths.ts relies on.
+  build({
+    ...forNode,
+    entryPoints: {
+      'bin/mrbridge': 'bridge/cli/bin/mrbridge.ts',
+      'bin/mrbridge-hadoop': 'bridge/cli/bin/mrbridge-hadoop.ts',
+      'lib/index': 'bridge/index.ts',
+    },
+    outdir: 'dist',
+    chunkNames: 'lib/[name]-[hash]',
+    format: 'esm',
+    splitting: true,
+    external: ['java-caller', 'pino', 'prom-client', 'webhdfs'],
+    banner: {
+      js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
+    },
+  }),
+  // The folder goes into each job's jar, where the adapter finds the agent beside its own classes.
+  build({
+    ...forNode,
+    entryPoints: ['bridge/data/agent/main.ts'],
+    outfile: 'dist/task/org/mrbridge/agent.cjs',
+    minifyWhitespace: true,
+  }),
+  build({
+    ...forNode,
+    entryPoints: Object.fromEntries(jobs.map((name) => [name, `jobs/${name}/main.ts`])),
+    outdir: 'dist/jobs',
+    outExtension: { '.js': '.mjs' },
+    format: 'esm',
+  }),
+]);
