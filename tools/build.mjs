@@ -5,6 +5,8 @@ import { build } from 'esbuild';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 const forNode = { bundle: true, platform: 'node', target: 'node20', logLevel: 'warning', legalComments: 'eof' };
+const forBrowsers = { bundle: true, minify: true, target: 'es2023', logLevel: 'warning', outdir: 'dist/dashboard' };
+const page = 'bridge/control/dashboard/page';
 const jobs = readdirSync('jobs').filter((name) => existsSync(`jobs/${name}/main.ts`));
 
 rmSync('dist', { recursive: true, force: true });
@@ -40,4 +42,11 @@ await Promise.all([
     outExtension: { '.js': '.mjs' },
     format: 'esm',
   }),
+  build({
+    entryPoints: { dashboard: `${page}/main.ts`, index: `${page}/index.html` },
+    ...forBrowsers,
+    format: 'esm',
+    loader: { '.html': 'copy' },
+  }),
+  build({ entryPoints: [`${page}/dashboard.css`], ...forBrowsers }),
 ]);

@@ -3,6 +3,7 @@ import { parseAttempt } from '../../clients/hadoop/ids.ts';
 import type { NodeReport } from '../../messages/control.ts';
 import type { AttemptRecord, JobFacts, JobRecord, LiveStatus } from '../../messages/job-record.ts';
 import { describeSkew } from '../../messages/skew.ts';
+import { counted } from './format.ts';
 
 export type JobSummary = JobFacts & Pick<JobRecord, 'state' | 'startedAt' | 'endedAt'> & { live?: LiveStatus };
 
@@ -81,7 +82,7 @@ function* adviceOn(record: JobRecord, maps: AttemptRecord[], phases: Analysis['p
   const receipts = Object.values(record.receipts);
   const failed = Object.values(record.attempts).filter(({ state }) => state === 'failed');
   if (failed.length > 0)
-    yield `${failed.length} attempts failed. See why with "mrbridge job logs ${failed[0].attempt}".`;
+    yield `${counted(failed.length, 'attempt')} failed. See why with "mrbridge job logs ${failed[0].attempt}".`;
   const skew = describeSkew(record.receipts);
   if (skew) yield skew;
   if (phases[0].ms > NOTABLE_MS)
