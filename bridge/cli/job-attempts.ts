@@ -1,0 +1,80 @@
+import { BridgeError } from '../base/errors.ts';
+import { getText } from '../base/http.ts';
+import { clientCommand, prepareToolkit } from '../clients/hadoop/toolkit.ts';
+import { profileOf } from '../clients/hadoop/versions.ts';
+import type { Settings } from '../config/schema.ts';
+import type { AttemptState } from '../messages/job-record.ts';
+import { say } from './terminal.ts';
+
+export interface Attempt {
+  attempt: string;
+  state?: AttemptState;
+  /** The web address of its worker, if Hadoop has said. */
+  web?: string;
+}
+
+export interface Whereabouts {
+  attempts: Attempt[];
+  /** Where to look for an attempt whose own worker is not known. */
+  workers: string[];
+}
+
+const ANSWER_MS = 120_000;
+const STATES: Record<string, AttemptState> = {
+  RUNNING: 'running',
+  SUCCEEDED: 'succeeded',
+  FAILED: 'failed',
+  TIPFAILED: 'failed',
+  KILLED: 'killed',
+};
+
+/** JobAttempts.java answers. */
+async function askJobTracker(settings: Settings, job: string): Promise<Whereabouts> {
+  const { execa } = await import('execa');
+  const toolkit = await prepareToolkit(profileOf(settings['hadoop.version']), say);
+  const [java, ...flags] = clientCommand(toolkit, settings['hadoop.conf']);
+  const run = await execa(java, [...flags, 'org.mrbridge.JobAttempts', job], { timeout: ANSWER_MS, reject: false });
+  const forms = run.stdout.split('\n').map((line) => Object.fromEntries(new URLSearchParams(line)));
+  const fault = forms.find(({ error }) => error)?.error ?? (run.failed ? run.stderr || 'no answer' : undefined);
+  if (fault) throw new BridgeError('UNREACHABLE', `The JobTracker did not list the attempts of ${job}: ${fault}`);
+  const webOf = ({ web }: Record<string, string>): string | undefined => (/^https?:/.test(web) ? web : undefined);
+  return {
+    attempts: forms
+      .filter(({ attempt }) => attempt)
+      .map((form) => ({ attempt: form.attempt, state: STATES[form.status], web: webOf(form) })),
+    workers: [...new Set(forms.flatMap((form) => webOf(form) ?? []))],
+  };
+}
+
+/** A container's launch script names its attempt near the end. */
+async function attemptsOnNode(web: string, job: string): Promise<Attempt[]> {
+  const id = job.slice('job_'.length);
+  const listing = await getText(new URL(`/logs/application_${id}/`, web));
+  const attempts: Attempt[] = [];
+  for (const container of new Set(listing?.match(/container_[e\d_]+\d/g))) {
+    const script = await getText(
+      new URL(`/ws/v1/node/containers/${container}/logs/launch_container.sh?size=-4096`, web),
+    );
+    const attempt = script?.match(`attempt_${id}_[mr]_\\d+_\\d+`)?.[0];
+    if (attempt) attempts.push({ attempt, web });
+  }
+  return attempts;
+}
+
+/** Completion events go with the application master, unless there is a history server. The nodes keep the logs. */
+async function askNodeManagers(settings: Settings, job: string): Promise<Whereabouts> {
+  const url = new URL('/ws/v1/cluster/nodes?states=RUNNING,UNHEALTHY', settings['resourcemanager.url']);
+  const nodes: { nodeHTTPAddress: string }[] = JSON.parse((await getText(url)) ?? '{}').nodes?.node ?? [];
+  const found = nodes.map(({ nodeHTTPAddress }) =>
+    attemptsOnNode(`${url.protocol}//${nodeHTTPAddress}`, job).catch(() => {
+      say(`The worker at ${nodeHTTPAddress} does not answer, so its attempts are missing.`);
+      return [];
+    }),
+  );
+  return { attempts: (await Promise.all(found)).flat(), workers: [] };
+}
+
+/** A job's attempts and where their logs are, from Hadoop alone. */
+export function locateAttempts(settings: Settings, job: string): Promise<Whereabouts> {
+  return (profileOf(settings['hadoop.version']).family === 'classic' ? askJobTracker : askNodeManagers)(settings, job);
+}

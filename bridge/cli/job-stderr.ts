@@ -1,0 +1,81 @@
+import { BridgeError, messageOf } from '../base/errors.ts';
+import { KIB } from '../base/units.ts';
+import { readTaskLog } from '../clients/hadoop/task-logs.ts';
+import { profileOf } from '../clients/hadoop/versions.ts';
+import type { Settings } from '../config/schema.ts';
+import { counted } from '../control/dashboard/format.ts';
+import type { JobRecord } from '../messages/job-record.ts';
+import { type Attempt, locateAttempts } from './job-attempts.ts';
+import { print, say } from './terminal.ts';
+
+export interface StderrRequest {
+  job: string;
+  /** All of them if absent. */
+  attempt?: string;
+  tailKib: number;
+  record?: JobRecord;
+}
+
+const READS_AT_ONCE = 8;
+const GONE = 'Hadoop removes task logs after a while, and a restarted master forgets where they were.';
+
+/** The journal fills in what Hadoop has forgotten. Failed attempts come first. */
+export function mergeAttempts(record: JobRecord | undefined, fromHadoop: Attempt[]): Attempt[] {
+  const byId = new Map<string, Attempt>(Object.entries(record?.attempts ?? {}));
+  for (const { attempt, state, web } of fromHadoop) {
+    const earlier = byId.get(attempt);
+    byId.set(attempt, { attempt, state: state ?? earlier?.state, web: web ?? earlier?.web });
+  }
+  const rank = ({ state }: Attempt): number => (state === 'failed' ? 0 : 1);
+  return [...byId.values()].sort((a, b) => rank(a) - rank(b) || a.attempt.localeCompare(b.attempt));
+}
+
+function stderrReader(settings: Settings, workers: string[], tailKib: number) {
+  const { family } = profileOf(settings['hadoop.version']);
+  const silent = new Set<string>();
+  return async ({ attempt, web }: Attempt): Promise<{ text: string; web: string } | undefined> => {
+    for (const worker of web ? [web] : workers) {
+      if (silent.has(worker)) continue;
+      try {
+        const text = await readTaskLog(family, worker, attempt, 'stderr', { last: tailKib * KIB });
+        if (text !== undefined) return { text: text.trimEnd(), web: worker };
+      } catch (error) {
+        if (!silent.has(worker)) say(`Cannot read logs from ${worker}: ${messageOf(error)}`);
+        // An error status is about one attempt; a worker that is down would cost a timeout for each.
+        if (!/answered with status/.test(messageOf(error))) silent.add(worker);
+      }
+    }
+    return undefined;
+  };
+}
+
+export async function showStderr(settings: Settings, { job, attempt, tailKib, record }: StderrRequest): Promise<void> {
+  const found = await locateAttempts(settings, job);
+  const attempts = mergeAttempts(record, found.attempts);
+  const read = stderrReader(settings, found.workers, tailKib);
+  if (attempt) {
+    const known = attempts.find((candidate) => candidate.attempt === attempt);
+    const log = await read(known ?? { attempt });
+    const absence = known
+      ? `No worker has the log of ${attempt}. ${GONE}`
+      : `${job} has no ${attempt}. See those that wrote to stderr with "mrbridge job logs ${job}".`;
+    if (!log) throw new BridgeError('NOT_FOUND', absence);
+    return log.text ? print(log.text) : say(`${attempt} wrote nothing to stderr.`);
+  }
+  let [reached, shown] = [0, 0];
+  for (let from = 0; from < attempts.length; from += READS_AT_ONCE) {
+    const batch = attempts.slice(from, from + READS_AT_ONCE);
+    for (const [i, log] of (await Promise.all(batch.map(read))).entries()) {
+      if (log) reached++;
+      if (!log?.text) continue;
+      const about = [batch[i].state, `on ${new URL(log.web).hostname}`].filter(Boolean).join(' ');
+      print(`${shown++ > 0 ? '\n' : ''}==> ${batch[i].attempt} (${about}) <==\n${log.text}`);
+    }
+  }
+  if (reached === 0) {
+    const reason = record?.state === 'running' ? 'Try again when a task has started.' : GONE;
+    throw new BridgeError('NOT_FOUND', `No worker has a log of ${job}. ${reason}`);
+  }
+  if (shown === 0) say(`No attempt of ${job} wrote to stderr.`);
+  if (reached < attempts.length) say(`No log was found for ${counted(attempts.length - reached, 'attempt')}.`);
+}
