@@ -1,0 +1,68 @@
+import { once } from 'node:events';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { type AddressInfo, createServer } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { ExecutionContext } from 'ava';
+import { loadSettings } from '../../../bridge/config/settings.ts';
+import { type ApiParts, serveApi } from '../../../bridge/control/daemon/api.ts';
+import { Journal, JournalWriter } from '../../../bridge/control/journal.ts';
+import type { JobRecord, JournalEntry, LiveStatus } from '../../../bridge/messages/job-record.ts';
+import { START } from './records.ts';
+
+export interface Running {
+  record: JobRecord;
+  live(): LiveStatus;
+}
+
+export function temporaryHome(t: ExecutionContext, jobs: Record<string, JournalEntry[]> = {}): string {
+  const home = mkdtempSync(join(tmpdir(), 'mrbridge-dashboard-'));
+  t.teardown(() => rmSync(home, { recursive: true }));
+  for (const [job, entries] of Object.entries(jobs)) {
+    const writer = new JournalWriter(new Journal(home).fileFor(job, START));
+    for (const entry of entries) writer.append(entry);
+    writer.close();
+  }
+  return home;
+}
+
+async function freePort(): Promise<number> {
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const { port } = server.address() as AddressInfo;
+  await once(server.close(), 'close');
+  return port;
+}
+
+/** The daemon's real HTTP side over a real journal. The sessions and readings, which need Kafka, are stood in for. */
+export async function serveJobs(t: ExecutionContext, jobs: Record<string, JournalEntry[]>, running: Running[] = []) {
+  const home = temporaryHome(t, jobs);
+  const address = `127.0.0.1:${await freePort()}`;
+  const settings = loadSettings(home, { MRBRIDGE_DAEMON_ADDRESS: address, MRBRIDGE_CLUSTER_ID: 'test' });
+  const sessions = { all: () => running, get: (job: string) => running.find(({ record }) => record.job === job) };
+  const parts: ApiParts = {
+    settings,
+    journal: new Journal(home),
+    sessions: sessions as unknown as ApiParts['sessions'],
+    metrics: { handled: { temporary: 1200, general: 340, persistent: 56 } } as ApiParts['metrics'],
+    ready: () => true,
+    readings: () => ({
+      jobSessions: running.length,
+      taskSessions: 0,
+      tagsQueued: 0,
+      pluginConnected: true,
+      held: { temporary: 1, general: 2 },
+      nodes: [{ host: 'worker1', load: [1.5, 1, 0.25], calls: { absorbed: 9000, brokered: 800, direct: 7 } }],
+    }),
+  };
+  let server = await serveApi(parts);
+  t.teardown(() => server.close());
+  return {
+    settings,
+    url: `http://${address}/`,
+    stop: () => server.close(),
+    async restart() {
+      server = await serveApi(parts);
+    },
+  };
+}

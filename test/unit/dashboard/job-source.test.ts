@@ -1,0 +1,69 @@
+import test, { type ExecutionContext } from 'ava';
+import { JobSource } from '../../../bridge/cli/job-source.ts';
+import { mergeAttempts } from '../../../bridge/cli/job-stderr.ts';
+import { listText, statusText } from '../../../bridge/cli/job-text.ts';
+import { fetchOverview } from '../../../bridge/cli/services.ts';
+import type { JobState, Master } from '../../../bridge/clients/hadoop/master.ts';
+import { loadSettings } from '../../../bridge/config/settings.ts';
+import type { JournalEntry } from '../../../bridge/messages/job-record.ts';
+import { serveJobs, temporaryHome } from './daemon.ts';
+import { attemptId, entriesOf, JOB, mishap, recordOf } from './records.ts';
+
+/** Without `states`, a master that is down. */
+function masterWith(states?: Record<string, JobState>): Master {
+  const known = async () => states ?? Promise.reject(new Error('refused'));
+  return {
+    stateOf: async (job) => (await known())[job] ?? 'unknown',
+    unfinishedJobs: async () => Object.keys(await known()).filter((job) => states?.[job] === 'running'),
+    close() {},
+  };
+}
+
+function withoutDaemon(t: ExecutionContext, entries: JournalEntry[], master: Master) {
+  const home = temporaryHome(t, { [JOB]: entries });
+  const warnings: string[] = [];
+  const warn = (line: string) => void warnings.push(line);
+  return {
+    jobs: new JobSource({ home, settings: loadSettings(home, {}), overview: undefined, master, warn }),
+    warnings,
+  };
+}
+
+test("a daemon on another machine answers for jobs that this machine's journal lacks", async (t) => {
+  const { settings } = await serveJobs(t, { [JOB]: entriesOf() });
+  const overview = await fetchOverview(settings);
+  const jobs = new JobSource({ home: temporaryHome(t), settings, overview, master: masterWith({}), warn: t.fail });
+  t.like(await jobs.list(20), [{ job: JOB, source: 'daemon' }]);
+  t.regex(statusText(await jobs.find(JOB)), /Attempts +6 succeeded/);
+});
+
+test('the journal answers when the daemon and the master are both down', async (t) => {
+  const { jobs, warnings } = withoutDaemon(t, entriesOf(), masterWith());
+  t.like((await jobs.find(JOB)).summary, { state: 'succeeded', source: 'journal' });
+  t.deepEqual(warnings, []);
+  t.is((await jobs.list(20)).length, 1);
+  await t.throwsAsync(jobs.find('job_1_1'), { code: 'UNREACHABLE' });
+  t.is(warnings.length, 1);
+});
+
+test('the master settles what the journal left open or never saw', async (t) => {
+  const { jobs } = withoutDaemon(t, entriesOf().slice(0, 3), masterWith({ [JOB]: 'failed', job_1_1: 'running' }));
+  const { summary, view } = await jobs.find(JOB);
+  t.like(summary, { state: 'failed', source: 'master' });
+  t.like(view?.analysis.phases, [{ ms: 1000 }, { ms: 4000 }, { ms: 0 }, { ms: 0 }, { ms: 20 }]);
+  t.regex(listText(await jobs.list(20), 0), /\njob_1_1 +running +-.*\njob_\d+_0007 +failed/);
+  await t.throwsAsync(jobs.find('job_1_2'), { code: 'NOT_FOUND', message: /mrbridge job list/ });
+});
+
+test('logs start with the failed attempts, whoever knows of them', (t) => {
+  const record = recordOf(mishap(attemptId('r', 0), 'failed'));
+  const merged = mergeAttempts(record, [
+    { attempt: attemptId('m', 0), state: 'succeeded', web: 'http://a' },
+    { attempt: attemptId('m', 1), state: 'failed', web: 'http://b' },
+    { attempt: attemptId('r', 0), web: 'http://c' },
+  ]);
+  t.deepEqual(
+    merged.map(({ web }) => web),
+    ['http://b', 'http://c', 'http://a'],
+  );
+});

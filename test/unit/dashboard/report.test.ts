@@ -1,0 +1,53 @@
+import test from 'ava';
+import { html } from '../../../bridge/control/dashboard/markup.ts';
+import { fold } from '../../../bridge/control/dashboard/panels/parts.ts';
+import { htmlReport, textReport } from '../../../bridge/control/dashboard/report.ts';
+import { analyse, type JobView } from '../../../bridge/control/dashboard/views.ts';
+import type { JournalEntry } from '../../../bridge/messages/job-record.ts';
+import { entriesOf, HOSTILE, JOB, recordOf, START } from './records.ts';
+
+function viewOf(entries: JournalEntry[]): JobView {
+  const record = recordOf(entries);
+  return { record, analysis: analyse(record, START) };
+}
+
+test('values are escaped once, however deeply they are nested', (t) => {
+  const inner = html`<b title="${`"'`}">${'<&>'}</b>`;
+  t.is(String(html`${[inner, [0, false, undefined]]}`), '<b title="&quot;&#39;">&lt;&amp;&gt;</b>0');
+});
+
+test('the text report says where the time went and what to change', (t) => {
+  const text = textReport(viewOf(entriesOf({ reducers: 4, skew: 20 })));
+  t.true(text.startsWith(`${JOB} succeeded: words\n`));
+  t.regex(text, /^ {2}Time +7.7 s$/m);
+  t.regex(text, /^ {2}maps +4.0 s +52% {2}#{16}$/m);
+  t.regex(text, /Heaviest keys\n {2}"words": 19,100 records, reducer 0/);
+  t.regex(text, /What to change\n {2}- Skew/);
+  t.regex(textReport(viewOf(entriesOf())), /Nothing stands out/);
+});
+
+test("users' text stays text in the HTML report", (t) => {
+  const entries = entriesOf({ text: HOSTILE, reducers: 4, skew: 20 });
+  const page = htmlReport(viewOf([...entries, { type: 'diagnosis', at: START, text: HOSTILE }]), '');
+  t.notRegex(page, /<img|<script|"'>/);
+  t.true(page.includes('&lt;script&gt;alert(2)&lt;/script&gt;&amp;amp;'));
+});
+
+test('a job can be drawn at every point of its course, with or without its facts', (t) => {
+  for (const entries of [entriesOf(), entriesOf().slice(1), entriesOf({ maps: 0 }), entriesOf({ reducers: 0 })]) {
+    for (let known = 0; known <= entries.length; known++) {
+      const view = viewOf(entries.slice(0, known));
+      t.notRegex(textReport(view) + htmlReport(view, ''), /NaN|undefined|Infinity/);
+    }
+  }
+});
+
+test("the heat map's columns name the reducers that the daemon folded into them", (t) => {
+  for (const reducers of [1, 64, 65, 100, 1000]) {
+    const groups = fold(reducers, 64);
+    for (let reducer = 0; reducer < reducers; reducer++) {
+      const { first, end } = groups[Math.floor((reducer * groups.length) / reducers)];
+      t.true(first <= reducer && reducer < end);
+    }
+  }
+});
