@@ -116,6 +116,7 @@ async function* payloads(stored: AsyncIterable<Buffer>): AsyncGenerator<Buffer> 
       headerBytes = 0;
     }
   }
+  if (headerBytes > 0) throw spoilt('it ends in the middle of a frame');
 }
 
 /** A segment's entries. Nothing that it yields may be used until it has ended without an error. */
