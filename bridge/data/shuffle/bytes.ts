@@ -40,7 +40,7 @@ export function compareBytes(
   bStart: number,
   bLength: number,
 ): number {
-  const shared = aLength < bLength ? aLength : bLength;
+  const shared = Math.min(aLength, bLength);
   const left = a.view;
   const right = b.view;
   let i = 0;

@@ -53,7 +53,7 @@ export class RadixSorter {
       const left = rows[row + KEY_LENGTH] - depth;
       const bytes = view.getInt32(rows[row + START] + depth) >>> 8;
       const padding = left < STEP ? (STEP - left) * 8 : 0;
-      digits[i] = ((bytes >>> padding) << (padding + 3)) | (left < GOES_ON ? left : GOES_ON);
+      digits[i] = ((bytes >>> padding) << (padding + 3)) | Math.min(left, GOES_ON);
     }
   }
 
