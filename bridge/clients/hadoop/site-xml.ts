@@ -18,6 +18,8 @@ const parser = new XMLParser({
   ignoreAttributes: false,
   attributeNamePrefix: '',
   parseTagValue: false,
+  // Despite its name, this is also the switch for XML's own character references, such as &#9;.
+  htmlEntities: true,
 });
 
 function parse(file: string): Element[] {
@@ -69,7 +71,7 @@ export function expanded(properties: Properties, name: string): string | undefin
   let value = properties[name];
   for (let round = 0; value !== undefined && round < MAX_SUBSTITUTIONS; round++) {
     const match = /\$\{([^}$\s]+)\}/.exec(value);
-    const inner = match ? properties[match[1]] : undefined;
+    const inner = match && Object.hasOwn(properties, match[1]) ? properties[match[1]] : undefined;
     if (!match || inner === undefined) return value;
     value = value.replace(match[0], () => inner);
   }
