@@ -38,15 +38,23 @@ function checksum(json: string): string {
   return crc32(json).toString(16).padStart(8, '0');
 }
 
+function isIntact(line: string): boolean {
+  const json = line.slice(9);
+  return json !== '' && line.slice(0, 8) === checksum(json);
+}
+
+/** A file with no whole line was torn in its heading, and counts as empty. */
+function checkFormat(path: string, content: Buffer): void {
+  if (!content.includes('\n') || content.toString('utf8', 0, HEADING.length) === HEADING) return;
+  const next = 'Upgrade mrbridge, or move the file.';
+  throw new BridgeError('UNSUPPORTED', `${path} is not a journal of format ${FORMAT}. ${next}`);
+}
+
 export function readEntries({ path }: JournalFile): JournalEntry[] {
-  const [heading, ...lines] = readFileSync(path, 'utf8').split('\n').slice(0, -1);
-  if (heading !== undefined && `${heading}\n` !== HEADING) {
-    throw new BridgeError(
-      'UNSUPPORTED',
-      `${path} is not a journal of format ${FORMAT}. Upgrade mrbridge, or move the file.`,
-    );
-  }
-  return lines.filter((line) => line.slice(0, 8) === checksum(line.slice(9))).map((line) => JSON.parse(line.slice(9)));
+  const content = readFileSync(path);
+  checkFormat(path, content);
+  const lines = content.toString().split('\n').slice(1, -1);
+  return lines.filter(isIntact).map((line) => JSON.parse(line.slice(9)));
 }
 
 export function readRecord(file: JournalFile): JobRecord {
@@ -61,8 +69,10 @@ export class JournalWriter {
   #torn = false;
 
   constructor({ path }: JournalFile) {
-    this.#descriptor = openSync(path, 'a+');
-    const whole = readFileSync(path).lastIndexOf('\n') + 1;
+    const content = readFileSync(path, { flag: 'a+' });
+    checkFormat(path, content);
+    this.#descriptor = openSync(path, 'a');
+    const whole = content.lastIndexOf('\n') + 1;
     ftruncateSync(this.#descriptor, whole);
     if (whole === 0) writeFileSync(this.#descriptor, HEADING);
   }
