@@ -31,13 +31,13 @@ export function readClusterFile(home: string): ClusterFile | undefined {
   if (text === undefined) return undefined;
   let stored: ClusterFile & { format: number };
   try {
-    stored = JSON.parse(text);
+    stored = JSON.parse(text.trim());
   } catch (error) {
     const next = 'Remove it, then run "mrbridge cluster up" or "mrbridge attach" again.';
     throw new BridgeError('BAD_FORMAT', `${file} is damaged: ${messageOf(error)}. ${next}`);
   }
-  if (stored.format !== FORMAT) {
-    throw new BridgeError('UNSUPPORTED', `${file} has format ${stored.format}, not ${FORMAT}. Upgrade mrbridge.`);
+  if (stored?.format !== FORMAT) {
+    throw new BridgeError('UNSUPPORTED', `${file} has format ${stored?.format}, not ${FORMAT}. Upgrade mrbridge.`);
   }
   return stored;
 }

@@ -26,6 +26,11 @@ export function runsDirectory(settings: Settings): string {
   return `${settings['hdfs.directory'].replace(/\/$/, '')}/${settings['cluster.id']}`;
 }
 
+/** Equal for two processes that would look for a run in the same places. */
+export function storagePlaces(settings: Settings): string {
+  return [...settings['kafka.brokers'].toSorted(), runsDirectory(settings)].join();
+}
+
 export function currentUser(): string {
   return process.env.HADOOP_USER_NAME || userInfo().username;
 }

@@ -19,6 +19,7 @@ export function describeSkew(receipts: Record<number, ReducerRecord>): string | 
       : 'Try -D mrbridge.balance=true, if it does not matter which part a key lands in.';
   return (
     `Skew: reducer ${reducer} got ${records} of ${total} records, ${(records / mean).toFixed(1)} times its share. ` +
-    `Its heaviest keys: ${keys}. ${remedy}`
+    (keys && `Its heaviest keys: ${keys}. `) +
+    remedy
   );
 }

@@ -1,6 +1,7 @@
 import { createInterface } from 'node:readline';
 import { bodyText, request } from '../base/http.ts';
 import { pause } from '../base/waiting.ts';
+import { storagePlaces } from '../config/connections.ts';
 import type { Settings } from '../config/schema.ts';
 import type { JobFacts, LiveStatus } from '../messages/job-record.ts';
 import type { Run } from '../messages/run.ts';
@@ -48,7 +49,9 @@ export class DaemonClient {
   async end(diagnosis: string | undefined): Promise<boolean> {
     if (!this.#registered) return false;
     const answer = await this.#post(`/${this.#facts.job}/end`, { diagnosis }, CLEAN_UP_MS).catch(() => '{}');
-    return JSON.parse(answer).cleaned === true;
+    const { cleaned, places } = JSON.parse(answer);
+    // A job may have been given another Kafka or directory than the daemon has.
+    return cleaned === true && places === storagePlaces(this.#settings);
   }
 
   #url(path: string): string {

@@ -14,7 +14,7 @@ export function prefixed(fields: URLSearchParams, prefix: string): [string, stri
     .map(([name, value]) => [name.slice(prefix.length), value]);
 }
 
-/** The JVM that parses a job's arguments, submits it and answers questions about it: Submitter.java. */
+/** The JVM that parses a job's arguments, submits it and answers questions about it: BridgeSubmitter.java. */
 export class Submitter {
   readonly exited: Promise<number>;
   readonly #process: ChildProcessWithoutNullStreams;
@@ -27,7 +27,7 @@ export class Submitter {
     const [java, ...flags] = clientCommand(toolkit, confDirectory);
     // In a process group of its own, so that it outlives Ctrl-C and can kill the job. It ends when its stdin does.
     const options = { cwd, env: utf8Environment(), detached: true };
-    this.#process = spawn(java, [...flags, 'org.mrbridge.Submitter', shipped, ...args], options);
+    this.#process = spawn(java, [...flags, 'org.apache.hadoop.streaming.BridgeSubmitter', shipped, ...args], options);
     this.#emit = emit;
     this.exited = new Promise((resolve) =>
       this.#process.on('error', () => resolve(1)).on('close', (code) => resolve(code ?? 1)),

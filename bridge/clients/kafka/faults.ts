@@ -45,7 +45,9 @@ export function explain(error: unknown, doing: string, brokers: string[]): Bridg
     return new BridgeError('NOT_FOUND', `${kafka} could not ${doing}: the records have expired or are gone.`, cause);
   }
   if (REFUSALS.test(type)) {
-    const next = 'Check the mrbridge.kafka settings and the rights of their user.';
+    const next = doing.startsWith('create')
+      ? 'Have its administrator allow that, or name an existing topic in mrbridge.kafka.topic.'
+      : 'Check the mrbridge.kafka settings and the rights of their user.';
     return new BridgeError('REFUSED', `${kafka} refused to ${doing}: ${detail}. ${next}`, cause);
   }
   const next = 'Check that the broker is up and can be reached from this machine.';

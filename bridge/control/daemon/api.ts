@@ -10,6 +10,7 @@ import { packagePath } from '../../base/paths.ts';
 import { MIB } from '../../base/units.ts';
 import { pause } from '../../base/waiting.ts';
 import { JOB_ID } from '../../clients/hadoop/ids.ts';
+import { storagePlaces } from '../../config/connections.ts';
 import type { Settings } from '../../config/schema.ts';
 import { RUN_ID } from '../../messages/run.ts';
 import { analyse, type JobView, type Overview, summaryOf } from '../dashboard/views.ts';
@@ -157,7 +158,7 @@ function routesOf({ settings, sessions, journal, metrics, readings, ready }: Api
       // The master is asked: a client's word is not enough to remove a job's data.
       const session = sessions.get(job);
       if (session) await sessions.check(session);
-      return { cleaned: viewOf(job).record.cleaned };
+      return { cleaned: viewOf(job).record.cleaned, places: storagePlaces(settings) };
     },
   };
 }

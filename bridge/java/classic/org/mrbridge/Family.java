@@ -26,7 +26,7 @@ public final class Family {
   /** The committer does all that is needed. */
   static void install(JobConf job) {}
 
-  static int submittedMaps(JobConf job, RunningJob running) {
+  public static int submittedMaps(JobConf job, RunningJob running) {
     return job.getNumMapTasks();
   }
 

@@ -10,11 +10,11 @@ import java.util.Arrays;
 import java.util.Base64;
 
 /** The line to the Node client: one Form a line, each way. What Hadoop prints on stdout is passed along as a Form too. */
-final class Console {
+public final class Console {
   private final PrintStream out = System.out;
   private final BufferedReader in = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
 
-  Console() {
+  public Console() {
     System.setOut(new PrintStream(new OutputStream() {
       @Override
       public void write(int b) {
@@ -28,13 +28,13 @@ final class Console {
     }));
   }
 
-  void say(Form message) {
+  public void say(Form message) {
     out.println(message);
     out.flush();
   }
 
   /** Null once the client has gone. */
-  Form hear() throws IOException {
+  public Form hear() throws IOException {
     String line = in.readLine();
     return line == null ? null : Form.parse(line);
   }

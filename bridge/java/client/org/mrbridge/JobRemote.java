@@ -12,22 +12,22 @@ import org.apache.hadoop.mapred.TaskAttemptID;
 import org.apache.hadoop.mapred.TaskCompletionEvent;
 
 /** Answers the Node client's questions about one job, through the API that all Hadoop versions share. */
-final class JobRemote {
+public final class JobRemote {
   private final JobClient client;
   private final RunningJob job;
 
-  JobRemote(JobClient client, RunningJob job) {
+  public JobRemote(JobClient client, RunningJob job) {
     this.client = client;
     this.job = job;
   }
 
-  static Form failure(Exception e) {
+  public static Form failure(Exception e) {
     StringWriter trace = new StringWriter();
     e.printStackTrace(new PrintWriter(trace));
     return new Form().put("error", e.getMessage() == null ? e : e.getMessage()).put("trace", trace);
   }
 
-  void serve(Console console) throws IOException {
+  public void serve(Console console) throws IOException {
     for (Form request; (request = console.hear()) != null; ) {
       try {
         console.say(answer(request).put("answered", true));

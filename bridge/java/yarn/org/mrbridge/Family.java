@@ -25,7 +25,7 @@ public final class Family {
   }
 
   /** The client submits a copy of the configuration, and counts the splits in that. */
-  static int submittedMaps(JobConf job, RunningJob running) {
+  public static int submittedMaps(JobConf job, RunningJob running) {
     return running.getConfiguration().getInt("mapreduce.job.maps", 0);
   }
 

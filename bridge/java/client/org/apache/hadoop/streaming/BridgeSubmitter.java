@@ -1,4 +1,4 @@
-package org.mrbridge;
+package org.apache.hadoop.streaming;
 
 import java.io.File;
 import java.io.FileNotFoundException;
@@ -9,26 +9,31 @@ import java.util.Map;
 import org.apache.hadoop.mapred.FileAlreadyExistsException;
 import org.apache.hadoop.mapred.InvalidJobConfException;
 import org.apache.hadoop.mapred.JobClient;
-import org.apache.hadoop.streaming.StreamJob;
 import org.apache.hadoop.util.ToolRunner;
+import org.mrbridge.Console;
+import org.mrbridge.Family;
+import org.mrbridge.Form;
+import org.mrbridge.JobRemote;
+import org.mrbridge.Swaps;
 
 /**
  * Hadoop's own StreamJob, so that every option means what it always has, paused just before it submits. The Node
  * client looks at the configuration, says what to swap, and follows the job through {@link JobRemote}.
+ * StreamJob looks for a class named without a package in the package of its own class, hence this one's.
  *
  * <p>Arguments: the folders to add to the job's jar, as one path list, then Streaming's own.
  */
-public final class Submitter extends StreamJob {
+public final class BridgeSubmitter extends StreamJob {
   private final Console console = new Console();
   private final String[] shipped;
   private int usersFiles;
 
-  private Submitter(String[] shipped) {
+  private BridgeSubmitter(String[] shipped) {
     this.shipped = shipped;
   }
 
   public static void main(String[] args) {
-    Submitter submitter = new Submitter(args[0].split(File.pathSeparator));
+    BridgeSubmitter submitter = new BridgeSubmitter(args[0].split(File.pathSeparator));
     try {
       System.exit(ToolRunner.run(submitter, Arrays.copyOfRange(args, 1, args.length)));
     } catch (Exception e) {
