@@ -62,10 +62,13 @@ function phasesOf(
   end: number,
 ): Analysis['phases'] {
   const firstStart = [...maps, ...reducers].reduce((first, { startedAt }) => Math.min(first, startedAt), end);
+  // A reducer that had to wait for another's slot is late for want of slots, not because of the shuffle.
+  const firstFetched = reducers.reduce((first, { fetchedAt = end }) => Math.min(first, fetchedAt), end);
+  const firstWave = reducers.filter(({ startedAt }) => startedAt <= firstFetched);
   const marks: [string, number][] = [
     ['waiting for the first task', firstStart],
     ['maps', latest(maps.map(({ endedAt }) => endedAt ?? end))],
-    ['shuffle after the last map', latest(reducers.map(({ fetchedAt }) => fetchedAt))],
+    ['shuffle after the last map', latest(firstWave.map(({ fetchedAt }) => fetchedAt))],
     ['reducers', latest(reducers.map(({ endedAt }) => endedAt ?? end))],
     ['commit', end],
   ];

@@ -56,3 +56,13 @@ test('advises on failures, stragglers, spills and stray keys', (t) => {
   t.regex(advice, /spilled 2.0 KiB/);
   t.regex(advice, /combiner wrote the key "x"/);
 });
+
+test('a second wave of reducers does not count as shuffle', (t) => {
+  const record = recordOf(entriesOf());
+  Object.assign(record.attempts[attemptId('r', 1)], {
+    startedAt: START + 7500,
+    fetchedAt: START + 7600,
+    endedAt: START + 7650,
+  });
+  t.like(analyse(record, 0).phases.slice(2), [{ ms: 500 }, { ms: 2150 }, { ms: 50 }]);
+});
