@@ -19,6 +19,11 @@ export interface StderrRequest {
 const READS_AT_ONCE = 8;
 const GONE = 'Hadoop removes task logs after a while, and a restarted master forgets where they were.';
 
+/** Streaming adds a stack trace of its own to a failed program's stderr. Its first line says all there is to say. */
+export function withoutHadoopFrames(text: string): string {
+  return text.replace(/(\n\tat .*)+/g, (frames) => (frames.includes('at org.apache.hadoop.streaming.') ? '' : frames));
+}
+
 /** The journal fills in what Hadoop has forgotten. Failed attempts come first. */
 export function mergeAttempts(record: JobRecord | undefined, fromHadoop: Attempt[]): Attempt[] {
   const byId = new Map<string, Attempt>(Object.entries(record?.attempts ?? {}));
@@ -62,14 +67,17 @@ export async function showStderr(settings: Settings, { job, attempt, tailKib, re
     if (!log) throw new BridgeError('NOT_FOUND', absence);
     return log.text ? print(log.text) : say(`${attempt} wrote nothing to stderr.`);
   }
-  let [reached, shown] = [0, 0];
+  // The plugin answers for a job's setup and cleanup attempts, which so succeed without a log or a journal entry.
+  const ran = ({ attempt, state }: Attempt): boolean => state !== 'succeeded' || !!record?.attempts[attempt];
+  let [reached, missing, shown] = [0, 0, 0];
   for (let from = 0; from < attempts.length; from += READS_AT_ONCE) {
     const batch = attempts.slice(from, from + READS_AT_ONCE);
     for (const [i, log] of (await Promise.all(batch.map(read))).entries()) {
       if (log) reached++;
+      else if (ran(batch[i])) missing++;
       if (!log?.text) continue;
       const about = [batch[i].state, `on ${new URL(log.web).hostname}`].filter(Boolean).join(' ');
-      print(`${shown++ > 0 ? '\n' : ''}==> ${batch[i].attempt} (${about}) <==\n${log.text}`);
+      print(`${shown++ > 0 ? '\n' : ''}==> ${batch[i].attempt} (${about}) <==\n${withoutHadoopFrames(log.text)}`);
     }
   }
   if (reached === 0) {
@@ -77,5 +85,5 @@ export async function showStderr(settings: Settings, { job, attempt, tailKib, re
     throw new BridgeError('NOT_FOUND', `No worker has a log of ${job}. ${reason}`);
   }
   if (shown === 0) say(`No attempt of ${job} wrote to stderr.`);
-  if (reached < attempts.length) say(`No log was found for ${counted(attempts.length - reached, 'attempt')}.`);
+  if (missing > 0) say(`No log was found for ${counted(missing, 'attempt')}.`);
 }

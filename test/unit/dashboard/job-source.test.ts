@@ -1,6 +1,6 @@
 import test, { type ExecutionContext } from 'ava';
 import { JobSource } from '../../../bridge/cli/job-source.ts';
-import { mergeAttempts } from '../../../bridge/cli/job-stderr.ts';
+import { mergeAttempts, withoutHadoopFrames } from '../../../bridge/cli/job-stderr.ts';
 import { listText, statusText } from '../../../bridge/cli/job-text.ts';
 import { fetchOverview } from '../../../bridge/cli/services.ts';
 import type { JobState, Master } from '../../../bridge/clients/hadoop/master.ts';
@@ -66,4 +66,9 @@ test('logs start with the failed attempts, whoever knows of them', (t) => {
     merged.map(({ web }) => web),
     ['http://b', 'http://c', 'http://a'],
   );
+});
+
+test("a job's logs lose Streaming's stack frames and keep the program's own", (t) => {
+  const own = 'java.lang.Error: mine\n\tat Mine.main(Mine.java:1)\njava.lang.RuntimeException: code 1';
+  t.is(withoutHadoopFrames(`${own}\n\tat org.apache.hadoop.streaming.PipeMapper.close\n\tat java.base/x`), own);
 });
