@@ -1,0 +1,93 @@
+// What can be checked from this machine, without a job.
+
+import { randomBytes } from 'node:crypto';
+import { buffer } from 'node:stream/consumers';
+import { prepareToolkit } from '../../clients/hadoop/toolkit.ts';
+import { profileOf } from '../../clients/hadoop/versions.ts';
+import { ensureSharedDirectory } from '../../clients/hdfs/directories.ts';
+import { WebHdfs } from '../../clients/hdfs/webhdfs.ts';
+import { KafkaClient } from '../../clients/kafka/client.ts';
+import { currentUser, kafkaOptions, runsDirectory } from '../../config/connections.ts';
+import type { Settings } from '../../config/schema.ts';
+import { readClusterConf } from '../attach/conf-directory.ts';
+import { countWorkers, detectVersion } from '../attach/inquiry.ts';
+import { attempt, type Finding, failed } from './finding.ts';
+
+const PATIENCE_MS = 3000;
+
+/** Lends `work` a folder in HDFS, and removes it afterwards. */
+export async function withScratch<T>(
+  settings: Settings,
+  work: (hdfs: WebHdfs, folder: string) => Promise<T>,
+): Promise<T> {
+  const hdfs = new WebHdfs({ url: settings['hdfs.url'], user: currentUser() }, PATIENCE_MS);
+  const folder = `${runsDirectory(settings)}/doctor-${randomBytes(4).toString('hex')}`;
+  await ensureSharedDirectory(hdfs, runsDirectory(settings));
+  try {
+    return await work(hdfs, folder);
+  } finally {
+    // A failure here would hide the one that matters.
+    await hdfs.remove(folder).catch(() => {});
+  }
+}
+
+export function checkJava(settings: Settings, say: (line: string) => void): Promise<Finding> {
+  return attempt('java', 'Install JDK 17 and Maven on this machine, or point JAVA_HOME at a JDK.', async () => {
+    const { jdk, profile } = await prepareToolkit(profileOf(settings['hadoop.version']), say);
+    return `JDK ${jdk.version}, with the jars of Hadoop ${profile.version}`;
+  });
+}
+
+export function checkConf(settings: Settings): Promise<Finding> {
+  const remedy = 'Jobs read this directory each time. Restore it, or run "mrbridge attach" with another.';
+  return attempt('conf', remedy, async () => readClusterConf(settings['hadoop.conf']).directory);
+}
+
+export function checkWebHdfs(settings: Settings): Promise<Finding> {
+  const remedy =
+    'Set dfs.webhdfs.enabled=true on the NameNode and DataNodes, make their names resolve on this machine, ' +
+    `and let ${currentUser()} write to ${settings['hdfs.directory']} or change mrbridge.hdfs.directory.`;
+  return attempt('webhdfs', remedy, () =>
+    withScratch(settings, async (hdfs, folder) => {
+      const content = randomBytes(16);
+      const path = await hdfs.create(`${folder}/probe`, [content], 1);
+      if (!content.equals(await buffer(hdfs.read(path, 0, content.length))))
+        throw new Error('A file came back changed.');
+      return `wrote and read a file through ${settings['hdfs.url']}`;
+    }),
+  );
+}
+
+export async function checkMaster(settings: Settings): Promise<{ finding: Finding; workers: number }> {
+  const master = settings.jobtracker || settings['resourcemanager.url'];
+  const address = { family: settings.jobtracker ? 'classic' : 'yarn', master } as const;
+  let workers = 0;
+  const remedy = 'Start the master. If it has moved or been upgraded, run "mrbridge attach" again.';
+  const finding = await attempt('master', remedy, async () => {
+    const version = await detectVersion(address);
+    if (version !== settings['hadoop.version']) {
+      throw new Error(`${master} runs Hadoop ${version}, but this home is set up for ${settings['hadoop.version']}.`);
+    }
+    workers = await countWorkers(address);
+    return `Hadoop ${version} at ${master}; workers: ${workers}`;
+  });
+  if (finding.status !== 'ok' || workers > 0) return { finding, workers };
+  return {
+    finding: failed('master', `${master} has no workers.`, 'Start them, and their relays if they have any.'),
+    workers,
+  };
+}
+
+export function checkKafka(settings: Settings): Promise<Finding> {
+  const remedy =
+    "Start Kafka, or mend mrbridge.kafka.brokers, the TLS and SASL settings, or the brokers' advertised.listeners.";
+  return attempt('kafka', remedy, async () => {
+    const kafka = new KafkaClient(kafkaOptions(settings), PATIENCE_MS);
+    try {
+      await kafka.connect();
+      return `connected through ${settings['kafka.brokers'].join(', ')}`;
+    } finally {
+      kafka.close();
+    }
+  });
+}
