@@ -1,0 +1,59 @@
+// Runs on the host before `vagrant up`: stage.ts STATE_FOLDER MACHINES_JSON
+// It gathers all that the guests need in STATE_FOLDER/stage, so that they download and compile nothing of ours,
+// and writes a client's Hadoop configuration to STATE_FOLDER/conf.
+
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { build } from 'esbuild';
+import { BridgeError } from '../../bridge/base/errors.ts';
+import { packagePath } from '../../bridge/base/paths.ts';
+import { prepareToolkit } from '../../bridge/clients/hadoop/toolkit.ts';
+import { fetchJars } from '../../bridge/clients/java/maven.ts';
+import { KAFKA_JARS } from '../../bridge/cluster/kafka.ts';
+import { writeConf } from '../../bridge/cluster/local/hadoop-daemon.ts';
+import { clusterSite, type Machine, PROFILE } from './machines.ts';
+import { runScript } from './script.ts';
+import type { Manifest } from './services.ts';
+
+function runtimeDependencies(): string[] {
+  const { packages } = JSON.parse(readFileSync(packagePath('package-lock.json'), 'utf8'));
+  return Object.keys(packages).filter((path) => path !== '' && !packages[path].dev && existsSync(packagePath(path)));
+}
+
+async function stage(state: string, machines: Machine[]): Promise<void> {
+  if (!existsSync(packagePath('dist', 'bin', 'mrbridge.js'))) {
+    throw new BridgeError('MISSING_PREREQUISITE', 'mrbridge is not built. Run "npm run build" in the checkout.');
+  }
+  const toolkit = await prepareToolkit(PROFILE, console.error);
+  const kafkaJars = await fetchJars(KAFKA_JARS, console.error);
+
+  // Emptied and not replaced, since a running guest may have it mounted.
+  const folder = join(state, 'stage');
+  mkdirSync(folder, { recursive: true });
+  for (const name of readdirSync(folder)) rmSync(join(folder, name), { recursive: true });
+  const copy = (source: string, target: string): string => {
+    cpSync(source, join(folder, target), { recursive: true, dereference: true });
+    return target;
+  };
+  for (const path of ['package.json', 'dist', 'hadoop-conf', ...runtimeDependencies()]) copy(packagePath(path), path);
+  if (process.platform === 'linux') copy(process.execPath, 'node');
+  const manifest: Manifest = {
+    machines,
+    hadoopJars: toolkit.classPath.map((jar) => copy(jar, `jars/hadoop/${basename(jar)}`)),
+    kafkaJars: kafkaJars.map((jar) => copy(jar, `jars/kafka/${basename(jar)}`)),
+    pluginJar: copy(toolkit.pluginJar, `jars/${basename(toolkit.pluginJar)}`),
+  };
+  writeFileSync(join(folder, 'manifest.json'), JSON.stringify(manifest));
+  await build({
+    entryPoints: [packagePath('vagrant', 'provision', 'guest.ts')],
+    // Two folders deep, which packagePath relies on.
+    outfile: join(folder, 'dist', 'vagrant', 'guest.js'),
+    bundle: true,
+    packages: 'external',
+    platform: 'node',
+    format: 'esm',
+  });
+  writeConf(join(state, 'conf'), PROFILE.family, [clusterSite(machines)]);
+}
+
+await runScript(([state, machines]) => stage(state, JSON.parse(machines)));
