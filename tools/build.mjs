@@ -1,10 +1,24 @@
 // Bundles the package into dist/. Bundled code starts several times sooner, and every job starts it more than once.
 import { existsSync, readdirSync, rmSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
-const forNode = { bundle: true, platform: 'node', target: 'node20', logLevel: 'warning', legalComments: 'eof' };
+const fasterChecksum = {
+  name: 'faster-checksum',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^\.\.\/crc32C$/ }, () => ({ path: resolve('bridge/clients/kafka/crc32c.cts') }));
+  },
+};
+const forNode = {
+  plugins: [fasterChecksum],
+  bundle: true,
+  platform: 'node',
+  target: 'node20',
+  logLevel: 'warning',
+  legalComments: 'eof',
+};
 const forBrowsers = { bundle: true, minify: true, target: 'es2023', logLevel: 'warning', outdir: 'dist/dashboard' };
 const page = 'bridge/control/dashboard/page';
 const jobs = readdirSync('jobs').filter((name) => existsSync(`jobs/${name}/main.ts`));

@@ -1,7 +1,5 @@
 import { BridgeError, messageOf } from '../base/errors.ts';
-import { MIB } from '../base/units.ts';
 import type { JobConf } from '../clients/hadoop/job-conf.ts';
-import { kafkaOptions } from '../config/connections.ts';
 import type { Settings } from '../config/schema.ts';
 import {
   comparatorSpecs,
@@ -9,8 +7,6 @@ import {
   KEY_FIELD_PARTITIONER,
   partitionerSpecs,
 } from '../data/shuffle/dialect.ts';
-import { encodeAssignment } from '../messages/assignment.ts';
-import type { Run } from '../messages/run.ts';
 import type { Draft } from './draft.ts';
 import type { ShuffleMode } from './events.ts';
 
@@ -20,7 +16,6 @@ export const MAX_RUNNING_JOBS = 250;
 /** Enough that the largest key's bucket holds little else. */
 const BUCKETS_PER_REDUCER = 32;
 const MAX_BUCKETS = 8192;
-const SHIPPED_NODE = 'mrbridge-node';
 
 export interface Plan {
   shuffle: ShuffleMode;
@@ -105,49 +100,4 @@ export function planShuffle(draft: Draft, settings: Settings): Plan {
   const balanced = settings.balance && reducers > 1;
   const buckets = balanced ? Math.max(reducers, Math.min(reducers * BUCKETS_PER_REDUCER, MAX_BUCKETS)) : reducers;
   return { shuffle: settings.shuffle, reducers, buckets };
-}
-
-/** What the submitter is told to change in the job. The adapter undoes each swap before user code runs. */
-export function instructionsFor(
-  { conf, profile }: Draft,
-  settings: Settings,
-  run: Run | undefined,
-): Record<string, string> {
-  const swaps: Record<string, string | number | boolean> = {};
-  const ownCommitter = conf.get('mapred.output.committer.class')?.endsWith('.mapred.FileOutputCommitter') ?? true;
-  if (settings.shuffle !== 'stock' && ownCommitter && conf.get('mapred.output.dir')?.startsWith('hdfs:'))
-    swaps['bridge.stand.in'] = true;
-  if (run) {
-    Object.assign(swaps, {
-      'bridge.run': run.id,
-      'bridge.buckets': run.buckets,
-      'bridge.node': settings['node.ship'] ? `./${SHIPPED_NODE}` : settings.node,
-      'bridge.split.owns.its.end': profile.splitOwnsItsEnd,
-      'bridge.keeps.combiner.counters': profile.keepsCombinerCounters,
-      'bridge.assignment': encodeAssignment({
-        run,
-        family: profile.family,
-        kafka: kafkaOptions(settings),
-        hdfsUrl: settings['hdfs.url'],
-        patienceMs: settings['patience.seconds'] * 1000,
-        compress: settings.compress,
-        mapBufferBytes: settings['map.buffer.mb'] * MIB,
-        reduceBufferBytes: settings['reduce.buffer.mb'] * MIB,
-        maxRecordBytes: settings['record.max.mb'] * MIB,
-        maxPushedSegmentBytes: settings['push.segment.max.mb'] * MIB,
-        pushBudgetBytes: settings['push.budget.mb'] * MIB,
-      }),
-    });
-    if (settings['node.ship']) {
-      swaps.tmpfiles = [conf.get('tmpfiles'), `file://${encodeURI(process.execPath)}#${SHIPPED_NODE}`]
-        .filter(Boolean)
-        .join();
-    }
-  }
-  const password = run ? settings['kafka.sasl.password'] : '';
-  return {
-    ...Object.fromEntries(Object.entries(swaps).map(([name, value]) => [`swap:${name}`, String(value)])),
-    ...(run && { adapter: 'true' }),
-    ...(password && { password }),
-  };
 }

@@ -13,9 +13,10 @@ import { diagnoseRefusal } from './diagnosis.ts';
 import { type Draft, draftOf } from './draft.ts';
 import type { JobEvent, JobOptions, JobResult } from './events.ts';
 import { followJob } from './follow-job.ts';
-import { instructionsFor, MAX_RUNNING_JOBS, type Plan, planShuffle, runsInClient } from './plan.ts';
+import { MAX_RUNNING_JOBS, type Plan, planShuffle, runsInClient } from './plan.ts';
 import { RemoteJob } from './remote-job.ts';
 import { Submitter } from './submitter.ts';
+import { instructionsFor } from './swaps.ts';
 import { oldClassName, warningsFor } from './warnings.ts';
 
 type Emit = (event: JobEvent) => void;

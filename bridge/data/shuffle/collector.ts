@@ -1,10 +1,10 @@
 import { BridgeError } from '../../base/errors.ts';
 import { formatBytes, KIB, MIB } from '../../base/units.ts';
 import { Bytes, copy, LF, preview } from './bytes.ts';
-import { LineEnds, lineEnd, type Splitter } from './lines.ts';
+import { firstMarkedByte, LineEnds, lineEnd, lineEndsIn, type Splitter } from './lines.ts';
 import type { Partitioner } from './partition.ts';
 import { RecordTable } from './record-table.ts';
-import { Repeats } from './repeats.ts';
+import { BATCH, Repeats } from './repeats.ts';
 
 export interface CollectorOptions {
   budgetBytes: number;
@@ -29,6 +29,11 @@ const FOLD_MIN_SHARE = 0.02;
 /** Longer lines are never folded, so a value that is too large to hold always has a count of one. */
 const FOLD_MAX_LINE_BYTES = 4 * KIB;
 
+function mix(hash: number, word: number): number {
+  const product = Math.imul(hash ^ word, 0x85ebca6b | 0);
+  return product ^ (product >>> 15);
+}
+
 /** Takes a program's output in chunks, and finds its records in place in the table's arena. */
 export class Collector {
   readonly table: RecordTable;
@@ -36,6 +41,8 @@ export class Collector {
   readonly #maxRecords: number;
   readonly #lineEnds = new LineEnds();
   readonly #repeats: Repeats;
+  readonly #hashes = new Int32Array(BATCH);
+  readonly #lengths = new Int32Array(BATCH);
   /** The arena holds whole records up to `#kept`, and the start of an unfinished one from there to `#tail`. */
   #kept = 0;
   #tail = 0;
@@ -121,32 +128,60 @@ export class Collector {
     this.#kept = end;
   }
 
-  /** New lines move down over the repeats, so only they use up the arena. */
   #foldLines(splitter: Splitter, end: number): void {
-    const { arena } = this.table;
-    const { buffer } = arena;
-    const repeats = this.#repeats;
-    let kept = this.#kept;
-    let folded = 0;
-    for (let start = kept; start < end; ) {
-      let hash = 1;
-      let stop = start;
-      for (let byte = buffer[stop]; byte !== LF; byte = buffer[++stop]) hash = Math.imul(hash ^ byte, 0x01000193);
-      const length = stop - start;
-      const foldable = length <= FOLD_MAX_LINE_BYTES;
-      if (foldable && repeats.count(hash, start, length)) folded++;
-      else {
-        if (kept !== start) copy(arena, start, length, arena, kept);
-        const id = this.#addLine(splitter, kept, length);
-        if (foldable) repeats.remember(hash, id);
-        kept += length;
-      }
-      start = stop + 1;
+    for (let start = this.#kept; start < end; ) {
+      const count = this.#hashBatch(start, end);
+      this.#repeats.warm(this.#hashes, count);
+      start = this.#foldBatch(splitter, start, count);
     }
-    buffer.copyWithin(kept, end, this.#tail);
-    this.#tail -= end - kept;
-    this.#kept = kept;
-    this.#folded += folded;
+    this.table.arena.buffer.copyWithin(this.#kept, end, this.#tail);
+    this.#tail -= end - this.#kept;
+  }
+
+  /** Finds the next lines' lengths and hashes in one pass, a word at a time, and returns how many there are. */
+  #hashBatch(from: number, end: number): number {
+    const { view } = this.table.arena;
+    const hashes = this.#hashes;
+    const lengths = this.#lengths;
+    let count = 0;
+    for (let start = from; start < end && count < BATCH; count++) {
+      let hash = 0;
+      let at = start;
+      let word = view.getInt32(at, true);
+      let ends = lineEndsIn(word);
+      while (ends === 0) {
+        hash = mix(hash, word);
+        at += 4;
+        word = view.getInt32(at, true);
+        ends = lineEndsIn(word);
+      }
+      const lastBytes = firstMarkedByte(ends);
+      hashes[count] = mix(hash, word & ~(-1 << (lastBytes * 8)));
+      lengths[count] = at + lastBytes - start;
+      start = at + lastBytes + 1;
+    }
+    return count;
+  }
+
+  /** New lines move down over the repeats, so only they use up the arena. Returns where the next batch starts. */
+  #foldBatch(splitter: Splitter, from: number, count: number): number {
+    const { arena } = this.table;
+    const repeats = this.#repeats;
+    let start = from;
+    for (let i = 0; i < count; i++) {
+      const hash = this.#hashes[i];
+      const length = this.#lengths[i];
+      const foldable = length <= FOLD_MAX_LINE_BYTES;
+      if (foldable && repeats.count(hash, start, length)) this.#folded++;
+      else {
+        if (this.#kept !== start) copy(arena, start, length, arena, this.#kept);
+        const id = this.#addLine(splitter, this.#kept, length);
+        if (foldable) repeats.remember(hash, id);
+        this.#kept += length;
+      }
+      start += length + 1;
+    }
+    return start;
   }
 
   #addLine(splitter: Splitter, start: number, length: number): number {

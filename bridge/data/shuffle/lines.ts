@@ -19,13 +19,21 @@ export class LineEnds {
   }
 }
 
+/** Zero if a little-endian word has no LF. Otherwise its lowest set bit is in the byte of the first. */
+export function lineEndsIn(word: number): number {
+  const others = word ^ 0x0a0a0a0a;
+  return ((others - 0x01010101) | 0) & ~others & 0x80808080;
+}
+
+export function firstMarkedByte(marks: number): number {
+  return (31 - Math.clz32(marks & (~marks + 1))) >> 3;
+}
+
 /** The next LF, four bytes at a time. There must be one, with three readable bytes after it. */
-export function lineEnd(bytes: Bytes, from: number): number {
-  const view = bytes.view;
+export function lineEnd({ view }: Bytes, from: number): number {
   for (let at = from; ; at += 4) {
-    const word = view.getInt32(at, true) ^ 0x0a0a0a0a;
-    const zeros = ((word - 0x01010101) | 0) & ~word & 0x80808080;
-    if (zeros !== 0) return at + ((31 - Math.clz32(zeros & -zeros)) >> 3);
+    const ends = lineEndsIn(view.getInt32(at, true));
+    if (ends !== 0) return at + firstMarkedByte(ends);
   }
 }
 

@@ -18,17 +18,46 @@ export interface Keys {
   rows: Int32Array;
 }
 
+interface Columns {
+  digits: Int32Array;
+  ids: Int32Array;
+}
+
+// Each long loop is a function of its own: V8 compiles a running loop, and throws that work away at the next one.
+function tally(digits: Int32Array, start: number, end: number, shift: number, counts: Int32Array): void {
+  for (let i = start; i < end; i++) counts[(digits[i] >> shift) & PASS_MASK]++;
+}
+
+/** Works out where each bin of a pass starts. False if all digits fall in one, so that the pass would move nothing. */
+function countBins(digits: Int32Array, start: number, end: number, shift: number, places: Int32Array): boolean {
+  tally(digits, start, end, shift, places.fill(0));
+  if (places[(digits[start] >> shift) & PASS_MASK] === end - start) return false;
+  for (let bin = 0, next = start; bin <= PASS_MASK; bin++) {
+    const count = places[bin];
+    places[bin] = next;
+    next += count;
+  }
+  return true;
+}
+
+function scatter(from: Columns, to: Columns, start: number, end: number, shift: number, places: Int32Array): void {
+  for (let i = start; i < end; i++) {
+    const digit = from.digits[i];
+    const place = places[(digit >> shift) & PASS_MASK]++;
+    to.digits[place] = digit;
+    to.ids[place] = from.ids[i];
+  }
+}
+
 /** A stable byte-order sort. It moves digits and ids side by side, and visits the arena once per level. */
 export class RadixSorter {
   readonly #digits: Int32Array;
-  readonly #spareDigits: Int32Array;
-  readonly #spareIds: Int32Array;
-  readonly #counts = new Int32Array(PASSES << PASS_BITS);
+  readonly #spare: Columns;
+  readonly #places = new Int32Array(1 << PASS_BITS);
 
   constructor(capacity: number) {
     this.#digits = new Int32Array(capacity);
-    this.#spareDigits = new Int32Array(capacity);
-    this.#spareIds = new Int32Array(capacity);
+    this.#spare = { digits: new Int32Array(capacity), ids: new Int32Array(capacity) };
   }
 
   sort(keys: Keys, ids: Int32Array): void {
@@ -73,36 +102,17 @@ export class RadixSorter {
   }
 
   #countingSort(ids: Int32Array, start: number, end: number): void {
-    const counts = this.#counts.fill(0);
-    let fromDigits = this.#digits;
-    let fromIds = ids;
-    let toDigits = this.#spareDigits;
-    let toIds = this.#spareIds;
-    for (let i = start; i < end; i++) {
-      const digit = fromDigits[i];
-      counts[digit & PASS_MASK]++;
-      counts[(1 << PASS_BITS) + ((digit >> PASS_BITS) & PASS_MASK)]++;
-      counts[(2 << PASS_BITS) + (digit >> (2 * PASS_BITS))]++;
+    const own = { digits: this.#digits, ids };
+    let from: Columns = own;
+    let to: Columns = this.#spare;
+    for (let shift = 0; shift < PASSES * PASS_BITS; shift += PASS_BITS) {
+      if (!countBins(from.digits, start, end, shift, this.#places)) continue;
+      scatter(from, to, start, end, shift, this.#places);
+      [from, to] = [to, from];
     }
-    for (let pass = 0; pass < PASSES; pass++) {
-      const base = pass << PASS_BITS;
-      const shift = pass * PASS_BITS;
-      if (counts[base + ((fromDigits[start] >> shift) & PASS_MASK)] === end - start) continue;
-      for (let bin = base, next = start; bin <= base + PASS_MASK; bin++) {
-        const count = counts[bin];
-        counts[bin] = next;
-        next += count;
-      }
-      for (let i = start; i < end; i++) {
-        const place = counts[base + ((fromDigits[i] >> shift) & PASS_MASK)]++;
-        toDigits[place] = fromDigits[i];
-        toIds[place] = fromIds[i];
-      }
-      [fromDigits, toDigits, fromIds, toIds] = [toDigits, fromDigits, toIds, fromIds];
-    }
-    if (fromIds === ids) return;
-    ids.set(fromIds.subarray(start, end), start);
-    this.#digits.set(fromDigits.subarray(start, end), start);
+    if (from === own) return;
+    own.ids.set(from.ids.subarray(start, end), start);
+    own.digits.set(from.digits.subarray(start, end), start);
   }
 
   #pushTies(keys: Keys, ids: Int32Array, start: number, end: number, depth: number, pending: number[]): void {

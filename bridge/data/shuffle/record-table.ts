@@ -42,11 +42,14 @@ export class RecordTable {
   }
 }
 
+const WARM_BATCH = 128;
+
 class TableCursor implements EntrySource {
   readonly #entry = new Entry();
   readonly #rows: Int32Array;
   readonly #ids: Int32Array | undefined;
   readonly #end: number;
+  readonly #touched = new Int32Array(WARM_BATCH);
   readonly #separatorLength: number;
   #at = 0;
 
@@ -61,6 +64,7 @@ class TableCursor implements EntrySource {
   next(): Entry | undefined {
     if (this.#at === this.#end) return undefined;
     const at = this.#at++;
+    if (at % WARM_BATCH === 0 && this.#ids !== undefined) this.#warm(this.#ids, at);
     const row = (this.#ids === undefined ? at : this.#ids[at]) * ROW;
     const rows = this.#rows;
     const entry = this.#entry;
@@ -72,5 +76,16 @@ class TableCursor implements EntrySource {
     entry.valueLength = length - valueOffset;
     entry.count = rows[row + COUNT];
     return entry;
+  }
+
+  /** Sorted order visits memory at random. Touching a batch in short loops lets its cache misses overlap. */
+  #warm(ids: Int32Array, from: number): void {
+    const rows = this.#rows;
+    const touched = this.#touched;
+    const { buffer } = this.#entry.bytes;
+    const count = Math.min(WARM_BATCH, this.#end - from);
+    for (let i = 0; i < count; i++) touched[i] = rows[ids[from + i] * ROW + START];
+    for (let i = 0; i < count; i++)
+      touched[i] = buffer[touched[i]] + buffer[touched[i] + rows[ids[from + i] * ROW + LENGTH]];
   }
 }

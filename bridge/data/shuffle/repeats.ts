@@ -1,6 +1,10 @@
 import { compareBytes } from './bytes.ts';
 import { COUNT, LENGTH, type RecordTable, ROW, START } from './record-table.ts';
 
+/** The most hashes that `warm` takes. */
+export const BATCH = 256;
+/** A smaller table stays in the cache by itself. */
+const WARM_ABOVE = 50_000;
 const FIRST_BITS = 14;
 const MAX_COUNT = 0x7fffffff;
 /** Lines made to collide cost this many probes at most, and are then stored as if they were new. */
@@ -16,12 +20,27 @@ export class Repeats {
   readonly #table: RecordTable;
   #slots = new Int32Array(2 << FIRST_BITS);
   #shift = 32 - FIRST_BITS;
+  readonly #found = new Int32Array(BATCH);
   #used = 0;
   /** The free slot at which the last search ended, or -1. */
   #vacancy = -1;
 
   constructor(table: RecordTable) {
     this.#table = table;
+  }
+
+  /**
+   * Loads what looking up these hashes will need. One look-up is three cache misses in a row; here each loop's misses
+   * are independent, so the processor has many under way at once.
+   */
+  warm(hashes: Int32Array, count: number): void {
+    if (this.#used < WARM_ABOVE) return;
+    const slots = this.#slots;
+    const found = this.#found;
+    const { rows, arena } = this.#table;
+    for (let i = 0; i < count; i++) found[i] = slots[((Math.imul(hashes[i], SPREAD) >>> this.#shift) << 1) + 1];
+    for (let i = 0; i < count; i++) found[i] = rows[Math.max(found[i] - 1, 0) * ROW + START];
+    for (let i = 0; i < count; i++) found[i] = arena.buffer[found[i]];
   }
 
   /** Counts the line at `start` in the arena if it is known. If not, `remember` may be called for it. */
@@ -51,7 +70,7 @@ export class Repeats {
     if (this.#vacancy < 0) return;
     this.#slots[this.#vacancy] = hash;
     this.#slots[this.#vacancy + 1] = id + 1;
-    if (++this.#used * 3 > this.#slots.length) this.#grow();
+    if (++this.#used * 4 > this.#slots.length) this.#grow();
   }
 
   clear(): void {

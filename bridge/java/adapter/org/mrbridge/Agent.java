@@ -27,6 +27,10 @@ final class Agent implements Closeable {
   /** How many DATA frames may be on their way to the agent. */
   private static final int WINDOW = 32;
 
+  /** Huge pages for the sort's random reads; and network buffers that are reused, not mapped and faulted in anew. */
+  private static final String ALLOCATOR =
+      "glibc.malloc.hugetlb=1:glibc.malloc.mmap_threshold=4194304:glibc.malloc.trim_threshold=67108864";
+
   private final File script;
   private final Process process;
   private final DataOutputStream out;
@@ -69,6 +73,7 @@ final class Agent implements Closeable {
     if (node.startsWith("./")) new File(node).setExecutable(true);
     ProcessBuilder builder = new ProcessBuilder(node, script.getPath(), attempt.toString());
     builder.environment().keySet().removeIf(name -> name.startsWith("NODE_"));
+    builder.environment().put("GLIBC_TUNABLES", ALLOCATOR);
     try {
       return builder.redirectError(ProcessBuilder.Redirect.INHERIT).start();
     } catch (IOException e) {

@@ -1,0 +1,67 @@
+import { MIB } from '../base/units.ts';
+import { kafkaOptions } from '../config/connections.ts';
+import type { Settings } from '../config/schema.ts';
+import { encodeAssignment } from '../messages/assignment.ts';
+import type { Run } from '../messages/run.ts';
+import type { Draft } from './draft.ts';
+
+const SHIPPED_NODE = 'mrbridge-node';
+
+/**
+ * A bridge task's JVM only moves blocks, so the optimising compiler costs it more than it saves, and most of its time
+ * goes on starting. The job's own options come last, and so win.
+ */
+function taskJvmSwaps({ args, conf, profile }: Draft): Record<string, string | number> {
+  const swaps: Record<string, string | number> = {};
+  for (const name of ['mapred.map.child.java.opts', 'mapred.reduce.child.java.opts']) {
+    const own = conf.get(name) ?? conf.get('mapred.child.java.opts') ?? '';
+    const collector = /-XX:\+Use\w+GC/.test(own) ? [] : ['-XX:+UseSerialGC'];
+    swaps[name] = ['-XX:TieredStopAtLevel=1', ...collector, own].join(' ').trim();
+  }
+  const reuse = 'mapred.job.reuse.jvm.num.tasks';
+  if (profile.family === 'classic' && !args.some((arg) => arg.includes(reuse)) && conf.int(reuse, 1) === 1)
+    swaps[reuse] = -1;
+  return swaps;
+}
+
+/** What the submitter is told to change in the job. The adapter undoes each swap before user code runs. */
+export function instructionsFor(draft: Draft, settings: Settings, run: Run | undefined): Record<string, string> {
+  const { conf, profile } = draft;
+  const swaps: Record<string, string | number | boolean> = {};
+  const ownCommitter = conf.get('mapred.output.committer.class')?.endsWith('.mapred.FileOutputCommitter') ?? true;
+  if (settings.shuffle !== 'stock' && ownCommitter && conf.get('mapred.output.dir')?.startsWith('hdfs:'))
+    swaps['bridge.stand.in'] = true;
+  if (run) {
+    Object.assign(swaps, taskJvmSwaps(draft), {
+      'bridge.run': run.id,
+      'bridge.buckets': run.buckets,
+      'bridge.node': settings['node.ship'] ? `./${SHIPPED_NODE}` : settings.node,
+      'bridge.split.owns.its.end': profile.splitOwnsItsEnd,
+      'bridge.keeps.combiner.counters': profile.keepsCombinerCounters,
+      'bridge.assignment': encodeAssignment({
+        run,
+        family: profile.family,
+        kafka: kafkaOptions(settings),
+        hdfsUrl: settings['hdfs.url'],
+        patienceMs: settings['patience.seconds'] * 1000,
+        compress: settings.compress,
+        mapBufferBytes: settings['map.buffer.mb'] * MIB,
+        reduceBufferBytes: settings['reduce.buffer.mb'] * MIB,
+        maxRecordBytes: settings['record.max.mb'] * MIB,
+        maxPushedSegmentBytes: settings['push.segment.max.mb'] * MIB,
+        pushBudgetBytes: settings['push.budget.mb'] * MIB,
+      }),
+    });
+    if (settings['node.ship']) {
+      swaps.tmpfiles = [conf.get('tmpfiles'), `file://${encodeURI(process.execPath)}#${SHIPPED_NODE}`]
+        .filter(Boolean)
+        .join();
+    }
+  }
+  const password = run ? settings['kafka.sasl.password'] : '';
+  return {
+    ...Object.fromEntries(Object.entries(swaps).map(([name, value]) => [`swap:${name}`, String(value)])),
+    ...(run && { adapter: 'true' }),
+    ...(password && { password }),
+  };
+}
