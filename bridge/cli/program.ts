@@ -1,7 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { Command } from 'commander';
 import { packagePath } from '../base/paths.ts';
+import { addAttachCommands } from './attach.ts';
 import { addClusterCommands } from './cluster.ts';
+import { addJobCommands } from './job.ts';
 import { addServiceCommands } from './services.ts';
 
 export async function runProgram(args: string[]): Promise<number> {
@@ -11,7 +13,7 @@ export async function runProgram(args: string[]): Promise<number> {
   program.command('streaming').argument('[args...]').description("run a Hadoop Streaming job, with Hadoop's arguments");
   program.command('fs').argument('[args...]').description('work with files in HDFS, as "hadoop fs" does');
   program.command('hadoop').argument('[args...]').description('stand in for the hadoop program');
-  for (const add of [addClusterCommands, addServiceCommands]) add(program);
+  for (const add of [addClusterCommands, addJobCommands, addServiceCommands, addAttachCommands]) add(program);
   program.addHelpText(
     'after',
     `

@@ -1,0 +1,64 @@
+import { existsSync } from 'node:fs';
+import { availableParallelism, cpus, totalmem } from 'node:os';
+import { join, resolve } from 'node:path';
+import { Command } from 'commander';
+import { packagePath } from '../bridge/base/paths.ts';
+import { formatBytes } from '../bridge/base/units.ts';
+import { wholeNumber } from '../bridge/cli/options.ts';
+import { print, printJson, say } from '../bridge/cli/terminal.ts';
+import { DEFAULT_VERSION } from '../bridge/clients/hadoop/versions.ts';
+import { benchBalance, benchControl, formatBalance, formatControl } from './control.ts';
+import { formatSpeed, SpeedBench } from './speed.ts';
+import { Driver } from './support/driver.ts';
+import { WORKLOADS } from './workloads.ts';
+
+const PARTS = [...WORKLOADS.map(({ name }) => name), 'control', 'balance'];
+const list = (text: string): string[] => text.split(',');
+
+const command = new Command('npm run bench --')
+  .option('--only <names>', `some of ${PARTS.join(',')}`, (text, earlier: string[] = []) => [...earlier, ...list(text)])
+  .option('--runs <n>', 'runs of each variant', wholeNumber(1, 99), 3)
+  .option('--modes <names>', "the bridge's shuffles to time", list, ['auto', 'push', 'pull'])
+  .option('--hadoop <version>', 'for the speed workloads', DEFAULT_VERSION)
+  .option('--data <folder>', 'holds text/*.txt and lastfm/*.dat', packagePath('..', 'shared', 'data'))
+  .option('--json', 'print every measurement as JSON')
+  .parse();
+const flags = command.opts<{
+  only?: string[];
+  runs: number;
+  modes: string[];
+  hadoop: string;
+  data: string;
+  json?: boolean;
+}>();
+const only = flags.only ?? PARTS;
+for (const name of only)
+  if (!PARTS.includes(name)) command.error(`There is no "${name}". Choose from ${PARTS.join(', ')}.`);
+
+const data = resolve(flags.data);
+const workloads = WORKLOADS.filter(({ name, needs }) => {
+  const hasData = needs === undefined || existsSync(join(data, needs));
+  if (only.includes(name) && !hasData)
+    say(`Skipping ${name}: ${join(data, needs)} is missing. See docs/performance.md.`);
+  return only.includes(name) && hasData;
+});
+const options = { workloads, data, runs: flags.runs, modes: flags.modes, version: flags.hadoop };
+
+const machine = `${availableParallelism()} cores of ${cpus()[0].model}, ${formatBytes(totalmem())}, Node ${process.versions.node}`;
+const speed =
+  workloads.length > 0
+    ? await Driver.inScratchHome('bench', (driver) => new SpeedBench(driver, options).run())
+    : undefined;
+const control = only.includes('control')
+  ? await Driver.inScratchHome('bench', (driver) => benchControl(driver, flags.runs))
+  : undefined;
+const balance = only.includes('balance') ? await Driver.inScratchHome('bench', benchBalance) : undefined;
+
+const report = [
+  machine,
+  speed && formatSpeed(speed),
+  control && formatControl(control),
+  balance && formatBalance(balance),
+];
+(flags.json ? say : print)(report.filter(Boolean).join('\n\n'));
+if (flags.json) printJson({ format: 1, machine, speed, control, balance });

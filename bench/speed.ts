@@ -1,0 +1,164 @@
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { execa } from 'execa';
+import { formatBytes } from '../bridge/base/units.ts';
+import { say, table } from '../bridge/cli/terminal.ts';
+import { readSiteFiles } from '../bridge/clients/hadoop/site-xml.ts';
+import { type Driver, STOCK_STREAMING } from './support/driver.ts';
+import { anonymousBytes, type Measurement, measure, median } from './support/meter.ts';
+import { type Workload, writeScripts } from './workloads.ts';
+
+export interface SpeedOptions {
+  workloads: Workload[];
+  data: string;
+  runs: number;
+  /** The bridge's modes to time; the first is the one that is held against stock. */
+  modes: string[];
+  version: string;
+}
+
+export interface SpeedResult {
+  workload: string;
+  floorSeconds: number;
+  /** By variant: `stock default`, `stock tuned` and each of the bridge's modes. */
+  runs: Record<string, Measurement[]>;
+  betterStock: string;
+  ratio: number;
+}
+
+/** What a good administrator would set. The daemons' own tuning is in hadoop-conf, and serves both sides. */
+const TUNED = [
+  ...['mapred.job.reuse.jvm.num.tasks=-1', 'io.sort.mb=400', 'io.sort.record.percent=0.5'],
+  ...['mapred.map.tasks.speculative.execution=false', 'mapred.reduce.tasks.speculative.execution=false'],
+];
+const STOCK_VARIANTS = ['stock default', 'stock tuned'];
+
+function medianOf(runs: Measurement[], field: keyof Measurement): number {
+  return median(runs.map((run) => run[field]));
+}
+
+/** Times whole client commands, on a stock cluster and a bridged one in turn, and checks that all outputs are the same. */
+export class SpeedBench {
+  readonly #driver: Driver;
+  readonly #options: SpeedOptions;
+  readonly #folder: string;
+  readonly #idleBytes = anonymousBytes();
+  readonly #digests = new Map<string, string>();
+  readonly #runs = new Map<string, Record<string, Measurement[]>>();
+
+  constructor(driver: Driver, options: SpeedOptions) {
+    this.#driver = driver;
+    this.#options = options;
+    this.#folder = join(driver.home, 'bench');
+  }
+
+  async run(): Promise<SpeedResult[]> {
+    const { workloads, runs, modes } = this.#options;
+    const floors = await this.#prepare();
+    for (let round = 0; round < runs; round++) {
+      await this.#restart('--stock');
+      // The first round finds out which stock settings suit each workload; the others repeat the better.
+      for (const workload of workloads) {
+        for (const variant of round === 0 ? STOCK_VARIANTS : [this.#betterStock(workload)])
+          await this.#time(workload, variant);
+      }
+      await this.#restart();
+      for (const workload of workloads) for (const mode of modes) await this.#time(workload, mode);
+    }
+    return workloads.map((workload, i) => {
+      const measured = this.#runs.get(workload.name) ?? {};
+      const betterStock = this.#betterStock(workload);
+      const ratio = medianOf(measured[betterStock], 'seconds') / medianOf(measured[modes[0]], 'seconds');
+      return { workload: workload.name, floorSeconds: floors[i], runs: measured, betterStock, ratio };
+    });
+  }
+
+  async #prepare(): Promise<number[]> {
+    const floors: number[] = [];
+    writeScripts(this.#folder);
+    for (const { name, prepare, floor } of this.#options.workloads) {
+      say(`Preparing ${name}`);
+      mkdirSync(join(this.#folder, name));
+      await prepare(join(this.#folder, name), this.#options.data);
+      const shell = execa({ cwd: this.#folder, env: { LC_ALL: 'C' }, stdio: 'ignore' });
+      const pipeline = `set -o pipefail; cat ${name}/* | ${floor}`;
+      floors.push((await measure(this.#driver.home, () => shell('bash', ['-c', pipeline]))).seconds);
+    }
+    await this.#driver.up('--stock', '--workers', '1', '--hadoop', this.#options.version);
+    await this.#driver.must(['fs', '-put', this.#folder, '/bench']);
+    return floors;
+  }
+
+  /** One small job goes first and is not timed, so that neither side meets cold daemons. */
+  async #restart(...flags: string[]): Promise<void> {
+    await this.#driver.down();
+    await this.#driver.up(...flags);
+    await this.#driver.must([
+      'streaming',
+      '-input',
+      '/bench/count.sh',
+      '-output',
+      '/work/warm',
+      '-mapper',
+      'cat',
+      '-reducer',
+      'cat',
+    ]);
+  }
+
+  #betterStock({ name }: Workload): string {
+    const [plain, tuned] = STOCK_VARIANTS.map((variant) => this.#runs.get(name)?.[variant][0].seconds ?? 0);
+    return STOCK_VARIANTS[tuned < plain ? 1 : 0];
+  }
+
+  #command(variant: string): string[] {
+    if (variant === 'stock default') return STOCK_STREAMING;
+    if (variant !== 'stock tuned') return ['streaming', '-D', `mrbridge.shuffle=${variant}`];
+    const site = readSiteFiles([join(this.#driver.settings['hadoop.conf'], 'mapred-site.xml')]);
+    const heap = `mapred.child.java.opts=${site['mapred.child.java.opts'] ?? ''} -Xmx1g`;
+    return [...STOCK_STREAMING, ...[...TUNED, heap].flatMap((property) => ['-D', property])];
+  }
+
+  async #time(workload: Workload, variant: string): Promise<void> {
+    const driver = this.#driver;
+    const command = this.#command(variant);
+    await driver.hdfs.remove('/work');
+    // Pages that an earlier job left dirty would be written out at this one's cost.
+    await execa('sync');
+    const measured = await measure(driver.home, async () => {
+      for (const args of workload.jobs(`/bench/${workload.name}`, '/work', this.#options.data)) {
+        await driver.must([...command, ...args], { cwd: this.#folder });
+      }
+    });
+    const digest = await driver.digest('/work/output');
+    if (digest !== (this.#digests.get(workload.name) ?? digest))
+      throw new Error(`${workload.name}: the output of ${variant} differs`);
+    this.#digests.set(workload.name, digest);
+    const runs = this.#runs.get(workload.name) ?? {};
+    runs[variant] = [...(runs[variant] ?? []), { ...measured, peakBytes: measured.peakBytes - this.#idleBytes }];
+    this.#runs.set(workload.name, runs);
+    say(`  ${workload.name}, ${variant}: ${measured.seconds.toFixed(1)} s, ${measured.cpuSeconds.toFixed(1)} CPU s`);
+  }
+}
+
+export function formatSpeed(results: SpeedResult[]): string {
+  const rows = results.flatMap(({ workload, floorSeconds, runs, betterStock }) => [
+    ...Object.entries(runs).map(([variant, measured]) => {
+      const seconds = measured.map((run) => run.seconds);
+      const agentPeak = Math.max(...measured.map((run) => run.agentPeakBytes));
+      return [
+        ...[workload, variant, measured.length, median(seconds).toFixed(1)],
+        `${Math.min(...seconds).toFixed(1)}-${Math.max(...seconds).toFixed(1)}`,
+        medianOf(measured, 'cpuSeconds').toFixed(1),
+        formatBytes(medianOf(measured, 'peakBytes')),
+        agentPeak > 0 ? formatBytes(agentPeak) : '',
+        `${(medianOf(runs[betterStock], 'seconds') / median(seconds)).toFixed(2)}x`,
+      ];
+    }),
+    [workload, 'shell pipeline', 1, floorSeconds.toFixed(1), '', '', '', '', ''],
+  ]);
+  return table([
+    ['WORKLOAD', 'VARIANT', 'RUNS', 'MEDIAN S', 'RANGE', 'CPU S', 'PEAK MEMORY', 'LARGEST AGENT', 'SPEED'],
+    ...rows,
+  ]);
+}

@@ -1,0 +1,124 @@
+import { copyFileSync, mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { packagePath } from '../bridge/base/paths.ts';
+import { similaritySteps } from '../jobs/artist-similarity/steps.ts';
+import { artistLists, books, events, sortRecords, writeChunks } from './inputs.ts';
+
+export interface Workload {
+  name: string;
+  /** The folder under the data directory that it reads, if any. */
+  needs?: string;
+  /** Fills `input`. Scripts go in its parent, where the commands run. */
+  prepare(input: string, data: string): Promise<void>;
+  /** The Streaming arguments of each of its jobs. */
+  jobs(input: string, work: string, data: string): string[][];
+  /** The same work as one shell pipeline from standard input, in the C locale. */
+  floor: string;
+}
+
+const SCRIPTS = {
+  'words.sh': 'exec tr -cs A-Za-z "\\n"',
+  'count.sh': 'exec uniq -c',
+  'pairs.sh': `exec awk '{ for (i = 2; i < NF; i++) for (j = i + 1; j <= NF; j++) print $i "," $j }'`,
+  'ones.sh': `exec awk '{ for (i = 1; i <= NF; i++) print $i "\\t1" }'`,
+  'sum.sh': `exec awk -F '\\t' '($1 "") != key { if (NR > 1) print key "\\t" n; key = $1 ""; n = 0 } { n += $2 } END { if (NR) print key "\\t" n }'`,
+};
+const SORT = 'sort -S 1G --parallel=2';
+export const SIMILARITY_PROGRAM = packagePath('dist', 'jobs', 'artist-similarity.mjs');
+
+export function writeScripts(folder: string): void {
+  mkdirSync(folder, { recursive: true });
+  for (const [name, body] of Object.entries(SCRIPTS)) {
+    writeFileSync(join(folder, name), `#!/bin/sh\nexport LC_ALL=C\n${body}\n`, { mode: 0o755 });
+  }
+}
+
+/** The job's result is `work`/output. */
+function oneJob(programs: Record<string, string>, generic: string[] = [], more: string[] = []): Workload['jobs'] {
+  const stages = Object.entries(programs).flatMap(([stage, command]) => [`-${stage}`, command]);
+  const files = [...new Set(Object.values(programs))]
+    .filter((command) => command in SCRIPTS)
+    .flatMap((name) => ['-file', name]);
+  return (input, work) => [
+    [...generic, '-input', input, '-output', `${work}/output`, ...stages, ...files, ...more, '-numReduceTasks', '2'],
+  ];
+}
+
+const prepareBooks: Workload['prepare'] = (input, data) =>
+  writeChunks(join(input, 'books'), books(join(data, 'text'), 68));
+
+export const WORKLOADS: Workload[] = [
+  {
+    name: 'tiny',
+    prepare: (input) =>
+      writeChunks(
+        join(input, 'lines'),
+        Array.from({ length: 2000 }, (_, i) => `${i + 1}\n`),
+      ),
+    jobs: oneJob({ mapper: 'cat', reducer: 'count.sh' }),
+    floor: `${SORT} | ./count.sh`,
+  },
+  {
+    name: 'words',
+    needs: 'text',
+    prepare: prepareBooks,
+    jobs: oneJob({ mapper: 'words.sh', reducer: 'count.sh' }),
+    floor: `./words.sh | ${SORT} | ./count.sh`,
+  },
+  {
+    name: 'pairs',
+    needs: 'lastfm',
+    async prepare(input, data) {
+      const lists = artistLists(join(data, 'lastfm', 'user_artists.dat'));
+      for (const name of ['0', '1', '2', '3']) await writeChunks(join(input, name), [lists, lists, lists]);
+    },
+    jobs: oneJob({ mapper: 'pairs.sh', reducer: 'count.sh' }),
+    floor: `./pairs.sh | ${SORT} | ./count.sh`,
+  },
+  {
+    name: 'sort',
+    prepare: (input) => writeChunks(join(input, 'records'), sortRecords(5_000_000)),
+    jobs: oneJob({ mapper: 'cat', reducer: 'cat' }),
+    floor: SORT,
+  },
+  {
+    name: 'secondary',
+    prepare: (input) => writeChunks(join(input, 'events'), events(4_000_000)),
+    jobs: oneJob(
+      { mapper: 'cat', reducer: 'cat' },
+      [
+        'stream.num.map.output.key.fields=2',
+        'mapred.text.key.partitioner.options=-k1,1',
+        'mapred.output.key.comparator.class=org.apache.hadoop.mapred.lib.KeyFieldBasedComparator',
+        'mapred.text.key.comparator.options=-k1,1 -k2,2nr',
+      ].flatMap((property) => ['-D', property]),
+      ['-partitioner', 'org.apache.hadoop.mapred.lib.KeyFieldBasedPartitioner'],
+    ),
+    floor: `${SORT} -k1,1 -k2,2nr`,
+  },
+  {
+    name: 'combiner',
+    needs: 'text',
+    prepare: prepareBooks,
+    jobs: oneJob({ mapper: 'ones.sh', combiner: 'sum.sh', reducer: 'sum.sh' }),
+    floor: `./ones.sh | ${SORT} | ./sum.sh`,
+  },
+  {
+    name: 'similarity',
+    needs: 'lastfm',
+    async prepare(input, data) {
+      copyFileSync(join(data, 'lastfm', 'user_artists.dat'), join(input, 'user_artists.dat'));
+      copyFileSync(join(data, 'lastfm', 'artists.dat'), join(input, '..', 'artists.dat'));
+      copyFileSync(SIMILARITY_PROGRAM, join(input, '..', 'similarity.mjs'));
+    },
+    jobs: (listening, work, data) => {
+      const artists = join(data, 'lastfm', 'artists.dat');
+      return similaritySteps({ program: SIMILARITY_PROGRAM, listening, artists, work, output: `${work}/output` }).map(
+        ({ args }) => args,
+      );
+    },
+    floor: ['listens', SORT, 'listeners', SORT, 'profiles', 'pairs', SORT, 'nearest']
+      .map((stage) => (stage === SORT ? stage : `node similarity.mjs ${stage}`))
+      .join(' | '),
+  },
+];
