@@ -16,9 +16,6 @@ interface UpFlags {
   set?: Record<string, string>;
 }
 
-/** As for a system service: 3 says that it is not running. */
-export const NOT_RUNNING = 3;
-
 function statusTable(services: ServiceStatus[]): string {
   const rows = services.map(({ name, pid, address, web }) => [name, pid ?? 'down', address, web ?? '']);
   return table([['SERVICE', 'PID', 'ADDRESS', 'WEB'], ...rows]);

@@ -9,9 +9,11 @@ import { startService } from '../cluster/service.ts';
 import type { Settings } from '../config/schema.ts';
 import { loadClusterSettings } from '../config/settings.ts';
 import type { Overview } from '../control/dashboard/views.ts';
-import { NOT_RUNNING } from './cluster.ts';
 import type { JsonOption } from './options.ts';
 import { interruption, print, printJson, say } from './terminal.ts';
+
+/** As for a system service. */
+const NOT_RUNNING = 3;
 
 /** Undefined unless this cluster's daemon answers. */
 export async function fetchOverview(settings: Settings): Promise<Overview | undefined> {

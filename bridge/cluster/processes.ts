@@ -52,11 +52,6 @@ export class Processes {
     return this.#members(name).length > 0;
   }
 
-  /** The service that the calling process is part of. */
-  own(): string | undefined {
-    return this.#serviceOf(process.pid);
-  }
-
   /** Returns a function that tells whether the launch has ended. */
   start({ name, command, environment, supervised }: Launch): () => boolean {
     const pidFile = this.#pidFile(name);

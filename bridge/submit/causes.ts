@@ -5,7 +5,7 @@ import type { Diagnosis } from './events.ts';
 
 /** What is known of one failed attempt. */
 export interface Evidence {
-  draft: Pick<Draft, 'files' | 'cwd' | 'conf'>;
+  draft: Pick<Draft, 'files' | 'cwd'>;
   role: 'Mapper' | 'Combiner' | 'Reducer';
   command?: string;
   input?: string;

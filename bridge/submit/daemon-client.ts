@@ -7,7 +7,6 @@ import type { JobFacts, LiveStatus } from '../messages/job-record.ts';
 import type { Run } from '../messages/run.ts';
 
 const ANSWER_MS = 5000;
-const CLEAN_UP_MS = 30_000;
 const RECONNECT_MS = 3000;
 
 /** One job's dealings with the daemon. The daemon is optional, so nothing here ever fails. */
@@ -46,9 +45,9 @@ export class DaemonClient {
   }
 
   /** Whether the daemon has cleaned up after the job. If not, that falls to the client. */
-  async end(diagnosis: string | undefined): Promise<boolean> {
+  async end(diagnosis: string | undefined, waitMs: number): Promise<boolean> {
     if (!this.#registered) return false;
-    const answer = await this.#post(`/${this.#facts.job}/end`, { diagnosis }, CLEAN_UP_MS).catch(() => '{}');
+    const answer = await this.#post(`/${this.#facts.job}/end`, { diagnosis }, waitMs).catch(() => '{}');
     const { cleaned, places } = JSON.parse(answer);
     // A job may have been given another Kafka or directory than the daemon has.
     return cleaned === true && places === storagePlaces(this.#settings);

@@ -8,12 +8,14 @@ import type { FailedAttempt } from './remote-job.ts';
 import { oldClassName } from './warnings.ts';
 
 const STDERR_LINES = 20;
+const LAST_WORDS = /(?:Error|Exception) running child[\s:]*([\s\S]*)/;
 const ROLES: Record<Stage, Evidence['role']> = { map: 'Mapper', combine: 'Combiner', reduce: 'Reducer' };
 /** Streaming prints its own Java stack traces into the task's stderr. */
 const STREAMING_TRACE = /^java\.\S+(: .*)?\n(\tat .*\n)*?\tat org\.apache\.hadoop\..*\n(\t.*\n|Caused by: .*\n)*/gm;
 
 /** Gathers what the worker knows of a failed attempt, and names the probable cause. */
-export async function diagnose(draft: Draft, { attempt, web, details }: FailedAttempt): Promise<Diagnosis> {
+export async function diagnose(draft: Draft, failure: FailedAttempt): Promise<Diagnosis> {
+  const { attempt, web } = failure;
   // The worker may be the thing that failed, and Hadoop's own account is enough to go on.
   const log = async (name: LogName, part: Part): Promise<string> =>
     (await readTaskLog(draft.profile.family, web, attempt, name, part).catch(() => undefined)) ?? '';
@@ -22,6 +24,8 @@ export async function diagnose(draft: Draft, { attempt, web, details }: FailedAt
     log('stderr', { last: 32 * KIB }),
     isMap ? log('syslog', { first: 32 * KIB }) : '',
   ]);
+  // A TaskTracker can lose a task's last words, but the task has also written them to its own log.
+  const details = failure.details || (LAST_WORDS.exec(await log('syslog', { last: 32 * KIB }))?.[1] ?? '');
   const stage = /The combiner failed|CombinerRunner/.test(details) ? 'combine' : isMap ? 'map' : 'reduce';
   const command = commandOf(draft, stage);
   const input = /Processing split: (.+):\d+\+\d+$/m.exec(syslog)?.[1];

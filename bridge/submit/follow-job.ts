@@ -25,6 +25,8 @@ export interface Submission {
   emit(event: JobEvent): void;
 }
 
+const CLEAN_UP_MS = 20_000;
+
 function whyItEnded({ end, reason = '' }: JobStatus, diagnoses: Map<string, Diagnosis>): Diagnosis | undefined {
   const all = [...diagnoses.values()];
   // Hadoop names the task that used up its attempts; other failures may have been retried with success.
@@ -57,7 +59,15 @@ export async function followJob(submission: Submission): Promise<JobResult> {
   const { draft, settings, storage, job, facts, run, signal, emit } = submission;
   const daemon = new DaemonClient(settings, facts, run);
   const shuffle = run && new ShuffleWatch(settings, run, facts.maps);
-  const monitor = new Monitor({ draft, job, daemon, shuffle, patienceMs: settings['patience.seconds'] * 1000, emit });
+  const monitor = new Monitor({
+    draft,
+    job,
+    daemon,
+    shuffle,
+    reducers: facts.reducers,
+    patienceMs: settings['patience.seconds'] * 1000,
+    emit,
+  });
   const following = new AbortController();
   const wake = (): void => monitor.bell.ring();
   signal?.addEventListener('abort', wake, { signal: following.signal });
@@ -93,11 +103,13 @@ export async function followJob(submission: Submission): Promise<JobResult> {
   const succeeded = status.end === 'succeeded';
   const diagnosis = succeeded ? undefined : (verdict ?? whyItEnded(status, monitor.diagnoses));
   const cleanUp = async (): Promise<void> => {
-    if (await daemon.end(diagnosis && formatDiagnosis(diagnosis))) return;
-    if (!run) return;
-    await storage.remove(run).catch((error) => {
+    const stays = (error: unknown): void =>
       emit({ type: 'warning', message: `The job's shuffle data stays until the next sweep. ${messageOf(error)}` });
-    });
+    // With Kafka gone, nobody can remove a topic, and waiting for that would only delay the news.
+    const hopeless = shuffle?.fatal;
+    if (await daemon.end(diagnosis && formatDiagnosis(diagnosis), hopeless ? 1000 : CLEAN_UP_MS)) return;
+    if (hopeless) stays(hopeless);
+    else if (run) await storage.remove(run).catch(stays);
   };
   const [counters, leftovers] = await Promise.all([
     job.counters().catch(() => ({})),

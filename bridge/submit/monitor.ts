@@ -13,6 +13,7 @@ export interface MonitorParts {
   daemon: DaemonClient;
   /** Absent for a job on Hadoop's own shuffle. */
   shuffle: ShuffleWatch | undefined;
+  reducers: number;
   patienceMs: number;
   emit(event: JobEvent): void;
 }
@@ -20,18 +21,20 @@ export interface MonitorParts {
 /** With the daemon reporting, the master is asked only in case the daemon is wrong. */
 const SAFETY_POLL_MS = 30_000;
 const FAILURE_POLL_MS = 3000;
-const FIRST_WAIT_NOTICE_MS = 5000;
+const FIRST_WAIT_NOTICE_MS = 4000;
 /** Each costs two requests to a worker, and a job with thousands of failures has told its story by then. */
 const MAX_DIAGNOSES = 50;
 /** Hadoop gives the shuffle the first two thirds of a reducer's progress. */
 const REDUCING_FROM = 2 / 3;
 
-function describeWait({ ahead, workers, mapSlots, busyMapSlots }: QueueState): string | undefined {
+/** Undefined if the job is not waiting: the stage that is due has a task running. */
+function describeWait({ ahead, workers, launched, free }: QueueState, stage: 'map' | 'reduce'): string | undefined {
   if (workers === 0) return 'Waiting for a worker: none is connected to the master.';
-  const slots = busyMapSlots >= mapSlots ? `no free slot, all ${mapSlots} map slots are busy` : undefined;
-  if (ahead > 0)
-    return `Waiting: number ${ahead + 1} in the queue, behind ${ahead} unfinished${slots ? `; ${slots}` : ''}.`;
-  return undefined;
+  const reasons = [
+    ...(ahead > 0 ? [`number ${ahead + 1} in the queue`] : []),
+    ...(free[stage] <= 0 ? [`no free slot for a ${stage} task`] : []),
+  ];
+  return launched[stage] === 0 && reasons.length > 0 ? `Waiting: ${reasons.join(', and ')}.` : undefined;
 }
 
 /** Follows a submitted job to its end, through the daemon where there is one and by asking the master where not. */
@@ -93,10 +96,12 @@ export class Monitor {
       await this.#checkFailures();
     }
     const map = Math.max(this.#status.map, live?.map ?? 0);
-    this.#showProgress(map, Math.max(this.#status.reduce, live?.reduce ?? 0));
-    if (map === 0 && !this.#status.end && now - this.#startedAt > this.#nextWaitNoticeMs) {
-      this.#nextWaitNoticeMs *= 2;
-      const message = describeWait(await job.queue());
+    const reduce = Math.max(this.#status.reduce, live?.reduce ?? 0);
+    this.#showProgress(map, reduce);
+    const due = map === 0 ? 'map' : map === 1 && reduce === 0 && this.#parts.reducers > 0 ? 'reduce' : undefined;
+    if (due && !this.#status.end && now - this.#startedAt > this.#nextWaitNoticeMs) {
+      this.#nextWaitNoticeMs = 3 * (now - this.#startedAt);
+      const message = describeWait(await job.queue(), due);
       if (message) this.#parts.emit({ type: 'waiting', message });
     }
   }

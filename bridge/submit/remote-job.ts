@@ -20,8 +20,9 @@ export interface FailedAttempt {
 export interface QueueState {
   ahead: number;
   workers: number;
-  mapSlots: number;
-  busyMapSlots: number;
+  /** Tasks of this job that have been launched, and the cluster's free slots. */
+  launched: { map: number; reduce: number };
+  free: { map: number; reduce: number };
 }
 
 /** A submitted job, as its master sees it. JobRemote.java answers. */
@@ -75,10 +76,13 @@ export class RemoteJob {
 
   async queue(): Promise<QueueState> {
     const answer = await this.#submitter.ask('queue');
-    const [ahead, workers, mapSlots, busyMapSlots] = ['ahead', 'workers', 'mapSlots', 'busyMapSlots'].map((name) =>
-      Number(answer.get(name)),
-    );
-    return { ahead, workers, mapSlots, busyMapSlots };
+    const number = (name: string): number => Number(answer.get(name));
+    return {
+      ahead: number('ahead'),
+      workers: number('workers'),
+      launched: { map: number('TOTAL_LAUNCHED_MAPS'), reduce: number('TOTAL_LAUNCHED_REDUCES') },
+      free: { map: number('freeMapSlots'), reduce: number('freeReduceSlots') },
+    };
   }
 
   async kill(): Promise<void> {

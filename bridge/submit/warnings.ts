@@ -1,5 +1,5 @@
 import { RENAMED } from '../clients/hadoop/job-conf.ts';
-import { comparatorSpecs, partitionerSpecs } from '../data/shuffle/dialect.ts';
+import { comparatorProperties, comparatorSpecs, partitionerSpecs } from '../data/shuffle/dialect.ts';
 import type { KeySpec } from '../data/shuffle/key-specs.ts';
 import type { Draft } from './draft.ts';
 
@@ -52,17 +52,19 @@ function* keyFields({ conf }: Draft): Generator<string> {
 
 function* newerNames({ conf, profile }: Draft): Generator<string> {
   if (profile.family !== 'classic') return;
+  const comparator = comparatorProperties(conf);
   for (const [oldName, newName] of RENAMED) {
     const value = conf.properties.get(newName);
-    if (value !== undefined && value !== conf.get(oldName)) {
+    if (value !== undefined && value !== conf.get(oldName) && !Object.values(comparator).includes(newName)) {
       const working = `${oldName}=${oldClassName(value) ?? value}`;
       yield `${newName} is a Hadoop 2 name, which Hadoop ${profile.version} ignores. Use -D ${working}.`;
     }
   }
-  const comparator = conf.get('mapred.output.key.comparator.class') ?? '';
-  const working = oldClassName(comparator);
-  if (working)
-    yield `${comparator} is a Hadoop 2 class name, which does not work on Hadoop ${profile.version}. Use ${working}.`;
+  const named = conf.get('mapred.output.key.comparator.class') ?? '';
+  const working = oldClassName(named);
+  if (working && !conf.get(comparator.options)) {
+    yield `${named} is a Hadoop 2 class, which on Hadoop ${profile.version} ignores mapred.text.key.comparator.options. Use ${working}.`;
+  }
 }
 
 function* cutVariables({ args }: Draft): Generator<string> {

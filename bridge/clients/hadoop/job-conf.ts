@@ -49,6 +49,8 @@ export const RENAMED: ReadonlyMap<string, string> = new Map(
   Object.entries(NEW_NAMES).map(([old, suffix]) => [old, `mapreduce.${suffix}`]),
 );
 
+const OLD_NAMES = new Map([...RENAMED].map(([old, renamed]) => [renamed, old]));
+
 /** A job's resolved properties, asked for by their Hadoop 1 names and read as that Hadoop reads them. */
 export class JobConf {
   readonly properties: ReadonlyMap<string, string>;
@@ -61,8 +63,8 @@ export class JobConf {
 
   /** An empty value counts as unset, since job.xml does not carry it to the tasks. */
   get(name: string): string | undefined {
-    const newName = this.#knowsNewNames ? RENAMED.get(name) : undefined;
-    return (newName && this.properties.get(newName)) || this.properties.get(name) || undefined;
+    const spellings = this.#knowsNewNames ? [RENAMED.get(name), name, OLD_NAMES.get(name)] : [name];
+    return spellings.map((spelling) => spelling && this.properties.get(spelling)).find(Boolean);
   }
 
   /** Hadoop 1 takes decimal or 0x numbers, and falls back on the default for anything else. */

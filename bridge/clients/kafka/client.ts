@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import type { Broker } from 'kafkajs';
-import { retry, withDeadline } from '../../base/waiting.ts';
+import { retry, until, withDeadline } from '../../base/waiting.ts';
 import { Connection, type KafkaOptions } from './connection.ts';
 import { explain, faultType, mayPass } from './faults.ts';
 
@@ -30,6 +30,7 @@ interface FullBroker extends Broker {
 }
 
 const REQUEST_MS = 20_000;
+const DELETION_MS = 2000;
 const MAX_REPLICAS = 3;
 const LATEST = -1;
 
@@ -112,6 +113,8 @@ export class KafkaClient {
     });
     // kafkajs would go on asking for the deleted topic's metadata, and fail on it.
     this.#connection?.drop(new Error('a topic was deleted'));
+    // The controller answers before the brokers have caught up.
+    await until(DELETION_MS, async () => !(await this.listTopics()).includes(topic), 10);
   }
 
   listTopics(): Promise<string[]> {

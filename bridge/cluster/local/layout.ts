@@ -20,7 +20,6 @@ const PORTS = {
   scheduler: 6,
   resourceTracker: 7,
   admin: 8,
-  history: 9,
   kafka: 10,
   controller: 15,
   dataNode: 20,

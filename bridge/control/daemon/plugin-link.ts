@@ -59,6 +59,7 @@ export class PluginLink {
   close(): void {
     this.#server.close();
     this.#socket?.destroy();
+    this.#socket = undefined;
   }
 
   #serve(socket: Socket): void {

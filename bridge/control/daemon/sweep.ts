@@ -74,7 +74,11 @@ export async function sweep({ settings, storage, master, isOwned, adopt }: Sweep
   for (const id of emptyTopics.keys()) if (!withTopics.includes(id)) emptyTopics.delete(id);
 
   for (const { name: id, owner, modified } of folders) {
-    if (!RUN_ID.test(id) || withTopics.includes(id) || isOwned(id) || !(await abandoned(modified))) continue;
+    if (!RUN_ID.test(id) || withTopics.includes(id) || isOwned(id)) continue;
+    // A killed attempt can write its last file after the clean-up, and a run on a shared topic has only its folder.
+    const [file] = await listDirectory(storage.hdfs(owner), storage.placesOf(id).directory);
+    const job = parseAttempt(file?.name.split('-')[0] ?? '')?.job;
+    if (job ? (await master.stateOf(job)) === 'running' : !(await abandoned(modified))) continue;
     await storage.remove({ id, user: owner, ownsTopic: false, mode: 'pull' });
     removed.push(id);
   }

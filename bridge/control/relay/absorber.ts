@@ -24,9 +24,18 @@ function stillReported({ state, phase }: TaskStatus): boolean {
   return state === 'RUNNING' || state === 'UNASSIGNED' || state === 'COMMIT_PENDING';
 }
 
+/**
+ * A failing task enters CLEANUP just before it says why, and a TaskTracker loses whatever it is told while a heartbeat
+ * is out. So that step alone is no change; the failure that follows is.
+ */
+function phaseOf({ state, phase, isMap }: TaskStatus): TaskStatus['phase'] {
+  if (state !== 'RUNNING' || phase !== 'CLEANUP') return phase;
+  return isMap ? 'MAP' : 'REDUCE';
+}
+
 function fingerprint({ status, acceptNewTasks }: Heartbeat, tasks: TaskStatus[]): string {
   const { name, mapSlots, reduceSlots, failures, healthy, healthReport } = status;
-  const states = tasks.map(({ attempt, state, phase }) => [attempt, state, phase]);
+  const states = tasks.map((task) => [task.attempt, task.state, phaseOf(task)]);
   return JSON.stringify([name, mapSlots, reduceSlots, failures, healthy, healthReport, acceptNewTasks, states]);
 }
 

@@ -15,11 +15,16 @@ export interface Dialect {
   order: KeyFieldOrder | undefined;
 }
 
-/** Hadoop 3 has each key-field class in two packages. */
-export const KEY_FIELD_PARTITIONER =
-  /^org\.apache\.hadoop\.(mapred\.lib|mapreduce\.lib\.partition)\.KeyFieldBasedPartitioner$/;
+export const KEY_FIELD_PARTITIONER = /^org\.apache\.hadoop\.mapred\.lib\.KeyFieldBasedPartitioner$/;
 export const KEY_FIELD_COMPARATOR =
   /^org\.apache\.hadoop\.(mapred\.lib|mapreduce\.lib\.partition)\.KeyFieldBasedComparator$/;
+
+/** The properties that the job's comparator reads. Hadoop 1.2.1 has the newer class too, and it knows only the new names. */
+export function comparatorProperties(conf: JobConf): { options: string; separator: string } {
+  return conf.get('mapred.output.key.comparator.class')?.startsWith('org.apache.hadoop.mapreduce.')
+    ? { options: 'mapreduce.partition.keycomparator.options', separator: 'mapreduce.map.output.key.field.separator' }
+    : { options: 'mapred.text.key.comparator.options', separator: 'map.output.key.field.separator' };
+}
 
 /** Undefined unless the job names KeyFieldBasedPartitioner. */
 export function partitionerSpecs(conf: JobConf): KeySpec[] | undefined {
@@ -31,7 +36,7 @@ export function partitionerSpecs(conf: JobConf): KeySpec[] | undefined {
 /** Undefined unless the job names KeyFieldBasedComparator. */
 export function comparatorSpecs(conf: JobConf): KeySpec[] | undefined {
   if (!KEY_FIELD_COMPARATOR.test(conf.get('mapred.output.key.comparator.class') ?? '')) return undefined;
-  return parseKeySpecs(conf.get('mapred.text.key.comparator.options'));
+  return parseKeySpecs(conf.get(comparatorProperties(conf).options));
 }
 
 export function dialectOf(conf: JobConf, buckets: number): Dialect {
@@ -49,6 +54,6 @@ export function dialectOf(conf: JobConf, buckets: number): Dialect {
     combinerOutput: splitter('reduce'),
     reduceInputSeparator: Buffer.from(separator('stream.reduce.input.field.separator')),
     partition: partitionBy ? keyFieldPartitioner(buckets, partitionBy, fieldSeparator) : hashPartitioner(buckets),
-    order: orderBy?.length ? new KeyFieldOrder(orderBy, fieldSeparator) : undefined,
+    order: orderBy?.length ? new KeyFieldOrder(orderBy, separator(comparatorProperties(conf).separator)) : undefined,
   };
 }

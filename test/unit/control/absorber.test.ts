@@ -60,6 +60,7 @@ const CASES: [string, heard: Heartbeat, next: Heartbeat, reason: string | undefi
   ['a task that vanished', busy(), beat(), 'changed'],
   ['a finished task', busy(), busy({ state: 'SUCCEEDED' }), 'changed'],
   ['a new phase', busy({ phase: 'SHUFFLE' }), busy({ phase: 'REDUCE' }), 'changed'],
+  ['a failing task that has yet to say why', busy(), busy({ phase: 'CLEANUP' }), undefined],
   ['a finished task left out once heard', busy({ state: 'SUCCEEDED' }), beat(), undefined],
   ['an unclean task left out once heard', busy({ state: 'FAILED_UNCLEAN' }), beat(), undefined],
   [

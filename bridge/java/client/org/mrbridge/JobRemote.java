@@ -100,10 +100,16 @@ public final class JobRemote {
     int ahead = 0;
     for (JobStatus other : client.jobsToComplete()) if (other.getJobID().compareTo(job.getID()) < 0) ahead++;
     ClusterStatus cluster = client.getClusterStatus();
-    return new Form()
+    Form queue = new Form()
         .put("ahead", ahead)
         .put("workers", cluster.getTaskTrackers())
-        .put("mapSlots", cluster.getMaxMapTasks())
-        .put("busyMapSlots", cluster.getMapTasks());
+        .put("freeMapSlots", cluster.getMaxMapTasks() - cluster.getMapTasks())
+        .put("freeReduceSlots", cluster.getMaxReduceTasks() - cluster.getReduceTasks());
+    Counters all = job.getCounters();
+    if (all == null) return queue;
+    for (Counters.Group group : all) {
+      for (Counters.Counter counter : group) if (counter.getName().startsWith("TOTAL_LAUNCHED_")) queue.put(counter.getName(), counter.getValue());
+    }
+    return queue;
   }
 }

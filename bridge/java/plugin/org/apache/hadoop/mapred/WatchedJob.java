@@ -26,6 +26,7 @@ final class WatchedJob {
   private List<Object> work;
   private List<Object> orders;
   private int speculating;
+  private float[] progress = {0, 0};
   private String reported;
 
   WatchedJob(JobInProgress job) {
@@ -122,6 +123,8 @@ final class WatchedJob {
   Form reportIfChanged(boolean anyway) {
     JobStatus status = job.getStatus();
     int state = status.getRunState();
+    // Hadoop counts every task of a doomed job as complete.
+    if (!StandIn.doomed(job)) progress = new float[] {status.mapProgress(), status.reduceProgress()};
     Form report = new Form()
         .put("type", "job")
         .put("job", job.getJobID())
@@ -131,8 +134,8 @@ final class WatchedJob {
         .put("state", state == JobStatus.SUCCEEDED ? "succeeded" : state == JobStatus.FAILED ? "failed" : state == JobStatus.KILLED ? "killed" : "running")
         .put("maps", job.desiredMaps())
         .put("reducers", job.desiredReduces())
-        .put("map", status.mapProgress())
-        .put("reduce", status.reduceProgress())
+        .put("map", progress[0])
+        .put("reduce", progress[1])
         .put("failures", job.failedMapTasks + job.failedReduceTasks);
     String text = report.toString();
     if (!anyway && text.equals(reported)) return null;

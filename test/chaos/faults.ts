@@ -1,0 +1,131 @@
+import kafkajs from 'kafkajs';
+import type { Driver } from '../../bench/support/driver.ts';
+import { agentsOf } from '../../bench/support/meter.ts';
+import { pause } from '../../bridge/base/waiting.ts';
+import type { GatedJob, Phase } from '../support/gated-job.ts';
+import { eventually } from '../support/jobs.ts';
+import { crash, signal } from '../support/signals.ts';
+import type { Mischief } from './proxy.ts';
+
+export interface Scene {
+  driver: Driver;
+  job: GatedJob;
+  /** How long an outage lasts. */
+  outageMs: number;
+}
+
+export interface Fault {
+  name: string;
+  /** The phase that it needs; otherwise the seed chooses. */
+  phase?: Phase;
+  brokers?: number;
+  mischief?: Mischief;
+  /** The job must fail, and its log match this. */
+  fatal?: (driver: Driver) => RegExp;
+  /** Throws unless it hit a live target. What it returns runs once the job has been let go. */
+  strike?(scene: Scene): Promise<(() => Promise<unknown>) | undefined>;
+}
+
+type Target = (scene: Scene) => Promise<(number | null | undefined)[]>;
+
+const service =
+  (name: string): Target =>
+  async ({ driver }) => [driver.service(name).pid];
+const busyWorker = ({ job }: Scene) => job.workerOf(job.waiting()[0]);
+const onBusyWorker =
+  (name: string): Target =>
+  (scene) =>
+    service(`${name}-${busyWorker(scene)}`)(scene);
+const client: Target = async ({ job }) => [job.client.pid];
+
+const agent =
+  (kind: string): Target =>
+  async ({ driver }) => {
+    const find = () => agentsOf(driver.home).find(({ attempt }) => attempt.includes(kind));
+    await eventually('an agent runs', find);
+    return [find()?.pid];
+  };
+
+const leader: Target = async ({ driver }) => {
+  const admin = new kafkajs.Kafka({ brokers: driver.settings['kafka.brokers'], logLevel: 0 }).admin();
+  try {
+    await admin.connect();
+    const { topics } = await admin.fetchTopicMetadata();
+    const tagLog = topics
+      .find(({ name }) => name.startsWith('mrbridge.'))
+      ?.partitions.find(({ partitionId }) => partitionId === 0);
+    return [driver.service(`kafka-${tagLog?.leader}`).pid];
+  } finally {
+    await admin.disconnect();
+  }
+};
+
+async function hit(target: Target, scene: Scene, name: NodeJS.Signals) {
+  const pids = await target(scene);
+  if (!pids.every((pid) => signal(pid, name))) throw new Error('the target had already gone');
+  return pids;
+}
+
+/** `restart` brings the service back after the outage. Otherwise it stays away until the job has ended. */
+function kill(name: string, target: Target, restart: boolean, more: Partial<Fault> = {}): Fault {
+  return {
+    name: `kill-${name}`,
+    ...more,
+    async strike(scene) {
+      await hit(target, scene, 'SIGKILL');
+      return restart ? () => pause(scene.outageMs).then(() => scene.driver.up()) : undefined;
+    },
+  };
+}
+
+function freeze(name: string, target: Target, more: Partial<Fault> = {}): Fault {
+  return {
+    name: `freeze-${name}`,
+    ...more,
+    async strike(scene) {
+      const pids = await hit(target, scene, 'SIGSTOP');
+      return async () => {
+        await pause(scene.outageMs);
+        for (const pid of pids) signal(pid, 'SIGCONT');
+      };
+    },
+  };
+}
+
+function both(name: string, target: Target, restart: boolean, more?: Partial<Fault>) {
+  return [kill(name, target, restart, more), freeze(name, target, more)];
+}
+
+const dataNodeOf = (worker: number) => (worker === 1 ? 'datanode' : `datanode-${worker}`);
+
+export const FAULTS: Fault[] = [
+  ...both('map-agent', agent('_m_'), false, { phase: 'map' }),
+  ...both('reducer', agent('_r_'), false),
+  ...both('tasktracker', onBusyWorker('tasktracker'), true),
+  {
+    name: 'kill-worker',
+    async strike(scene) {
+      const worker = busyWorker(scene);
+      for (const name of [`tasktracker-${worker}`, `relay-${worker}`, dataNodeOf(worker)]) crash(scene.driver, name);
+      return undefined;
+    },
+  },
+  freeze('worker', async (scene) =>
+    [`tasktracker-${busyWorker(scene)}`, dataNodeOf(busyWorker(scene))].map((name) => scene.driver.service(name).pid),
+  ),
+  ...both('relay', onBusyWorker('relay'), false),
+  ...both('daemon', service('daemon'), true),
+  ...both('client', client, false),
+  kill('client-and-daemon', async (scene) => [...(await client(scene)), ...(await service('daemon')(scene))], true),
+  ...both('broker', service('kafka-1'), true),
+  ...both('leader', leader, false, { brokers: 3 }),
+  ...(['cut', 'delay', 'repeat', 'corrupt'] as const).map(
+    (mischief): Fault => ({ name: `proxy-${mischief}`, mischief, phase: 'map' }),
+  ),
+];
+
+/** It takes the job's whole patience, so a suite has it once. */
+export const BROKER_GONE: Fault = kill('broker-for-good', service('kafka-1'), false, {
+  phase: 'map',
+  fatal: (driver) => new RegExp(`Probable cause: Kafka at ${driver.settings['kafka.brokers'][0]} could not be reached`),
+});

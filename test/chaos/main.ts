@@ -1,0 +1,49 @@
+import { Command } from 'commander';
+import { Driver } from '../../bench/support/driver.ts';
+import { formatSeconds } from '../../bridge/base/units.ts';
+import { wholeNumber } from '../../bridge/cli/options.ts';
+import { TEST_CLUSTER } from '../support/shape.ts';
+import { BROKER_GONE, FAULTS } from './faults.ts';
+import { runTrial, seededRandom, type Trial } from './trial.ts';
+
+const command = new Command('npm run chaos --')
+  .option('--seed <seed>', 'decides the order, phases and timing of the faults', '1')
+  .option('--runs <n>', 'how many jobs to run', wholeNumber(1, 10_000), FAULTS.length)
+  .option('--only <pattern>', 'only the faults whose names match this regular expression', '')
+  .parse();
+const { seed, runs, only } = command.opts();
+
+const matches = ({ name }: { name: string }) => new RegExp(only).test(name);
+const random = seededRandom(seed);
+const deck = FAULTS.filter(matches)
+  .map((fault) => ({ fault, place: random() }))
+  .sort((a, b) => a.place - b.place);
+if (deck.length === 0 && !matches(BROKER_GONE))
+  command.error(`No fault matches. There are: ${FAULTS.map(({ name }) => name).join(', ')}`);
+
+// Every fault comes up in turn, under the other mode each time round.
+const trials = Array.from({ length: runs }, (_, i): Trial => {
+  const last = i === runs - 1 && runs > deck.length && matches(BROKER_GONE);
+  const fault = last || deck.length === 0 ? BROKER_GONE : deck[i % deck.length].fault;
+  const turn = deck.length > 0 ? Math.floor(i / deck.length) + (i % deck.length) : i;
+  return { fault, mode: turn % 2 === 0 ? 'push' : 'pull', seed: `${seed}/${i}` };
+});
+
+let failed = 0;
+await Driver.inScratchHome('chaos', async (driver) => {
+  for (const brokers of new Set(trials.map(({ fault }) => fault.brokers ?? 1))) {
+    await driver.down();
+    await driver.up(...TEST_CLUSTER, '--brokers', String(brokers));
+    for (const trial of trials.filter(({ fault }) => (fault.brokers ?? 1) === brokers)) {
+      const started = performance.now();
+      const problem = await runTrial(driver, trial);
+      if (problem) failed++;
+      const took = formatSeconds(performance.now() - started);
+      console.log(
+        `${problem ? 'FAIL' : 'ok  '} ${trial.seed} ${trial.fault.name}, ${trial.mode} (${took})${problem ? `: ${problem}` : ''}`,
+      );
+    }
+  }
+});
+console.log(`${trials.length - failed} passed, ${failed} failed`);
+process.exitCode = failed > 0 ? 1 : 0;

@@ -1,0 +1,76 @@
+import test from 'ava';
+import kafkajs from 'kafkajs';
+import { request } from '../../bridge/base/http.ts';
+import { RunStorage } from '../../bridge/messages/run-storage.ts';
+import { startGatedJob } from '../support/gated-job.ts';
+import { eventually, sharedCluster } from '../support/jobs.ts';
+
+const driver = sharedCluster();
+
+/** Reducers start only when every map has ended, so the harm is done to data that nobody has read yet. */
+function lostData(title: string, mode: string, harm: (run, tag) => Promise<unknown>, cause: RegExp) {
+  test.serial(title, async (t) => {
+    const properties = {
+      'mrbridge.shuffle': mode,
+      'mapred.reduce.slowstart.completed.maps': 1,
+      'mapred.reduce.max.attempts': 1,
+      'mapred.map.max.attempts': 1,
+    };
+    const job = await startGatedJob(driver, 'map', { properties });
+    await job.reachGate();
+    const record = async () => (await driver.daemon(`/api/v1/jobs/${job.id()}`)).record;
+    await eventually('maps 0 and 1 have tags', async () => Object.keys((await record()).tags).length === 2);
+    const { run, tags } = await record();
+    await harm(run, tags[0]);
+    job.open();
+    const { exitCode, marked, log } = await job.finished();
+    t.deepEqual({ exitCode, marked }, { exitCode: 1, marked: false }, log);
+    t.regex(log.slice(log.indexOf('Probable cause')), cause);
+  });
+}
+
+const segment = (why: string) =>
+  new RegExp(`Shuffle data is lost: segment 0 for partition \\d of map 0 \\(attempt_\\w+_m_000000_0\\): .*${why}`);
+
+lostData(
+  'a pulled file that is gone',
+  'pull',
+  (run, tag) => driver.hdfs.remove(`${run.directory}/${tag.attempt}-0.0`),
+  segment('does not exist'),
+);
+
+lostData(
+  'a pulled file whose bytes have changed',
+  'pull',
+  async (run, tag) => {
+    const stem = `${run.directory}/${tag.attempt}-0`;
+    const url = `${driver.settings['hdfs.url']}${stem}.0?op=OPEN&user.name=${run.user}`;
+    const { location } = (await request(url, { silenceMs: 5000 })).resume().headers;
+    const bytes = Buffer.concat(await (await request(location, { silenceMs: 5000 })).toArray());
+    bytes[5000] ^= 1;
+    await driver.hdfs.create(stem, [bytes], 2);
+  },
+  segment('checksum'),
+);
+
+lostData(
+  'pushed frames that have expired',
+  'push',
+  async (run) => {
+    const admin = new kafkajs.Kafka({ brokers: driver.settings['kafka.brokers'], logLevel: 0 }).admin();
+    await admin.connect();
+    await admin.deleteTopicRecords({ topic: run.topic, partitions: [{ partition: 1, offset: '1' }] });
+    await admin.disconnect();
+  },
+  /Shuffle data is lost: segment 0 for partition 0 of map [01] \(attempt_\w+\): .*expired/,
+);
+
+lostData(
+  'a topic that was deleted',
+  'push',
+  async (run) => {
+    const storage = new RunStorage(driver.settings);
+    await storage.kafka.deleteTopic(run.topic).finally(() => storage.close());
+  },
+  /could not write to mrbridge\.\S+ the topic does not exist[\s\S]*Attempt: attempt_\w+_m_/,
+);

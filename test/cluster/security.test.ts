@@ -1,0 +1,146 @@
+import { mkdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import test from 'ava';
+import { execa } from 'execa';
+import kafkajs from 'kafkajs';
+import { request } from '../../bridge/base/http.ts';
+import { retry } from '../../bridge/base/waiting.ts';
+import { findJdk } from '../../bridge/clients/java/jdk.ts';
+import { fetchJars } from '../../bridge/clients/java/maven.ts';
+import { brokerCommand, KAFKA_JARS, KAFKA_READY, prepareBroker } from '../../bridge/cluster/kafka.ts';
+import { findPorts } from '../../bridge/cluster/local/layout.ts';
+import { Processes } from '../../bridge/cluster/processes.ts';
+import { startService } from '../../bridge/cluster/service.ts';
+import { runJob, sharedCluster } from '../support/jobs.ts';
+
+const driver = sharedCluster();
+const processes = new Processes(driver.home);
+const folder = join(driver.home, 'secure-kafka');
+const PASSWORD = 'user-s3cret-7731';
+const port = await findPorts(undefined);
+const env = {
+  MRBRIDGE_KAFKA_BROKERS: `127.0.0.1:${port}`,
+  MRBRIDGE_KAFKA_TLS: 'true',
+  MRBRIDGE_KAFKA_TLS_CA: join(folder, 'ca.pem'),
+  MRBRIDGE_KAFKA_SASL_MECHANISM: 'plain',
+  MRBRIDGE_KAFKA_SASL_USERNAME: 'user',
+  MRBRIDGE_KAFKA_SASL_PASSWORD: PASSWORD,
+};
+const CAT = ['-mapper', 'cat', '-reducer', 'cat'];
+
+/** A real broker with TLS, SASL and ACLs, whose `user` may use the topic `granted` and nothing else. */
+test.before(async () => {
+  mkdirSync(folder);
+  const jdk = findJdk();
+  const keytool = (...args: string[]) =>
+    execa(join(jdk.home, 'bin', 'keytool'), [...args, '-keystore', 'broker.p12', '-storepass', 'test-only'], {
+      cwd: folder,
+    });
+  await keytool('-genkeypair', '-keyalg', 'EC', '-dname', 'CN=broker', '-ext', 'SAN=ip:127.0.0.1');
+  await keytool('-exportcert', '-rfc', '-file', 'ca.pem');
+  const login = `username="admin" password="admin" user_admin="admin" user_user="${PASSWORD}"`;
+  const properties = {
+    listeners: `SASL_SSL://127.0.0.1:${port},CONTROLLER://127.0.0.1:${port + 1}`,
+    'listener.security.protocol.map': 'SASL_SSL:SASL_SSL,CONTROLLER:PLAINTEXT',
+    'inter.broker.listener.name': 'SASL_SSL',
+    'sasl.enabled.mechanisms': 'PLAIN',
+    'sasl.mechanism.inter.broker.protocol': 'PLAIN',
+    'listener.name.sasl_ssl.plain.sasl.jaas.config': `org.apache.kafka.common.security.plain.PlainLoginModule required ${login};`,
+    'authorizer.class.name': 'org.apache.kafka.metadata.authorizer.StandardAuthorizer',
+    'super.users': 'User:admin;User:ANONYMOUS',
+    ...Object.fromEntries(
+      ['key', 'trust'].flatMap((kind) => [
+        [`ssl.${kind}store.location`, join(folder, 'broker.p12')],
+        [`ssl.${kind}store.password`, 'test-only'],
+      ]),
+    ),
+  };
+  const spec = { folder, clusterId: 'secure', id: 1, address: '', controllers: [`127.0.0.1:${port + 1}`], properties };
+  const jars = await fetchJars(KAFKA_JARS, () => {});
+  const command = brokerCommand(spec, jdk, jars, 256);
+  await startService(processes, {
+    name: 'secure-kafka',
+    command,
+    environment: process.env,
+    after: [],
+    ready: KAFKA_READY,
+    prepare: () => prepareBroker(spec, jdk, jars),
+  });
+
+  const sasl = { mechanism: 'plain', username: 'admin', password: 'admin' };
+  const admin = new kafkajs.Kafka({
+    brokers: [env.MRBRIDGE_KAFKA_BROKERS],
+    ssl: { ca: readFileSync(env.MRBRIDGE_KAFKA_TLS_CA) },
+    sasl,
+    logLevel: 0,
+  }).admin();
+  await admin.connect();
+  await admin.createTopics({ topics: [{ topic: 'granted', numPartitions: 3 }], waitForLeaders: false });
+  const grant = (operation: number) => ({
+    ...{
+      resourceType: kafkajs.AclResourceTypes.TOPIC,
+      resourceName: 'granted',
+      resourcePatternType: kafkajs.ResourcePatternTypes.LITERAL,
+    },
+    ...{ principal: 'User:user', host: '*', operation, permissionType: kafkajs.AclPermissionTypes.ALLOW },
+  });
+  await retry({ patienceMs: 5000 }, () =>
+    admin.createAcls({ acl: [kafkajs.AclOperationTypes.READ, kafkajs.AclOperationTypes.WRITE].map(grant) }),
+  );
+  await admin.disconnect();
+});
+test.after.always(() => processes.stop('secure-kafka'));
+
+test('a job runs over TLS and SASL, and its password reaches no configuration, environment, log or journal', async (t) => {
+  const job = await runJob(driver, {
+    env,
+    properties: { 'mrbridge.kafka.topic': 'granted', 'mrbridge.shuffle': 'push' },
+    args: ['-mapper', "sh -c 'cat; env'", '-reducer', "sh -c 'cat; env'"],
+  });
+  t.is(job.exitCode, 0, job.log);
+  t.is(job.parts[0].match(/^mapred_task_id=/gm).length, 2);
+  t.false((job.parts[0] + job.log).includes(PASSWORD));
+  const kept = ['logs', 'journal'].map((name) => join(driver.home, name));
+  t.is((await execa('grep', ['-rlF', PASSWORD, ...kept], { reject: false })).stdout, '');
+  // The JobTracker keeps each job's configuration among its logs; the assignment in it is base64.
+  const { stdout } = await execa('grep', [
+    '-rhoP',
+    `--include=*${job.id}_conf.xml`,
+    'bridge.assignment</name><value>\\K[^<]+',
+    kept[0],
+  ]);
+  t.deepEqual(JSON.parse(Buffer.from(stdout.split('\n')[0], 'base64url').toString()).kafka.sasl, {
+    mechanism: 'plain',
+    username: 'user',
+    password: '',
+  });
+});
+
+test('a wrong password, and a user who may not create topics, are refused at once', async (t) => {
+  const wrong = await runJob(driver, { env: { ...env, MRBRIDGE_KAFKA_SASL_PASSWORD: 'wrong' }, args: CAT });
+  const unentitled = await runJob(driver, { env, args: CAT });
+  t.regex(wrong.log, /refused to .*Authentication failed/i);
+  t.regex(unentitled.log, /refused to create mrbridge\..*mrbridge\.kafka\.topic/);
+  t.deepEqual([wrong.id, unentitled.id], ['', '']);
+});
+
+test('a Kerberised job is refused', async (t) => {
+  const { exitCode, log } = await runJob(driver, {
+    properties: { 'hadoop.security.authentication': 'kerberos' },
+    args: CAT,
+  });
+  t.is(exitCode, 1);
+  t.regex(log, /uses Kerberos, which mrbridge does not support/);
+});
+
+test("the daemon's routes refuse large bodies, other content types and foreign host names", async (t) => {
+  const status = async (path: string, call) =>
+    (await request(driver.service('daemon').web + path, { silenceMs: 5000, ...call })).resume().statusCode;
+  const post = (type: string, body: string) =>
+    status('api/v1/jobs', { method: 'POST', headers: { 'content-type': type }, body: [Buffer.from(body)] });
+  t.is(await post('application/json', ' '.repeat(1_048_577)), 413);
+  t.is(await post('text/plain', '{}'), 400);
+  t.is(await post('application/json', '{"facts":{"job":"../x"}}'), 400);
+  t.is(await status('api/v1/overview', { headers: { host: 'elsewhere.example' } }), 403);
+  t.is(await status('healthz', {}), 200);
+});

@@ -1,0 +1,128 @@
+import { randomBytes } from 'node:crypto';
+import test from 'ava';
+import { currentUser } from '../../bridge/config/connections.ts';
+import { FRAME_PAYLOAD_BYTES } from '../../bridge/data/shuffle/frames.ts';
+import { AutoTransport } from '../../bridge/data/transport/auto.ts';
+import { PullTransport } from '../../bridge/data/transport/pull.ts';
+import { PushTransport } from '../../bridge/data/transport/push.ts';
+import { RunStorage } from '../../bridge/messages/run-storage.ts';
+import { TagLog } from '../../bridge/messages/tag-log.ts';
+import { sharedCluster } from '../support/jobs.ts';
+
+const driver = sharedCluster();
+
+async function openRun(t, maxMessageBytes?: number) {
+  const storage = new RunStorage(driver.settings);
+  const run = await storage.describe({
+    id: randomBytes(8).toString('hex'),
+    user: currentUser(),
+    mode: 'auto',
+    reducers: 3,
+    buckets: 40,
+  });
+  if (maxMessageBytes)
+    await storage.kafka.createTopic({
+      topic: run.topic,
+      partitions: 4,
+      config: { 'max.message.bytes': maxMessageBytes },
+    });
+  await storage.open(run);
+  t.teardown(() => storage.remove(run).finally(() => storage.close()));
+  const push = new PushTransport(storage.kafka, run);
+  const pull = new PullTransport(driver.hdfs, run, 2);
+  const refusals: string[] = [];
+  const auto = (budgetBytes = 1e9) =>
+    new AutoTransport(push, pull, {
+      maxPushedSegmentBytes: 1e6,
+      budgetBytes,
+      onRefusal: (reason) => refusals.push(reason),
+    });
+  return { storage, run, refusals, auto, transports: { push, pull, auto: auto() } };
+}
+
+function parcel(bucket: number, ...sizes: number[]) {
+  return { bucket, frames: sizes.map((size) => randomBytes(size)), storedBytes: sizes.reduce((a, b) => a + b) };
+}
+
+async function loaded(transport, bucket: number, location) {
+  const chunks: Buffer[] = [];
+  for await (const chunk of transport.load(bucket, location)) chunks.push(chunk);
+  return Buffer.concat(chunks);
+}
+
+async function assertRoundTrip(t, transport, parcels, locations) {
+  t.is(locations.length, parcels.length);
+  for (const [i, { bucket, frames }] of parcels.entries()) {
+    t.true((await loaded(transport, bucket, locations[i])).equals(Buffer.concat(frames)), `parcel ${i}`);
+  }
+}
+
+for (const name of ['push', 'pull', 'auto']) {
+  test(`${name}: each parcel comes back whole, whatever shares its lane`, async (t) => {
+    const transport = (await openRun(t)).transports[name];
+    const full = FRAME_PAYLOAD_BYTES + 6;
+    const parcels = [parcel(0, 1), parcel(3, full, full, full, full, full, 17), parcel(1, 500), parcel(39, full)];
+    await assertRoundTrip(t, transport, parcels, await transport.store('a-0', parcels));
+  });
+
+  test(`${name}: attempts that store at once, or store twice, do not mix`, async (t) => {
+    const transport = (await openRun(t)).transports[name];
+    const [first, second] = [[parcel(0, 900, 800, 700)], [parcel(0, 600, 500, 400)]];
+    const stored = await Promise.all([
+      transport.store('a-0', first),
+      transport.store('b-0', second),
+      transport.store('c-0', first),
+    ]);
+    await assertRoundTrip(t, transport, [...first, ...second, ...first], stored.flat());
+  });
+
+  test(`${name}: storing nothing is no error`, async (t) => {
+    t.deepEqual(await (await openRun(t)).transports[name].store('a-0', []), []);
+  });
+
+  test(`${name}: what has been removed is missed, not read as empty`, async (t) => {
+    const { storage, run, transports } = await openRun(t);
+    const [location] = await transports[name].store('a-0', [parcel(0, 100)]);
+    await storage.remove(run);
+    await t.throwsAsync(() => loaded(transports[name], 0, location), { code: 'NOT_FOUND' });
+  });
+}
+
+test('auto pushes small segments, and pulls large ones and those past its budget', async (t) => {
+  const transport = (await openRun(t)).auto(1500);
+  const parcels = [parcel(0, 1000), parcel(1, 800_000, 800_000), parcel(2, 1000), parcel(3, 400)];
+  const locations = await transport.store('a-0', parcels);
+  t.deepEqual(
+    locations.map((location) => 'offsets' in location),
+    [true, false, false, true],
+  );
+  await assertRoundTrip(t, transport, parcels, locations);
+});
+
+test('auto moves to pull when Kafka refuses its data', async (t) => {
+  const { auto, refusals } = await openRun(t, 10_000);
+  const transport = auto();
+  const parcels = [parcel(0, 100), parcel(1, 50_000)];
+  await assertRoundTrip(t, transport, parcels, await transport.store('a-0', parcels));
+  t.true('path' in (await transport.store('a-1', [parcel(0, 10)]))[0]);
+  t.is(refusals.length, 1);
+  t.regex(refusals[0], /refused to write/);
+});
+
+test("only a map's first tag or tombstone counts, for every reader", async (t) => {
+  const { storage, run } = await openRun(t);
+  const writer = new TagLog(storage.kafka, run);
+  const tag = (map: number, attempt: string) => ({ type: 'tag', map, attempt });
+  const sent = [
+    tag(0, 'winner'),
+    tag(0, 'winner'),
+    { type: 'tombstone', map: 1 },
+    tag(0, 'loser'),
+    tag(1, 'late'),
+    tag(2, 'only'),
+  ];
+  for (const message of sent) await writer.publish(message);
+  const read = [];
+  for await (const message of new TagLog(storage.kafka, run).backlog()) read.push(message);
+  t.deepEqual(read.slice(1), [sent[0], sent[2], sent[5]]);
+});

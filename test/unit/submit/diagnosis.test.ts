@@ -1,0 +1,28 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import test from 'ava';
+import { JobConf } from '../../../bridge/clients/hadoop/job-conf.ts';
+import { profileOf } from '../../../bridge/clients/hadoop/versions.ts';
+import { diagnose } from '../../../bridge/submit/diagnosis.ts';
+
+const SYSLOG = `INFO org.apache.hadoop.mapred.MapTask: Processing split: hdfs://master/in/a.gz:0+0
+WARN org.apache.hadoop.mapred.Child: Error running child
+java.io.EOFException: Unexpected end of input stream
+`;
+
+// A real TaskTracker loses diagnostics only in a race, so this one stands in for its log page.
+test("when Hadoop has lost an attempt's diagnostics, the cause comes from the task's own log", async (t) => {
+  const worker = createServer((request, response) => response.end(request.url.includes('syslog') ? SYSLOG : ''));
+  await once(worker.listen(0, '127.0.0.1'), 'listening');
+  t.teardown(() => worker.close().closeAllConnections());
+  const draft = { files: [], cwd: '/', profile: profileOf('1.2.1'), conf: new JobConf([], 'classic') };
+  const failure = {
+    attempt: 'attempt_1_0001_m_000000_0',
+    web: `http://127.0.0.1:${worker.address().port}`,
+    details: '',
+  };
+  t.is(
+    (await diagnose(draft, failure)).cause,
+    'The input hdfs://master/in/a.gz is empty, cut short or not really compressed.',
+  );
+});

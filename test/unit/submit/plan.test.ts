@@ -1,0 +1,150 @@
+import test from 'ava';
+import { JobConf } from '../../../bridge/clients/hadoop/job-conf.ts';
+import { profileOf } from '../../../bridge/clients/hadoop/versions.ts';
+import { loadSettings } from '../../../bridge/config/settings.ts';
+import { comparatorSpecs, dialectOf } from '../../../bridge/data/shuffle/dialect.ts';
+import { wordsOf } from '../../../bridge/submit/draft.ts';
+import { planShuffle } from '../../../bridge/submit/plan.ts';
+import { instructionsFor } from '../../../bridge/submit/swaps.ts';
+import { warningsFor } from '../../../bridge/submit/warnings.ts';
+
+const LIB = 'org.apache.hadoop.mapred.lib.';
+const PARTITIONER = { 'mapred.partitioner.class': `${LIB}KeyFieldBasedPartitioner` };
+const COMPARATOR = { 'mapred.output.key.comparator.class': `${LIB}KeyFieldBasedComparator` };
+const settings = loadSettings('/nonexistent', {});
+
+function draft(properties = {}, more = {}, version = '1.2.1') {
+  const profile = profileOf(version);
+  const base = {
+    'mapred.job.tracker': 'master:8021',
+    'mapreduce.framework.name': 'yarn',
+    'mapred.mapoutput.key.class': 'org.apache.hadoop.io.Text',
+  };
+  return {
+    args: [],
+    cwd: '/',
+    output: 'out',
+    files: [],
+    profile,
+    conf: new JobConf(Object.entries({ ...base, ...properties }), profile.family),
+    ...more,
+  };
+}
+
+test("Streaming's usual classes go through the broker", (t) => {
+  const usual = {
+    ...PARTITIONER,
+    ...COMPARATOR,
+    'mapred.mapper.class': `${LIB}IdentityMapper`,
+    'mapred.reducer.class': `${LIB}aggregate.ValueAggregatorReducer`,
+  };
+  t.deepEqual(planShuffle(draft({ ...usual, 'mapred.reduce.tasks': '3' }), settings), {
+    shuffle: 'auto',
+    reducers: 3,
+    buckets: 3,
+  });
+  t.is(planShuffle(draft({ 'mapred.reduce.tasks': '3' }), { ...settings, balance: true }).buckets, 96);
+});
+
+test('each fallback gives its reason', (t) => {
+  const reason = (properties) => planShuffle(draft(properties), settings).reason;
+  t.is(reason({ 'mapred.reduce.tasks': '0' }), 'the job has no reducers');
+  t.is(reason({ 'mapred.partitioner.class': 'com.example.Own' }), 'the partitioner is the Java class com.example.Own');
+  t.is(reason({ 'mapred.output.value.groupfn.class': 'Own' }), 'the grouping comparator is the Java class Own');
+  t.is(reason({ 'mapred.skip.map.max.skip.records': '1' }), 'bad-record skipping is on');
+  t.is(reason({ 'mapred.job.tracker': 'local' }), "the job runs in Hadoop's local mode");
+  t.regex(reason({ ...COMPARATOR, 'mapred.text.key.comparator.options': '-k1x' }), /"-k1x" is not of the form/);
+});
+
+test("a job's own JVM options and reuse setting win", (t) => {
+  const run = { id: 'r', buckets: 1 };
+  const own = instructionsFor(
+    draft({ 'mapred.child.java.opts': '-Xmx1g -XX:+UseG1GC' }, { args: ['-D', 'mapred.job.reuse.jvm.num.tasks=1'] }),
+    settings,
+    run,
+  );
+  t.is(own['swap:mapred.map.child.java.opts'], '-XX:TieredStopAtLevel=1 -Xmx1g -XX:+UseG1GC');
+  t.false('swap:mapred.job.reuse.jvm.num.tasks' in own);
+  t.deepEqual(
+    instructionsFor(draft({ 'mapred.output.dir': 'hdfs://n/out' }), { ...settings, shuffle: 'stock' }, undefined),
+    {},
+  );
+});
+
+test('commands split as Streaming splits them', (t) => {
+  t.deepEqual(wordsOf(`sh  'a b' c"d e"f "" "it's" g\\ h`), ['sh', 'a b', 'c', 'd e', 'f', "it's", 'g\\', 'h']);
+});
+
+const WARNINGS = {
+  'a -k field beyond the key': [
+    draft({ ...COMPARATOR, 'mapred.text.key.comparator.options': '-k2,2n' }),
+    /field 2, beyond the key.*stream\.num\.map\.output\.key\.fields=2/,
+  ],
+  'partitioner options without their class': [
+    draft({ 'mapred.text.key.partitioner.options': '-k1,1' }),
+    /Add -partitioner \S+KeyFieldBasedPartitioner/,
+  ],
+  'comparator options without their class': [
+    draft({ 'mapred.text.key.comparator.options': '-n' }),
+    /Add -D mapred\.output\.key\.comparator\.class=/,
+  ],
+  'a Hadoop 2 property': [
+    draft({ 'mapreduce.job.reduces': '4' }),
+    /mapreduce\.job\.reduces is a Hadoop 2 name.*-D mapred\.reduce\.tasks=4/,
+  ],
+  'a Hadoop 2 class': [
+    draft({
+      'mapreduce.job.output.key.comparator.class': 'org.apache.hadoop.mapreduce.lib.partition.KeyFieldBasedComparator',
+    }),
+    /-D mapred\.output\.key\.comparator\.class=org\.apache\.hadoop\.mapred\.lib\.KeyFieldBasedComparator/,
+  ],
+  'a -cmdenv value with a space': [
+    draft({}, { args: ['-cmdenv', 'A=b c'] }),
+    /-cmdenv A will be cut at its first space/,
+  ],
+  'a shipped name with a space': [
+    draft({}, { files: [{ path: '/a b', name: 'a b', inJar: true }] }),
+    /"a b" will not reach the task/,
+  ],
+  'a shipped zip': [draft({}, { files: [{ path: '/m.zip', name: 'm.zip', inJar: true }] }), /as lib\/m\.zip/],
+};
+
+for (const [title, [job, expected]] of Object.entries(WARNINGS)) {
+  test(`it warns of ${title}`, (t) => {
+    t.is(warningsFor(job).length, 1);
+    t.regex(warningsFor(job)[0], expected);
+  });
+}
+
+test('the Hadoop 2 comparator class reads only its own property names on 1.2.1', (t) => {
+  const newer = {
+    'mapred.output.key.comparator.class': 'org.apache.hadoop.mapreduce.lib.partition.KeyFieldBasedComparator',
+  };
+  const ignored = draft({ ...newer, 'mapred.text.key.comparator.options': '-r' });
+  const heeded = draft({ ...newer, 'mapreduce.partition.keycomparator.options': '-r' });
+  t.is(dialectOf(ignored.conf, 1).order, undefined);
+  t.regex(warningsFor(ignored).join(), /Use org\.apache\.hadoop\.mapred\.lib\.KeyFieldBasedComparator/);
+  t.like(comparatorSpecs(heeded.conf), [{ reverse: true }]);
+  t.deepEqual(warningsFor(heeded), []);
+});
+
+test('a sound job gets no warning', (t) => {
+  const secondarySort = {
+    ...PARTITIONER,
+    ...COMPARATOR,
+    'mapred.text.key.partitioner.options': '-k1,1',
+    'mapred.text.key.comparator.options': '-k2,2n',
+  };
+  t.deepEqual(
+    warningsFor(
+      draft(
+        { ...secondarySort, 'stream.num.map.output.key.fields': '2' },
+        { args: ['-cmdenv', 'A=b', '-mapper', 'a b'] },
+      ),
+    ),
+    [],
+  );
+  t.deepEqual(warningsFor(draft({ ...secondarySort, 'map.output.key.field.separator': ',' })), []);
+  t.deepEqual(warningsFor(draft({ 'mapreduce.job.reduces': '4', 'mapred.reduce.tasks': '4' })), []);
+  t.deepEqual(warningsFor(draft({ 'mapreduce.job.reduces': '4' }, {}, '3.4.2')), []);
+});
