@@ -20,6 +20,8 @@ export interface MonitorParts {
 
 /** With the daemon reporting, the master is asked only in case the daemon is wrong. */
 const SAFETY_POLL_MS = 30_000;
+/** The submitter's JVM has died, or a restarted JobTracker has forgotten the job. */
+const BEYOND_WAITING = /client has ended|been removed/;
 const FAILURE_POLL_MS = 3000;
 const FIRST_WAIT_NOTICE_MS = 4000;
 /** Each costs two requests to a worker, and a job with thousands of failures has told its story by then. */
@@ -64,10 +66,7 @@ export class Monitor {
         await this.#look();
         this.#answeredAt = performance.now();
       } catch (error) {
-        if (
-          performance.now() - this.#answeredAt > this.#parts.patienceMs ||
-          /has ended|removed from/.test(messageOf(error))
-        )
+        if (performance.now() - this.#answeredAt > this.#parts.patienceMs || BEYOND_WAITING.test(messageOf(error)))
           throw error;
       }
       if (!this.#status.end) await this.bell.wait(this.#pollMs());

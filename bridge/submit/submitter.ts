@@ -5,6 +5,7 @@ import { BridgeError } from '../base/errors.ts';
 import { packagePath } from '../base/paths.ts';
 import { clientCommand, type Toolkit } from '../clients/hadoop/toolkit.ts';
 import { utf8Environment } from '../clients/java/jdk.ts';
+import { SECRET, variableOf } from '../config/schema.ts';
 import type { JobEvent } from './events.ts';
 
 /** The fields whose names start with `prefix`, without it. */
@@ -25,8 +26,10 @@ export class Submitter {
   constructor(toolkit: Toolkit, confDirectory: string, args: string[], cwd: string, emit: (event: JobEvent) => void) {
     const shipped = [toolkit.adapterClasses, packagePath('dist', 'task')].join(delimiter);
     const [java, ...flags] = clientCommand(toolkit, confDirectory);
+    // In Hadoop's local mode, users' programs inherit this environment.
+    const env = { ...utf8Environment(), [variableOf(SECRET)]: undefined };
     // In a process group of its own, so that it outlives Ctrl-C and can kill the job. It ends when its stdin does.
-    const options = { cwd, env: utf8Environment(), detached: true };
+    const options = { cwd, env, detached: true };
     this.#process = spawn(java, [...flags, 'org.apache.hadoop.streaming.BridgeSubmitter', shipped, ...args], options);
     this.#emit = emit;
     this.exited = new Promise((resolve) =>

@@ -17,4 +17,9 @@
     <name>mapreduce.reduce.memory.mb</name>
     <value>1024</value>
   </property>
+  <!-- There is no history server. Only a variable can make a value empty, which stops clients from waiting for one. -->
+  <property>
+    <name>mapreduce.jobhistory.address</name>
+    <value>${env.MAPRED_HISTORY_ADDRESS:-}</value>
+  </property>
 </configuration>

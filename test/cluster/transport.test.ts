@@ -109,6 +109,12 @@ test('auto moves to pull when Kafka refuses its data', async (t) => {
   t.regex(refusals[0], /refused to write/);
 });
 
+test('pull says so at once when HDFS has no room', async (t) => {
+  const { run, transports } = await openRun(t);
+  await driver.must(['hadoop', 'dfsadmin', '-setSpaceQuota', '1000', run.directory]);
+  await t.throwsAsync(() => transports.pull.store('a-0', [parcel(0, 5000)]), { code: 'DISK_FULL' });
+});
+
 test("only a map's first tag or tombstone counts, for every reader", async (t) => {
   const { storage, run } = await openRun(t);
   const writer = new TagLog(storage.kafka, run);

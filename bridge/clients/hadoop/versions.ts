@@ -65,7 +65,15 @@ const HADOOP_3: HadoopProfile = {
   version: '3.4.2',
   family: 'yarn',
   artifacts: [
-    ...hadoop('3.4.2', 'common', 'hdfs', 'hdfs-client', 'streaming', 'mapreduce-client-app', 'mapreduce-client-jobclient'),
+    ...hadoop(
+      '3.4.2',
+      'common',
+      'hdfs',
+      'hdfs-client',
+      'streaming',
+      'mapreduce-client-app',
+      'mapreduce-client-jobclient',
+    ),
     ...hadoop('3.4.2', 'yarn-server-resourcemanager', 'yarn-server-nodemanager', 'yarn-server-timelineservice'),
     // The ResourceManager needs it, but one of the modules above excludes it.
     'org.bouncycastle:bcpkix-jdk18on:1.78.1',
