@@ -45,20 +45,22 @@ const workloads = WORKLOADS.filter(({ name, needs }) => {
 const options = { workloads, data, runs: flags.runs, modes: flags.modes, version: flags.hadoop };
 
 const machine = `${availableParallelism()} cores of ${cpus()[0].model}, ${formatBytes(totalmem())}, Node ${process.versions.node}`;
-const speed =
-  workloads.length > 0
-    ? await Driver.inScratchHome('bench', (driver) => new SpeedBench(driver, options).run())
-    : undefined;
-const control = only.includes('control')
-  ? await Driver.inScratchHome('bench', (driver) => benchControl(driver, flags.runs))
-  : undefined;
-const balance = only.includes('balance') ? await Driver.inScratchHome('bench', benchBalance) : undefined;
+const report = flags.json ? say : print;
 
-const report = [
-  machine,
-  speed && formatSpeed(speed),
-  control && formatControl(control),
-  balance && formatBalance(balance),
-];
-(flags.json ? say : print)(report.filter(Boolean).join('\n\n'));
+/** Each part has a cluster of its own, and is reported as soon as it is done. */
+async function part<T>(
+  wanted: boolean,
+  run: (driver: Driver) => Promise<T>,
+  format: (result: T) => string,
+): Promise<T | undefined> {
+  if (!wanted) return undefined;
+  const result = await Driver.inScratchHome('bench', run);
+  report(`\n${format(result)}\n`);
+  return result;
+}
+
+report(machine);
+const speed = await part(workloads.length > 0, (driver) => new SpeedBench(driver, options).run(), formatSpeed);
+const control = await part(only.includes('control'), (driver) => benchControl(driver, flags.runs), formatControl);
+const balance = await part(only.includes('balance'), benchBalance, formatBalance);
 if (flags.json) printJson({ format: 1, machine, speed, control, balance });

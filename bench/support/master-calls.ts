@@ -9,8 +9,8 @@ export interface MasterCalls {
   client: number;
 }
 
-/** The JobTracker serves the same snapshot of its metrics for ten seconds. */
-const SNAPSHOT_MS = 10_200;
+/** The JobTracker serves the same snapshot of its metrics for up to a second. */
+const SNAPSHOT_MS = 1100;
 const TRACKER_METHODS = /^(heartbeat|getTaskCompletionEvents)_num_ops$/;
 
 let lastReadAt = Number.NEGATIVE_INFINITY;
@@ -29,7 +29,7 @@ function snapshotExpiry(): Promise<void> {
   return pause(Math.max(0, lastReadAt + SNAPSHOT_MS - performance.now()));
 }
 
-/** The calls that reach the JobTracker during `work`, by its own RPC metrics. The window is at least ten seconds. */
+/** The calls that reach the JobTracker during `work`, by its own RPC metrics. */
 export async function countMasterCalls(driver: Driver, work: () => Promise<unknown>): Promise<MasterCalls> {
   await snapshotExpiry();
   const before = await total(driver);

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { BridgeError } from '../../base/errors.ts';
@@ -27,8 +27,11 @@ export interface DaemonSpec extends Pick<Service, 'name' | 'after' | 'ready' | '
 /** Writes a configuration folder: the files in `hadoop-conf`, with each layer laid over them in turn. */
 export function writeConf(folder: string, family: string, layers: SiteFiles[]): void {
   for (const name of readdirSync(packagePath('hadoop-conf', family))) {
-    const base = readSiteFiles([packagePath('hadoop-conf', family, name)]);
-    writeAtomically(join(folder, name), siteXml(Object.assign(base, ...layers.map((layer) => layer[name]))));
+    const source = packagePath('hadoop-conf', family, name);
+    const content = name.endsWith('.xml')
+      ? siteXml(Object.assign(readSiteFiles([source]), ...layers.map((layer) => layer[name])))
+      : readFileSync(source, 'utf8');
+    writeAtomically(join(folder, name), content);
   }
 }
 
