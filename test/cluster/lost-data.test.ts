@@ -58,9 +58,14 @@ lostData(
   'push',
   async (run) => {
     const admin = new kafkajs.Kafka({ brokers: driver.settings['kafka.brokers'], logLevel: 0 }).admin();
-    await admin.connect();
-    await admin.deleteTopicRecords({ topic: run.topic, partitions: [{ partition: 1, offset: '1' }] });
-    await admin.disconnect();
+    try {
+      await admin.connect();
+      // kafkajs looks for the leader before it has loaded the topic.
+      await admin.fetchTopicOffsets(run.topic);
+      await admin.deleteTopicRecords({ topic: run.topic, partitions: [{ partition: 1, offset: '1' }] });
+    } finally {
+      await admin.disconnect();
+    }
   },
   /Shuffle data is lost: segment 0 for partition 0 of map [01] \(attempt_\w+\): .*expired/,
 );
