@@ -37,6 +37,8 @@ test.serial('Ctrl-C kills the job and leaves nothing behind', async (t) => {
   const job = await startGatedJob(driver, 'map');
   await job.reachGate();
   t.is((await leftovers(driver)).length, 2);
+  // Two of four maps have tags and no reducer has its input, which is a quarter of the shuffle.
+  t.notRegex(job.client.log(), /shuffle ([3-9]\d|100)%/);
   job.client.kill('SIGINT');
   const { exitCode, marked, log } = await job.finished();
   t.deepEqual({ exitCode, marked }, { exitCode: 130, marked: false });

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.lang.reflect.Method;
 import java.util.Properties;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.mapred.BridgeTask;
 import org.apache.hadoop.mapred.ClassicCommitter;
 import org.apache.hadoop.mapred.FileInputFormat;
@@ -13,6 +14,7 @@ import org.apache.hadoop.mapred.JobID;
 import org.apache.hadoop.mapred.Reporter;
 import org.apache.hadoop.mapred.RunningJob;
 import org.apache.hadoop.mapred.TaskCompletionEvent;
+import org.apache.hadoop.mapreduce.split.SplitMetaInfoReader;
 
 /** What the adapter does differently on Hadoop 0.20 and 1.x. */
 public final class Family {
@@ -26,8 +28,15 @@ public final class Family {
   /** The committer does all that is needed. */
   static void install(JobConf job) {}
 
+  /** The job's own setting is only a hint; the client counts the splits in a copy of it, and writes them here. */
   public static int submittedMaps(JobConf job, RunningJob running) {
-    return job.getNumMapTasks();
+    Path folder = new Path(job.get("mapreduce.job.dir"));
+    try {
+      return SplitMetaInfoReader.readSplitMetaInfo(running.getID(), folder.getFileSystem(job), job, folder).length;
+    } catch (IOException e) {
+      // The job has already ended, or the JobTracker is about to fail it for the same reason.
+      return 0;
+    }
   }
 
   static void beforeReduce(JobConf job) {
