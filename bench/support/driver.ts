@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { getText } from '../../bridge/base/http.ts';
 import { packagePath } from '../../bridge/base/paths.ts';
+import { listDirectory } from '../../bridge/clients/hdfs/directories.ts';
 import { WebHdfs } from '../../bridge/clients/hdfs/webhdfs.ts';
 import { LocalCluster, type ServiceStatus } from '../../bridge/cluster/local/cluster.ts';
 import { currentUser } from '../../bridge/config/connections.ts';
@@ -26,13 +27,6 @@ export interface CommandOptions {
 
 /** A command under way. */
 export type Running = Promise<Outcome> & { pid?: number; kill(signal: NodeJS.Signals): boolean; log(): string };
-
-interface FileStatus {
-  pathSuffix?: string;
-  localName?: string;
-  length?: number;
-  len?: number;
-}
 
 export const CLI = packagePath('dist', 'bin', 'mrbridge.js');
 /** Hadoop's own client, with nothing of the bridge in its way. */
@@ -127,11 +121,7 @@ export class Driver {
 
   /** The sizes of the entries of a directory, by name and in order. */
   async list(directory: string): Promise<Map<string, number>> {
-    const listing = (await this.hdfs.query(directory, 'LISTSTATUS')) as
-      | { FileStatuses?: { FileStatus: FileStatus[] }; HdfsFileStatus?: FileStatus[] }
-      | undefined;
-    const entries = listing?.FileStatuses?.FileStatus ?? listing?.HdfsFileStatus ?? [];
-    return new Map(entries.map((entry) => [entry.pathSuffix ?? entry.localName ?? '', entry.length ?? entry.len ?? 0]));
+    return new Map((await listDirectory(this.hdfs, directory)).map(({ name, bytes }) => [name, bytes]));
   }
 
   /** The content of each part of a job's output. */

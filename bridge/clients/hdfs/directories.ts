@@ -6,11 +6,14 @@ export interface DirectoryEntry {
   name: string;
   owner: string;
   modified: number;
+  bytes: number;
 }
 
 interface Status {
   pathSuffix?: string;
   localName?: string;
+  length?: number;
+  len?: number;
   owner: string;
   modificationTime: number;
 }
@@ -48,5 +51,6 @@ export async function listDirectory(hdfs: WebHdfs, path: string): Promise<Direct
     name: status.pathSuffix ?? status.localName ?? '',
     owner: status.owner,
     modified: status.modificationTime,
+    bytes: status.length ?? status.len ?? 0,
   }));
 }
