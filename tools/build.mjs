@@ -1,18 +1,11 @@
 // Bundles the package into dist/. Bundled code starts several times sooner, and every job starts it more than once.
-import { existsSync, readdirSync, rmSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
+import asc from 'assemblyscript/asc';
 import { build } from 'esbuild';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
-const fasterChecksum = {
-  name: 'faster-checksum',
-  setup(bundler) {
-    bundler.onResolve({ filter: /^\.\.\/crc32C$/ }, () => ({ path: resolve('bridge/clients/kafka/crc32c.cts') }));
-  },
-};
 const forNode = {
-  plugins: [fasterChecksum],
   bundle: true,
   platform: 'node',
   target: 'node20',
@@ -23,7 +16,20 @@ const forBrowsers = { bundle: true, minify: true, target: 'es2023', logLevel: 'w
 const page = 'bridge/control/dashboard/page';
 const jobs = readdirSync('jobs').filter((name) => existsSync(`jobs/${name}/main.ts`));
 
+/** As a module of text, so that the agent stays one file. */
+async function buildKernel() {
+  const flags = ['--runtime', 'stub', '--enable', 'simd', '--importMemory', '--noExportMemory', '--use', 'abort='];
+  const { error, stderr } = await asc.main(['bridge/data/kernel/index.ts', '-O3', ...flags, '-o', 'kernel.wasm'], {
+    writeFile(_name, bytes) {
+      writeFileSync('dist/kernel.js', `export const base64 = '${Buffer.from(bytes).toString('base64')}';\n`);
+    },
+  });
+  if (error) throw new Error(`The kernel does not compile:\n${stderr}`);
+}
+
 rmSync('dist', { recursive: true, force: true });
+mkdirSync('dist');
+await buildKernel();
 await Promise.all([
   // Everything here is two folders deep, which bridge/base/paths.ts relies on.
   build({

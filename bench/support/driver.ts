@@ -95,6 +95,15 @@ export class Driver {
     await this.must(['cluster', 'down']);
   }
 
+  /** One small job goes first and is not timed, so that no variant meets cold daemons. */
+  async restartWarm(...flags: string[]): Promise<void> {
+    await this.down();
+    await this.up(...flags);
+    await this.hdfs.remove('/warm');
+    await this.write('/warm/in/line', 'warm\n');
+    await this.must(['streaming', '-input', '/warm/in', '-output', '/warm/out', '-mapper', 'cat', '-reducer', 'cat']);
+  }
+
   async destroy(): Promise<void> {
     await this.down();
     rmSync(this.home, { recursive: true, force: true });
@@ -148,7 +157,7 @@ export class Driver {
     const results: T[] = [];
     for (const [name, size] of await this.list(directory)) {
       if (name.startsWith('part-'))
-        results.push(await take(size > 0 ? this.hdfs.read(`${directory}/${name}`, 0, size) : []));
+        results.push(await take(size > 0 ? this.hdfs.read({ path: `${directory}/${name}` }, 0, size) : []));
     }
     return results;
   }

@@ -14,7 +14,7 @@ const FORMAT = 1;
 const HEADER_BYTES = 6;
 const PLAIN = 0;
 const BROTLI = 1;
-const PACK_ABOVE = 16 * KIB;
+const PACK_ABOVE = 4 * KIB;
 const MAX_JSON_BYTES = 128 * MIB;
 
 export function seal(message: object): Buffer {

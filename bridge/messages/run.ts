@@ -1,3 +1,4 @@
+import type { StoredFile } from '../clients/hdfs/webhdfs.ts';
 import type { LogPartition } from '../clients/kafka/client.ts';
 
 /**
@@ -23,7 +24,7 @@ export interface Run {
 }
 
 /** Where a segment's frames are. Only acknowledged offsets are listed, so a frame stored twice is read once. */
-export type Location = { offsets: number[] } | { path: string; offset: number; length: number };
+export type Location = { offsets: number[] } | (StoredFile & { offset: number; length: number });
 
 /** One sorted run of one bucket's records. */
 export interface Segment {
@@ -43,6 +44,8 @@ export interface Index {
   run: string;
   attempt: string;
   buckets: Record<number, Segment[]>;
+  /** In lane 0: the attempt's counters in Hadoop's compact form, for an attempt that finds its work already done. */
+  counters?: string;
 }
 
 export interface AttemptReport {
@@ -61,8 +64,6 @@ export interface Tag extends AttemptReport {
   pulledBytes: number;
   /** The offset of its index in each lane. Reducers read only their own, so tags stay small. */
   indexes: number[];
-  /** The attempt's counters in Hadoop's compact form, for an attempt that finds its work already done. */
-  counters: string;
   /** A key that the combiner wrote without having been given it. */
   strayKey?: string;
 }

@@ -37,6 +37,8 @@ export class FaultyProxy {
   mischief: Mischief | undefined;
   readonly #random: () => number;
   readonly #servers: net.Server[] = [];
+  /** The port that stands in for each HTTP port. */
+  readonly #fronts = new Map<string, Promise<number>>();
   readonly #sockets = new Set<net.Socket>();
 
   constructor(random: () => number) {
@@ -48,14 +50,8 @@ export class FaultyProxy {
     return `127.0.0.1:${port}`;
   }
 
-  /** Redirects are pointed back here, with the DataNode's port in the query. */
   async webHdfs(url: string) {
-    const { port: nameNodePort, pathname } = new URL(url);
-    const server = http.createServer((request, response) => {
-      this.#relayHttp(request, response, nameNodePort, port).catch(() => response.destroy());
-    });
-    const port: number = await this.#listen(server);
-    return `http://127.0.0.1:${port}${pathname}`;
+    return this.#redirected(url, false);
   }
 
   close() {
@@ -115,25 +111,25 @@ export class FaultyProxy {
     for (const direction of [upstream, downstream]) direction().then(end, end);
   }
 
-  async #relayHttp(
-    request: http.IncomingMessage,
-    response: http.ServerResponse,
-    nameNodePort: string,
-    ownPort: number,
-  ) {
-    const [path, dataNodePort] = String(request.url).split('&via=');
+  async #redirected(url: string, isDataNode: boolean) {
+    const { port, pathname, search } = new URL(url);
+    const relay = (request: http.IncomingMessage, response: http.ServerResponse) =>
+      this.#relayHttp(request, response, port, isDataNode).catch(() => response.destroy());
+    if (!this.#fronts.has(port)) this.#fronts.set(port, this.#listen(http.createServer(relay)));
+    return `http://127.0.0.1:${await this.#fronts.get(port)}${pathname}${search}`;
+  }
+
+  async #relayHttp(request: http.IncomingMessage, response: http.ServerResponse, port: string, isDataNode: boolean) {
     const body = Buffer.concat(await request.toArray());
     if (this.#strikes('delay', 0.3)) await pause(this.#random() * 600);
-    const target = { host: '127.0.0.1', port: dataNodePort ?? nameNodePort, path, method: request.method };
+    const target = { host: '127.0.0.1', port, path: request.url, method: request.method };
     const headers = { 'content-type': 'application/octet-stream', 'content-length': body.length };
     const [answer] = await once(http.request({ ...target, headers }).end(body), 'response');
     const content = this.#corrupted(Buffer.concat(await answer.toArray()));
-    const location = answer.headers.location && new URL(answer.headers.location);
-    const redirect = location && {
-      location: `http://127.0.0.1:${ownPort}${location.pathname}${location.search}&via=${location.port}`,
-    };
+    const { location } = answer.headers;
+    const redirect = location && { location: await this.#redirected(location, true) };
     response.writeHead(answer.statusCode, { 'content-length': content.length, ...redirect });
-    if (!dataNodePort || !this.#strikes('cut', 0.3)) response.end(content);
+    if (!isDataNode || !this.#strikes('cut', 0.3)) response.end(content);
     else if (content.length === 0) response.destroy();
     else response.write(content.subarray(0, content.length >> 1), () => response.destroy());
   }

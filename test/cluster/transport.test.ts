@@ -1,5 +1,8 @@
 import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer } from 'node:net';
 import test from 'ava';
+import { WebHdfs } from '../../bridge/clients/hdfs/webhdfs.ts';
 import { currentUser } from '../../bridge/config/connections.ts';
 import { FRAME_PAYLOAD_BYTES } from '../../bridge/data/shuffle/frames.ts';
 import { AutoTransport } from '../../bridge/data/transport/auto.ts';
@@ -107,6 +110,20 @@ test('auto moves to pull when Kafka refuses its data', async (t) => {
   t.true('path' in (await transport.store('a-1', [parcel(0, 10)]))[0]);
   t.is(refusals.length, 1);
   t.regex(refusals[0], /refused to write/);
+});
+
+test('pull reads from the DataNode that took the write, and asks the NameNode only if that fails', async (t) => {
+  const { run, transports } = await openRun(t);
+  const parcels = [parcel(0, 100)];
+  const [location] = await transports.pull.store('a-0', parcels);
+  const hangsUp = createServer((socket) => socket.destroy());
+  t.teardown(() => hangsUp.close());
+  await once(hangsUp.listen(0, '127.0.0.1'), 'listening');
+  const broken = `http://127.0.0.1:${hangsUp.address().port}`;
+  const noNameNode = new WebHdfs({ url: broken + new URL(driver.settings['hdfs.url']).pathname, user: run.user }, 0);
+  await assertRoundTrip(t, new PullTransport(noNameNode, run, 2), parcels, [location]);
+  for (const dataNode of [broken, undefined])
+    await assertRoundTrip(t, transports.pull, parcels, [{ ...location, dataNode }]);
 });
 
 test('pull says so at once when HDFS has no room', async (t) => {

@@ -9,10 +9,18 @@ export interface WebHdfsOptions {
   user: string;
 }
 
+export interface StoredFile {
+  path: string;
+  /** The DataNode that took the write, and so holds a copy. */
+  dataNode?: string;
+}
+
 type Query = Record<string, string | number | boolean>;
 
 /** A server that is silent for this long is given up, and the operation is tried again. */
 const SILENCE_MS = 20_000;
+/** Hadoop 3's DataNodes must be told which NameNode a path belongs to. */
+const NAME_NODE = 'namenoderpcaddress';
 
 /**
  * The WebHDFS operations that carry data or whose failure must not be missed. They use node:http because the
@@ -21,6 +29,7 @@ const SILENCE_MS = 20_000;
 export class WebHdfs {
   readonly options: WebHdfsOptions;
   readonly #patienceMs: number;
+  readonly #failedDataNodes = new Set<string>();
 
   constructor(options: WebHdfsOptions, patienceMs: number) {
     this.options = options;
@@ -28,24 +37,26 @@ export class WebHdfs {
   }
 
   /**
-   * Writes a new file and returns its path. A failed write can keep its lease, or finish late, so each try
+   * Writes a new file. A failed write can keep its lease, or finish late, so each try
    * gets a name of its own: `stem.0`, `stem.1` and so on.
    */
-  create(stem: string, content: readonly Buffer[], replication: number): Promise<string> {
+  create(stem: string, content: readonly Buffer[], replication: number): Promise<StoredFile> {
     return this.#persist(`write ${stem}`, async (tries) => {
       const path = `${stem}.${tries}`;
       const query = { op: 'CREATE', overwrite: true, replication, buffersize: 65_536 };
-      const response = await send('PUT', await this.#dataNodeFor('PUT', path, query), content);
-      await expectStatus(response, 201);
-      return path;
+      const url = await this.#dataNodeFor('PUT', path, query);
+      await expectStatus(await send('PUT', url, content), 201);
+      const needed = new URLSearchParams([...url.searchParams].filter(([name]) => name === NAME_NODE));
+      return { path, dataNode: `${url.origin}?${needed}` };
     });
   }
 
   /** Streams exactly `length` bytes. It is not retried, since the caller has already taken the first of them. */
-  async *read(path: string, offset: number, length: number): AsyncGenerator<Buffer> {
+  async *read({ path, dataNode }: StoredFile, offset: number, length: number): AsyncGenerator<Buffer> {
     try {
       const query = { op: 'OPEN', offset, length, buffersize: 65_536 };
-      const response = await send('GET', await this.#dataNodeFor('GET', path, query));
+      const response =
+        (await this.#openAt(dataNode, path, query)) ?? (await send('GET', await this.#dataNodeFor('GET', path, query)));
       if (response.statusCode !== 200) await expectStatus(response, 200);
       let received = 0;
       for await (const chunk of response) {
@@ -54,6 +65,7 @@ export class WebHdfs {
       }
       if (received !== length) throw new Error(`${received} bytes came instead of ${length}`);
     } catch (error) {
+      if (dataNode) this.#failedDataNodes.add(dataNode);
       throw this.#explain(error, `read ${path}`);
     }
   }
@@ -92,6 +104,18 @@ export class WebHdfs {
       url.searchParams.set(name, String(value));
     }
     return url;
+  }
+
+  /** Spares the NameNode a redirect for each range. After any fault of that DataNode, the NameNode chooses. */
+  async #openAt(dataNode: string | undefined, path: string, query: Query): Promise<IncomingMessage | undefined> {
+    if (dataNode === undefined || this.#failedDataNodes.has(dataNode)) return undefined;
+    const { origin, searchParams } = new URL(dataNode);
+    const { pathname, search } = this.#url(path, { ...query, ...Object.fromEntries(searchParams) });
+    const response = await send('GET', new URL(origin + pathname + search)).catch(() => undefined);
+    if (response?.statusCode === 200) return response;
+    response?.destroy();
+    this.#failedDataNodes.add(dataNode);
+    return undefined;
   }
 
   async #dataNodeFor(method: string, path: string, query: Query): Promise<URL> {

@@ -3,13 +3,9 @@ import type { Broker } from 'kafkajs';
 import { retry, until, withDeadline } from '../../base/waiting.ts';
 import { Connection, type KafkaOptions } from './connection.ts';
 import { explain, faultType, mayPass } from './faults.ts';
+import { type LogPartition, produce } from './produce.ts';
 
-export type { KafkaOptions };
-
-export interface LogPartition {
-  topic: string;
-  partition: number;
-}
+export type { KafkaOptions, LogPartition };
 
 export interface LogRecord {
   offset: number;
@@ -53,10 +49,7 @@ export class KafkaClient {
   /** Stores the values as one batch on every in-sync replica, and returns the offset of the first. */
   append({ topic, partition }: LogPartition, ...values: Buffer[]): Promise<number> {
     return this.#request(`write to ${topic}`, async (connection) => {
-      const leader = await connection.leader(topic, partition);
-      const topicData = [{ topic, partitions: [{ partition, messages: values.map((value) => ({ value })) }] }];
-      const response = await leader.produce({ acks: -1, timeout: REQUEST_MS, topicData });
-      return Number(response.topics[0].partitions[0].baseOffset);
+      return produce(await connection.leader(topic, partition), { topic, partition }, values, REQUEST_MS);
     });
   }
 

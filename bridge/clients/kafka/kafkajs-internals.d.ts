@@ -4,3 +4,25 @@ declare module 'kafkajs/src/network/requestQueue/index.js' {
     scheduleCheckPendingRequests(): void;
   }
 }
+
+declare module 'kafkajs/src/protocol/encoder.js' {
+  export default class Encoder {
+    static sizeOfVarInt(value: number): number;
+    static sizeOfVarIntBytes(value: Buffer): number;
+    constructor(initialSize: number);
+    readonly buffer: Buffer;
+    size(): number;
+    writeInt8(value: number): this;
+    writeInt16(value: number): this;
+    writeInt32(value: number): this;
+    writeInt64(value: number): this;
+    writeString(value: string): this;
+    writeVarInt(value: number): this;
+    writeVarIntBytes(value: Buffer): this;
+  }
+}
+
+declare module 'kafkajs/src/protocol/requests/produce/index.js' {
+  const versions: unknown;
+  export default versions;
+}

@@ -50,8 +50,8 @@ export function checkWebHdfs(settings: Settings): Promise<Finding> {
   return attempt('webhdfs', remedy, () =>
     withScratch(settings, async (hdfs, folder) => {
       const content = randomBytes(16);
-      const path = await hdfs.create(`${folder}/probe`, [content], 1);
-      if (!content.equals(await buffer(hdfs.read(path, 0, content.length))))
+      const { path } = await hdfs.create(`${folder}/probe`, [content], 1);
+      if (!content.equals(await buffer(hdfs.read({ path }, 0, content.length))))
         throw new Error('A file came back changed.');
       return `wrote and read a file through ${settings['hdfs.url']}`;
     }),

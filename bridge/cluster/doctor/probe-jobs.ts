@@ -48,7 +48,7 @@ async function readParts(hdfs: WebHdfs, folder: string): Promise<string> {
     if (!name.startsWith('part-')) continue;
     const status = (await hdfs.query(`${folder}/${name}`, 'GETFILESTATUS')) as FileStatus;
     const length = status.FileStatus?.length ?? status.HdfsFileStatus?.len ?? 0;
-    if (length > 0) output += await text(hdfs.read(`${folder}/${name}`, 0, length));
+    if (length > 0) output += await text(hdfs.read({ path: `${folder}/${name}` }, 0, length));
   }
   return output;
 }
@@ -58,7 +58,7 @@ async function runProbe(settings: Settings, runJob: RunJob, probe: Probe): Promi
   const lookAtMaster = "Look at the job on the master's web page.";
   try {
     return await withScratch(settings, async (hdfs, folder) => {
-      const input = await hdfs.create(`${folder}/input`, [Buffer.from('probe\n'.repeat(probe.maps))], 1);
+      const { path: input } = await hdfs.create(`${folder}/input`, [Buffer.from('probe\n'.repeat(probe.maps))], 1);
       const { state, diagnosis } = await runJob([
         ...Object.entries(properties).flatMap(([name, value]) => ['-D', `${name}=${value}`]),
         // One map for each line.

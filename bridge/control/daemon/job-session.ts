@@ -202,7 +202,7 @@ export class JobSession {
       }
     }
     if (!this.record.tags[tag.map]) {
-      const { counters: _counters, indexes: _indexes, ...kept } = tag;
+      const { indexes: _indexes, ...kept } = tag;
       this.#context.metrics.count('general');
       this.note({ ...kept, columns: heatColumns(sizes) });
     }

@@ -84,7 +84,7 @@ export class Combiner {
     const { table } = this.#output;
     this.strayKey ??= round.watch.firstStray(table.entries());
     this.outputRecords += table.size;
-    this.#shipper.add(round.bucket, table.entries());
+    this.#shipper.add(round.bucket, table, table.idsByArrival());
     this.#output.clear();
     if (this.#shipper.heldBytes >= this.#maxHeldBytes) {
       this.#shipper.dispatch();

@@ -45,7 +45,7 @@ export class Fetcher {
     const all: Tag[] = [];
     for await (const tags of this.#winners()) {
       if (run.buckets === run.reducers) await fetch(tags, [this.#task.number]);
-      else all.push(...tags.map((tag) => ({ ...tag, counters: '' })));
+      else all.push(...tags);
     }
     if (all.length > 0) await fetch(all, await this.#balancedShare(all));
   }

@@ -1,12 +1,12 @@
 import { PassThrough } from 'node:stream';
 import { sum } from '../../base/units.ts';
-import { type Index, laneNumber, type Segment, type Tag } from '../../messages/run.ts';
-import { TagLog, writeIndex } from '../../messages/tag-log.ts';
+import { type Index, laneNumber, type Segment } from '../../messages/run.ts';
+import { readIndex, TagLog, writeIndex } from '../../messages/tag-log.ts';
 import { Collector } from '../shuffle/collector.ts';
 import { COUNT, KEY_LENGTH, LENGTH, ROW } from '../shuffle/record-table.ts';
 import { Sorter } from '../shuffle/sorter.ts';
 import { Combiner } from './combiner.ts';
-import { type Frame, fieldsOf, Kind, type Outlet } from './link.ts';
+import { type Fields, type Frame, fieldsOf, Kind, type Outlet } from './link.ts';
 import { Shipper } from './shipper.ts';
 import type { Task } from './task.ts';
 
@@ -48,9 +48,9 @@ export class MapAgent {
 
   async run(frames: Frames): Promise<void> {
     if (this.#task.flag('rerun')) {
-      const tag = await this.#outlet.whileBusy(this.#earlierTag());
-      await this.#outlet.send(Kind.REPLY, tag ? { winner: tag.attempt, counters: tag.counters } : {});
-      if (tag) return;
+      const earlier = await this.#outlet.whileBusy(this.#earlierWork());
+      await this.#outlet.send(Kind.REPLY, earlier);
+      if (earlier) return;
     }
     // Map output waits here during a spill, while the combiner's answers go past it. Credits bound the queue.
     const queue = new PassThrough({ objectMode: true });
@@ -78,9 +78,12 @@ export class MapAgent {
     }
   }
 
-  async #earlierTag(): Promise<Tag | undefined> {
+  async #earlierWork(): Promise<Fields | undefined> {
+    const { kafka, assignment, number } = this.#task;
     for await (const message of this.#log.backlog()) {
-      if (message.type === 'tag' && message.map === this.#task.number) return message;
+      if (message.type !== 'tag' || message.map !== number) continue;
+      const { counters = '' } = await readIndex(kafka, assignment.run, message, 0);
+      return { winner: message.attempt, counters };
     }
     return undefined;
   }
@@ -91,7 +94,7 @@ export class MapAgent {
     await this.#outlet.whileBusy(this.#shipper.idle());
     for (const [bucket, ids] of this.#sorter.sortedBuckets()) {
       if (this.#combiner) await this.#combiner.combine(bucket, () => table.entries(ids));
-      else this.#shipper.add(bucket, table.entries(ids));
+      else this.#shipper.add(bucket, table, ids);
     }
     this.#shipper.dispatch();
     this.#collector.clear();
@@ -136,6 +139,7 @@ export class MapAgent {
     for (let bucket = 0; bucket < run.buckets; bucket++) {
       indexes[laneNumber(run, bucket)].buckets[bucket] = this.#shipper.segments.get(bucket) ?? [];
     }
+    indexes[0].counters = counters;
     const offsets = await Promise.all(indexes.map((index, lane) => writeIndex(kafka, run, lane, index)));
     await this.#log.publish({
       type: 'tag',
@@ -145,7 +149,6 @@ export class MapAgent {
       pushedBytes: this.#total(({ location, storedBytes }) => ('offsets' in location ? storedBytes : 0)),
       pulledBytes: this.#total(({ location, storedBytes }) => ('path' in location ? storedBytes : 0)),
       indexes: offsets,
-      counters,
       strayKey: this.#combiner?.strayKey,
     });
   }

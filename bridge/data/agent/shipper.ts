@@ -1,9 +1,8 @@
 import { crc32 } from 'node:zlib';
 import type { Segment } from '../../messages/run.ts';
-import type { EntrySource } from '../shuffle/entry.ts';
-import { type Compression, FRAME_PAYLOAD_BYTES, Framer } from '../shuffle/frames.ts';
-import { SegmentLayout } from '../shuffle/layouts.ts';
-import { Packer } from '../shuffle/packer.ts';
+import { type Compression, Framer } from '../shuffle/frames.ts';
+import type { RecordTable } from '../shuffle/record-table.ts';
+import { segmentBlocks } from '../shuffle/segment-blocks.ts';
 import type { Parcel, Transport } from '../transport/transport.ts';
 
 type Draft = Parcel & Omit<Segment, 'location'>;
@@ -18,7 +17,6 @@ export class Shipper {
   readonly #transport: Transport;
   readonly #attempt: string;
   readonly #framer: Framer;
-  readonly #packer = new Packer(new SegmentLayout(), FRAME_PAYLOAD_BYTES);
   #drafts: Draft[] = [];
   #shipments = 0;
   #underWay: Promise<void> = Promise.resolve();
@@ -38,24 +36,20 @@ export class Shipper {
     return this.#underWay;
   }
 
-  /** Adds entries to the next shipment. Those of one bucket, added in a row, form one segment. */
-  add(bucket: number, entries: EntrySource): void {
-    const packer = this.#packer;
+  /** Adds records to the next shipment. Those of one bucket, added in a row, form one segment. */
+  add(bucket: number, table: RecordTable, ids: Int32Array): void {
     const last = this.#drafts.at(-1);
     const draft: Draft =
       last?.bucket === bucket
         ? last
         : { bucket, frames: [], storedBytes: 0, bytes: 0, checksum: 0, records: 0, recordBytes: 0 };
-    const { records, recordBytes } = packer;
-    for (const block of packer.pack(entries)) {
+    for (const block of segmentBlocks(table, ids, draft)) {
       const frame = this.#framer.frame(block);
       draft.frames.push(frame);
       draft.storedBytes += frame.length;
       draft.bytes += block.length;
       draft.checksum = crc32(block, draft.checksum);
     }
-    draft.records += packer.records - records;
-    draft.recordBytes += packer.recordBytes - recordBytes;
     if (draft !== last && draft.records > 0) this.#drafts.push(draft);
   }
 

@@ -1,10 +1,9 @@
 import { BridgeError } from '../../base/errors.ts';
 import { formatBytes, KIB, MIB } from '../../base/units.ts';
-import { Bytes, copy, LF, preview } from './bytes.ts';
-import { firstMarkedByte, LineEnds, lineEnd, lineEndsIn, type Splitter } from './lines.ts';
+import { LF, preview } from './bytes.ts';
+import { LineEnds, type Splitter } from './lines.ts';
 import type { Partitioner } from './partition.ts';
-import { RecordTable } from './record-table.ts';
-import { BATCH, Repeats } from './repeats.ts';
+import { KEY_LENGTH, LENGTH, RecordTable, ROW, START } from './record-table.ts';
 
 export interface CollectorOptions {
   budgetBytes: number;
@@ -26,13 +25,6 @@ const FOLD_FROM_BYTES = 64 * KIB;
 /** Hashing stops for the rest of a spill if, this far in, next to nothing has repeated. */
 const FOLD_TRIAL_BYTES = 2 * MIB;
 const FOLD_MIN_SHARE = 0.02;
-/** Longer lines are never folded, so a value that is too large to hold always has a count of one. */
-const FOLD_MAX_LINE_BYTES = 4 * KIB;
-
-function mix(hash: number, word: number): number {
-  const product = Math.imul(hash ^ word, 0x85ebca6b | 0);
-  return product ^ (product >>> 15);
-}
 
 /** Takes a program's output in chunks, and finds its records in place in the table's arena. */
 export class Collector {
@@ -40,20 +32,18 @@ export class Collector {
   readonly #options: CollectorOptions;
   readonly #maxRecords: number;
   readonly #lineEnds = new LineEnds();
-  readonly #repeats: Repeats;
-  readonly #hashes = new Int32Array(BATCH);
-  readonly #lengths = new Int32Array(BATCH);
   /** The arena holds whole records up to `#kept`, and the start of an unfinished one from there to `#tail`. */
   #kept = 0;
   #tail = 0;
-  #folded = 0;
 
   constructor(options: CollectorOptions) {
     this.#options = options;
     this.#maxRecords = Math.ceil(options.budgetBytes / BUDGET_BYTES_PER_RECORD);
     const separatorLength = options.splitter?.separator.length ?? 0;
-    this.table = new RecordTable(options.budgetBytes + SLACK_BYTES, this.#maxRecords + SLACK_BYTES, separatorLength);
-    this.#repeats = new Repeats(this.table);
+    const normalisedBytes = options.budgetBytes + SLACK_BYTES;
+    const arenaBytes = normalisedBytes + options.maxRecordBytes + RECORD_HEADER_BYTES;
+    const maxRecords = this.#maxRecords + SLACK_BYTES;
+    this.table = new RecordTable({ arenaBytes, normalisedBytes, maxRecords }, separatorLength);
   }
 
   /** When it is, the table must be used and cleared before the next push. */
@@ -67,39 +57,30 @@ export class Collector {
     const { splitter } = this.#options;
     const bytes = splitter ? this.#lineEnds.normalise(chunk) : chunk;
     const arrival = this.#tail;
-    this.#append(bytes);
+    this.#tail += bytes.copy(this.table.arena.buffer, arrival);
     if (splitter) {
       const first = bytes.indexOf(LF);
       this.#checkSize((first < 0 ? this.#tail : arrival + first) - this.#kept);
       if (first >= 0) this.#takeLines(splitter, arrival + bytes.lastIndexOf(LF) + 1);
     } else this.#takeRecords();
+    if (this.full) this.table.kernel.closeLines();
   }
 
-  /** A last line without a line end is a record too. */
+  /** Makes the table ready for use. A last line without a line end is a record too. */
   end(): void {
-    if (this.#tail === this.#kept) return;
-    if (!this.#options.splitter) throw new BridgeError('BAD_FORMAT', 'The adapter stopped in the middle of a record.');
-    this.push(Buffer.of(LF));
+    if (this.#tail > this.#kept) {
+      if (!this.#options.splitter)
+        throw new BridgeError('BAD_FORMAT', 'The adapter stopped in the middle of a record.');
+      this.push(Buffer.of(LF));
+    }
+    this.table.kernel.closeLines();
   }
 
   clear(): void {
     this.table.arena.buffer.copyWithin(0, this.#kept, this.#tail);
     this.#tail -= this.#kept;
     this.#kept = 0;
-    this.#folded = 0;
     this.table.size = 0;
-    this.#repeats.clear();
-  }
-
-  #append(bytes: Buffer): void {
-    const { table } = this;
-    if (this.#tail + bytes.length + 4 > table.arena.buffer.length) {
-      // One record has outgrown the budget. Growing once, to the limit, spares the copies of doubling.
-      const larger = Bytes.allocate(this.#options.budgetBytes + this.#options.maxRecordBytes + SLACK_BYTES);
-      table.arena.buffer.copy(larger.buffer, 0, 0, this.#tail);
-      table.arena = larger;
-    }
-    this.#tail += bytes.copy(table.arena.buffer, this.#tail);
   }
 
   #checkSize(recordBytes: number): void {
@@ -113,81 +94,30 @@ export class Collector {
   }
 
   #takeLines(splitter: Splitter, end: number): void {
-    const paysOff = this.#kept < FOLD_TRIAL_BYTES || this.#folded > this.table.size * FOLD_MIN_SHARE;
-    if (this.#options.foldRepeats && this.#kept >= FOLD_FROM_BYTES && paysOff) this.#foldLines(splitter, end);
-    else this.#keepLines(splitter, end);
-  }
-
-  #keepLines(splitter: Splitter, end: number): void {
-    const { arena } = this.table;
-    for (let start = this.#kept; start < end; ) {
-      const stop = lineEnd(arena, start);
-      this.#addLine(splitter, start, stop - start);
-      start = stop + 1;
+    const { table } = this;
+    const { kernel, size } = table;
+    const paysOff = this.#kept < FOLD_TRIAL_BYTES || kernel.foldedLines() > size * FOLD_MIN_SHARE;
+    if (this.#options.foldRepeats && this.#kept >= FOLD_FROM_BYTES && paysOff) {
+      table.size = kernel.foldLines(this.#kept, end, size);
+      this.#kept = kernel.keptBytes();
+      table.arena.buffer.copyWithin(this.#kept, end, this.#tail);
+      this.#tail -= end - this.#kept;
+    } else {
+      table.size = kernel.keepLines(this.#kept, end, size);
+      this.#kept = end;
     }
-    this.#kept = end;
+    this.#findKeys(splitter, size);
   }
 
-  #foldLines(splitter: Splitter, end: number): void {
-    for (let start = this.#kept; start < end; ) {
-      const count = this.#hashBatch(start, end);
-      this.#repeats.warm(this.#hashes, count);
-      start = this.#foldBatch(splitter, start, count);
+  #findKeys(splitter: Splitter, firstId: number): void {
+    const { arena, rows, buckets, size } = this.table;
+    const { partition } = this.#options;
+    for (let id = firstId; id < size; id++) {
+      const start = rows[id * ROW + START];
+      const keyLength = splitter.keyLength(arena.buffer, start, start + rows[id * ROW + LENGTH]);
+      rows[id * ROW + KEY_LENGTH] = keyLength;
+      buckets[id] = partition(arena.buffer, start, start + keyLength);
     }
-    this.table.arena.buffer.copyWithin(this.#kept, end, this.#tail);
-    this.#tail -= end - this.#kept;
-  }
-
-  /** Finds the next lines' lengths and hashes in one pass, a word at a time, and returns how many there are. */
-  #hashBatch(from: number, end: number): number {
-    const { view } = this.table.arena;
-    const hashes = this.#hashes;
-    const lengths = this.#lengths;
-    let count = 0;
-    for (let start = from; start < end && count < BATCH; count++) {
-      let hash = 0;
-      let at = start;
-      let word = view.getInt32(at, true);
-      let ends = lineEndsIn(word);
-      while (ends === 0) {
-        hash = mix(hash, word);
-        at += 4;
-        word = view.getInt32(at, true);
-        ends = lineEndsIn(word);
-      }
-      const lastBytes = firstMarkedByte(ends);
-      hashes[count] = mix(hash, word & ~(-1 << (lastBytes * 8)));
-      lengths[count] = at + lastBytes - start;
-      start = at + lastBytes + 1;
-    }
-    return count;
-  }
-
-  /** New lines move down over the repeats, so only they use up the arena. Returns where the next batch starts. */
-  #foldBatch(splitter: Splitter, from: number, count: number): number {
-    const { arena } = this.table;
-    const repeats = this.#repeats;
-    let start = from;
-    for (let i = 0; i < count; i++) {
-      const hash = this.#hashes[i];
-      const length = this.#lengths[i];
-      const foldable = length <= FOLD_MAX_LINE_BYTES;
-      if (foldable && repeats.count(hash, start, length)) this.#folded++;
-      else {
-        if (this.#kept !== start) copy(arena, start, length, arena, this.#kept);
-        const id = this.#addLine(splitter, this.#kept, length);
-        if (foldable) repeats.remember(hash, id);
-        this.#kept += length;
-      }
-      start += length + 1;
-    }
-    return start;
-  }
-
-  #addLine(splitter: Splitter, start: number, length: number): number {
-    const { buffer } = this.table.arena;
-    const keyLength = splitter.keyLength(buffer, start, start + length);
-    return this.table.add(start, keyLength, length, this.#options.partition(buffer, start, start + keyLength));
   }
 
   #takeRecords(): void {

@@ -1,4 +1,4 @@
-import { type Bytes, CR, find, LF } from './bytes.ts';
+import { CR, find, LF } from './bytes.ts';
 
 /** Turns the CR and CRLF line ends that Hadoop accepts into LF, so that the hot loops look for one byte. */
 export class LineEnds {
@@ -16,24 +16,6 @@ export class LineEnds {
     }
     this.#afterCr = afterCr;
     return chunk.subarray(0, length);
-  }
-}
-
-/** Zero if a little-endian word has no LF. Otherwise its lowest set bit is in the byte of the first. */
-export function lineEndsIn(word: number): number {
-  const others = word ^ 0x0a0a0a0a;
-  return ((others - 0x01010101) | 0) & ~others & 0x80808080;
-}
-
-export function firstMarkedByte(marks: number): number {
-  return (31 - Math.clz32(marks & (~marks + 1))) >> 3;
-}
-
-/** The next LF, four bytes at a time. There must be one, with three readable bytes after it. */
-export function lineEnd({ view }: Bytes, from: number): number {
-  for (let at = from; ; at += 4) {
-    const ends = lineEndsIn(view.getInt32(at, true));
-    if (ends !== 0) return at + firstMarkedByte(ends);
   }
 }
 

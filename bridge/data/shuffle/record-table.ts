@@ -1,5 +1,7 @@
 import { Bytes } from './bytes.ts';
 import { Entry, type EntrySource } from './entry.ts';
+import { FRAME_PAYLOAD_BYTES } from './frames.ts';
+import { type Kernel, openWorkspace } from './workspace.ts';
 
 /** Each record has one row of four integers, so that a look-up touches one cache line. */
 export const ROW = 4;
@@ -9,19 +11,58 @@ export const KEY_LENGTH = 1;
 export const LENGTH = 2;
 export const COUNT = 3;
 
-/** The records of one spill: their bytes in one arena, and a row for each. There is never an object per record. */
-export class RecordTable {
+const INT_BYTES = 4;
+
+/** Keys, and rows that say where each is. */
+export interface Keys {
   arena: Bytes;
+  rows: Int32Array;
+}
+
+export interface TableSize {
+  arenaBytes: number;
+  /** Room for keys that are rewritten to be sorted. */
+  normalisedBytes: number;
+  maxRecords: number;
+}
+
+function integers({ buffer, byteOffset, length }: Buffer): Int32Array {
+  return new Int32Array(buffer, byteOffset, length / INT_BYTES);
+}
+
+/**
+ * The records of one spill: their bytes in one arena, and a row for each. There is never an object per record. All
+ * that the kernel works on is here, since it must be in the kernel's memory.
+ */
+export class RecordTable implements Keys {
+  readonly kernel: Kernel;
+  readonly arena: Bytes;
   readonly rows: Int32Array;
   readonly buckets: Int32Array;
+  /** The order in which the records leave, and the block in which they do. */
+  readonly ids: Int32Array;
+  readonly block: Buffer;
+  readonly normalised: Keys;
+  readonly separatorLength: number;
   size = 0;
-  readonly #separatorLength: number;
 
-  constructor(arenaBytes: number, maxRecords: number, separatorLength: number) {
-    this.arena = Bytes.allocate(arenaBytes);
-    this.rows = new Int32Array(maxRecords * ROW);
-    this.buckets = new Int32Array(maxRecords);
-    this.#separatorLength = separatorLength;
+  constructor({ arenaBytes, normalisedBytes, maxRecords }: TableSize, separatorLength: number) {
+    const column = maxRecords * INT_BYTES;
+    const { kernel, regions } = openWorkspace(
+      {
+        ...{ arena: arenaBytes, rows: ROW * column, buckets: column, ids: column },
+        ...{ block: FRAME_PAYLOAD_BYTES, keys: normalisedBytes, keyRows: ROW * column },
+      },
+      maxRecords,
+    );
+    this.kernel = kernel;
+    this.arena = new Bytes(regions.arena);
+    this.rows = integers(regions.rows);
+    this.buckets = integers(regions.buckets);
+    this.ids = integers(regions.ids);
+    this.block = regions.block;
+    this.normalised = { arena: new Bytes(regions.keys), rows: integers(regions.keyRows) };
+    this.separatorLength = separatorLength;
   }
 
   /** Returns the new record's id. */
@@ -38,7 +79,12 @@ export class RecordTable {
 
   /** The records with these ids, or all of them in the order of their arrival. */
   entries(ids?: Int32Array): EntrySource {
-    return new TableCursor(this, ids, this.#separatorLength);
+    return new TableCursor(this, ids, this.separatorLength);
+  }
+
+  idsByArrival(): Int32Array {
+    for (let id = 0; id < this.size; id++) this.ids[id] = id;
+    return this.ids.subarray(0, this.size);
   }
 }
 

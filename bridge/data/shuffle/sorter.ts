@@ -1,7 +1,5 @@
-import { Bytes } from './bytes.ts';
 import type { KeyFieldOrder } from './key-field-order.ts';
-import { type Keys, RadixSorter } from './radix-sort.ts';
-import { KEY_LENGTH, type RecordTable, ROW, START } from './record-table.ts';
+import { KEY_LENGTH, type Keys, type RecordTable, ROW, START } from './record-table.ts';
 
 /** Hadoop sorts fewer than 13 records by insertion. Doing the same gives its result even where the order is not one. */
 const INSERTION_RUN = 12;
@@ -25,21 +23,16 @@ function comparisonSort(ids: Int32Array, compare: Compare): void {
   }
 }
 
-/** Orders a table's records by bucket and then by key. Its arrays serve one spill after another. */
+/** Orders a table's records by bucket and then by key. */
 export class Sorter {
   readonly #table: RecordTable;
   readonly #buckets: number;
   readonly #order: KeyFieldOrder | undefined;
-  readonly #ids: Int32Array;
-  readonly #radix: RadixSorter;
-  #normalised: Keys | undefined;
 
   constructor(table: RecordTable, buckets: number, order: KeyFieldOrder | undefined) {
     this.#table = table;
     this.#buckets = buckets;
     this.#order = order;
-    this.#ids = new Int32Array(table.buckets.length);
-    this.#radix = new RadixSorter(table.buckets.length);
   }
 
   /** The sorted ids of each bucket that has any. */
@@ -47,25 +40,25 @@ export class Sorter {
     const ends = this.#groupByBucket();
     for (let bucket = 0, start = 0; bucket < this.#buckets; start = ends[bucket++]) {
       if (ends[bucket] === start) continue;
-      const ids = this.#ids.subarray(start, ends[bucket]);
+      const ids = this.#table.ids.subarray(start, ends[bucket]);
       this.#sort(ids);
       yield [bucket, ids];
     }
   }
 
   #groupByBucket(): Int32Array {
-    const { buckets, size } = this.#table;
+    const { buckets, ids, size } = this.#table;
     const places = new Int32Array(this.#buckets + 1);
     for (let id = 0; id < size; id++) places[buckets[id] + 1]++;
     for (let bucket = 1; bucket < places.length; bucket++) places[bucket] += places[bucket - 1];
-    for (let id = 0; id < size; id++) this.#ids[places[buckets[id]]++] = id;
+    for (let id = 0; id < size; id++) ids[places[buckets[id]]++] = id;
     return places;
   }
 
   #sort(ids: Int32Array): void {
     const order = this.#order;
     const keys = order ? this.#normalise(order, ids) : this.#table;
-    if (keys) this.#radix.sort(keys, ids);
+    if (keys) this.#table.kernel.sort(keys.arena.buffer.byteOffset, keys.rows.byteOffset, ids.byteOffset, ids.length);
     else if (order) {
       const { arena, rows } = this.#table;
       const start = (id: number): number => rows[id * ROW + START];
@@ -76,10 +69,8 @@ export class Sorter {
 
   /** Undefined if any of the keys has no sortable form. */
   #normalise(order: KeyFieldOrder, ids: Int32Array): Keys | undefined {
-    const { arena, rows } = this.#table;
-    this.#normalised ??= { arena: Bytes.allocate(arena.buffer.length + 4), rows: new Int32Array(rows.length) };
-    const keys = this.#normalised;
-    const out = keys.arena.buffer.subarray(0, -4);
+    const { arena, rows, normalised: keys } = this.#table;
+    const out = keys.arena.buffer;
     for (let i = 0, at = 0; i < ids.length; i++) {
       const row = ids[i] * ROW;
       const end = order.normalise(arena.buffer, rows[row + START], rows[row + KEY_LENGTH], out, at);

@@ -10,7 +10,7 @@ export interface AutoPolicy {
 }
 
 /**
- * Pushes small segments, since each pulled range costs the NameNode a redirect. It pulls large ones, and all of them
+ * Pushes small segments, since each pulled range costs the NameNode a call. It pulls large ones, and all of them
  * once the budget is spent or Kafka has turned one down.
  */
 export class AutoTransport implements Transport {

@@ -20,16 +20,16 @@ export class PullTransport implements Transport {
   async store(name: string, parcels: Parcel[]): Promise<Location[]> {
     if (parcels.length === 0) return [];
     const frames = parcels.flatMap((parcel) => parcel.frames);
-    const path = await this.#hdfs.create(`${this.#run.directory}/${name}`, frames, this.#replication);
+    const file = await this.#hdfs.create(`${this.#run.directory}/${name}`, frames, this.#replication);
     let end = 0;
     return parcels.map(({ storedBytes: length }) => {
       end += length;
-      return { path, offset: end - length, length };
+      return { ...file, offset: end - length, length };
     });
   }
 
   load(_bucket: number, location: Location): AsyncIterable<Buffer> {
     if (!('path' in location)) throw new TypeError('not a pulled segment');
-    return this.#hdfs.read(location.path, location.offset, location.length);
+    return this.#hdfs.read(location, location.offset, location.length);
   }
 }

@@ -1,9 +1,9 @@
 import { createRequire } from 'node:module';
 import test from 'ava';
 import fc from 'fast-check';
+import { crc32c as ours } from '../../../bridge/clients/kafka/crc32c.ts';
 
 const require = createRequire(import.meta.url);
-const ours = require('../../../bridge/clients/kafka/crc32c.cts');
 const theirs = require('kafkajs/src/protocol/recordBatch/crc32C');
 
 test('it gives the check value of CRC-32C', (t) => {

@@ -3,11 +3,14 @@ import test from 'ava';
 import fc from 'fast-check';
 import { KIB, MIB, sum } from '../../../bridge/base/units.ts';
 import { Collector, type CollectorOptions, MAX_CHUNK_BYTES } from '../../../bridge/data/shuffle/collector.ts';
+import { FRAME_PAYLOAD_BYTES } from '../../../bridge/data/shuffle/frames.ts';
 import { KeyFieldOrder } from '../../../bridge/data/shuffle/key-field-order.ts';
 import { parseKeySpecs } from '../../../bridge/data/shuffle/key-specs.ts';
 import { Splitter } from '../../../bridge/data/shuffle/lines.ts';
 import { Merge } from '../../../bridge/data/shuffle/merge.ts';
 import { hashPartitioner } from '../../../bridge/data/shuffle/partition.ts';
+import { COUNT, ROW } from '../../../bridge/data/shuffle/record-table.ts';
+import { segmentBlocks } from '../../../bridge/data/shuffle/segment-blocks.ts';
 import { Sorter } from '../../../bridge/data/shuffle/sorter.ts';
 import {
   adapterRecord,
@@ -21,6 +24,7 @@ import {
   listOf,
   type Plain,
   seeded,
+  segmentOf,
   sourceOf,
   textWith,
 } from './records.ts';
@@ -178,12 +182,66 @@ for (const [when, budgetBytes, padding] of [
   });
 }
 
+/** Folding starts after this much. */
+const UNFOLDED = `${'x'.repeat(64 * KIB - 1)}\n`;
+
 test('repeats are still recognised after their table has grown', (t) => {
   const distinct = Array.from({ length: 30_000 }, (_, i) => `${i}\t1\n`).join('');
-  const [[run]] = spill(`${'x'.repeat(64 * KIB - 1)}\n${distinct.repeat(2)}`, [64 * KIB], { foldRepeats: true });
+  const [[run]] = spill(UNFOLDED + distinct.repeat(2), [64 * KIB], { foldRepeats: true });
   t.is(sum(run.map(({ count }) => count)), 60_001);
   // The limit on probes leaves a few lines unrecognised.
   t.true(run.length < 30_100, `${run.length} entries`);
+});
+
+test('lines that differ in one byte or in length alone are counted apart, however often they come', (t) => {
+  const lines = [...Array(40).keys()].flatMap((length) => [
+    '\0'.repeat(length),
+    ...[...Array(length).keys()].map((at) => `${'\0'.repeat(at)}\xff`.padEnd(length, '\0')),
+  ]);
+  const input = UNFOLDED + lines.map((line, i) => `${line}\n`.repeat(1 + (i % 300))).join('');
+  const [[run]] = spill(input, [64 * KIB], { foldRepeats: true });
+  t.deepEqual(
+    run,
+    [
+      { key: UNFOLDED.trim(), value: '', count: 1 },
+      ...lines.map((key, i) => ({ key, value: '', count: 1 + (i % 300) })),
+    ].sort(byKey),
+  );
+});
+
+test('a count that would overflow goes on in another row', (t) => {
+  const collector = collectorWith({ foldRepeats: true });
+  for (const chunk of [UNFOLDED, 'a\n']) collector.push(Buffer.from(chunk));
+  collector.table.rows[ROW + COUNT] = 2 ** 31 - 200;
+  collector.push(Buffer.from('a\n'.repeat(1000)));
+  collector.end();
+  const counts = drain(collector.table.entries()).map(({ count }) => count);
+  t.deepEqual(counts.slice(1), [2 ** 31 - 73, 873]);
+});
+
+test('a large spill sorts stably, whatever its keys share', (t) => {
+  const keys = fc.sample(fc.tuple(anyKey, fc.nat(99_999)), seeded(20_000));
+  const records = keys.map(([key, n], i) => ({ key: i % 2 ? key : `${n}${key}`, value: String(i), count: 1 }));
+  const input = records.map((record) => adapterRecord(0, record)).join('');
+  const [[run]] = spill(input, [MAX_CHUNK_BYTES], { splitter: undefined, budgetBytes: 8 * MIB });
+  t.notThrows(() => deepStrictEqual(run, records.sort(byKey)));
+});
+
+test('a table leaves as a segment, in blocks that fit a frame', (t) => {
+  const sizes = [0, 1, 15, 16, 17, 127, 128, 257, 20_000, FRAME_PAYLOAD_BYTES - 20, 3, 2 * FRAME_PAYLOAD_BYTES, 0];
+  const input = `bare\n${sizes.map((size, i) => `${'k'.repeat(i * 13)}::${'v'.repeat(size)}\n`).join('')}`;
+  const collector = collectorWith({ budgetBytes: 4 * MIB, maxRecordBytes: 2 * MIB, splitter: new Splitter('::', 1) });
+  for (const chunk of cut(bytesOf(input), [MAX_CHUNK_BYTES])) collector.push(chunk);
+  collector.end();
+  const { table } = collector;
+  table.rows[COUNT] = 300;
+  const totals = { records: 0, recordBytes: 0 };
+  const blocks = Array.from(segmentBlocks(table, table.idsByArrival(), totals), (block) => Buffer.from(block));
+  const records = naiveRecords(input, '::').map((record, i) => ({ ...record, count: i === 0 ? 300 : 1 }));
+  t.true(Buffer.concat(blocks).equals(segmentOf(records)));
+  t.true(blocks.every(({ length }) => length > 0 && length <= FRAME_PAYLOAD_BYTES));
+  const recordBytes = sum(records.map(({ key, value, count }) => (key + value).length * count));
+  t.deepEqual(totals, { records: 313, recordBytes });
 });
 
 test('neither a small output nor a long line is folded', (t) => {

@@ -31,6 +31,11 @@ final class Agent implements Closeable {
   private static final String ALLOCATOR =
       "glibc.malloc.hugetlb=1:glibc.malloc.mmap_threshold=4194304:glibc.malloc.trim_threshold=67108864";
 
+  /** The kernel's loops are few and long, so a first, slow compilation would be the one that runs them. */
+  private static final String COMPILE_AT_ONCE = "--no-liftoff";
+  /** Guard pages take 10 GB of address space, which a limit on a task's virtual memory would count. */
+  private static final String NO_GUARD_PAGES = "--disable-wasm-trap-handler";
+
   private final File script;
   private final Process process;
   private final DataOutputStream out;
@@ -71,13 +76,13 @@ final class Agent implements Closeable {
   private Process launch(String node, TaskAttemptID attempt) throws IOException {
     // A shipped Node is a relative path, and may have lost its mode on the way.
     if (node.startsWith("./")) new File(node).setExecutable(true);
-    ProcessBuilder builder = new ProcessBuilder(node, script.getPath(), attempt.toString());
+    ProcessBuilder builder = new ProcessBuilder(node, COMPILE_AT_ONCE, NO_GUARD_PAGES, script.getPath(), attempt.toString());
     builder.environment().keySet().removeIf(name -> name.startsWith("NODE_"));
     builder.environment().put("GLIBC_TUNABLES", ALLOCATOR);
     try {
       return builder.redirectError(ProcessBuilder.Redirect.INHERIT).start();
     } catch (IOException e) {
-      throw failure("[MISSING_PREREQUISITE] This worker cannot run \"" + node + "\". Install Node 20 on the workers,"
+      throw failure("[MISSING_PREREQUISITE] This worker cannot run \"" + node + "\". Install Node 20.15 or later on the workers,"
           + " name it in mrbridge.node, or send yours along with -D mrbridge.node.ship=true.");
     }
   }

@@ -1,7 +1,4 @@
-/**
- * Kafka's record checksum, eight bytes a step. The build puts this in place of kafkajs's own, which takes one byte a
- * step and would be the largest cost of a push.
- */
+// Kafka's record checksum, eight bytes a step. kafkajs's own takes one byte a step.
 const CASTAGNOLI = 0x82f63b78;
 const STEP = 8;
 
@@ -14,7 +11,7 @@ for (let byte = 0; byte < 256; byte++) {
 }
 for (let i = 256; i < TABLE.length; i++) TABLE[i] = (TABLE[i - 256] >>> 8) ^ TABLE[TABLE[i - 256] & 0xff];
 
-function crc32c(bytes: Buffer): number {
+export function crc32c(bytes: Buffer): number {
   const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   let crc = -1;
   let at = 0;
@@ -34,5 +31,3 @@ function crc32c(bytes: Buffer): number {
   for (; at < bytes.length; at++) crc = (crc >>> 8) ^ TABLE[(crc ^ bytes[at]) & 0xff];
   return ~crc >>> 0;
 }
-
-export = crc32c;
