@@ -53,6 +53,16 @@ export interface SchedulerNews {
   events: Record<string, number>;
   /** How long the JobTracker waits for a silent tracker. */
   expiryMs: number;
+  /** How many trackers the cluster has. */
+  trackers?: number;
+  /** Whether it is certain that nothing waits for a slot of that kind. */
+  noMaps?: boolean;
+  noReduces?: boolean;
+}
+
+/** The gap between one tracker's messages at which all of them together make `perSecond`. */
+export function gapMs(news: SchedulerNews | undefined, perSecond: number): number {
+  return ((news?.trackers ?? 0) * 1000) / perSecond;
 }
 
 /** The daemon's sign of life, sent every second and at each change. */

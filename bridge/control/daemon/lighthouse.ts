@@ -8,10 +8,14 @@ import {
   type Beacon,
   type ControlTopics,
   follow,
+  gapMs,
   type SchedulerNews,
   SILENCE_MS,
 } from '../../messages/control.ts';
 import { seal, unseal } from '../../messages/envelope.ts';
+
+/** Every relay reads every beacon, so in a large cluster changes wait for each other. */
+const READS_PER_SECOND = 1000;
 
 /** Sends the daemon's beacons, and watches for those of another daemon of the same cluster. */
 export class Lighthouse {
@@ -91,7 +95,9 @@ export class Lighthouse {
         for (const spec of this.#topics.specs())
           await this.#writer.createTopic(spec).catch(() => pause(BEACON_MS, signal));
       }
-      if (!this.#changed) await this.#bell.wait(BEACON_MS);
+      const restMs = Math.min(BEACON_MS, gapMs(news(), READS_PER_SECOND));
+      await pause(restMs, signal);
+      if (!this.#changed) await this.#bell.wait(BEACON_MS - restMs);
     }
   }
 }

@@ -88,7 +88,9 @@ export class PluginLink {
     if (socket !== this.#socket) this.#greet(socket, type === 'hello' && text('format') === FORMAT);
     else if (type === 'news') {
       const events = Object.fromEntries([...new URLSearchParams(text('events'))].map(([job, n]) => [job, Number(n)]));
-      const news = { work: number('work'), all: number('all'), expiryMs: number('expiryMs'), events };
+      const counts = { work: number('work'), all: number('all'), trackers: number('trackers') };
+      const idle = { noMaps: text('noMaps') === 'true', noReduces: text('noReduces') === 'true' };
+      const news = { ...counts, ...idle, expiryMs: number('expiryMs'), events };
       if (JSON.stringify(news) === JSON.stringify(this.news)) return;
       this.news = news;
       this.#listener.onNews();

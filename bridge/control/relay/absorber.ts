@@ -1,5 +1,5 @@
 import type { Heartbeat, HeartbeatReply, TaskStatus } from '../../clients/hadoop/ipc/tracker-protocol.ts';
-import type { SchedulerNews } from '../../messages/control.ts';
+import { gapMs, type SchedulerNews } from '../../messages/control.ts';
 
 export type Reason = 'unacknowledged' | 'changed' | 'sent-once' | 'woken' | 'keep-alive';
 
@@ -8,6 +8,10 @@ const IDLE_KEEP_ALIVE_MS = 30_000;
 const BUSY_KEEP_ALIVE_MS = 10_000;
 /** Keep-alives per expiry interval, so that a live tracker is never close to being given up. */
 const BEATS_PER_EXPIRY = 4;
+/** In a large cluster, keep-alives are spaced so that all of them together make this many. */
+const KEEP_ALIVES_PER_SECOND = 25;
+/** Wakes that follow a fruitless one are held to the rate that the JobTracker gives its trackers by default. */
+const FRUITLESS_PER_SECOND = 100;
 
 /** What the JobTracker last heard from the tracker, and said. */
 interface Acknowledged {
@@ -16,6 +20,8 @@ interface Acknowledged {
   news: SchedulerNews | undefined;
   at: number;
   intervalMs: number;
+  /** Whether there was news, and nothing in it for this tracker. */
+  fruitless: boolean;
 }
 
 /** A TaskTracker reports a finished task until the JobTracker has heard it, and then no more. */
@@ -44,12 +50,26 @@ function sentOnce(task: TaskStatus): boolean {
   return task.diagnostics !== '' || task.failedFetches > 0 || (task.hasCounters && task.state === 'RUNNING');
 }
 
+/** Whether the JobTracker may have something for this tracker that it did not have `before`. */
+function concerns(
+  { status, acceptNewTasks }: Heartbeat,
+  news: SchedulerNews,
+  before: SchedulerNews | undefined,
+): boolean {
+  if (news.all !== before?.all) return true;
+  if (!acceptNewTasks || news.work === before.work) return false;
+  const maps = status.tasks.filter(({ isMap }) => isMap).length;
+  const reduces = status.tasks.length - maps;
+  return (!news.noMaps && maps < status.mapSlots) || (!news.noReduces && reduces < status.reduceSlots);
+}
+
 /**
  * Decides which of one TaskTracker's heartbeats the JobTracker must hear. It only ever passes on a real heartbeat,
  * so a dead tracker falls silent at the JobTracker too.
  */
 export class Absorber {
   #last: Acknowledged | undefined;
+  #newsHeard: SchedulerNews | undefined;
 
   /** The interval that the JobTracker itself asks for. */
   get stockIntervalMs(): number {
@@ -66,11 +86,10 @@ export class Absorber {
     if (fingerprint(heartbeat, tasks) !== last.fingerprint) return 'changed';
     if (tasks.some(sentOnce)) return 'sent-once';
     if (!news) return now - last.at >= last.intervalMs ? 'keep-alive' : undefined;
-    if (news.all !== last.news?.all || (heartbeat.acceptNewTasks && news.work !== last.news.work)) return 'woken';
-    const keepAlive = Math.min(
-      tasks.length > 0 ? BUSY_KEEP_ALIVE_MS : IDLE_KEEP_ALIVE_MS,
-      news.expiryMs / BEATS_PER_EXPIRY,
-    );
+    const rested = !last.fruitless || now - last.at >= gapMs(news, FRUITLESS_PER_SECOND);
+    if (rested && concerns(heartbeat, news, last.news)) return 'woken';
+    const usual = tasks.length > 0 ? BUSY_KEEP_ALIVE_MS : IDLE_KEEP_ALIVE_MS;
+    const keepAlive = Math.min(Math.max(usual, gapMs(news, KEEP_ALIVES_PER_SECOND)), news.expiryMs / BEATS_PER_EXPIRY);
     return now - last.at >= keepAlive ? 'keep-alive' : undefined;
   }
 
@@ -87,6 +106,8 @@ export class Absorber {
       news,
       at: now,
       intervalMs: reply.interval,
+      fruitless: reply.actions.length === 0 && news !== undefined && concerns(heartbeat, news, this.#newsHeard ?? news),
     };
+    this.#newsHeard = news;
   }
 }

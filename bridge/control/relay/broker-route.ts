@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { messageOf } from '../../base/errors.ts';
+import { hasCode, messageOf } from '../../base/errors.ts';
+import { MIB } from '../../base/units.ts';
 import { Bell, withDeadline } from '../../base/waiting.ts';
 import { KafkaClient, type KafkaOptions } from '../../clients/kafka/client.ts';
 import {
@@ -12,11 +13,22 @@ import {
   type SchedulerNews,
   SILENCE_MS,
 } from '../../messages/control.ts';
-import { seal } from '../../messages/envelope.ts';
+import { seal, unseal } from '../../messages/envelope.ts';
 import type { Logger } from '../logger.ts';
 
 /** Long enough for a busy machine; the call is then repeated directly, which the JobTracker treats as a duplicate. */
 const REPLY_MS = 5000;
+const POLL_MS = 1000;
+
+/** A spoilt reply is as good as lost, and may be another relay's. */
+function replyIn(value: Buffer): Reply | undefined {
+  try {
+    return unseal<Reply>(value);
+  } catch (error) {
+    if (hasCode(error, 'BAD_FORMAT')) return undefined;
+    throw error;
+  }
+}
 
 /** A relay's way to the JobTracker through Kafka and the daemon, and its knowledge of whether that way is open. */
 export class BrokerRoute {
@@ -25,68 +37,51 @@ export class BrokerRoute {
   readonly bell = new Bell();
   readonly #topics: ControlTopics;
   readonly #log: Logger;
-  readonly #clients: KafkaClient[];
-  readonly #waiting = new Map<number, (reply: string | undefined) => void>();
+  readonly #kafka: KafkaClient;
+  #turn: Promise<unknown> = Promise.resolve();
   #sequence = 0;
   #beacon: Beacon | undefined;
   #heardAt = 0;
-  #listening = false;
   #announced = false;
 
   constructor(kafka: KafkaOptions, clusterId: string, log: Logger, signal: AbortSignal) {
     this.#topics = new ControlTopics(clusterId);
     this.#log = log;
     // No patience: a call that cannot go at once goes directly instead.
-    this.#clients = [0, 1, 2].map(() => new KafkaClient(kafka, 0));
+    this.#kafka = new KafkaClient(kafka, 0);
+    const listener = new KafkaClient(kafka, 0);
     signal.addEventListener('abort', () => {
-      for (const client of this.#clients) client.close();
+      for (const client of [this.#kafka, listener]) client.close();
     });
     void follow<Beacon>({
-      kafka: this.#clients[1],
+      kafka: listener,
       partition: this.#topics.beacons,
       signal,
       onMessage: (beacon) => this.#hear(beacon),
       onState: (listening, error) => listening || this.#giveUp(messageOf(error)),
     });
-    void follow<Reply>({
-      kafka: this.#clients[2],
-      partition: this.#topics.repliesTo(this.id),
-      signal,
-      onMessage: ({ relay, sequence, reply }) => (relay === this.id ? this.#waiting.get(sequence)?.(reply) : undefined),
-      onState: (listening) => {
-        this.#listening = listening;
-      },
-    });
   }
 
   get open(): boolean {
     if (this.#beacon && performance.now() - this.#heardAt > SILENCE_MS) this.#giveUp('the daemon has fallen silent');
-    return this.#beacon !== undefined && this.#listening;
+    return this.#beacon !== undefined;
   }
 
   get news(): SchedulerNews | undefined {
     return this.open ? this.#beacon?.news : undefined;
   }
 
-  /** The JobTracker's reply; undefined if it must be asked directly. */
-  async call(header: Buffer, call: Buffer): Promise<Buffer | undefined> {
-    if (!this.open) return undefined;
-    const { epoch, clock } = this.#beacon as Beacon;
-    const sequence = this.#sequence++;
-    const bytes = { header: header.toString('base64'), call: call.toString('base64') };
-    try {
-      const reply = await withDeadline(REPLY_MS, undefined, async () => {
-        const answered = new Promise<string | undefined>((resolve) => this.#waiting.set(sequence, resolve));
-        await this.#send({ type: 'call', relay: this.id, sequence, epoch, clock, ...bytes });
-        return answered;
+  /** The JobTracker's reply; undefined if it must be asked directly. Calls take turns, since they share a connection. */
+  call(header: Buffer, call: Buffer): Promise<Buffer | undefined> {
+    const reply = this.#turn.then(async () => {
+      if (!this.open) return undefined;
+      return withDeadline(REPLY_MS, undefined, (signal) => this.#exchange(header, call, signal)).catch((error) => {
+        this.#giveUp(messageOf(error));
+        return undefined;
       });
-      return reply === undefined ? undefined : Buffer.from(reply, 'base64');
-    } catch (error) {
-      this.#giveUp(messageOf(error));
-      return undefined;
-    } finally {
-      this.#waiting.delete(sequence);
-    }
+    });
+    this.#turn = reply;
+    return reply;
   }
 
   /** A report that is lost is replaced by the next. */
@@ -94,8 +89,28 @@ export class BrokerRoute {
     if (this.open) await this.#send({ type: 'report', relay: this.id, ...report }).catch(() => {});
   }
 
+  /** Many relays share a partition of replies, so each reads it only while it waits for one of its own. */
+  async #exchange(header: Buffer, call: Buffer, signal: AbortSignal): Promise<Buffer | undefined> {
+    const { epoch, clock } = this.#beacon as Beacon;
+    const sequence = this.#sequence++;
+    const replies = this.#topics.repliesTo(this.id);
+    const bytes = { header: header.toString('base64'), call: call.toString('base64') };
+    let offset = await this.#kafka.endOffset(replies);
+    signal.throwIfAborted();
+    await this.#send({ type: 'call', relay: this.id, sequence, epoch, clock, ...bytes });
+    for (;;) {
+      signal.throwIfAborted();
+      const records = await this.#kafka.read(replies, offset, MIB, POLL_MS);
+      offset += records.length;
+      const own = records
+        .map(({ value }) => replyIn(value))
+        .find((r) => r?.relay === this.id && r.sequence === sequence);
+      if (own) return own.reply === undefined ? undefined : Buffer.from(own.reply, 'base64');
+    }
+  }
+
   async #send(message: Call | NodeReport): Promise<void> {
-    await this.#clients[0].append(this.#topics.inbox, seal(message));
+    await this.#kafka.append(this.#topics.inbox, seal(message));
   }
 
   #hear(beacon: Beacon): void {

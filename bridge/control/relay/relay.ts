@@ -18,7 +18,7 @@ import {
 } from '../../clients/hadoop/ipc/tracker-protocol.ts';
 import { kafkaOptions } from '../../config/connections.ts';
 import type { Settings } from '../../config/schema.ts';
-import type { CallCounts } from '../../messages/control.ts';
+import { type CallCounts, gapMs } from '../../messages/control.ts';
 import { JobTrackerLines } from '../jobtracker-lines.ts';
 import type { Logger } from '../logger.ts';
 import { Absorber } from './absorber.ts';
@@ -30,6 +30,9 @@ const TICK_MS = 100;
 const HOLD_MS = 2000;
 const REPORT_MS = 500;
 const IDLE_REPORT_MS = 5000;
+/** What the daemon is sent by all relays together, until each waits so long that the daemon would forget it. */
+const REPORTS_PER_SECOND = 100;
+const LONGEST_REPORT_MS = 30_000;
 
 /** Stands in for the JobTracker beside one TaskTracker. */
 export class Relay {
@@ -61,7 +64,8 @@ export class Relay {
   /** Sends the daemon the progress that absorbed heartbeats carried, so that a job still looks live. */
   async report(signal: AbortSignal): Promise<void> {
     let sent = { content: '', at: 0 };
-    for (; !signal.aborted; await pause(REPORT_MS, signal)) {
+    const restMs = (): number => Math.min(LONGEST_REPORT_MS, gapMs(this.#route.news, REPORTS_PER_SECOND));
+    for (; !signal.aborted; await pause(Math.max(REPORT_MS, restMs()), signal)) {
       const running = this.#latest?.status.tasks.filter(({ state }) => state === 'RUNNING') ?? [];
       const progress = Object.fromEntries(running.map((task) => [task.attempt, task.progress]));
       const content = JSON.stringify([progress, this.calls.brokered, this.calls.direct]);

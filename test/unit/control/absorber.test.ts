@@ -100,6 +100,26 @@ test('new work wakes only a tracker with a free slot; news for all wakes any', (
   t.is(after(full).reasonToForward(full, { ...NEWS, all: 2 }, 1), 'woken');
 });
 
+test('waiting maps do not wake a tracker that has only a reduce slot free', (t) => {
+  const mapsFull = beat({ tasks: [task(), task({ attempt: 'attempt_1_0001_m_000001_0' })] });
+  t.is(after(mapsFull).reasonToForward(mapsFull, { ...NEWS, work: 2, noReduces: true }, 1), undefined);
+  t.is(after(mapsFull).reasonToForward(mapsFull, { ...NEWS, work: 2, noMaps: true }, 1), 'woken');
+  t.is(after(busy()).reasonToForward(busy(), { ...NEWS, work: 2, noReduces: true }, 1), 'woken');
+});
+
+test('in a large cluster, a wake that brought nothing delays the next', (t) => {
+  const news = (all: number) => ({ ...NEWS, trackers: 1000, all });
+  const wokenFor = (actions) => {
+    const absorber = after(beat(), news(1));
+    t.is(absorber.reasonToForward(beat(), news(2), 1), 'woken');
+    absorber.acknowledge(beat(), { ...REPLY, actions }, news(2), 0);
+    return absorber;
+  };
+  t.is(wokenFor([]).reasonToForward(beat(), news(3), 9999), undefined);
+  t.is(wokenFor([]).reasonToForward(beat(), news(3), 10_000), 'woken');
+  t.is(wokenFor([{ type: 'kill-job', job: 'job_1_0001' }]).reasonToForward(beat(), news(3), 1), 'woken');
+});
+
 test('a wake that crosses a heartbeat forwards the next one, and no more', (t) => {
   const crossed = { ...NEWS, work: 2 };
   const absorber = after(beat());
@@ -121,6 +141,8 @@ for (const [who, heartbeat, news, dueMs] of [
   ['a busy tracker', busy(), NEWS, 10_000],
   ['an idle tracker that expires in 60 s', beat(), { ...NEWS, expiryMs: 60_000 }, 15_000],
   ['a busy tracker that expires in 8 s', busy(), { ...NEWS, expiryMs: 8000 }, 2000],
+  ['one of 1,000 trackers', busy(), { ...NEWS, trackers: 1000 }, 40_000],
+  ['one of 10,000 trackers', busy(), { ...NEWS, trackers: 10_000 }, 150_000],
   ['a tracker without the plugin', beat(), undefined, 3000],
 ] as const) {
   test(`${who} is kept alive after ${dueMs} ms`, (t) => {

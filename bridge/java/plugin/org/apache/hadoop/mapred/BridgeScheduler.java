@@ -109,7 +109,11 @@ public class BridgeScheduler extends JobQueueTaskScheduler {
   private void watch() {
     Form events = new Form();
     boolean newDaemon = link.takeNewConnection();
+    int trackers;
+    boolean mapSlots = false;
+    boolean reduceSlots = false;
     synchronized (tracker) {
+      trackers = tracker.getClusterStatus().getTaskTrackers();
       takeTags();
       for (WatchedJob watched : jobs.values()) {
         JobInProgress job = watched.job;
@@ -118,6 +122,8 @@ public class BridgeScheduler extends JobQueueTaskScheduler {
         standIn.attendTo(watched);
         watched.orderReducers();
         if (watched.workChanged()) work++;
+        mapSlots |= watched.wantsMapSlot;
+        reduceSlots |= watched.wantsReduceSlot;
         if (watched.ordersChanged()) all++;
         Form report = watched.reportIfChanged(newDaemon);
         if (report != null) link.send(report);
@@ -130,6 +136,9 @@ public class BridgeScheduler extends JobQueueTaskScheduler {
         .put("work", work)
         .put("all", all)
         .put("expiryMs", conf.getLong("mapred.tasktracker.expiry.interval", 600_000))
+        .put("trackers", trackers)
+        .put("noMaps", !mapSlots)
+        .put("noReduces", !reduceSlots)
         .put("events", events));
   }
 }

@@ -17,6 +17,9 @@ final class WatchedJob {
   /** Whether the plugin, and not a task, sets the job up and commits it. */
   volatile boolean stoodInFor;
   volatile boolean standInBusy;
+  /** Which kinds of slot it had a use for at the last `workChanged`. */
+  boolean wantsMapSlot;
+  boolean wantsReduceSlot;
   private final String run;
   private final BitSet tagged = new BitSet();
   private long[] reducerBytes;
@@ -100,10 +103,11 @@ final class WatchedJob {
         && job.finishedReduces() + job.failedReduceTIPs >= job.desiredReduces();
     int cleanups = job.mapCleanupTasks.size() + job.reduceCleanupTasks.size();
     boolean ownTaskDue = !stoodInFor && (state == JobStatus.PREP || allDone || StandIn.doomed(job));
-    boolean anything = ownTaskDue || cleanups > 0 || (state == JobStatus.RUNNING && job.pendingMaps() + pendingReduces > 0);
+    wantsMapSlot = ownTaskDue || cleanups > 0 || (state == JobStatus.RUNNING && job.pendingMaps() > 0);
+    wantsReduceSlot = ownTaskDue || cleanups > 0 || (state == JobStatus.RUNNING && pendingReduces > 0);
     // How much a tracker may take depends on what is left of every job, so each finished task counts as a change.
     List<Object> now = Arrays.asList(state, job.pendingMaps(), pendingReduces, cleanups, ownTaskDue, waitedLongEnough(), job.getNumTaskCompletionEvents());
-    boolean changed = anything && !now.equals(work);
+    boolean changed = (wantsMapSlot || wantsReduceSlot) && !now.equals(work);
     work = now;
     return changed;
   }
