@@ -10,9 +10,10 @@ import { DEFAULT_VERSION } from '../bridge/clients/hadoop/versions.ts';
 import { benchBalance, benchControl, formatBalance, formatControl } from './control.ts';
 import { formatSpeed, SpeedBench } from './speed.ts';
 import { Driver } from './support/driver.ts';
+import { benchTrackers, formatTrackers } from './trackers.ts';
 import { WORKLOADS } from './workloads.ts';
 
-const PARTS = [...WORKLOADS.map(({ name }) => name), 'control', 'balance'];
+const PARTS = [...WORKLOADS.map(({ name }) => name), 'control', 'balance', 'trackers'];
 const list = (text: string): string[] => text.split(',');
 
 const command = new Command('npm run bench --')
@@ -63,4 +64,5 @@ report(machine);
 const speed = await part(workloads.length > 0, (driver) => new SpeedBench(driver, options).run(), formatSpeed);
 const control = await part(only.includes('control'), (driver) => benchControl(driver, flags.runs), formatControl);
 const balance = await part(only.includes('balance'), benchBalance, formatBalance);
-if (flags.json) printJson({ format: 1, machine, speed, control, balance });
+const trackers = await part(only.includes('trackers'), benchTrackers, formatTrackers);
+if (flags.json) printJson({ format: 1, machine, speed, control, balance, trackers });

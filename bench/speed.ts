@@ -56,13 +56,13 @@ export class SpeedBench {
     const { workloads, runs, modes } = this.#options;
     const floors = await this.#prepare();
     for (let round = 0; round < runs; round++) {
-      await this.#restart('--stock');
+      await this.#driver.restartWarm('--stock');
       // The first round finds out which stock settings suit each workload; the others repeat the better.
       for (const workload of workloads) {
         for (const variant of round === 0 ? STOCK_VARIANTS : [this.#betterStock(workload)])
           await this.#time(workload, variant);
       }
-      await this.#restart();
+      await this.#driver.restartWarm();
       for (const workload of workloads) for (const mode of modes) await this.#time(workload, mode);
     }
     return workloads.map((workload, i) => {
@@ -87,23 +87,6 @@ export class SpeedBench {
     await this.#driver.up('--stock', '--workers', '1', '--hadoop', this.#options.version);
     await this.#driver.must(['fs', '-put', this.#folder, '/bench']);
     return floors;
-  }
-
-  /** One small job goes first and is not timed, so that neither side meets cold daemons. */
-  async #restart(...flags: string[]): Promise<void> {
-    await this.#driver.down();
-    await this.#driver.up(...flags);
-    await this.#driver.must([
-      'streaming',
-      '-input',
-      '/bench/count.sh',
-      '-output',
-      '/work/warm',
-      '-mapper',
-      'cat',
-      '-reducer',
-      'cat',
-    ]);
   }
 
   #betterStock({ name }: Workload): string {

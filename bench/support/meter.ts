@@ -32,6 +32,14 @@ function machineCpuSeconds(): number {
   return sum([user, nice, system, irq, softIrq]) / TICKS;
 }
 
+/** What Linux's load averages count: the threads that run, or wait for a core or a disk. The caller is left out. */
+export function activeThreads(): number {
+  const stat = procFile('stat');
+  return (
+    sum(['running', 'blocked'].map((state) => Number(new RegExp(`^procs_${state} (\\d+)`, 'm').exec(stat)?.[1]))) - 1
+  );
+}
+
 export function anonymousBytes(): number {
   return kibField(procFile('meminfo'), 'AnonPages');
 }
@@ -83,6 +91,17 @@ export async function measure(home: string, work: () => Promise<unknown>): Promi
   } finally {
     clearInterval(timer);
   }
+}
+
+/** The CPU seconds that each of these processes spends during `work`. */
+export async function cpuDuring(pids: (number | null)[], work: () => Promise<unknown>): Promise<number[]> {
+  const before = pids.map(cpuSecondsOf);
+  await work();
+  return pids.map((pid, i) => cpuSecondsOf(pid) - before[i]);
+}
+
+export function percentile(values: number[], share: number): number {
+  return values.toSorted((a, b) => a - b)[Math.min(values.length - 1, Math.floor(values.length * share))];
 }
 
 export function median(values: number[]): number {

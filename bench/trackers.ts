@@ -1,0 +1,145 @@
+import { setMaxListeners } from 'node:events';
+import pino from 'pino';
+import { parseAddress } from '../bridge/base/address.ts';
+import { pause } from '../bridge/base/waiting.ts';
+import { say, table } from '../bridge/cli/terminal.ts';
+import { encodeHeader } from '../bridge/clients/hadoop/ipc/connection-header.ts';
+import { decodeVersionReply, TRACKER_PROTOCOL, versionCall } from '../bridge/clients/hadoop/ipc/tracker-protocol.ts';
+import { currentUser, kafkaOptions } from '../bridge/config/connections.ts';
+import { JobTrackerLines } from '../bridge/control/jobtracker-lines.ts';
+import { BrokerRoute } from '../bridge/control/relay/broker-route.ts';
+import { Relay } from '../bridge/control/relay/relay.ts';
+import { type Driver, STOCK_STREAMING } from './support/driver.ts';
+import { countMasterCalls } from './support/master-calls.ts';
+import { cpuDuring, percentile } from './support/meter.ts';
+import { SimulatedTracker } from './support/simulated-tracker.ts';
+
+interface Period {
+  seconds: number;
+  calls: number;
+  /** Calls that a relay had to make past Kafka. */
+  fellBack: number;
+  cpuSeconds: { jobTracker: number; kafka: number; daemon: number };
+  /** Of the heartbeats that reached the JobTracker. */
+  latencyMs: { median: number; p99: number };
+}
+
+type Side = Record<'idle' | 'job', Period>;
+export type TrackersResult = Record<'direct' | 'relayed', Side>;
+
+const TRACKERS = 1000;
+/** Half as many again as there are slots, so that maps wait while others finish. */
+const MAPS = 3000;
+const JOIN_MS = 10_000;
+const SETTLE_MS = 5000;
+const IDLE_MS = 40_000;
+const HEADER = encodeHeader(TRACKER_PROTOCOL, currentUser());
+const LOG = pino({ enabled: false });
+
+/** A thousand trackers in this process, each with its own connections and, if `relayed`, its own relay. */
+class Crowd {
+  latencies: number[] = [];
+  readonly relays: Relay[] = [];
+  readonly #driver: Driver;
+  readonly #stop = new AbortController();
+
+  constructor(driver: Driver) {
+    this.#driver = driver;
+    setMaxListeners(0, this.#stop.signal);
+  }
+
+  /** Rejects if any tracker fails. */
+  async run(relayed: boolean): Promise<void> {
+    const { settings } = this.#driver;
+    const { signal } = this.#stop;
+    const join = async (number: number): Promise<void> => {
+      const lines = new JobTrackerLines(parseAddress(settings.jobtracker));
+      signal.addEventListener('abort', () => lines.close());
+      await pause((number * JOIN_MS) / TRACKERS, signal);
+      const tracker = new SimulatedTracker(number, decodeVersionReply(await lines.call(HEADER, versionCall())));
+      if (!relayed) return tracker.run((call) => this.#timed(lines.call(HEADER, call)), signal);
+      const route = new BrokerRoute(kafkaOptions(settings), settings['cluster.id'], LOG, signal);
+      const untimed = route.call.bind(route);
+      route.call = (header, call) => this.#timed(untimed(header, call));
+      const relay = new Relay(route, lines, LOG);
+      this.relays.push(relay);
+      await Promise.all([relay.report(signal), tracker.run((call) => relay.handle(HEADER, call), signal)]);
+    };
+    await Promise.all(Array.from({ length: TRACKERS }, (_, number) => join(number)));
+  }
+
+  stop(): void {
+    this.#stop.abort();
+  }
+
+  async #timed<T>(call: Promise<T>): Promise<T> {
+    const started = performance.now();
+    const reply = await call;
+    this.latencies.push(performance.now() - started);
+    return reply;
+  }
+}
+
+async function observe(driver: Driver, crowd: Crowd, work: () => Promise<unknown>): Promise<Period> {
+  const names = ['jobtracker', 'kafka-1', ...(crowd.relays.length > 0 ? ['daemon'] : [])];
+  const pids = names.map((name) => driver.service(name).pid);
+  const directCalls = (): number => crowd.relays.reduce((total, { calls }) => total + calls.direct, 0);
+  let period: Omit<Period, 'calls'> | undefined;
+  const { tracker } = await countMasterCalls(driver, async () => {
+    const [started, directBefore] = [performance.now(), directCalls()];
+    crowd.latencies = [];
+    const [jobTracker, kafka, daemon = 0] = await cpuDuring(pids, work);
+    period = {
+      seconds: (performance.now() - started) / 1000,
+      fellBack: directCalls() - directBefore,
+      cpuSeconds: { jobTracker, kafka, daemon },
+      latencyMs: { median: percentile(crowd.latencies, 0.5), p99: percentile(crowd.latencies, 0.99) },
+    };
+  });
+  return { ...(period as Period), calls: tracker };
+}
+
+async function measureSide(driver: Driver, relayed: boolean): Promise<Side> {
+  say(`${TRACKERS} simulated TaskTrackers, ${relayed ? 'through relays' : 'direct'}`);
+  // The cluster's one real TaskTracker is given nothing to do.
+  const noSlots = ['map', 'reduce'].flatMap((kind) => ['--set', `mapred.tasktracker.${kind}.tasks.maximum=0`]);
+  await driver.down();
+  await driver.up(...noSlots, ...(relayed ? [] : ['--stock']));
+  await driver.hdfs.remove('/crowd');
+  await driver.write('/crowd/in/lines', 'map\n'.repeat(MAPS));
+  const job = [
+    ...(relayed ? ['streaming'] : STOCK_STREAMING),
+    ...['-D', 'mapred.map.tasks.speculative.execution=false', '-input', '/crowd/in', '-output', '/crowd/out'],
+    ...['-inputformat', 'org.apache.hadoop.mapred.lib.NLineInputFormat', '-mapper', 'cat', '-reducer', 'NONE'],
+  ];
+  const crowd = new Crowd(driver);
+  const measure = async (): Promise<Side> => {
+    await pause(JOIN_MS + SETTLE_MS);
+    const idle = await observe(driver, crowd, () => pause(IDLE_MS));
+    return { idle, job: await observe(driver, crowd, () => driver.must(job)) };
+  };
+  try {
+    return await Promise.race([crowd.run(relayed) as Promise<never>, measure()]);
+  } finally {
+    crowd.stop();
+  }
+}
+
+/** Drives the real JobTracker, daemon and Kafka with far more trackers than one machine could run. */
+export async function benchTrackers(driver: Driver): Promise<TrackersResult> {
+  return { direct: await measureSide(driver, false), relayed: await measureSide(driver, true) };
+}
+
+export function formatTrackers(result: TrackersResult): string {
+  const rows = (['idle', 'job'] as const).flatMap((period) =>
+    Object.entries(result).map(([way, side]) => {
+      const { seconds, calls, fellBack, cpuSeconds, latencyMs } = side[period];
+      const figures = [...Object.values(cpuSeconds), latencyMs.median, latencyMs.p99].map((n) => n.toFixed(1));
+      return [`${period}, ${way}`, seconds.toFixed(0), calls, fellBack, ...figures];
+    }),
+  );
+  return table([
+    [`${TRACKERS} TRACKERS`, 'S', 'CALLS', 'PAST KAFKA', 'JOBTRACKER CPU S', 'KAFKA', 'DAEMON', 'MEDIAN MS', '99% MS'],
+    ...rows,
+  ]);
+}
