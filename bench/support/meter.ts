@@ -65,7 +65,7 @@ export function processesLike(pattern: RegExp): { pid: number; command: string }
 
 /** The running agents of the cluster under `home`, whose scripts lie in its tasks' folders. */
 export function agentsOf(home: string): { pid: number; attempt: string }[] {
-  return processesLike(/mrbridge-agent-\d+\.cjs attempt_/)
+  return processesLike(/mrbridge-agent-\d+\.cjs (attempt_|idle)/)
     .filter(({ command }) => command.includes(`${home}/`))
     .map(({ pid, command }) => ({ pid, attempt: command.trim().split(' ').at(-1) as string }));
 }

@@ -1,4 +1,5 @@
 import { MIB } from '../base/units.ts';
+import { QUICK_COMPILER } from '../clients/hadoop/toolkit.ts';
 import { kafkaOptions } from '../config/connections.ts';
 import type { Settings } from '../config/schema.ts';
 import { encodeAssignment } from '../messages/assignment.ts';
@@ -8,15 +9,15 @@ import type { Draft } from './draft.ts';
 const SHIPPED_NODE = 'mrbridge-node';
 
 /**
- * A bridge task's JVM only moves blocks, so the optimising compiler costs it more than it saves, and most of its time
- * goes on starting. The job's own options come last, and so win.
+ * A bridge task's JVM only moves blocks, so most of its time goes on starting. The job's own options come last, and
+ * so win.
  */
 function taskJvmSwaps({ args, conf, profile }: Draft): Record<string, string | number> {
   const swaps: Record<string, string | number> = {};
   for (const name of ['mapred.map.child.java.opts', 'mapred.reduce.child.java.opts']) {
     const own = conf.get(name) ?? conf.get('mapred.child.java.opts') ?? '';
     const collector = /-XX:\+Use\w+GC/.test(own) ? [] : ['-XX:+UseSerialGC'];
-    swaps[name] = ['-XX:TieredStopAtLevel=1', ...collector, own].join(' ').trim();
+    swaps[name] = [...QUICK_COMPILER, ...collector, own].join(' ').trim();
   }
   const reuse = 'mapred.job.reuse.jvm.num.tasks';
   if (profile.family === 'classic' && !args.some((arg) => arg.includes(reuse)) && conf.int(reuse, 1) === 1)

@@ -147,6 +147,20 @@ test("users' programs see the same environment as on stock", async (t) => {
   );
 });
 
+test('maps take over an agent from each other, and nothing else', async (t) => {
+  const agent = "ps -o pid=,args= --ppid $PPID | awk '/agent-[0-9]+.cjs/ { print $1 }'";
+  // The CR that ends one map's output and the LF that starts the next are two line ends.
+  const job = await runJob(driver, {
+    input: Array.from({ length: 10 }, (_, n) => `map${n}\n`),
+    files: { 'map.sh': `echo; cat; printf 'agent\\t%s\\r' $(${agent})` },
+    args: ['-mapper', 'sh map.sh', '-reducer', 'cat'],
+  });
+  const agents = job.parts[0].match(/(?<=^agent\t)\d+$/gm) ?? [];
+  t.is(job.parts[0].replace(/^agent.*\n/gm, ''), '\t\n'.repeat(10) + lines(10, (n) => `map${n}\t`), job.log);
+  t.is(agents.length, 10);
+  t.true(new Set(agents).size < 10);
+});
+
 test('a map that fails after writing is retried, and only the retry counts', async (t) => {
   const flaky = 'cat; case $mapred_task_id in *_0) seq 200000; exit 1;; esac';
   const job = await runJob(driver, {

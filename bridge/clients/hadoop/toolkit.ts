@@ -101,8 +101,17 @@ export async function prepareToolkit(profile: HadoopProfile, say: (line: string)
   };
 }
 
-/** A JVM that lives for seconds gains nothing from the optimising compiler or a parallel collector. */
-export const SHORT_LIVED_JVM = ['-XX:TieredStopAtLevel=1', '-XX:+UseSerialGC', '-XX:-UsePerfData'];
+/**
+ * A JVM that lives for seconds gains nothing from the optimising compiler, nor from compiling the many methods that
+ * only its start calls. Java 8 knows these flags too.
+ */
+export const QUICK_COMPILER = [
+  '-XX:TieredStopAtLevel=1',
+  '-XX:Tier3InvocationThreshold=1000',
+  '-XX:Tier3MinInvocationThreshold=500',
+  '-XX:Tier3CompileThreshold=10000',
+];
+const SHORT_LIVED_JVM = [...QUICK_COMPILER, '-XX:+UseSerialGC', '-XX:-UsePerfData'];
 
 /** The command line, up to the main class, of a Hadoop client that reads `confDirectory`. */
 export function clientCommand(toolkit: Toolkit, confDirectory: string): string[] {

@@ -9,7 +9,7 @@ import { BridgeError } from '../../base/errors.ts';
  *   | kind | length | bytes, or fields in URL form encoding |
  */
 export const Kind = {
-  /** Adapter: the task and its configuration. */
+  /** Adapter: the task and its configuration. After a map's COMMIT is answered, the next task's may follow. */
   START: 1,
   /** Adapter: map output. Agent: input for a combiner or reducer. */
   DATA: 2,

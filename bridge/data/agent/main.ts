@@ -10,8 +10,13 @@ const outlet = new Outlet(new Socket({ fd: 1, readable: false }).on('error', () 
 
 async function main(): Promise<void> {
   const frames = readFrames(new Socket({ fd: 0, writable: false }));
-  const task = new Task(fieldsOf((await frames.next()).value as Frame));
-  await new (task.flag('isMap') ? MapAgent : ReduceAgent)(task, outlet).run(frames);
+  let task: Task | undefined;
+  let agent: MapAgent | undefined;
+  for (let start = (await frames.next()).value as Frame | undefined; start; start = await agent.run(frames)) {
+    task = new Task(fieldsOf(start), task?.kafka);
+    if (!task.flag('isMap')) return new ReduceAgent(task, outlet).run(frames);
+    agent = new MapAgent(task, outlet, agent);
+  }
 }
 
 main().then(

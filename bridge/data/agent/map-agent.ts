@@ -3,6 +3,7 @@ import { sum } from '../../base/units.ts';
 import { type Index, laneNumber, type Segment } from '../../messages/run.ts';
 import { readIndex, TagLog, writeIndex } from '../../messages/tag-log.ts';
 import { Collector } from '../shuffle/collector.ts';
+import { Framer } from '../shuffle/frames.ts';
 import { COUNT, KEY_LENGTH, LENGTH, ROW } from '../shuffle/record-table.ts';
 import { Sorter } from '../shuffle/sorter.ts';
 import { Combiner } from './combiner.ts';
@@ -10,11 +11,16 @@ import { type Fields, type Frame, fieldsOf, Kind, type Outlet } from './link.ts'
 import { Shipper } from './shipper.ts';
 import type { Task } from './task.ts';
 
-type Frames = AsyncIterable<Frame & { last: boolean }>;
+type Piece = Frame & { last: boolean };
 
 /** How many bytes Hadoop takes to write a length before a Text. */
 function vintBytes(length: number): number {
   return length < 128 ? 1 : 1 + ((39 - Math.clz32(length)) >> 3);
+}
+
+/** The process list goes on saying which attempt the agent serves. */
+function showAttempt(attempt: string): void {
+  process.title = `node ${process.argv[1]} ${attempt}`;
 }
 
 /** The agent inside a map task: collect, sort, combine, ship and, when the adapter says that all went well, tag. */
@@ -24,47 +30,56 @@ export class MapAgent {
   readonly #log: TagLog;
   readonly #collector: Collector;
   readonly #sorter: Sorter;
+  readonly #framer: Framer;
   readonly #shipper: Shipper;
   readonly #combiner: Combiner | undefined;
   #outputRecords = 0;
   #outputBytes = 0;
 
-  constructor(task: Task, outlet: Outlet) {
+  /** It takes over the memory of the job's `previous` map, whose pages cost nothing to touch again. */
+  constructor(task: Task, outlet: Outlet, previous?: MapAgent) {
     const { run, mapBufferBytes, maxRecordBytes, compress } = task.assignment;
     this.#task = task;
     this.#outlet = outlet;
     this.#log = new TagLog(task.kafka, run);
-    this.#collector = new Collector({
+    const options = {
       budgetBytes: mapBufferBytes,
       maxRecordBytes,
       splitter: task.flag('mapsLines') ? task.dialect.mapOutput : undefined,
       partition: task.dialect.partition,
       foldRepeats: true,
-    });
+    };
+    this.#collector = new Collector(options, previous ? previous.#collector.table : undefined);
+    this.#framer = previous ? previous.#framer : new Framer(compress);
     this.#sorter = new Sorter(this.#collector.table, run.buckets, task.dialect.order);
-    this.#shipper = new Shipper(task.transport(), task.attempt, compress);
+    this.#shipper = new Shipper(task.transport(), task.attempt, this.#framer);
     this.#combiner = task.flag('combines') ? new Combiner(task, outlet, this.#shipper) : undefined;
   }
 
-  async run(frames: Frames): Promise<void> {
+  /** Returns the START of the next task, if the adapter has one for this process. */
+  async run(frames: AsyncIterator<Piece>): Promise<Frame | undefined> {
+    showAttempt(this.#task.attempt);
     if (this.#task.flag('rerun')) {
       const earlier = await this.#outlet.whileBusy(this.#earlierWork());
       await this.#outlet.send(Kind.REPLY, earlier);
-      if (earlier) return;
+      if (earlier) return undefined;
     }
     // Map output waits here during a spill, while the combiner's answers go past it. Credits bound the queue.
     const queue = new PassThrough({ objectMode: true });
-    await Promise.race([this.#route(frames, queue), this.#work(queue)]);
+    const [next] = await Promise.all([this.#route(frames, queue), this.#work(queue)]);
+    return next;
   }
 
-  async #route(frames: Frames, queue: PassThrough): Promise<void> {
-    for await (const frame of frames) {
+  async #route(frames: AsyncIterator<Piece>, queue: PassThrough): Promise<Frame> {
+    for (;;) {
+      const frame: Piece = (await frames.next()).value;
+      if (frame.kind === Kind.START) return frame;
       if (frame.kind === Kind.COMBINED || frame.kind === Kind.COMBINED_END) await this.#combiner?.accept(frame);
       else queue.write(frame);
     }
   }
 
-  async #work(frames: Frames): Promise<void> {
+  async #work(frames: AsyncIterable<Piece>): Promise<void> {
     for await (const frame of frames) {
       if (frame.kind === Kind.DATA) {
         this.#collector.push(frame.payload);
@@ -73,6 +88,7 @@ export class MapAgent {
       } else if (frame.kind === Kind.END) await this.#finish();
       else if (frame.kind === Kind.COMMIT) {
         await this.#outlet.whileBusy(this.#commit(fieldsOf(frame).get('counters') ?? ''));
+        showAttempt('idle');
         return this.#outlet.send(Kind.REPLY);
       }
     }

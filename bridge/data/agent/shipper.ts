@@ -1,6 +1,6 @@
 import { crc32 } from 'node:zlib';
 import type { Segment } from '../../messages/run.ts';
-import { type Compression, Framer } from '../shuffle/frames.ts';
+import type { Framer } from '../shuffle/frames.ts';
 import type { RecordTable } from '../shuffle/record-table.ts';
 import { segmentBlocks } from '../shuffle/segment-blocks.ts';
 import type { Parcel, Transport } from '../transport/transport.ts';
@@ -21,10 +21,10 @@ export class Shipper {
   #shipments = 0;
   #underWay: Promise<void> = Promise.resolve();
 
-  constructor(transport: Transport, attempt: string, compression: Compression) {
+  constructor(transport: Transport, attempt: string, framer: Framer) {
     this.#transport = transport;
     this.#attempt = attempt;
-    this.#framer = new Framer(compression);
+    this.#framer = framer;
   }
 
   get heldBytes(): number {

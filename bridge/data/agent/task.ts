@@ -26,7 +26,8 @@ export class Task {
   readonly kafka: KafkaClient;
   readonly #fields: URLSearchParams;
 
-  constructor(fields: URLSearchParams) {
+  /** `kafka` is the client of an earlier attempt of the same job. */
+  constructor(fields: URLSearchParams, kafka?: KafkaClient) {
     this.#fields = fields;
     this.assignment = decodeAssignment(this.text('assignment'), this.text('password'));
     const properties = [...fields].filter(([name]) => name.startsWith(CONF_PREFIX));
@@ -38,7 +39,7 @@ export class Task {
     this.attempt = this.text('attempt');
     this.number = Number(this.text('number'));
     this.maps = Number(this.text('maps'));
-    this.kafka = this.newKafkaClient();
+    this.kafka = kafka ?? this.newKafkaClient();
   }
 
   text(name: string): string {

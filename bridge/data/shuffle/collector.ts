@@ -36,14 +36,15 @@ export class Collector {
   #kept = 0;
   #tail = 0;
 
-  constructor(options: CollectorOptions) {
+  /** `table` is the cleared table of an earlier collector with the same options. */
+  constructor(options: CollectorOptions, table?: RecordTable) {
     this.#options = options;
     this.#maxRecords = Math.ceil(options.budgetBytes / BUDGET_BYTES_PER_RECORD);
     const separatorLength = options.splitter?.separator.length ?? 0;
     const normalisedBytes = options.budgetBytes + SLACK_BYTES;
     const arenaBytes = normalisedBytes + options.maxRecordBytes + RECORD_HEADER_BYTES;
     const maxRecords = this.#maxRecords + SLACK_BYTES;
-    this.table = new RecordTable({ arenaBytes, normalisedBytes, maxRecords }, separatorLength);
+    this.table = table ?? new RecordTable({ arenaBytes, normalisedBytes, maxRecords }, separatorLength);
   }
 
   /** When it is, the table must be used and cleared before the next push. */

@@ -7,7 +7,7 @@ import { Combiner } from '../../../bridge/data/agent/combiner.ts';
 import { Kind, Outlet, readFrames } from '../../../bridge/data/agent/link.ts';
 import { Shipper } from '../../../bridge/data/agent/shipper.ts';
 import { Task } from '../../../bridge/data/agent/task.ts';
-import { unframe } from '../../../bridge/data/shuffle/frames.ts';
+import { Framer, unframe } from '../../../bridge/data/shuffle/frames.ts';
 import { RunReader } from '../../../bridge/data/shuffle/run-reader.ts';
 import type { Transport } from '../../../bridge/data/transport/transport.ts';
 import { type Assignment, encodeAssignment } from '../../../bridge/messages/assignment.ts';
@@ -106,7 +106,7 @@ async function combine(buckets: Plain[][], setup: Setup): Promise<{ combiner: Co
   // The copy stands for the kernel's: the sender reuses its block once the write is done.
   const pipe = new PassThrough({ transform: (chunk, _encoding, done) => done(null, Buffer.from(chunk)) });
   const transport = memoryTransport();
-  const shipper = new Shipper(transport, 'attempt', 'auto');
+  const shipper = new Shipper(transport, 'attempt', new Framer('auto'));
   const combiner = new Combiner(taskFor(setup), new Outlet(pipe), shipper);
   const adapter = playAdapter(pipe, combiner, setup);
   for (const [bucket, records] of buckets.entries())

@@ -1,5 +1,6 @@
 import test from 'ava';
 import { JobConf } from '../../../bridge/clients/hadoop/job-conf.ts';
+import { QUICK_COMPILER } from '../../../bridge/clients/hadoop/toolkit.ts';
 import { profileOf } from '../../../bridge/clients/hadoop/versions.ts';
 import { loadSettings } from '../../../bridge/config/settings.ts';
 import { comparatorSpecs, dialectOf } from '../../../bridge/data/shuffle/dialect.ts';
@@ -63,7 +64,7 @@ test("a job's own JVM options and reuse setting win", (t) => {
     settings,
     run,
   );
-  t.is(own['swap:mapred.map.child.java.opts'], '-XX:TieredStopAtLevel=1 -Xmx1g -XX:+UseG1GC');
+  t.is(own['swap:mapred.map.child.java.opts'], `${QUICK_COMPILER.join(' ')} -Xmx1g -XX:+UseG1GC`);
   t.false('swap:mapred.job.reuse.jvm.num.tasks' in own);
   t.deepEqual(
     instructionsFor(draft({ 'mapred.output.dir': 'hdfs://n/out' }), { ...settings, shuffle: 'stock' }, undefined),

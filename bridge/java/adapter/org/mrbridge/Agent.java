@@ -1,25 +1,18 @@
 package org.mrbridge;
 
-import java.io.BufferedInputStream;
-import java.io.BufferedOutputStream;
 import java.io.Closeable;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
-import java.io.File;
 import java.io.IOException;
-import java.io.InputStream;
 import java.net.InetAddress;
 import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
-import java.nio.file.StandardCopyOption;
 import java.util.Map;
 import java.util.concurrent.Semaphore;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapred.TaskAttemptID;
 
-/** The Node process that does one task's shuffle, and the pipe to it. link.ts describes the frames. */
+/** One task's conversation with the Node process that does its shuffle. link.ts describes the frames. */
 final class Agent implements Closeable {
   static final int START = 1, DATA = 2, END = 3, COMMIT = 4, COMBINED = 5, COMBINED_END = 6, GAVE_UP = 7;
   static final int CREDIT = 8, PROGRESS = 9, COMBINE = 10, REPLY = 11, FAILED = 12;
@@ -27,17 +20,7 @@ final class Agent implements Closeable {
   /** How many DATA frames may be on their way to the agent. */
   private static final int WINDOW = 32;
 
-  /** Huge pages for the sort's random reads; and network buffers that are reused, not mapped and faulted in anew. */
-  private static final String ALLOCATOR =
-      "glibc.malloc.hugetlb=1:glibc.malloc.mmap_threshold=4194304:glibc.malloc.trim_threshold=67108864";
-
-  /** The kernel's loops are few and long, so a first, slow compilation would be the one that runs them. */
-  private static final String COMPILE_AT_ONCE = "--no-liftoff";
-  /** Guard pages take 10 GB of address space, which a limit on a task's virtual memory would count. */
-  private static final String NO_GUARD_PAGES = "--disable-wasm-trap-handler";
-
-  private final File script;
-  private final Process process;
+  private final AgentProcess process;
   private final DataOutputStream out;
   private final DataInputStream in;
   private final Consumer<Form> onProgress;
@@ -52,13 +35,9 @@ final class Agent implements Closeable {
   Agent(JobConf job, JobConf user, Form task, Consumer<Form> onProgress) throws IOException {
     this.onProgress = onProgress;
     TaskAttemptID attempt = TaskAttemptID.forName(job.get("mapred.task.id"));
-    script = File.createTempFile("mrbridge-agent-", ".cjs").getAbsoluteFile();
-    try (InputStream bundle = Agent.class.getResourceAsStream("agent.cjs")) {
-      Files.copy(bundle, script.toPath(), StandardCopyOption.REPLACE_EXISTING);
-    }
-    process = launch(job.get(Swaps.NODE), attempt);
-    out = new DataOutputStream(new BufferedOutputStream(process.getOutputStream()));
-    in = new DataInputStream(new BufferedInputStream(process.getInputStream()));
+    process = AgentProcess.obtain(job.get(Swaps.NODE), attempt.toString());
+    out = process.out;
+    in = process.in;
 
     byte[] password = job.getCredentials().getSecretKey(Swaps.PASSWORD);
     task.put("assignment", job.get(Swaps.ASSIGNMENT))
@@ -68,23 +47,9 @@ final class Agent implements Closeable {
         .put("maps", job.getNumMapTasks())
         .put("host", host(job))
         .put("startedAt", System.currentTimeMillis())
-        .put("scratch", script.getParent());
+        .put("scratch", process.scratch());
     for (Map.Entry<String, String> property : user) task.put("conf:" + property.getKey(), user.get(property.getKey()));
     send(START, task);
-  }
-
-  private Process launch(String node, TaskAttemptID attempt) throws IOException {
-    // A shipped Node is a relative path, and may have lost its mode on the way.
-    if (node.startsWith("./")) new File(node).setExecutable(true);
-    ProcessBuilder builder = new ProcessBuilder(node, COMPILE_AT_ONCE, NO_GUARD_PAGES, script.getPath(), attempt.toString());
-    builder.environment().keySet().removeIf(name -> name.startsWith("NODE_"));
-    builder.environment().put("GLIBC_TUNABLES", ALLOCATOR);
-    try {
-      return builder.redirectError(ProcessBuilder.Redirect.INHERIT).start();
-    } catch (IOException e) {
-      throw failure("[MISSING_PREREQUISITE] This worker cannot run \"" + node + "\". Install Node 20.15 or later on the workers,"
-          + " name it in mrbridge.node, or send yours along with -D mrbridge.node.ship=true.");
-    }
   }
 
   private static String host(JobConf job) throws IOException {
@@ -93,7 +58,7 @@ final class Agent implements Closeable {
   }
 
   /** The client finds the bridge's own failures among Hadoop's diagnostics by this prefix. */
-  private static IOException failure(String message) {
+  static IOException failure(String message) {
     return new IOException("mrbridge " + message);
   }
 
@@ -127,7 +92,7 @@ final class Agent implements Closeable {
         if (length > payload.length) payload = new byte[length];
         in.readFully(payload, 0, length);
       } catch (IOException e) {
-        throw failure("[AGENT_DIED] The shuffle agent ended early, " + exitStatus() + ".");
+        throw failure("[AGENT_DIED] The shuffle agent ended early, " + process.exitStatus() + ".");
       }
       if (kind == FAILED) throw failure(fields().get("message"));
       if (kind == CREDIT) credits.release();
@@ -145,20 +110,16 @@ final class Agent implements Closeable {
     return fields();
   }
 
-  private String exitStatus() {
-    try {
-      return process.waitFor(2, TimeUnit.SECONDS) ? "with exit status " + process.exitValue() : "closing its pipe";
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      return "as its task was stopped";
-    }
+  /** Ends the conversation, and leaves the process for this JVM's next task. */
+  synchronized void release() {
+    if (!closed) process.keep();
+    closed = true;
   }
 
   @Override
-  public void close() {
+  public synchronized void close() {
+    if (!closed) process.end();
     closed = true;
     credits.release(WINDOW);
-    process.destroyForcibly();
-    script.delete();
   }
 }

@@ -96,6 +96,7 @@ final class MapOutput implements Closeable {
     try {
       agent.send(Agent.COMMIT, new Form().put("counters", task.counters()));
       agent.reply();
+      agent.release();
     } finally {
       close();
     }

@@ -1,0 +1,83 @@
+package org.mrbridge;
+
+import java.io.BufferedInputStream;
+import java.io.BufferedOutputStream;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.File;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.StandardCopyOption;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
+
+/** The Node process behind an {@link Agent}. A JVM that runs several maps keeps one, warm, from each to the next. */
+final class AgentProcess {
+  /** Huge pages for the sort's random reads; and network buffers that are reused, not mapped and faulted in anew. */
+  private static final String ALLOCATOR =
+      "glibc.malloc.hugetlb=1:glibc.malloc.mmap_threshold=4194304:glibc.malloc.trim_threshold=67108864";
+
+  /** The kernel's loops are few and long, so a first, slow compilation would be the one that runs them. */
+  private static final String COMPILE_AT_ONCE = "--no-liftoff";
+  /** Guard pages take 10 GB of address space, which a limit on a task's virtual memory would count. */
+  private static final String NO_GUARD_PAGES = "--disable-wasm-trap-handler";
+
+  /** A JVM serves only one job. The process ends by itself when the JVM's end closes its pipe. */
+  private static final AtomicReference<AgentProcess> IDLE = new AtomicReference<>();
+
+  final DataOutputStream out;
+  final DataInputStream in;
+  private final File script;
+  private final Process process;
+
+  private AgentProcess(String node, String attempt) throws IOException {
+    script = File.createTempFile("mrbridge-agent-", ".cjs").getAbsoluteFile();
+    try (InputStream bundle = AgentProcess.class.getResourceAsStream("agent.cjs")) {
+      Files.copy(bundle, script.toPath(), StandardCopyOption.REPLACE_EXISTING);
+    }
+    // A shipped Node is a relative path, and may have lost its mode on the way.
+    if (node.startsWith("./")) new File(node).setExecutable(true);
+    ProcessBuilder builder = new ProcessBuilder(node, COMPILE_AT_ONCE, NO_GUARD_PAGES, script.getPath(), attempt);
+    builder.environment().keySet().removeIf(name -> name.startsWith("NODE_"));
+    builder.environment().put("GLIBC_TUNABLES", ALLOCATOR);
+    try {
+      process = builder.redirectError(ProcessBuilder.Redirect.INHERIT).start();
+    } catch (IOException e) {
+      throw Agent.failure("[MISSING_PREREQUISITE] This worker cannot run \"" + node + "\". Install Node 20.15 or later on the"
+          + " workers, name it in mrbridge.node, or send yours along with -D mrbridge.node.ship=true.");
+    }
+    out = new DataOutputStream(new BufferedOutputStream(process.getOutputStream()));
+    in = new DataInputStream(new BufferedInputStream(process.getInputStream()));
+  }
+
+  static AgentProcess obtain(String node, String attempt) throws IOException {
+    AgentProcess idle = IDLE.getAndSet(null);
+    return idle != null && idle.process.isAlive() ? idle : new AgentProcess(node, attempt);
+  }
+
+  /** The task's own temporary folder. */
+  String scratch() {
+    return script.getParent();
+  }
+
+  /** Only for a process that has answered all that it was asked. */
+  void keep() {
+    script.delete();
+    IDLE.set(this);
+  }
+
+  void end() {
+    process.destroyForcibly();
+    script.delete();
+  }
+
+  String exitStatus() {
+    try {
+      return process.waitFor(2, TimeUnit.SECONDS) ? "with exit status " + process.exitValue() : "closing its pipe";
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      return "as its task was stopped";
+    }
+  }
+}
