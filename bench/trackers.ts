@@ -101,10 +101,10 @@ async function observe(driver: Driver, crowd: Crowd, work: () => Promise<unknown
 
 async function measureSide(driver: Driver, relayed: boolean): Promise<Side> {
   say(`${TRACKERS} simulated TaskTrackers, ${relayed ? 'through relays' : 'direct'}`);
-  // The cluster's one real TaskTracker is given nothing to do.
-  const noSlots = ['map', 'reduce'].flatMap((kind) => ['--set', `mapred.tasktracker.${kind}.tasks.maximum=0`]);
+  // The cluster's one real TaskTracker gets no maps. It does not start with no slots at all.
+  const noMapSlots = ['--set', 'mapred.tasktracker.map.tasks.maximum=0'];
   await driver.down();
-  await driver.up(...noSlots, ...(relayed ? [] : ['--stock']));
+  await driver.up(...noMapSlots, ...(relayed ? [] : ['--stock']));
   await driver.hdfs.remove('/crowd');
   await driver.write('/crowd/in/lines', 'map\n'.repeat(MAPS));
   const job = [
