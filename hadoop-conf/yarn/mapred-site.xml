@@ -9,6 +9,11 @@
     <name>yarn.app.mapreduce.am.resource.mb</name>
     <value>1024</value>
   </property>
+  <!-- Like the daemons, it has no loop hot enough to repay the optimising compiler. -->
+  <property>
+    <name>yarn.app.mapreduce.am.admin-command-opts</name>
+    <value>-XX:TieredStopAtLevel=1</value>
+  </property>
   <property>
     <name>mapreduce.map.memory.mb</name>
     <value>1024</value>

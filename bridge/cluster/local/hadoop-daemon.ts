@@ -120,10 +120,14 @@ export class HadoopDaemons {
     await hdfs.remove(folder);
   }
 
-  /** Task JVM options get the class archive whoever sets them, so that it favours neither shuffle. */
+  /**
+   * Task JVM options get the class archive whoever sets them, so that it favours neither shuffle. Not on YARN: a
+   * container's class path starts with its own folder, so its JVM would reject the archive and lose the JDK's too.
+   */
   #userProperties(): Properties {
-    const properties = this.#layout.shape.properties;
-    const options = properties['mapred.child.java.opts'] ?? (this.#layout.classic ? '-Xmx200m' : '');
+    const { properties } = this.#layout.shape;
+    if (!this.#layout.classic) return properties;
+    const options = properties['mapred.child.java.opts'] ?? '-Xmx200m';
     return { ...properties, 'mapred.child.java.opts': [options, ...this.#toolkit.sharingFlags].join(' ').trim() };
   }
 }
