@@ -1,4 +1,4 @@
-import type { JobEnd } from '../clients/hadoop/master.ts';
+import type { JobEnd, Master } from '../clients/hadoop/master.ts';
 import type { Counters } from './events.ts';
 import { prefixed, type Submitter } from './submitter.ts';
 
@@ -29,16 +29,21 @@ export interface QueueState {
 export class RemoteJob {
   readonly id: string;
   readonly #submitter: Submitter;
+  readonly #witness: Master | undefined;
   #eventsSeen = 0;
 
-  constructor(submitter: Submitter, id: string) {
+  /** Where there is a `witness`, it has the last word on a job that Hadoop's client calls a success. */
+  constructor(submitter: Submitter, id: string, witness?: Master) {
     this.#submitter = submitter;
     this.id = id;
+    this.#witness = witness;
   }
 
   async status(): Promise<JobStatus> {
     const answer = await this.#submitter.ask('status');
-    const end = (answer.get('end') ?? undefined) as JobEnd | undefined;
+    const claimed = (answer.get('end') ?? undefined) as JobEnd | undefined;
+    const witnessed = claimed === 'succeeded' ? await this.#witness?.stateOf(this.id) : undefined;
+    const end = witnessed === 'failed' || witnessed === 'killed' ? witnessed : claimed;
     return {
       map: Number(answer.get('map')),
       reduce: Number(answer.get('reduce')),

@@ -5,6 +5,7 @@ import { assertClusterAnswers } from '../clients/hadoop/reachability.ts';
 import { prepareToolkit } from '../clients/hadoop/toolkit.ts';
 import { profileOf } from '../clients/hadoop/versions.ts';
 import { currentUser } from '../config/connections.ts';
+import { connectMaster } from '../config/master.ts';
 import type { Settings } from '../config/schema.ts';
 import { loadClusterSettings, withJobProperties } from '../config/settings.ts';
 import type { Run } from '../messages/run.ts';
@@ -73,6 +74,7 @@ async function submit(
   }
 
   const storage = new RunStorage(settings);
+  const witness = draft.profile.clientKnowsOutcome ? undefined : connectMaster(settings);
   try {
     const run = await openRun(storage, plan);
     if (!signal?.aborted) submitter.say(instructionsFor(draft, settings, run));
@@ -94,9 +96,11 @@ async function submit(
       reducers: Math.max(0, plan.reducers),
       shuffle: plan.shuffle,
     };
-    return await followJob({ draft, settings, storage, job: new RemoteJob(submitter, id), facts, run, signal, emit });
+    const job = new RemoteJob(submitter, id, witness);
+    return await followJob({ draft, settings, storage, job, facts, run, signal, emit });
   } finally {
     storage.close();
+    witness?.close();
   }
 }
 

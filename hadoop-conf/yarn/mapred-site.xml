@@ -27,4 +27,9 @@
     <name>mapreduce.jobhistory.address</name>
     <value>${env.MAPRED_HISTORY_ADDRESS:-}</value>
   </property>
+  <!-- An ApplicationMaster builds a link from that address. With none, it would crash instead of stopping cleanly. -->
+  <property>
+    <name>yarn.app.mapreduce.am.admin.user.env</name>
+    <value>MAPRED_HISTORY_ADDRESS=localhost:10020</value>
+  </property>
 </configuration>

@@ -1,10 +1,31 @@
 import test from 'ava';
 import { Driver } from '../../bench/support/driver.ts';
+import { getText } from '../../bridge/base/http.ts';
 import { EXPECTED_PARTS, startGatedJob } from '../support/gated-job.ts';
-import { leftovers } from '../support/jobs.ts';
+import { eventually, leftovers, startJob } from '../support/jobs.ts';
+
+/** Hadoop's own client then calls the job a success. */
+async function failsWhileClientIsFrozen(t, driver: Driver) {
+  const job = await startJob(driver, {
+    properties: { 'mapreduce.map.maxattempts': 1 },
+    args: ['-mapper', 'false', '-reducer', 'cat'],
+  });
+  await eventually('the job is submitted', job.id, 120_000);
+  job.client.kill('SIGSTOP');
+  const path = `/ws/v1/cluster/apps/${job.id().replace('job', 'application')}`;
+  const gone = async () => {
+    const { app } = JSON.parse(await getText(new URL(path, driver.settings['resourcemanager.url']), 10_000));
+    return app.finalStatus === 'FAILED' && app.runningContainers <= 0;
+  };
+  await eventually('the ApplicationMaster has gone', gone, 240_000).finally(() => job.client.kill('SIGCONT'));
+  const { exitCode, log, marked } = await job.finished();
+  t.regex(log, /History Server is not configured/);
+  t.deepEqual({ exitCode, marked }, { exitCode: 1, marked: false }, log);
+  t.regex(log, /Probable cause: .*Task failed task_\d+_\d+_m_000000/);
+}
 
 for (const version of ['0.20.205.0', '3.4.2']) {
-  test.serial(`Hadoop ${version} runs a push and a pull job, and the daemon records them`, (t) =>
+  test.serial(`Hadoop ${version} runs a push and a pull job, and each job's end is told truly`, (t) =>
     Driver.inScratchHome('version', async (driver) => {
       await driver.up('--hadoop', version);
       const run = async (mode: string) => {
@@ -20,6 +41,7 @@ for (const version of ['0.20.205.0', '3.4.2']) {
         t.is(analysis.records, 120_000);
       };
       await Promise.all(['push', 'pull'].map(run));
+      if (version === '3.4.2') await failsWhileClientIsFrozen(t, driver);
       t.deepEqual(await leftovers(driver), []);
     }),
   );

@@ -16,6 +16,11 @@ export interface HadoopProfile {
   splitOwnsItsEnd: boolean;
   /** Whether counters that a combiner reports reach the job. */
   keepsCombinerCounters: boolean;
+  /**
+   * Whether Hadoop's client can be believed when it says that a job succeeded. On YARN, with the ApplicationMaster
+   * gone and no history server, it says so of every job whose application has finished.
+   */
+  clientKnowsOutcome: boolean;
 }
 
 const LOGGING = [
@@ -44,6 +49,7 @@ const HADOOP_1: HadoopProfile = {
   webHdfsPrefix: '/webhdfs/v1',
   splitOwnsItsEnd: true,
   keepsCombinerCounters: false,
+  clientKnowsOutcome: true,
 };
 
 const HADOOP_0_20: HadoopProfile = {
@@ -83,6 +89,7 @@ const HADOOP_3: HadoopProfile = {
   webHdfsPrefix: '/webhdfs/v1',
   splitOwnsItsEnd: true,
   keepsCombinerCounters: true,
+  clientKnowsOutcome: false,
 };
 
 export const PROFILES: readonly HadoopProfile[] = [HADOOP_0_20, HADOOP_1, HADOOP_3];

@@ -64,8 +64,9 @@ public final class JobRemote {
     Form status = new Form().put("map", job.mapProgress()).put("reduce", job.reduceProgress());
     if (!complete) return status;
     int state = job.getJobState();
-    if (state == JobStatus.SUCCEEDED) return status.put("end", "succeeded");
-    return status.put("end", state == JobStatus.KILLED ? "killed" : "failed").put("reason", job.getFailureInfo());
+    String end = state == JobStatus.SUCCEEDED ? "succeeded" : state == JobStatus.KILLED ? "killed" : "failed";
+    // Even a success has its reason read, for it may be a false one: see clientKnowsOutcome in versions.ts.
+    return status.put("end", end).put("reason", job.getFailureInfo());
   }
 
   private Form events(int from) throws IOException {
