@@ -1,5 +1,5 @@
 import { BridgeError } from '../base/errors.ts';
-import { getText } from '../base/http.ts';
+import { attemptsOnNode, nodeManagers } from '../clients/hadoop/node-managers.ts';
 import { clientCommand, prepareToolkit } from '../clients/hadoop/toolkit.ts';
 import { profileOf } from '../clients/hadoop/versions.ts';
 import type { Settings } from '../config/schema.ts';
@@ -46,32 +46,18 @@ async function askJobTracker(settings: Settings, job: string): Promise<Whereabou
   };
 }
 
-/** A container's launch script names its attempt near the end. */
-async function attemptsOnNode(web: string, job: string): Promise<Attempt[]> {
-  const id = job.slice('job_'.length);
-  const listing = await getText(new URL(`/logs/application_${id}/`, web));
-  const attempts: Attempt[] = [];
-  for (const container of new Set(listing?.match(/container_[e\d_]+\d/g))) {
-    const script = await getText(
-      new URL(`/ws/v1/node/containers/${container}/logs/launch_container.sh?size=-4096`, web),
-    );
-    const attempt = script?.match(`attempt_${id}_[mr]_\\d+_\\d+`)?.[0];
-    if (attempt) attempts.push({ attempt, web });
-  }
-  return attempts;
-}
-
 /** Completion events go with the application master, unless there is a history server. The nodes keep the logs. */
 async function askNodeManagers(settings: Settings, job: string): Promise<Whereabouts> {
-  const url = new URL('/ws/v1/cluster/nodes?states=RUNNING,UNHEALTHY', settings['resourcemanager.url']);
-  const nodes: { nodeHTTPAddress: string }[] = JSON.parse((await getText(url)) ?? '{}').nodes?.node ?? [];
-  const found = nodes.map(({ nodeHTTPAddress }) =>
-    attemptsOnNode(`${url.protocol}//${nodeHTTPAddress}`, job).catch(() => {
-      say(`The worker at ${nodeHTTPAddress} does not answer, so its attempts are missing.`);
-      return [];
-    }),
-  );
-  return { attempts: (await Promise.all(found)).flat(), workers: [] };
+  const attempts: Attempt[] = [];
+  const ask = async (web: string): Promise<void> => {
+    try {
+      for await (const { attempt } of attemptsOnNode(web, job)) attempts.push({ attempt, web });
+    } catch {
+      say(`The worker at ${new URL(web).host} does not answer, so its attempts are missing.`);
+    }
+  };
+  await Promise.all((await nodeManagers(settings['resourcemanager.url'])).map(ask));
+  return { attempts, workers: [] };
 }
 
 /** A job's attempts and where their logs are, from Hadoop alone. */

@@ -70,7 +70,9 @@ function bridgeFailure({ details }: Case): Finding | undefined {
 }
 
 function timeout({ details, who }: Case): Finding | undefined {
-  const seconds = /failed to report status for (\d+) seconds|Timed out after (\d+) secs/.exec(details);
+  const seconds = /failed to report status for (\d+) seconds|task timeout set: (\d+)s, taskTimedOut: true/.exec(
+    details,
+  );
   if (!seconds) return undefined;
   return {
     cause: `${who} timed out: it read, wrote and reported nothing for ${seconds[1] ?? seconds[2]} seconds.`,

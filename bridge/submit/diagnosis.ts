@@ -1,6 +1,6 @@
 import { KIB } from '../base/units.ts';
 import { parseAttempt } from '../clients/hadoop/ids.ts';
-import { type LogName, type Part, readTaskLog } from '../clients/hadoop/task-logs.ts';
+import { type LogName, logServers, type Part, readTaskLog } from '../clients/hadoop/task-logs.ts';
 import { type Evidence, probableCause } from './causes.ts';
 import { commandOf, type Draft, type Stage } from './draft.ts';
 import type { Diagnosis } from './events.ts';
@@ -14,15 +14,20 @@ const ROLES: Record<Stage, Evidence['role']> = { map: 'Mapper', combine: 'Combin
 const STREAMING_TRACE = /^java\.\S+(: .*)?\n(\tat .*\n)*?\tat org\.apache\.hadoop\..*\n(\t.*\n|Caused by: .*\n)*/gm;
 
 /** Gathers what the worker knows of a failed attempt, and names the probable cause. */
-export async function diagnose(draft: Draft, failure: FailedAttempt): Promise<Diagnosis> {
+export async function diagnose(draft: Draft, failure: FailedAttempt, resourceManagerUrl = ''): Promise<Diagnosis> {
   const { attempt, web } = failure;
+  const { family } = draft.profile;
   // The worker may be the thing that failed, and Hadoop's own account is enough to go on.
-  const log = async (name: LogName, part: Part): Promise<string> =>
-    (await readTaskLog(draft.profile.family, web, attempt, name, part).catch(() => undefined)) ?? '';
+  const servers = await logServers(family, web, resourceManagerUrl).catch(() => []);
+  const log = async (name: LogName, part: Part): Promise<string> => {
+    const reads = servers.map((server) => readTaskLog(family, server, attempt, name, part).catch(() => undefined));
+    return (await Promise.all(reads)).find(Boolean) ?? '';
+  };
   const isMap = parseAttempt(attempt)?.isMap ?? true;
   const [rawStderr, syslog] = await Promise.all([
     log('stderr', { last: 32 * KIB }),
-    isMap ? log('syslog', { first: 32 * KIB }) : '',
+    // Hadoop 3 logs its whole class path before it names the split.
+    isMap ? log('syslog', { first: 128 * KIB }) : '',
   ]);
   // A TaskTracker can lose a task's last words, but the task has also written them to its own log.
   const details = failure.details || (LAST_WORDS.exec(await log('syslog', { last: 32 * KIB }))?.[1] ?? '');

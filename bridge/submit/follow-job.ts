@@ -65,7 +65,7 @@ export async function followJob(submission: Submission): Promise<JobResult> {
     daemon,
     shuffle,
     reducers: facts.reducers,
-    patienceMs: settings['patience.seconds'] * 1000,
+    settings,
     emit,
   });
   const following = new AbortController();

@@ -1,5 +1,6 @@
 import { messageOf } from '../base/errors.ts';
 import { Bell } from '../base/waiting.ts';
+import type { Settings } from '../config/schema.ts';
 import type { DaemonClient } from './daemon-client.ts';
 import { diagnose } from './diagnosis.ts';
 import type { Draft } from './draft.ts';
@@ -14,7 +15,7 @@ export interface MonitorParts {
   /** Absent for a job on Hadoop's own shuffle. */
   shuffle: ShuffleWatch | undefined;
   reducers: number;
-  patienceMs: number;
+  settings: Settings;
   emit(event: JobEvent): void;
 }
 
@@ -60,14 +61,14 @@ export class Monitor {
 
   /** `shouldKill` is asked at every turn. Throws if the master is away for longer than the job's patience. */
   async untilEnd(shouldKill: () => boolean): Promise<JobStatus> {
+    const patienceMs = this.#parts.settings['patience.seconds'] * 1000;
     for (let killed = false; !this.#status.end; ) {
       try {
         if (!killed && shouldKill()) killed = await this.#parts.job.kill().then(() => true);
         await this.#look();
         this.#answeredAt = performance.now();
       } catch (error) {
-        if (performance.now() - this.#answeredAt > this.#parts.patienceMs || BEYOND_WAITING.test(messageOf(error)))
-          throw error;
+        if (performance.now() - this.#answeredAt > patienceMs || BEYOND_WAITING.test(messageOf(error))) throw error;
       }
       if (!this.#status.end) await this.bell.wait(this.#pollMs());
     }
@@ -120,11 +121,11 @@ export class Monitor {
   }
 
   async #checkFailures(): Promise<void> {
-    const { job, draft, emit } = this.#parts;
+    const { job, draft, settings, emit } = this.#parts;
     this.#failuresCheckedAt = performance.now();
     const failures = await job.newFailures().catch(() => []);
     for (const failure of failures.slice(-MAX_DIAGNOSES)) {
-      const diagnosis = await diagnose(draft, failure);
+      const diagnosis = await diagnose(draft, failure, settings['resourcemanager.url']);
       this.diagnoses.set(failure.attempt, diagnosis);
       if (this.diagnoses.size > MAX_DIAGNOSES) this.diagnoses.delete(this.diagnoses.keys().next().value as string);
       emit({ type: 'attempt-failed', attempt: failure.attempt, cause: diagnosis.cause });

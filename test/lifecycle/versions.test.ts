@@ -2,7 +2,18 @@ import test from 'ava';
 import { Driver } from '../../bench/support/driver.ts';
 import { getText } from '../../bridge/base/http.ts';
 import { EXPECTED_PARTS, startGatedJob } from '../support/gated-job.ts';
-import { eventually, leftovers, startJob } from '../support/jobs.ts';
+import { eventually, leftovers, runJob, startJob } from '../support/jobs.ts';
+
+async function failureIsExplained(t, driver: Driver) {
+  const { exitCode, log, id } = await runJob(driver, {
+    files: { 'map.sh': 'cat >/dev/null; echo last words >&2; exit 3\n' },
+    properties: { 'mapred.map.max.attempts': 1 },
+    args: ['-mapper', 'sh map.sh', '-reducer', 'cat'],
+  });
+  t.is(exitCode, 1, log);
+  t.regex(log, /exit status 3[\s\S]*Input: hdfs:.*\n {2}End of stderr:\n {4}last words\n/);
+  t.regex((await driver.must(['job', 'logs', id])).stdout, /last words/);
+}
 
 /** Hadoop's own client then calls the job a success. */
 async function failsWhileClientIsFrozen(t, driver: Driver) {
@@ -41,7 +52,7 @@ for (const version of ['0.20.205.0', '3.4.2']) {
         t.is(analysis.records, 120_000);
       };
       await Promise.all(['push', 'pull'].map(run));
-      if (version === '3.4.2') await failsWhileClientIsFrozen(t, driver);
+      await Promise.all([failureIsExplained(t, driver), version === '3.4.2' && failsWhileClientIsFrozen(t, driver)]);
       t.deepEqual(await leftovers(driver), []);
     }),
   );

@@ -1,5 +1,6 @@
 import { getText } from '../../base/http.ts';
 import { parseAttempt } from './ids.ts';
+import { attemptsOnNode, nodeManagers, readContainerLog } from './node-managers.ts';
 import type { HadoopProfile } from './versions.ts';
 
 export type LogName = 'stderr' | 'stdout' | 'syslog';
@@ -17,19 +18,25 @@ async function fromTaskTracker(web: string, attempt: string, log: LogName, part:
   return getText(new URL(`/tasklog?${query}`, web));
 }
 
-/** A NodeManager files logs by container, and only a container's own log says which attempt it ran. */
 async function fromNodeManager(web: string, attempt: string, log: LogName, part: Part): Promise<string | undefined> {
-  const cluster = parseAttempt(attempt)?.job.slice('job_'.length);
-  const read = async (container: string, name: LogName, size: number): Promise<string | undefined> => {
-    const text = await getText(new URL(`/ws/v1/node/containers/${container}/logs/${name}?size=${size}`, web));
-    return text && /LogContents:\n([\s\S]*?)\n?End of LogType/.exec(text)?.[1];
-  };
-  const listing = await getText(new URL(`/logs/application_${cluster}/`, web));
-  for (const container of new Set(listing?.match(/container_[e\d_]+\d/g))) {
-    if (!(await read(container, 'launch_container.sh' as LogName, -4096))?.includes(attempt)) continue;
-    return read(container, log, 'first' in part ? part.first : -part.last);
+  for await (const found of attemptsOnNode(web, parseAttempt(attempt)?.job ?? '')) {
+    if (found.attempt === attempt)
+      return readContainerLog(web, found.container, log, 'first' in part ? part.first : -part.last);
   }
   return undefined;
+}
+
+/**
+ * Where the logs may be of an attempt whose completion event gives the address `web`. On YARN that is the shuffle
+ * service's, which has none, so they are with a NodeManager of the same host.
+ */
+export async function logServers(
+  family: HadoopProfile['family'],
+  web: string,
+  resourceManagerUrl: string,
+): Promise<string[]> {
+  if (family === 'classic') return [web];
+  return (await nodeManagers(resourceManagerUrl)).filter((node) => new URL(node).hostname === new URL(web).hostname);
 }
 
 /** Part of one attempt's log, from the worker at `web`; undefined if that worker does not have it. */

@@ -26,3 +26,10 @@ test("when Hadoop has lost an attempt's diagnostics, the cause comes from the ta
     'The input hdfs://master/in/a.gz is empty, cut short or not really compressed.',
   );
 });
+
+test("Hadoop 3's account of a timeout is understood", async (t) => {
+  const draft = { files: [], cwd: '/', profile: profileOf('3.4.2'), conf: new JobConf([], 'yarn') };
+  const attempt = 'attempt_1_0001_m_000000_0';
+  const details = `AttemptID:${attempt} task timeout set: 40s, taskTimedOut: true; task stuck timeout set: 600s, taskStuck: false`;
+  t.regex((await diagnose(draft, { attempt, web: '', details })).cause, /timed out: .* for 40 seconds/);
+});
