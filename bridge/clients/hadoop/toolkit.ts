@@ -111,7 +111,7 @@ export const QUICK_COMPILER = [
   '-XX:Tier3MinInvocationThreshold=500',
   '-XX:Tier3CompileThreshold=10000',
 ];
-const SHORT_LIVED_JVM = [...QUICK_COMPILER, '-XX:+UseSerialGC', '-XX:-UsePerfData'];
+export const SHORT_LIVED_JVM = [...QUICK_COMPILER, '-XX:+UseSerialGC', '-XX:-UsePerfData'];
 
 /** The command line, up to the main class, of a Hadoop client that reads `confDirectory`. */
 export function clientCommand(toolkit: Toolkit, confDirectory: string): string[] {
