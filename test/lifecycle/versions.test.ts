@@ -11,7 +11,9 @@ async function failureIsExplained(t, driver: Driver) {
     args: ['-mapper', 'sh map.sh', '-reducer', 'cat'],
   });
   t.is(exitCode, 1, log);
-  t.regex(log, /exit status 3[\s\S]*Input: hdfs:.*\n {2}End of stderr:\n {4}last words\n/);
+  t.regex(log, /exit status 3[\s\S]*End of stderr:\n {4}last words\n/);
+  // A map of 0.20.205.0 does not log its split.
+  t.is(/Input: hdfs:/.test(log), driver.settings['hadoop.version'] !== '0.20.205.0', log);
   t.regex((await driver.must(['job', 'logs', id])).stdout, /last words/);
 }
 
