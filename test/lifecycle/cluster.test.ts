@@ -41,7 +41,7 @@ test.serial('with no cluster, commands say how to get one', async (t) => {
   t.regex(stderr, /has no cluster\. Run "mrbridge cluster up"/);
   t.regex(
     (await first.run(['cluster', 'up', '--hadoop', '2.7.3'])).stderr,
-    /supported versions are 0\.20\.205\.0, 1\.2\.1, 3\.4\.2/,
+    /supported versions are 0\.20\.205\.0, 1\.2\.1, 3\.3\.5, 3\.4\.2/,
   );
 });
 

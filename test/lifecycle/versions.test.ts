@@ -37,7 +37,7 @@ async function failsWhileClientIsFrozen(t, driver: Driver) {
   t.regex(log, /Probable cause: .*Task failed task_\d+_\d+_m_000000/);
 }
 
-for (const version of ['0.20.205.0', '3.4.2']) {
+for (const version of ['0.20.205.0', '3.3.5']) {
   test.serial(`Hadoop ${version} runs a push and a pull job, and each job's end is told truly`, (t) =>
     Driver.inScratchHome('version', async (driver) => {
       await driver.up('--hadoop', version);
@@ -54,7 +54,7 @@ for (const version of ['0.20.205.0', '3.4.2']) {
         t.is(analysis.records, 120_000);
       };
       await Promise.all(['push', 'pull'].map(run));
-      await Promise.all([failureIsExplained(t, driver), version === '3.4.2' && failsWhileClientIsFrozen(t, driver)]);
+      await Promise.all([failureIsExplained(t, driver), version === '3.3.5' && failsWhileClientIsFrozen(t, driver)]);
       t.deepEqual(await leftovers(driver), []);
     }),
   );

@@ -67,32 +67,37 @@ const HADOOP_0_20: HadoopProfile = {
   splitOwnsItsEnd: false,
 };
 
-const HADOOP_3: HadoopProfile = {
-  version: '3.4.2',
-  family: 'yarn',
-  artifacts: [
-    ...hadoop(
-      '3.4.2',
-      'common',
-      'hdfs',
-      'hdfs-client',
-      'streaming',
-      'mapreduce-client-app',
-      'mapreduce-client-jobclient',
-    ),
-    ...hadoop('3.4.2', 'yarn-server-resourcemanager', 'yarn-server-nodemanager', 'yarn-server-timelineservice'),
-    // The ResourceManager needs it, but one of the modules above excludes it.
-    'org.bouncycastle:bcpkix-jdk18on:1.78.1',
-  ],
-  unwantedJars: [],
-  jvmFlags: [OPEN_JAVA_LANG],
-  webHdfsPrefix: '/webhdfs/v1',
-  splitOwnsItsEnd: true,
-  keepsCombinerCounters: true,
-  clientKnowsOutcome: false,
-};
+const YARN_MODULES = [
+  ...['common', 'hdfs', 'hdfs-client', 'streaming', 'mapreduce-client-app', 'mapreduce-client-jobclient'],
+  ...['yarn-server-resourcemanager', 'yarn-server-nodemanager', 'yarn-server-timelineservice'],
+];
 
-export const PROFILES: readonly HadoopProfile[] = [HADOOP_0_20, HADOOP_1, HADOOP_3];
+/** The ResourceManager needs Bouncy Castle, but one of the modules excludes it, so `more` names it. */
+function hadoop3(version: string, ...more: string[]): HadoopProfile {
+  return {
+    version,
+    family: 'yarn',
+    artifacts: [...hadoop(version, ...YARN_MODULES), ...more],
+    unwantedJars: [],
+    jvmFlags: [OPEN_JAVA_LANG],
+    webHdfsPrefix: '/webhdfs/v1',
+    splitOwnsItsEnd: true,
+    keepsCombinerCounters: true,
+    clientKnowsOutcome: false,
+  };
+}
+
+export const PROFILES: readonly HadoopProfile[] = [
+  HADOOP_0_20,
+  HADOOP_1,
+  hadoop3(
+    '3.3.5',
+    ...['bcprov', 'bcpkix'].map((name) => `org.bouncycastle:${name}-jdk15on:1.68`),
+    // Maven would pick older ones than the rest of Netty.
+    ...['handler', 'transport-native-epoll'].map((name) => `io.netty:netty-${name}:4.1.77.Final`),
+  ),
+  hadoop3('3.4.2', 'org.bouncycastle:bcpkix-jdk18on:1.78.1'),
+];
 export const DEFAULT_VERSION = HADOOP_1.version;
 
 export function profileOf(version: string): HadoopProfile {
