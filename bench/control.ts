@@ -1,12 +1,12 @@
 import { sum } from '../bridge/base/units.ts';
 import { pause } from '../bridge/base/waiting.ts';
 import { say, table } from '../bridge/cli/terminal.ts';
-import { DEFAULT_VERSION } from '../bridge/clients/hadoop/versions.ts';
-import { zipfKeys } from './inputs.ts';
-import { type Driver, STOCK_STREAMING } from './support/driver.ts';
-import { buildJavaJob } from './support/java-job.ts';
+import { DEFAULT_VERSION } from '../bridge/hadoop/versions.ts';
+import { type Driver, STOCK_STREAMING } from '../test/harness/driver.ts';
+import { zipfKeys } from '../test/harness/inputs.ts';
+import { buildJavaJob } from '../test/harness/java-job.ts';
+import { measure, median } from '../test/harness/meter.ts';
 import { countMasterCalls, type MasterCalls } from './support/master-calls.ts';
-import { measure, median } from './support/meter.ts';
 
 interface Side {
   idle: MasterCalls;

@@ -7,8 +7,7 @@ import { print, say } from '../bridge/cli/terminal.ts';
 import { writeSample } from '../jobs/artist-similarity/sample.ts';
 import { similaritySteps } from '../jobs/artist-similarity/steps.ts';
 import { summarise } from '../jobs/artist-similarity/summary.ts';
-import { CLI, Driver, STOCK_STREAMING } from './support/driver.ts';
-import { SIMILARITY_PROGRAM } from './workloads.ts';
+import { CLI, Driver, SIMILARITY_PROGRAM, STOCK_STREAMING } from '../test/harness/driver.ts';
 
 const SEED = 2011;
 const ARTISTS_SHOWN = 8;

@@ -5,12 +5,11 @@ import { execa } from 'execa';
 import { packagePath } from '../bridge/base/paths.ts';
 import { print, say, table } from '../bridge/cli/terminal.ts';
 import { similaritySteps } from '../jobs/artist-similarity/steps.ts';
+import { Driver, SIMILARITY_PROGRAM, STOCK_STREAMING } from '../test/harness/driver.ts';
+import { cpuDuring } from '../test/harness/meter.ts';
 import { drawCharts, type Trial } from './experiment-charts.ts';
-import { Driver, STOCK_STREAMING } from './support/driver.ts';
 import { LOAD_MINUTES, type LoadPoint, recordLoad } from './support/load.ts';
 import { countMasterCalls } from './support/master-calls.ts';
-import { cpuDuring } from './support/meter.ts';
-import { SIMILARITY_PROGRAM } from './workloads.ts';
 
 interface Setup {
   name: string;

@@ -6,10 +6,10 @@ import { packagePath } from '../bridge/base/paths.ts';
 import { formatBytes } from '../bridge/base/units.ts';
 import { wholeNumber } from '../bridge/cli/options.ts';
 import { print, printJson, say } from '../bridge/cli/terminal.ts';
-import { DEFAULT_VERSION } from '../bridge/clients/hadoop/versions.ts';
+import { DEFAULT_VERSION } from '../bridge/hadoop/versions.ts';
+import { Driver } from '../test/harness/driver.ts';
 import { benchBalance, benchControl, formatBalance, formatControl } from './control.ts';
 import { formatSpeed, SpeedBench } from './speed.ts';
-import { Driver } from './support/driver.ts';
 import { benchTrackers, formatTrackers } from './trackers.ts';
 import { WORKLOADS } from './workloads.ts';
 

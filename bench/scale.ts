@@ -6,9 +6,9 @@ import { messageOf } from '../bridge/base/errors.ts';
 import { formatBytes, MIB, sum } from '../bridge/base/units.ts';
 import { mapLimited } from '../bridge/base/waiting.ts';
 import { print } from '../bridge/cli/terminal.ts';
-import { sortRecords, writeChunks } from './inputs.ts';
-import { Driver } from './support/driver.ts';
-import { measure, median, residentBytesOf } from './support/meter.ts';
+import { Driver } from '../test/harness/driver.ts';
+import { sortRecords, writeChunks } from '../test/harness/inputs.ts';
+import { measure, median, residentBytesOf } from '../test/harness/meter.ts';
 
 const MAX_AGENT_BYTES = 512e6;
 const SORT_RECORDS = 5_000_000;

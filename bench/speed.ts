@@ -3,9 +3,9 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { formatBytes } from '../bridge/base/units.ts';
 import { say, table } from '../bridge/cli/terminal.ts';
-import { readSiteFiles } from '../bridge/clients/hadoop/site-xml.ts';
-import { type Driver, STOCK_STREAMING } from './support/driver.ts';
-import { anonymousBytes, type Measurement, measure, median } from './support/meter.ts';
+import { readSiteFiles } from '../bridge/hadoop/site-xml.ts';
+import { type Driver, STOCK_STREAMING } from '../test/harness/driver.ts';
+import { anonymousBytes, type Measurement, measure, median } from '../test/harness/meter.ts';
 import { type Workload, writeScripts } from './workloads.ts';
 
 export interface SpeedOptions {

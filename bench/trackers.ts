@@ -3,15 +3,15 @@ import pino from 'pino';
 import { parseAddress } from '../bridge/base/address.ts';
 import { pause } from '../bridge/base/waiting.ts';
 import { say, table } from '../bridge/cli/terminal.ts';
-import { encodeHeader } from '../bridge/clients/hadoop/ipc/connection-header.ts';
-import { decodeVersionReply, TRACKER_PROTOCOL, versionCall } from '../bridge/clients/hadoop/ipc/tracker-protocol.ts';
 import { currentUser, kafkaOptions } from '../bridge/config/connections.ts';
-import { JobTrackerLines } from '../bridge/control/jobtracker-lines.ts';
-import { BrokerRoute } from '../bridge/control/relay/broker-route.ts';
-import { Relay } from '../bridge/control/relay/relay.ts';
-import { type Driver, STOCK_STREAMING } from './support/driver.ts';
+import { encodeHeader } from '../bridge/hadoop/ipc/connection-header.ts';
+import { JobTrackerLines } from '../bridge/hadoop/ipc/connection-pool.ts';
+import { decodeVersionReply, TRACKER_PROTOCOL, versionCall } from '../bridge/hadoop/ipc/tracker-protocol.ts';
+import { BrokerRoute } from '../bridge/relay/broker-route.ts';
+import { Relay } from '../bridge/relay/relay.ts';
+import { type Driver, STOCK_STREAMING } from '../test/harness/driver.ts';
+import { cpuDuring, percentile } from '../test/harness/meter.ts';
 import { countMasterCalls } from './support/master-calls.ts';
-import { cpuDuring, percentile } from './support/meter.ts';
 import { SimulatedTracker } from './support/simulated-tracker.ts';
 
 interface Period {

@@ -1,8 +1,8 @@
 import { copyFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { packagePath } from '../bridge/base/paths.ts';
 import { similaritySteps } from '../jobs/artist-similarity/steps.ts';
-import { artistLists, books, events, sortRecords, writeChunks } from './inputs.ts';
+import { SIMILARITY_PROGRAM } from '../test/harness/driver.ts';
+import { artistLists, books, events, sortRecords, writeChunks } from '../test/harness/inputs.ts';
 
 export interface Workload {
   name: string;
@@ -24,7 +24,6 @@ const SCRIPTS = {
   'sum.sh': `exec awk -F '\\t' '($1 "") != key { if (NR > 1) print key "\\t" n; key = $1 ""; n = 0 } { n += $2 } END { if (NR) print key "\\t" n }'`,
 };
 const SORT = 'sort -S 1G --parallel=2';
-export const SIMILARITY_PROGRAM = packagePath('dist', 'jobs', 'artist-similarity.mjs');
 
 export function writeScripts(folder: string): void {
   mkdirSync(folder, { recursive: true });

@@ -13,13 +13,13 @@ const forNode = {
   legalComments: 'eof',
 };
 const forBrowsers = { bundle: true, minify: true, target: 'es2023', logLevel: 'warning', outdir: 'dist/dashboard' };
-const page = 'bridge/control/dashboard/page';
+const page = 'bridge/dashboard/page';
 const jobs = readdirSync('jobs').filter((name) => existsSync(`jobs/${name}/main.ts`));
 
 /** As a module of text, so that the agent stays one file. */
 async function buildKernel() {
   const flags = ['--runtime', 'stub', '--enable', 'simd', '--importMemory', '--noExportMemory', '--use', 'abort='];
-  const { error, stderr } = await asc.main(['bridge/data/kernel/index.ts', '-O3', ...flags, '-o', 'kernel.wasm'], {
+  const { error, stderr } = await asc.main(['bridge/records/kernel/index.ts', '-O3', ...flags, '-o', 'kernel.wasm'], {
     writeFile(_name, bytes) {
       writeFileSync('dist/kernel.js', `export const base64 = '${Buffer.from(bytes).toString('base64')}';\n`);
     },
@@ -51,7 +51,7 @@ await Promise.all([
   // The folder goes into each job's jar, where the adapter finds the agent beside its own classes.
   build({
     ...forNode,
-    entryPoints: ['bridge/data/agent/main.ts'],
+    entryPoints: ['bridge/agent/main.ts'],
     outfile: 'dist/task/org/mrbridge/agent.cjs',
     minifyWhitespace: true,
   }),

@@ -1,5 +1,5 @@
 import { loadavg } from 'node:os';
-import { activeThreads } from './meter.ts';
+import { activeThreads } from '../../test/harness/meter.ts';
 
 export const LOAD_MINUTES = [1, 5, 15];
 const SAMPLE_MS = 100;

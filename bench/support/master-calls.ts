@@ -1,7 +1,7 @@
 import { getText } from '../../bridge/base/http.ts';
 import { sum } from '../../bridge/base/units.ts';
 import { pause } from '../../bridge/base/waiting.ts';
-import type { Driver } from './driver.ts';
+import type { Driver } from '../../test/harness/driver.ts';
 
 export interface MasterCalls {
   tracker: number;

@@ -6,7 +6,7 @@ import {
   type LaunchAction,
   type TaskStatus,
   type TrackerAction,
-} from '../../bridge/clients/hadoop/ipc/tracker-protocol.ts';
+} from '../../bridge/hadoop/ipc/tracker-protocol.ts';
 
 export const SLOTS = 2;
 export const SHORTEST_TASK_MS = 30_000;

@@ -1,13 +1,13 @@
 import type { Command } from 'commander';
 import { messageOf } from '../base/errors.ts';
 import { defaultHome } from '../base/paths.ts';
-import { prepareToolkit } from '../clients/hadoop/toolkit.ts';
-import type { HadoopProfile } from '../clients/hadoop/versions.ts';
 import { type AttachOptions, attach } from '../cluster/attach/attach.ts';
 import { adviceFor, type Change, pluginFits } from '../cluster/attach/changes.ts';
 import { anyFailed, type Finding } from '../cluster/doctor/finding.ts';
 import type { RunJob } from '../cluster/doctor/probe-jobs.ts';
 import { loadClusterSettings } from '../config/settings.ts';
+import { prepareToolkit } from '../hadoop/toolkit.ts';
+import type { HadoopProfile } from '../hadoop/versions.ts';
 import type { JsonOption } from './options.ts';
 import { interruption, print, printJson, say, table } from './terminal.ts';
 

@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import { defaultHome } from '../base/paths.ts';
 import { formatSeconds } from '../base/units.ts';
-import { PROFILES } from '../clients/hadoop/versions.ts';
 import { LocalCluster, type ServiceStatus } from '../cluster/local/cluster.ts';
 import { MAX_BROKERS, MAX_WORKERS } from '../cluster/local/layout.ts';
+import { PROFILES } from '../hadoop/versions.ts';
 import { type JsonOption, property, wholeNumber } from './options.ts';
 import { interruption, print, printJson, say, table } from './terminal.ts';
 

@@ -2,11 +2,11 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { constants } from 'node:os';
 import { defaultHome } from '../base/paths.ts';
-import { assertClusterAnswers } from '../clients/hadoop/reachability.ts';
-import { clientCommand, prepareToolkit } from '../clients/hadoop/toolkit.ts';
-import { profileOf } from '../clients/hadoop/versions.ts';
-import { utf8Environment } from '../clients/java/jdk.ts';
 import { loadClusterSettings } from '../config/settings.ts';
+import { assertClusterAnswers } from '../hadoop/reachability.ts';
+import { clientCommand, prepareToolkit } from '../hadoop/toolkit.ts';
+import { profileOf } from '../hadoop/versions.ts';
+import { utf8Environment } from '../toolchain/jdk.ts';
 import { say } from './terminal.ts';
 
 /** Runs one of Hadoop's own main classes against the cluster, on this terminal, and returns its exit status. */

@@ -1,9 +1,9 @@
 import { BridgeError } from '../base/errors.ts';
-import { attemptsOnNode, nodeManagers } from '../clients/hadoop/node-managers.ts';
-import { clientCommand, prepareToolkit } from '../clients/hadoop/toolkit.ts';
-import { profileOf } from '../clients/hadoop/versions.ts';
 import type { Settings } from '../config/schema.ts';
-import type { AttemptState } from '../messages/job-record.ts';
+import { attemptsOnNode, nodeManagers } from '../hadoop/node-managers.ts';
+import { clientCommand, prepareToolkit } from '../hadoop/toolkit.ts';
+import { profileOf } from '../hadoop/versions.ts';
+import type { AttemptState } from '../history/job-record.ts';
 import { say } from './terminal.ts';
 
 export interface Attempt {

@@ -1,10 +1,10 @@
 import { parseAddress } from '../base/address.ts';
 import { BridgeError } from '../base/errors.ts';
 import { pause, withDeadline } from '../base/waiting.ts';
-import { JobTrackerClient } from '../clients/hadoop/ipc/job-protocol.ts';
-import type { Master } from '../clients/hadoop/master.ts';
 import { currentUser } from '../config/connections.ts';
 import type { Settings } from '../config/schema.ts';
+import { JobTrackerClient } from '../hadoop/ipc/job-protocol.ts';
+import type { Master } from '../hadoop/master.ts';
 import { runHadoopTool } from './hadoop-tool.ts';
 import { unknownJob } from './job-source.ts';
 import { say } from './terminal.ts';

@@ -2,10 +2,11 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { BridgeError, messageOf } from '../base/errors.ts';
 import { getText } from '../base/http.ts';
-import type { JobState, Master } from '../clients/hadoop/master.ts';
 import type { Settings } from '../config/schema.ts';
-import { analyse, type JobSummary, type JobView, type Overview, summaryOf } from '../control/dashboard/views.ts';
-import { Journal, type JournalFile, readEntries, readRecord } from '../control/journal.ts';
+import type { JobState, Master } from '../hadoop/master.ts';
+import { analyse } from '../history/analysis.ts';
+import { Journal, type JournalFile, readEntries, readRecord } from '../history/journal.ts';
+import { type JobSummary, type JobView, type Overview, summaryOf } from '../history/views.ts';
 
 /** Who gave the job's state. */
 export type Source = 'daemon' | 'journal' | 'master';

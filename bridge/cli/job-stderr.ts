@@ -1,10 +1,10 @@
 import { BridgeError, messageOf } from '../base/errors.ts';
+import { counted } from '../base/format.ts';
 import { KIB } from '../base/units.ts';
-import { readTaskLog } from '../clients/hadoop/task-logs.ts';
-import { profileOf } from '../clients/hadoop/versions.ts';
 import type { Settings } from '../config/schema.ts';
-import { counted } from '../control/dashboard/format.ts';
-import type { JobRecord } from '../messages/job-record.ts';
+import { readTaskLog } from '../hadoop/task-logs.ts';
+import { profileOf } from '../hadoop/versions.ts';
+import type { JobRecord } from '../history/job-record.ts';
 import { type Attempt, locateAttempts } from './job-attempts.ts';
 import { print, say } from './terminal.ts';
 

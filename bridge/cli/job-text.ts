@@ -1,6 +1,6 @@
-import { formatDuration, formatProgress, formatTime } from '../control/dashboard/format.ts';
-import { headlines } from '../control/dashboard/report.ts';
-import type { AttemptState, JobRecord } from '../messages/job-record.ts';
+import { formatDuration, formatProgress, formatTime } from '../base/format.ts';
+import { headlines } from '../dashboard/report.ts';
+import type { AttemptState, JobRecord } from '../history/job-record.ts';
 import type { Found, Listed } from './job-source.ts';
 import { table } from './terminal.ts';
 

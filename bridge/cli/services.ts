@@ -8,7 +8,7 @@ import { Processes } from '../cluster/processes.ts';
 import { startService } from '../cluster/service.ts';
 import type { Settings } from '../config/schema.ts';
 import { loadClusterSettings } from '../config/settings.ts';
-import type { Overview } from '../control/dashboard/views.ts';
+import type { Overview } from '../history/views.ts';
 import type { JsonOption } from './options.ts';
 import { interruption, print, printJson, say } from './terminal.ts';
 
@@ -80,8 +80,8 @@ async function status({ json }: JsonOption): Promise<void> {
 async function sweepOnce(): Promise<void> {
   const { settings } = context();
   const [{ sweep }, { RunStorage }, { connectMaster }] = await Promise.all([
-    import('../control/daemon/sweep.ts'),
-    import('../messages/run-storage.ts'),
+    import('../daemon/sweep.ts'),
+    import('../shuffle/storage.ts'),
     import('../config/master.ts'),
   ]);
   const storage = new RunStorage(settings);
@@ -114,8 +114,8 @@ export function addServiceCommands(program: Command): void {
     .action(async () => {
       const { home, settings } = context();
       const [{ runDaemon }, { createLogger }] = await Promise.all([
-        import('../control/daemon/daemon.ts'),
-        import('../control/logger.ts'),
+        import('../daemon/daemon.ts'),
+        import('../base/logger.ts'),
       ]);
       await runDaemon(home, settings, createLogger('daemon'), interruption());
     });
@@ -129,8 +129,8 @@ export function addServiceCommands(program: Command): void {
     .addHelpText('after', '\nExample:\n  MRBRIDGE_RELAY_ADDRESS=127.0.0.1:8472 mrbridge relay run')
     .action(async () => {
       const [{ runRelay }, { createLogger }] = await Promise.all([
-        import('../control/relay/relay.ts'),
-        import('../control/logger.ts'),
+        import('../relay/relay.ts'),
+        import('../base/logger.ts'),
       ]);
       await runRelay(context().settings, createLogger('relay'), interruption());
     });

@@ -4,8 +4,8 @@ import { delimiter, join } from 'node:path';
 import { BridgeError } from '../base/errors.ts';
 import { writeAtomically } from '../base/files.ts';
 import { packagePath } from '../base/paths.ts';
-import type { Jdk } from '../clients/java/jdk.ts';
-import type { JarSet } from '../clients/java/maven.ts';
+import type { Jdk } from '../toolchain/jdk.ts';
+import type { JarSet } from '../toolchain/maven.ts';
 
 export const KAFKA_JARS: JarSet = {
   name: 'kafka-4.1.0',

@@ -1,7 +1,7 @@
 import { userInfo } from 'node:os';
 import { BridgeError } from '../base/errors.ts';
 import { readIfPresent } from '../base/files.ts';
-import type { KafkaOptions } from '../clients/kafka/client.ts';
+import type { KafkaOptions } from '../kafka/client.ts';
 import type { Settings } from './schema.ts';
 
 function readAuthorities(file: string): string | undefined {

@@ -1,4 +1,4 @@
-import { jobTrackerMaster, type Master, resourceManagerMaster } from '../clients/hadoop/master.ts';
+import { jobTrackerMaster, type Master, resourceManagerMaster } from '../hadoop/master.ts';
 import { currentUser } from './connections.ts';
 import type { Settings } from './schema.ts';
 

@@ -1,12 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import { BridgeError, hasCode } from '../base/errors.ts';
-import { profileOf } from '../clients/hadoop/versions.ts';
 import { currentUser } from '../config/connections.ts';
 import { connectMaster } from '../config/master.ts';
 import type { Settings } from '../config/schema.ts';
 import { withJobProperties } from '../config/settings.ts';
-import type { Run } from '../messages/run.ts';
-import { RunStorage } from '../messages/run-storage.ts';
+import { profileOf } from '../hadoop/versions.ts';
+import type { Run } from '../shuffle/messages.ts';
+import { RunStorage } from '../shuffle/storage.ts';
 import { diagnoseRefusal } from './diagnosis.ts';
 import { type Draft, draftOf } from './draft.ts';
 import type { JobEvent, JobResult } from './events.ts';

@@ -3,8 +3,8 @@ import { bodyText, request } from '../base/http.ts';
 import { pause } from '../base/waiting.ts';
 import { storagePlaces } from '../config/connections.ts';
 import type { Settings } from '../config/schema.ts';
-import type { JobFacts, LiveStatus } from '../messages/job-record.ts';
-import type { Run } from '../messages/run.ts';
+import type { JobFacts, LiveStatus } from '../history/job-record.ts';
+import type { Run } from '../shuffle/messages.ts';
 
 const ANSWER_MS = 5000;
 const RECONNECT_MS = 3000;

@@ -1,6 +1,6 @@
 import { KIB } from '../base/units.ts';
-import { parseAttempt } from '../clients/hadoop/ids.ts';
-import { type LogName, logServers, type Part, readTaskLog } from '../clients/hadoop/task-logs.ts';
+import { parseAttempt } from '../hadoop/ids.ts';
+import { type LogName, logServers, type Part, readTaskLog } from '../hadoop/task-logs.ts';
 import { type Evidence, probableCause } from './causes.ts';
 import { commandOf, type Draft, type Stage } from './draft.ts';
 import type { Diagnosis } from './events.ts';

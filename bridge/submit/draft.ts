@@ -1,7 +1,7 @@
 import { basename, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { JobConf } from '../clients/hadoop/job-conf.ts';
-import type { HadoopProfile } from '../clients/hadoop/versions.ts';
+import { JobConf } from '../hadoop/job-conf.ts';
+import type { HadoopProfile } from '../hadoop/versions.ts';
 import { prefixed } from './submitter.ts';
 
 export interface ShippedFile {

@@ -1,9 +1,9 @@
 import { messageOf } from '../base/errors.ts';
-import { listDirectory } from '../clients/hdfs/directories.ts';
 import type { Settings } from '../config/schema.ts';
-import type { JobFacts } from '../messages/job-record.ts';
-import type { Run } from '../messages/run.ts';
-import type { RunStorage } from '../messages/run-storage.ts';
+import { listDirectory } from '../hadoop/hdfs/directories.ts';
+import type { JobFacts } from '../history/job-record.ts';
+import type { Run } from '../shuffle/messages.ts';
+import type { RunStorage } from '../shuffle/storage.ts';
 import { DaemonClient } from './daemon-client.ts';
 import { formatDiagnosis } from './diagnosis.ts';
 import type { Draft } from './draft.ts';

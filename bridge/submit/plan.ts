@@ -1,12 +1,7 @@
 import { BridgeError, messageOf } from '../base/errors.ts';
-import type { JobConf } from '../clients/hadoop/job-conf.ts';
 import type { Settings } from '../config/schema.ts';
-import {
-  comparatorSpecs,
-  KEY_FIELD_COMPARATOR,
-  KEY_FIELD_PARTITIONER,
-  partitionerSpecs,
-} from '../data/shuffle/dialect.ts';
+import type { JobConf } from '../hadoop/job-conf.ts';
+import { comparatorSpecs, KEY_FIELD_COMPARATOR, KEY_FIELD_PARTITIONER, partitionerSpecs } from '../records/dialect.ts';
 import type { Draft } from './draft.ts';
 import type { ShuffleMode } from './events.ts';
 

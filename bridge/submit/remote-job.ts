@@ -1,4 +1,4 @@
-import type { JobEnd, Master } from '../clients/hadoop/master.ts';
+import type { JobEnd, Master } from '../hadoop/master.ts';
 import type { Counters } from './events.ts';
 import { prefixed, type Submitter } from './submitter.ts';
 

@@ -1,8 +1,8 @@
 import { defaultHome } from '../base/paths.ts';
-import { assertClusterAnswers } from '../clients/hadoop/reachability.ts';
-import { prepareToolkit } from '../clients/hadoop/toolkit.ts';
-import { profileOf } from '../clients/hadoop/versions.ts';
 import { loadClusterSettings } from '../config/settings.ts';
+import { assertClusterAnswers } from '../hadoop/reachability.ts';
+import { prepareToolkit } from '../hadoop/toolkit.ts';
+import { profileOf } from '../hadoop/versions.ts';
 import type { JobOptions, JobResult } from './events.ts';
 import { Submitter } from './submitter.ts';
 

@@ -1,11 +1,11 @@
 import { hasCode } from '../base/errors.ts';
-import { KafkaClient } from '../clients/kafka/client.ts';
 import { kafkaOptions } from '../config/connections.ts';
 import type { Settings } from '../config/schema.ts';
-import type { ReducerRecord } from '../messages/job-record.ts';
-import type { Run, RunMessage } from '../messages/run.ts';
-import { describeSkew } from '../messages/skew.ts';
-import { TagLog } from '../messages/tag-log.ts';
+import type { ReducerRecord } from '../history/job-record.ts';
+import { describeSkew } from '../history/skew.ts';
+import { KafkaClient } from '../kafka/client.ts';
+import { TagLog } from '../shuffle/commit-log.ts';
+import type { Run, RunMessage } from '../shuffle/messages.ts';
 
 /** The client's own reading of the tag log: how far the shuffle is, what looked wrong, and whether Kafka has gone. */
 export class ShuffleWatch {

@@ -3,9 +3,9 @@ import { delimiter } from 'node:path';
 import { createInterface } from 'node:readline';
 import { BridgeError } from '../base/errors.ts';
 import { packagePath } from '../base/paths.ts';
-import { clientCommand, startUpXmlFlags, type Toolkit } from '../clients/hadoop/toolkit.ts';
-import { utf8Environment } from '../clients/java/jdk.ts';
 import { SECRET, variableOf } from '../config/schema.ts';
+import { clientCommand, startUpXmlFlags, type Toolkit } from '../hadoop/toolkit.ts';
+import { utf8Environment } from '../toolchain/jdk.ts';
 import type { JobEvent } from './events.ts';
 
 /** The fields whose names start with `prefix`, without it. */

@@ -1,9 +1,9 @@
 import { KIB, MIB } from '../base/units.ts';
-import { QUICK_COMPILER, taskStartFlags } from '../clients/hadoop/toolkit.ts';
 import { kafkaOptions } from '../config/connections.ts';
 import type { Settings } from '../config/schema.ts';
-import { encodeAssignment } from '../messages/assignment.ts';
-import type { Run } from '../messages/run.ts';
+import { QUICK_COMPILER, taskStartFlags } from '../hadoop/toolkit.ts';
+import { encodeAssignment } from '../shuffle/assignment.ts';
+import type { Run } from '../shuffle/messages.ts';
 import type { Draft } from './draft.ts';
 
 const SHIPPED_NODE = 'mrbridge-node';

@@ -1,6 +1,6 @@
-import { RENAMED } from '../clients/hadoop/job-conf.ts';
-import { comparatorProperties, comparatorSpecs, partitionerSpecs } from '../data/shuffle/dialect.ts';
-import type { KeySpec } from '../data/shuffle/key-specs.ts';
+import { RENAMED } from '../hadoop/job-conf.ts';
+import { comparatorProperties, comparatorSpecs, partitionerSpecs } from '../records/dialect.ts';
+import type { KeySpec } from '../records/key-specs.ts';
 import type { Draft } from './draft.ts';
 
 const NEW_API_CLASS = /^org\.apache\.hadoop\.mapreduce\.lib\.(?:partition|input|output)\.(\w+)$/;

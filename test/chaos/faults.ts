@@ -1,10 +1,10 @@
 import kafkajs from 'kafkajs';
-import type { Driver } from '../../bench/support/driver.ts';
-import { agentsOf } from '../../bench/support/meter.ts';
 import { pause } from '../../bridge/base/waiting.ts';
-import type { GatedJob, Phase } from '../support/gated-job.ts';
-import { eventually } from '../support/jobs.ts';
-import { crash, signal } from '../support/signals.ts';
+import type { Driver } from '../harness/driver.ts';
+import type { GatedJob, Phase } from '../harness/gated-job.ts';
+import { eventually } from '../harness/jobs.ts';
+import { agentsOf } from '../harness/meter.ts';
+import { crash, signal } from '../harness/signals.ts';
 import type { Mischief } from './proxy.ts';
 
 export interface Scene {

@@ -1,8 +1,8 @@
 import { Command } from 'commander';
-import { Driver } from '../../bench/support/driver.ts';
 import { formatSeconds } from '../../bridge/base/units.ts';
 import { wholeNumber } from '../../bridge/cli/options.ts';
-import { TEST_CLUSTER } from '../support/shape.ts';
+import { Driver } from '../harness/driver.ts';
+import { TEST_CLUSTER } from '../harness/shape.ts';
 import { BROKER_GONE, FAULTS } from './faults.ts';
 import { runTrial, seededRandom, type Trial } from './trial.ts';
 

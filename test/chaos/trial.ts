@@ -1,12 +1,12 @@
 import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
-import type { Driver } from '../../bench/support/driver.ts';
-import { agentsOf } from '../../bench/support/meter.ts';
 import { messageOf } from '../../bridge/base/errors.ts';
 import { pause, retry, withDeadline } from '../../bridge/base/waiting.ts';
 import { connectMaster } from '../../bridge/config/master.ts';
-import { EXPECTED_PARTS, type GatedJob, type Phase, startGatedJob } from '../support/gated-job.ts';
-import { eventually, leftovers } from '../support/jobs.ts';
+import type { Driver } from '../harness/driver.ts';
+import { EXPECTED_PARTS, type GatedJob, type Phase, startGatedJob } from '../harness/gated-job.ts';
+import { eventually, leftovers } from '../harness/jobs.ts';
+import { agentsOf } from '../harness/meter.ts';
 import type { Fault } from './faults.ts';
 import { FaultyProxy } from './proxy.ts';
 

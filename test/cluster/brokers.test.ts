@@ -2,8 +2,8 @@ import { once } from 'node:events';
 import { createServer } from 'node:net';
 import test from 'ava';
 import { pause } from '../../bridge/base/waiting.ts';
-import { KafkaClient } from '../../bridge/clients/kafka/client.ts';
-import { sharedCluster } from '../support/jobs.ts';
+import { KafkaClient } from '../../bridge/kafka/client.ts';
+import { sharedCluster } from '../harness/jobs.ts';
 
 const [live] = sharedCluster().settings['kafka.brokers'];
 

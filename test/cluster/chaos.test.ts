@@ -1,7 +1,7 @@
 import test from 'ava';
 import { FAULTS } from '../chaos/faults.ts';
 import { runTrial } from '../chaos/trial.ts';
-import { sharedCluster } from '../support/jobs.ts';
+import { sharedCluster } from '../harness/jobs.ts';
 
 const SLICE = [
   ['proxy-repeat', 'push'],

@@ -1,25 +1,25 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import test from 'ava';
-import { buildJavaJob } from '../../bench/support/java-job.ts';
 import { getText } from '../../bridge/base/http.ts';
-import { encodeHeader } from '../../bridge/clients/hadoop/ipc/connection-header.ts';
+import { kafkaOptions } from '../../bridge/config/connections.ts';
+import { ControlTopics, follow } from '../../bridge/control/topics.ts';
+import { encodeHeader } from '../../bridge/hadoop/ipc/connection-header.ts';
 import {
   decodeHeartbeat,
   decodeHeartbeatReply,
   methodOf,
   versionCall,
-} from '../../bridge/clients/hadoop/ipc/tracker-protocol.ts';
-import { KafkaClient } from '../../bridge/clients/kafka/client.ts';
-import { kafkaOptions } from '../../bridge/config/connections.ts';
-import { Journal, readEntries } from '../../bridge/control/journal.ts';
-import { BrokerRoute } from '../../bridge/control/relay/broker-route.ts';
-import { ControlTopics, follow } from '../../bridge/messages/control.ts';
-import { TagLog } from '../../bridge/messages/tag-log.ts';
-import { EXPECTED_PARTS, startGatedJob } from '../support/gated-job.ts';
-import { eventually, leftovers, runJob, sharedCluster } from '../support/jobs.ts';
-import { TRACKER_EXPIRY_MS } from '../support/shape.ts';
-import { crash, signal } from '../support/signals.ts';
+} from '../../bridge/hadoop/ipc/tracker-protocol.ts';
+import { Journal, readEntries } from '../../bridge/history/journal.ts';
+import { KafkaClient } from '../../bridge/kafka/client.ts';
+import { BrokerRoute } from '../../bridge/relay/broker-route.ts';
+import { TagLog } from '../../bridge/shuffle/commit-log.ts';
+import { EXPECTED_PARTS, startGatedJob } from '../harness/gated-job.ts';
+import { buildJavaJob } from '../harness/java-job.ts';
+import { eventually, leftovers, runJob, sharedCluster } from '../harness/jobs.ts';
+import { TRACKER_EXPIRY_MS } from '../harness/shape.ts';
+import { crash, signal } from '../harness/signals.ts';
 
 const driver = sharedCluster();
 const logOf = (name: string) => readFileSync(join(driver.home, 'logs', `${name}.log`), 'utf8');

@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import test from 'ava';
-import { eventually, lines, runJob, sharedCluster, startJob } from '../support/jobs.ts';
+import { eventually, lines, runJob, sharedCluster, startJob } from '../harness/jobs.ts';
 
 const driver = sharedCluster();
 const ONCE = { 'mapred.map.max.attempts': 1, 'mapred.reduce.max.attempts': 1 };

@@ -1,9 +1,9 @@
 import test from 'ava';
 import kafkajs from 'kafkajs';
 import { request } from '../../bridge/base/http.ts';
-import { RunStorage } from '../../bridge/messages/run-storage.ts';
-import { startGatedJob } from '../support/gated-job.ts';
-import { eventually, sharedCluster } from '../support/jobs.ts';
+import { RunStorage } from '../../bridge/shuffle/storage.ts';
+import { startGatedJob } from '../harness/gated-job.ts';
+import { eventually, sharedCluster } from '../harness/jobs.ts';
 
 const driver = sharedCluster();
 

@@ -1,11 +1,10 @@
 import { existsSync } from 'node:fs';
 import test from 'ava';
 import { execa } from 'execa';
-import { CLI } from '../../bench/support/driver.ts';
-import { SIMILARITY_PROGRAM } from '../../bench/workloads.ts';
 import { packagePath } from '../../bridge/base/paths.ts';
 import { similaritySteps } from '../../jobs/artist-similarity/steps.ts';
-import { sharedCluster } from '../support/jobs.ts';
+import { CLI, SIMILARITY_PROGRAM } from '../harness/driver.ts';
+import { sharedCluster } from '../harness/jobs.ts';
 
 // Outside data and cases are not part of the project. These tests are skipped where they are absent.
 const driver = sharedCluster();

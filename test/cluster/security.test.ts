@@ -5,13 +5,13 @@ import { execa } from 'execa';
 import kafkajs from 'kafkajs';
 import { request } from '../../bridge/base/http.ts';
 import { retry } from '../../bridge/base/waiting.ts';
-import { findJdk } from '../../bridge/clients/java/jdk.ts';
-import { fetchJars } from '../../bridge/clients/java/maven.ts';
 import { brokerCommand, KAFKA_JARS, KAFKA_READY, prepareBroker } from '../../bridge/cluster/kafka.ts';
 import { findPorts } from '../../bridge/cluster/local/layout.ts';
 import { Processes } from '../../bridge/cluster/processes.ts';
 import { startService } from '../../bridge/cluster/service.ts';
-import { runJob, sharedCluster } from '../support/jobs.ts';
+import { findJdk } from '../../bridge/toolchain/jdk.ts';
+import { fetchJars } from '../../bridge/toolchain/maven.ts';
+import { runJob, sharedCluster } from '../harness/jobs.ts';
 
 const driver = sharedCluster();
 const processes = new Processes(driver.home);

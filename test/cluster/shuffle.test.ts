@@ -1,12 +1,12 @@
 import { createHash } from 'node:crypto';
 import { gzipSync } from 'node:zlib';
 import test from 'ava';
-import { sortRecords, zipfKeys } from '../../bench/inputs.ts';
-import { agentsOf } from '../../bench/support/meter.ts';
 import { sum } from '../../bridge/base/units.ts';
-import { RunStorage } from '../../bridge/messages/run-storage.ts';
-import { EXPECTED_PARTS, startGatedJob } from '../support/gated-job.ts';
-import { eventually, leftovers, lines, runJob, SUM_AWK, sharedCluster, startJob } from '../support/jobs.ts';
+import { RunStorage } from '../../bridge/shuffle/storage.ts';
+import { EXPECTED_PARTS, startGatedJob } from '../harness/gated-job.ts';
+import { sortRecords, zipfKeys } from '../harness/inputs.ts';
+import { eventually, leftovers, lines, runJob, SUM_AWK, sharedCluster, startJob } from '../harness/jobs.ts';
+import { agentsOf } from '../harness/meter.ts';
 
 const driver = sharedCluster();
 const COUNTERS = [

@@ -4,7 +4,7 @@ import test from 'ava';
 import { execa } from 'execa';
 import { packagePath } from '../../bridge/base/paths.ts';
 import { runStreamingJob } from '../../bridge/index.ts';
-import { runJob, sharedCluster } from '../support/jobs.ts';
+import { runJob, sharedCluster } from '../harness/jobs.ts';
 
 const driver = sharedCluster();
 const python = process.env.PYTHON ?? 'python3';

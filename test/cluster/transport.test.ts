@@ -2,15 +2,15 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import test from 'ava';
-import { WebHdfs } from '../../bridge/clients/hdfs/webhdfs.ts';
 import { currentUser } from '../../bridge/config/connections.ts';
-import { FRAME_PAYLOAD_BYTES } from '../../bridge/data/shuffle/frames.ts';
-import { AutoTransport } from '../../bridge/data/transport/auto.ts';
-import { PullTransport } from '../../bridge/data/transport/pull.ts';
-import { PushTransport } from '../../bridge/data/transport/push.ts';
-import { RunStorage } from '../../bridge/messages/run-storage.ts';
-import { TagLog } from '../../bridge/messages/tag-log.ts';
-import { sharedCluster } from '../support/jobs.ts';
+import { WebHdfs } from '../../bridge/hadoop/hdfs/webhdfs.ts';
+import { FRAME_PAYLOAD_BYTES } from '../../bridge/records/frames.ts';
+import { TagLog } from '../../bridge/shuffle/commit-log.ts';
+import { RunStorage } from '../../bridge/shuffle/storage.ts';
+import { AutoTransport } from '../../bridge/shuffle/transport/auto.ts';
+import { PullTransport } from '../../bridge/shuffle/transport/pull.ts';
+import { PushTransport } from '../../bridge/shuffle/transport/push.ts';
+import { sharedCluster } from '../harness/jobs.ts';
 
 const driver = sharedCluster();
 

@@ -3,12 +3,12 @@ import { readdirSync, readFileSync, readlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path';
 import test from 'ava';
 import { execa } from 'execa';
-import { Driver, scratchFolder } from '../../bench/support/driver.ts';
 import { countWorkers } from '../../bridge/cluster/attach/inquiry.ts';
 import { ABSENT_GROUP } from '../../bridge/cluster/kill-guard.ts';
-import { EXPECTED_PARTS, startGatedJob } from '../support/gated-job.ts';
-import { leftovers, runJob } from '../support/jobs.ts';
-import { crash, membersOf } from '../support/signals.ts';
+import { Driver, scratchFolder } from '../harness/driver.ts';
+import { EXPECTED_PARTS, startGatedJob } from '../harness/gated-job.ts';
+import { leftovers, runJob } from '../harness/jobs.ts';
+import { crash, membersOf } from '../harness/signals.ts';
 
 const [first, second] = [0, 1].map(() => new Driver(scratchFolder('lifecycle')));
 const services = async (driver: Driver) =>

@@ -1,8 +1,8 @@
 import test from 'ava';
-import { Driver } from '../../bench/support/driver.ts';
 import { getText } from '../../bridge/base/http.ts';
-import { EXPECTED_PARTS, startGatedJob } from '../support/gated-job.ts';
-import { eventually, leftovers, runJob, startJob } from '../support/jobs.ts';
+import { Driver } from '../harness/driver.ts';
+import { EXPECTED_PARTS, startGatedJob } from '../harness/gated-job.ts';
+import { eventually, leftovers, runJob, startJob } from '../harness/jobs.ts';
 
 async function failureIsExplained(t, driver: Driver) {
   const { exitCode, log, id } = await runJob(driver, {

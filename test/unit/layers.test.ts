@@ -3,41 +3,63 @@ import { dirname, join, sep } from 'node:path';
 import test from 'ava';
 import { packagePath } from '../../bridge/base/paths.ts';
 
-/** From the top down. */
-const LAYERS = ['cli', 'submit', 'cluster', 'data', 'control', 'messages', 'config', 'clients', 'base'];
+/** From the top down. Folders of one layer know nothing of each other. */
+const LAYERS = [
+  ['cli'],
+  ['cluster'],
+  ['submit', 'daemon', 'relay', 'agent'],
+  ['dashboard'],
+  ['history'],
+  ['shuffle', 'control'],
+  ['records', 'config'],
+  ['hadoop', 'kafka'],
+  ['toolchain'],
+  ['base'],
+];
 /** Static, dynamic and bare imports, and re-exports, of a relative path. */
 const IMPORT = /\b(?:from|import)\s*\(?\s*['"](\.[^'"]*)['"]/g;
 
-const layerOf = (path: string): string => path.split(sep)[0];
+const folderOf = (path: string) => path.split(sep)[0];
+const layerOf = (path: string) => LAYERS.findIndex((folders) => folders.includes(folderOf(path)));
+
+function sourcesIn(top: string) {
+  return readdirSync(packagePath(top), { recursive: true, encoding: 'utf8' })
+    .filter((file) => file.endsWith('.ts'))
+    .map((file) => {
+      const text = readFileSync(packagePath(top, file), 'utf8');
+      return { file, text, imports: [...text.matchAll(IMPORT)].map(([, path]) => join(dirname(file), path)) };
+    });
+}
 
 /** The package's entry point stands above every layer. */
-const sources = readdirSync(packagePath('bridge'), { recursive: true, encoding: 'utf8' }).filter(
-  (path) => path.endsWith('.ts') && path !== 'index.ts',
-);
-const imports = sources.flatMap((file) =>
-  [...readFileSync(packagePath('bridge', file), 'utf8').matchAll(IMPORT)].map(([, path]) => {
-    const target = join(dirname(file), path);
-    return { from: layerOf(file), to: layerOf(target), text: `${file} imports ${target}` };
-  }),
-);
+const sources = sourcesIn('bridge').filter(({ file }) => file !== 'index.ts');
+const filesWhere = (holds, among = sources) => among.filter(holds).map(({ file }) => file);
 
-test('every source file is in a known layer, and imports are found in each', (t) => {
-  t.deepEqual(new Set(sources.map(layerOf).sort()), new Set(LAYERS.toSorted()));
-  t.deepEqual(new Set(imports.map(({ from }) => from).sort()), new Set(LAYERS.toSorted()));
-});
-
-test('imports only point down', (t) => {
-  const upward = imports.filter(({ from, to }) => LAYERS.indexOf(to) < LAYERS.indexOf(from));
+test('every source file is in a known folder, and imports are found in each', (t) => {
+  const folders = new Set(LAYERS.flat().sort());
+  t.deepEqual(new Set(sources.map(({ file }) => folderOf(file)).sort()), folders);
   t.deepEqual(
-    upward.map(({ text }) => text),
-    [],
+    new Set(
+      filesWhere(({ imports }) => imports.length > 0)
+        .map(folderOf)
+        .sort(),
+    ),
+    folders,
   );
 });
 
-test('the data plane and the control plane never import each other', (t) => {
-  const across = imports.filter(({ from, to }) => [from, to].sort().join() === 'control,data');
+test('imports between folders only point down', (t) => {
+  const wrong = sources.flatMap(({ file, imports }) =>
+    imports
+      .filter((target) => folderOf(target) !== folderOf(file) && layerOf(target) <= layerOf(file))
+      .map((target) => `${file} imports ${target}`),
+  );
+  t.deepEqual(wrong, []);
+});
+
+test('no test imports a benchmark', (t) => {
   t.deepEqual(
-    across.map(({ text }) => text),
+    filesWhere(({ imports }) => imports.some((target) => target.startsWith('../bench/')), sourcesIn('test')),
     [],
   );
 });

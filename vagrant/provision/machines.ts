@@ -1,8 +1,8 @@
-import { profileOf } from '../../bridge/clients/hadoop/versions.ts';
 import { attachedSettings } from '../../bridge/cluster/attach/attach.ts';
 import { readClusterConf } from '../../bridge/cluster/attach/conf-directory.ts';
 import type { SiteFiles } from '../../bridge/cluster/local/hadoop-daemon.ts';
 import type { SettingValues } from '../../bridge/config/schema.ts';
+import { profileOf } from '../../bridge/hadoop/versions.ts';
 
 /** One guest, as the Vagrantfile describes it. */
 export interface Machine {

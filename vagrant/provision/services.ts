@@ -1,8 +1,6 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { WORKER_PROPERTIES } from '../../bridge/clients/hadoop/toolkit.ts';
-import type { Jdk } from '../../bridge/clients/java/jdk.ts';
 import {
   controlUnit,
   GUARD_FOLDER,
@@ -16,6 +14,8 @@ import { brokerCommand, KAFKA_READY, prepareBroker } from '../../bridge/cluster/
 import { assertKillIsSafe, installKillGuard } from '../../bridge/cluster/kill-guard.ts';
 import { type SiteFiles, writeConf } from '../../bridge/cluster/local/hadoop-daemon.ts';
 import { SCHEMA } from '../../bridge/config/schema.ts';
+import { WORKER_PROPERTIES } from '../../bridge/hadoop/toolkit.ts';
+import type { Jdk } from '../../bridge/toolchain/jdk.ts';
 import { addressOf, CLUSTER_ID, clusterSite, type Machine, PROFILE } from './machines.ts';
 
 /** What the host has staged. The paths are relative to the package. */

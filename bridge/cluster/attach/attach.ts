@@ -1,8 +1,8 @@
 import { parseAddress } from '../../base/address.ts';
 import { BridgeError } from '../../base/errors.ts';
-import { type HadoopProfile, profileOf } from '../../clients/hadoop/versions.ts';
 import { readClusterFile, writeClusterFile } from '../../config/cluster-file.ts';
 import { SCHEMA, type SettingName, type SettingValues } from '../../config/schema.ts';
+import { type HadoopProfile, profileOf } from '../../hadoop/versions.ts';
 import { type ClusterConf, readClusterConf } from './conf-directory.ts';
 import { deriveClusterId, detectVersion } from './inquiry.ts';
 

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { packagePath } from '../../base/paths.ts';
-import type { Properties } from '../../clients/hadoop/site-xml.ts';
 import type { Settings } from '../../config/schema.ts';
+import type { Properties } from '../../hadoop/site-xml.ts';
 import { PLUGIN_CLASS, pluginProperties } from '../control-plane.ts';
 import { ABSENT_GROUP } from '../kill-guard.ts';
 import type { ClusterConf } from './conf-directory.ts';

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { BridgeError } from '../../base/errors.ts';
-import { expanded, type Properties, readSiteFiles } from '../../clients/hadoop/site-xml.ts';
-import type { HadoopProfile } from '../../clients/hadoop/versions.ts';
+import { expanded, type Properties, readSiteFiles } from '../../hadoop/site-xml.ts';
+import type { HadoopProfile } from '../../hadoop/versions.ts';
 
 /** What a configuration directory says about its cluster. */
 export interface ClusterConf {

@@ -3,11 +3,11 @@
 import { createHash } from 'node:crypto';
 import { BridgeError, messageOf } from '../../base/errors.ts';
 import { bodyText, request } from '../../base/http.ts';
-import { JOB_PROTOCOL } from '../../clients/hadoop/ipc/job-protocol.ts';
-import { beginCall } from '../../clients/hadoop/ipc/messages.ts';
-import { BOOLEAN, STRING, writableType } from '../../clients/hadoop/ipc/object-writable.ts';
-import { TRACKER_PROTOCOL } from '../../clients/hadoop/ipc/tracker-protocol.ts';
 import { currentUser } from '../../config/connections.ts';
+import { JOB_PROTOCOL } from '../../hadoop/ipc/job-protocol.ts';
+import { beginCall } from '../../hadoop/ipc/messages.ts';
+import { BOOLEAN, STRING, writableType } from '../../hadoop/ipc/object-writable.ts';
+import { TRACKER_PROTOCOL } from '../../hadoop/ipc/tracker-protocol.ts';
 import type { ClusterConf } from './conf-directory.ts';
 import { callOnce } from './single-call.ts';
 

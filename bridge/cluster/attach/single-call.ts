@@ -1,12 +1,12 @@
 import { connect } from 'node:net';
 import { parseAddress } from '../../base/address.ts';
 import { BridgeError } from '../../base/errors.ts';
-import { encodeHeader } from '../../clients/hadoop/ipc/connection-header.ts';
-import { encodeCallFrame, encodeOpening } from '../../clients/hadoop/ipc/framing.ts';
-import { type RemoteFailure, readFailure, summarise } from '../../clients/hadoop/ipc/messages.ts';
-import { type ObjectType, readObject } from '../../clients/hadoop/ipc/object-writable.ts';
-import { CutInput, Reader } from '../../clients/hadoop/ipc/reader.ts';
 import { currentUser } from '../../config/connections.ts';
+import { encodeHeader } from '../../hadoop/ipc/connection-header.ts';
+import { encodeCallFrame, encodeOpening } from '../../hadoop/ipc/framing.ts';
+import { type RemoteFailure, readFailure, summarise } from '../../hadoop/ipc/messages.ts';
+import { type ObjectType, readObject } from '../../hadoop/ipc/object-writable.ts';
+import { CutInput, Reader } from '../../hadoop/ipc/reader.ts';
 
 const ANSWER_MS = 10_000;
 

@@ -2,13 +2,13 @@
 
 import { randomBytes } from 'node:crypto';
 import { buffer } from 'node:stream/consumers';
-import { prepareToolkit } from '../../clients/hadoop/toolkit.ts';
-import { profileOf } from '../../clients/hadoop/versions.ts';
-import { ensureSharedDirectory } from '../../clients/hdfs/directories.ts';
-import { WebHdfs } from '../../clients/hdfs/webhdfs.ts';
-import { KafkaClient } from '../../clients/kafka/client.ts';
 import { currentUser, kafkaOptions, runsDirectory } from '../../config/connections.ts';
 import type { Settings } from '../../config/schema.ts';
+import { ensureSharedDirectory } from '../../hadoop/hdfs/directories.ts';
+import { WebHdfs } from '../../hadoop/hdfs/webhdfs.ts';
+import { prepareToolkit } from '../../hadoop/toolkit.ts';
+import { profileOf } from '../../hadoop/versions.ts';
+import { KafkaClient } from '../../kafka/client.ts';
 import { readClusterConf } from '../attach/conf-directory.ts';
 import { countWorkers, detectVersion } from '../attach/inquiry.ts';
 import { attempt, type Finding, failed } from './finding.ts';

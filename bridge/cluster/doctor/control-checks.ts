@@ -1,6 +1,6 @@
 import { getText } from '../../base/http.ts';
 import type { Settings } from '../../config/schema.ts';
-import type { Overview } from '../../control/dashboard/views.ts';
+import type { Overview } from '../../history/views.ts';
 import { type Finding, failed, note, ok } from './finding.ts';
 
 export type DaemonView = Pick<Overview, 'cluster' | 'ready' | 'pluginConnected'> & { nodes: unknown[] };

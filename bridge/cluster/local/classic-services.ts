@@ -1,4 +1,4 @@
-import { type Toolkit, WORKER_PROPERTIES } from '../../clients/hadoop/toolkit.ts';
+import { type Toolkit, WORKER_PROPERTIES } from '../../hadoop/toolkit.ts';
 import { pluginProperties } from '../control-plane.ts';
 import { assertKillIsSafe, installKillGuard } from '../kill-guard.ts';
 import type { Service } from '../service.ts';

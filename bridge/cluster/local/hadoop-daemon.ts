@@ -4,11 +4,11 @@ import { execa } from 'execa';
 import { BridgeError } from '../../base/errors.ts';
 import { writeAtomically } from '../../base/files.ts';
 import { packagePath } from '../../base/paths.ts';
-import { type Properties, readSiteFiles, siteXml } from '../../clients/hadoop/site-xml.ts';
-import type { Toolkit } from '../../clients/hadoop/toolkit.ts';
-import { WebHdfs } from '../../clients/hdfs/webhdfs.ts';
-import { utf8Environment } from '../../clients/java/jdk.ts';
 import { currentUser } from '../../config/connections.ts';
+import { WebHdfs } from '../../hadoop/hdfs/webhdfs.ts';
+import { type Properties, readSiteFiles, siteXml } from '../../hadoop/site-xml.ts';
+import type { Toolkit } from '../../hadoop/toolkit.ts';
+import { utf8Environment } from '../../toolchain/jdk.ts';
 import type { Service } from '../service.ts';
 import type { Layout } from './layout.ts';
 

@@ -1,9 +1,9 @@
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { BridgeError } from '../../base/errors.ts';
-import { profileOf } from '../../clients/hadoop/versions.ts';
 import type { LocalShape } from '../../config/cluster-file.ts';
 import type { SettingValues } from '../../config/schema.ts';
+import { profileOf } from '../../hadoop/versions.ts';
 import type { MasterAddress } from '../attach/inquiry.ts';
 
 export const LOOPBACK = '127.0.0.1';

@@ -1,6 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Toolkit } from '../../clients/hadoop/toolkit.ts';
+import type { Toolkit } from '../../hadoop/toolkit.ts';
 import type { Service } from '../service.ts';
 import { HadoopDaemons } from './hadoop-daemon.ts';
 import { type Layout, LOOPBACK, numbers } from './layout.ts';

@@ -2,15 +2,15 @@ import { deepStrictEqual } from 'node:assert/strict';
 import { PassThrough } from 'node:stream';
 import test from 'ava';
 import fc from 'fast-check';
+import { Combiner } from '../../../bridge/agent/combiner.ts';
+import { Kind, Outlet, readFrames } from '../../../bridge/agent/link.ts';
+import { Shipper } from '../../../bridge/agent/shipper.ts';
+import { Task } from '../../../bridge/agent/task.ts';
 import { KIB, MIB } from '../../../bridge/base/units.ts';
-import { Combiner } from '../../../bridge/data/agent/combiner.ts';
-import { Kind, Outlet, readFrames } from '../../../bridge/data/agent/link.ts';
-import { Shipper } from '../../../bridge/data/agent/shipper.ts';
-import { Task } from '../../../bridge/data/agent/task.ts';
-import { Framer, unframe } from '../../../bridge/data/shuffle/frames.ts';
-import { RunReader } from '../../../bridge/data/shuffle/run-reader.ts';
-import type { Transport } from '../../../bridge/data/transport/transport.ts';
-import { type Assignment, encodeAssignment } from '../../../bridge/messages/assignment.ts';
+import { Framer, unframe } from '../../../bridge/records/frames.ts';
+import { RunReader } from '../../../bridge/records/run-reader.ts';
+import { type Assignment, encodeAssignment } from '../../../bridge/shuffle/assignment.ts';
+import type { Transport } from '../../../bridge/shuffle/transport/transport.ts';
 import {
   adapterRecord,
   anyKey,
@@ -25,7 +25,7 @@ import {
   seeded,
   sourceOf,
   textOf,
-} from '../shuffle/records.ts';
+} from '../records/records.ts';
 
 type Pair = [key: string, value: string];
 type Program = (input: Pair[]) => Pair[];

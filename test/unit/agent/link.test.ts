@@ -3,9 +3,9 @@ import { Writable } from 'node:stream';
 import { mock } from 'node:test';
 import test from 'ava';
 import fc from 'fast-check';
+import { type Frame, fieldsOf, Kind, Outlet, readFrames } from '../../../bridge/agent/link.ts';
 import { hasCode } from '../../../bridge/base/errors.ts';
-import { type Frame, fieldsOf, Kind, Outlet, readFrames } from '../../../bridge/data/agent/link.ts';
-import { arriving, chunkSizes, cut, listOf, seeded } from '../shuffle/records.ts';
+import { arriving, chunkSizes, cut, listOf, seeded } from '../records/records.ts';
 
 function recorder(): { outlet: Outlet; written(): Buffer } {
   const chunks: Buffer[] = [];

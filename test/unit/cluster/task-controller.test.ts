@@ -2,11 +2,11 @@ import { rmSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import test from 'ava';
 import { execa } from 'execa';
-import { scratchFolder } from '../../../bench/support/driver.ts';
 import { packagePath } from '../../../bridge/base/paths.ts';
-import { siteXml } from '../../../bridge/clients/hadoop/site-xml.ts';
-import { prepareToolkit, SHORT_LIVED_JVM, WORKER_PROPERTIES } from '../../../bridge/clients/hadoop/toolkit.ts';
-import { profileOf } from '../../../bridge/clients/hadoop/versions.ts';
+import { siteXml } from '../../../bridge/hadoop/site-xml.ts';
+import { prepareToolkit, SHORT_LIVED_JVM, WORKER_PROPERTIES } from '../../../bridge/hadoop/toolkit.ts';
+import { profileOf } from '../../../bridge/hadoop/versions.ts';
+import { scratchFolder } from '../../harness/driver.ts';
 
 async function localizeJobs(t, properties, rounds: number) {
   const { profile, jdk, classPath, workerJar } = await prepareToolkit(profileOf('1.2.1'), () => {});

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import test, { type ExecutionContext } from 'ava';
-import { JobConf } from '../../../bridge/clients/hadoop/job-conf.ts';
-import { expanded, readSiteFiles, siteXml } from '../../../bridge/clients/hadoop/site-xml.ts';
+import { JobConf } from '../../../bridge/hadoop/job-conf.ts';
+import { expanded, readSiteFiles, siteXml } from '../../../bridge/hadoop/site-xml.ts';
 import { scratch } from './scratch.ts';
 
 const site = (body: string): string =>

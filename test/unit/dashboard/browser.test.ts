@@ -4,10 +4,10 @@ import { pathToFileURL } from 'node:url';
 import test, { type ExecutionContext } from 'ava';
 import { type Browser, chromium, type Page } from 'playwright-core';
 import { packagePath } from '../../../bridge/base/paths.ts';
-import { findOnPath } from '../../../bridge/clients/java/jdk.ts';
-import { htmlReport } from '../../../bridge/control/dashboard/report.ts';
-import { analyse } from '../../../bridge/control/dashboard/views.ts';
-import type { JournalEntry } from '../../../bridge/messages/job-record.ts';
+import { htmlReport } from '../../../bridge/dashboard/report.ts';
+import { analyse } from '../../../bridge/history/analysis.ts';
+import type { JournalEntry } from '../../../bridge/history/job-record.ts';
+import { findOnPath } from '../../../bridge/toolchain/jdk.ts';
 import { serveJobs, temporaryHome } from './daemon.ts';
 import { attemptId, entriesOf, HOSTILE, JOB, mishap, recordOf, START } from './records.ts';
 

@@ -5,9 +5,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { ExecutionContext } from 'ava';
 import { loadSettings } from '../../../bridge/config/settings.ts';
-import { type ApiParts, serveApi } from '../../../bridge/control/daemon/api.ts';
-import { Journal, JournalWriter } from '../../../bridge/control/journal.ts';
-import type { JobRecord, JournalEntry, LiveStatus } from '../../../bridge/messages/job-record.ts';
+import { type ApiParts, serveApi } from '../../../bridge/daemon/api.ts';
+import type { JobRecord, JournalEntry, LiveStatus } from '../../../bridge/history/job-record.ts';
+import { Journal, JournalWriter } from '../../../bridge/history/journal.ts';
 import { START } from './records.ts';
 
 export interface Running {

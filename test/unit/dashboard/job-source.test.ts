@@ -3,9 +3,9 @@ import { JobSource } from '../../../bridge/cli/job-source.ts';
 import { mergeAttempts, withoutHadoopFrames } from '../../../bridge/cli/job-stderr.ts';
 import { listText, statusText } from '../../../bridge/cli/job-text.ts';
 import { fetchOverview } from '../../../bridge/cli/services.ts';
-import type { JobState, Master } from '../../../bridge/clients/hadoop/master.ts';
 import { loadSettings } from '../../../bridge/config/settings.ts';
-import type { JournalEntry } from '../../../bridge/messages/job-record.ts';
+import type { JobState, Master } from '../../../bridge/hadoop/master.ts';
+import type { JournalEntry } from '../../../bridge/history/job-record.ts';
 import { serveJobs, temporaryHome } from './daemon.ts';
 import { attemptId, entriesOf, JOB, mishap, recordOf } from './records.ts';
 

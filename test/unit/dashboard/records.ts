@@ -4,7 +4,7 @@ import {
   HEAT_COLUMNS,
   type JobRecord,
   type JournalEntry,
-} from '../../../bridge/messages/job-record.ts';
+} from '../../../bridge/history/job-record.ts';
 
 export const JOB = 'job_202501311405_0007';
 export const START = Date.UTC(2025, 0, 31, 14, 5);

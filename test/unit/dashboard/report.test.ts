@@ -1,9 +1,10 @@
 import test from 'ava';
-import { html } from '../../../bridge/control/dashboard/markup.ts';
-import { fold } from '../../../bridge/control/dashboard/panels/parts.ts';
-import { htmlReport, textReport } from '../../../bridge/control/dashboard/report.ts';
-import { analyse, type JobView } from '../../../bridge/control/dashboard/views.ts';
-import type { JournalEntry } from '../../../bridge/messages/job-record.ts';
+import { html } from '../../../bridge/dashboard/markup.ts';
+import { fold } from '../../../bridge/dashboard/panels/parts.ts';
+import { htmlReport, textReport } from '../../../bridge/dashboard/report.ts';
+import { analyse } from '../../../bridge/history/analysis.ts';
+import type { JournalEntry } from '../../../bridge/history/job-record.ts';
+import type { JobView } from '../../../bridge/history/views.ts';
 import { entriesOf, HOSTILE, JOB, recordOf, START } from './records.ts';
 
 function viewOf(entries: JournalEntry[]): JobView {

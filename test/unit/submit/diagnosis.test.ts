@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import test from 'ava';
-import { JobConf } from '../../../bridge/clients/hadoop/job-conf.ts';
-import { profileOf } from '../../../bridge/clients/hadoop/versions.ts';
+import { JobConf } from '../../../bridge/hadoop/job-conf.ts';
+import { profileOf } from '../../../bridge/hadoop/versions.ts';
 import { diagnose } from '../../../bridge/submit/diagnosis.ts';
 import { whyItEnded } from '../../../bridge/submit/follow-job.ts';
 

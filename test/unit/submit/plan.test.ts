@@ -1,9 +1,9 @@
 import test from 'ava';
-import { JobConf } from '../../../bridge/clients/hadoop/job-conf.ts';
-import { QUICK_COMPILER } from '../../../bridge/clients/hadoop/toolkit.ts';
-import { profileOf } from '../../../bridge/clients/hadoop/versions.ts';
 import { loadSettings } from '../../../bridge/config/settings.ts';
-import { comparatorSpecs, dialectOf } from '../../../bridge/data/shuffle/dialect.ts';
+import { JobConf } from '../../../bridge/hadoop/job-conf.ts';
+import { QUICK_COMPILER } from '../../../bridge/hadoop/toolkit.ts';
+import { profileOf } from '../../../bridge/hadoop/versions.ts';
+import { comparatorSpecs, dialectOf } from '../../../bridge/records/dialect.ts';
 import { wordsOf } from '../../../bridge/submit/draft.ts';
 import { planShuffle } from '../../../bridge/submit/plan.ts';
 import { instructionsFor } from '../../../bridge/submit/swaps.ts';

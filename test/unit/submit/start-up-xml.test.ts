@@ -2,10 +2,10 @@ import { rmSync } from 'node:fs';
 import { delimiter } from 'node:path';
 import test from 'ava';
 import { execa } from 'execa';
-import { scratchFolder } from '../../../bench/support/driver.ts';
 import { packagePath } from '../../../bridge/base/paths.ts';
-import { prepareToolkit, SHORT_LIVED_JVM, startUpXmlFlags } from '../../../bridge/clients/hadoop/toolkit.ts';
-import { profileOf } from '../../../bridge/clients/hadoop/versions.ts';
+import { prepareToolkit, SHORT_LIVED_JVM, startUpXmlFlags } from '../../../bridge/hadoop/toolkit.ts';
+import { profileOf } from '../../../bridge/hadoop/versions.ts';
+import { scratchFolder } from '../../harness/driver.ts';
 
 test("Hadoop parses a site file once, while other files and a job's own parser are left alone", async (t) => {
   const { profile, jdk, classPath, adapterClasses } = await prepareToolkit(profileOf('1.2.1'), () => {});

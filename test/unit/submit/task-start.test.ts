@@ -2,10 +2,10 @@ import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import test from 'ava';
 import { execa } from 'execa';
-import { scratchFolder } from '../../../bench/support/driver.ts';
 import { packagePath } from '../../../bridge/base/paths.ts';
-import { prepareToolkit, SHORT_LIVED_JVM, taskStartFlags } from '../../../bridge/clients/hadoop/toolkit.ts';
-import { profileOf } from '../../../bridge/clients/hadoop/versions.ts';
+import { prepareToolkit, SHORT_LIVED_JVM, taskStartFlags } from '../../../bridge/hadoop/toolkit.ts';
+import { profileOf } from '../../../bridge/hadoop/versions.ts';
+import { scratchFolder } from '../../harness/driver.ts';
 
 const OWN_XML = '<a b="c"/>';
 

@@ -1,0 +1,95 @@
+import { MIB } from '../base/units.ts';
+import { compareBytes, preview } from '../records/bytes.ts';
+import { Collector, MAX_CHUNK_BYTES } from '../records/collector.ts';
+import type { Entry, EntrySource } from '../records/entry.ts';
+import { Packer } from '../records/packer.ts';
+import { type Frame, Kind, type Outlet } from './link.ts';
+import type { Shipper } from './shipper.ts';
+import type { Task } from './task.ts';
+
+/** Watches for an output key that is not among the input keys still to come: one that was changed or moved. */
+class KeyWatch {
+  readonly #given: EntrySource;
+  #current: Entry | undefined;
+
+  constructor(given: EntrySource) {
+    this.#given = given;
+    this.#current = given.next();
+  }
+
+  firstStray(output: EntrySource): string | undefined {
+    for (let entry = output.next(); entry !== undefined; entry = output.next()) {
+      const { bytes, keyStart, keyLength } = entry;
+      let given = this.#current;
+      while (given && compareBytes(given.bytes, given.keyStart, given.keyLength, bytes, keyStart, keyLength) !== 0) {
+        given = this.#given.next();
+      }
+      this.#current = given;
+      if (!given) return preview(bytes.buffer, keyStart, keyLength);
+    }
+    return undefined;
+  }
+}
+
+interface Round {
+  bucket: number;
+  watch: KeyWatch;
+  done(): void;
+}
+
+/**
+ * Has the adapter run the job's combiner over one bucket of a spill. As in Hadoop, what the combiner writes is
+ * neither sorted nor partitioned again.
+ */
+export class Combiner {
+  outputRecords = 0;
+  strayKey: string | undefined;
+  readonly #outlet: Outlet;
+  readonly #shipper: Shipper;
+  readonly #packer: Packer;
+  readonly #output: Collector;
+  readonly #maxHeldBytes: number;
+  #round: Round | undefined;
+
+  constructor(task: Task, outlet: Outlet, shipper: Shipper) {
+    this.#outlet = outlet;
+    this.#shipper = shipper;
+    this.#packer = new Packer(task.feedLayout(), MAX_CHUNK_BYTES);
+    this.#maxHeldBytes = task.assignment.mapBufferBytes;
+    this.#output = new Collector({
+      budgetBytes: MIB,
+      maxRecordBytes: task.assignment.maxRecordBytes,
+      splitter: task.flag('combinesLines') ? task.dialect.combinerOutput : undefined,
+      partition: () => 0,
+      foldRepeats: false,
+    });
+  }
+
+  async combine(bucket: number, entries: () => EntrySource): Promise<void> {
+    const answered = new Promise<void>((done) => {
+      this.#round = { bucket, watch: new KeyWatch(entries()), done };
+    });
+    await this.#outlet.send(Kind.COMBINE);
+    for (const block of this.#packer.pack(entries())) await this.#outlet.send(Kind.DATA, block);
+    await this.#outlet.send(Kind.END);
+    await answered;
+  }
+
+  /** Takes a COMBINED or COMBINED_END frame. */
+  async accept({ kind, payload }: Frame): Promise<void> {
+    const round = this.#round as Round;
+    if (kind === Kind.COMBINED) this.#output.push(payload);
+    else this.#output.end();
+    if (kind === Kind.COMBINED && !this.#output.full) return;
+    const { table } = this.#output;
+    this.strayKey ??= round.watch.firstStray(table.entries());
+    this.outputRecords += table.size;
+    this.#shipper.add(round.bucket, table, table.idsByArrival());
+    this.#output.clear();
+    if (this.#shipper.heldBytes >= this.#maxHeldBytes) {
+      this.#shipper.dispatch();
+      await this.#outlet.whileBusy(this.#shipper.idle());
+    }
+    if (kind === Kind.COMBINED_END) round.done();
+  }
+}

@@ -1,0 +1,124 @@
+import { BridgeError, hasCode, messageOf } from '../base/errors.ts';
+import { sum } from '../base/units.ts';
+import { mapLimited, retry } from '../base/waiting.ts';
+import { unframe } from '../records/frames.ts';
+import type { RunStore } from '../records/run-store.ts';
+import { balance } from '../shuffle/balance.ts';
+import { readIndex, TagLog } from '../shuffle/commit-log.ts';
+import { laneNumber, type Segment, type Tag } from '../shuffle/messages.ts';
+import type { Transport } from '../shuffle/transport/transport.ts';
+import type { Task } from './task.ts';
+
+const MAPS_AT_ONCE = 4;
+const POLL_MS = 5000;
+/** A segment that reads wrong this long is wrong where it is stored, not on the way. */
+const REREAD_MS = 3000;
+const MAX_SEGMENTS_PER_MAP = 2 ** 24;
+
+/** Names what is missing. No retry of a reducer can bring it back, since the winning tag stands for good. */
+function lost(tag: Tag, what: string, error: unknown): unknown {
+  if (hasCode(error, 'DISK_FULL', 'UNREACHABLE', 'REFUSED')) return error;
+  const message = `Shuffle data is lost: ${what} of map ${tag.map} (${tag.attempt}): ${messageOf(error).replace(/\.$/, '')}.`;
+  return new BridgeError('DATA_LOST', `${message} Run the job again.`, { cause: error });
+}
+
+/** Follows the tag log and brings one reducer's segments into its store, while the maps are still running. */
+export class Fetcher {
+  mapsDone = 0;
+  records = 0;
+  recordBytes = 0;
+  storedBytes = 0;
+  readonly #task: Task;
+  readonly #store: RunStore;
+  readonly #transport: Transport;
+
+  constructor(task: Task, store: RunStore) {
+    this.#task = task;
+    this.#store = store;
+    this.#transport = task.transport();
+  }
+
+  async fetchAll(): Promise<void> {
+    const { run } = this.#task.assignment;
+    const fetch = (tags: Tag[], buckets: number[]): Promise<unknown> =>
+      mapLimited(tags, MAPS_AT_ONCE, (tag) => this.#fetchMap(tag, buckets));
+    const all: Tag[] = [];
+    for await (const tags of this.#winners()) {
+      if (run.buckets === run.reducers) await fetch(tags, [this.#task.number]);
+      else all.push(...tags);
+    }
+    if (all.length > 0) await fetch(all, await this.#balancedShare(all));
+  }
+
+  /** Ends when every map has a tag or a tombstone. */
+  async *#winners(): AsyncGenerator<Tag[]> {
+    // The long poll has a connection to itself, or a tombstone would queue behind it.
+    const kafka = this.#task.newKafkaClient();
+    const log = new TagLog(kafka, this.#task.assignment.run);
+    try {
+      for (let settled = 0; settled < this.#task.maps; ) {
+        const messages = await log.next(POLL_MS);
+        const tags = messages.filter((message) => message.type === 'tag');
+        const tombstones = messages.filter(({ type }) => type === 'tombstone').length;
+        settled += tags.length + tombstones;
+        this.mapsDone += tombstones;
+        yield tags;
+      }
+    } catch (error) {
+      if (!hasCode(error, 'NOT_FOUND', 'BAD_FORMAT')) throw error;
+      const message = `Shuffle data is lost: the tag log, which lists every map's segments: ${messageOf(error)}`;
+      throw new BridgeError('DATA_LOST', `${message} Run the job again.`, { cause: error });
+    } finally {
+      kafka.close();
+    }
+  }
+
+  async #balancedShare(tags: Tag[]): Promise<number[]> {
+    const { run } = this.#task.assignment;
+    const sizes = new Array<number>(run.buckets).fill(0);
+    await mapLimited(tags, MAPS_AT_ONCE, async (tag) => {
+      for (const [bucket, segments] of await this.#segmentsOf(tag, [...sizes.keys()])) {
+        // A separator and a line end go with each record.
+        sizes[bucket] += sum(segments.map(({ recordBytes, records }) => recordBytes + 2 * records));
+      }
+    });
+    return balance(sizes, run.reducers)[this.#task.number];
+  }
+
+  async #segmentsOf(tag: Tag, buckets: number[]): Promise<[number, Segment[]][]> {
+    const { run } = this.#task.assignment;
+    const listed: Record<number, Segment[]> = {};
+    for (const lane of new Set(buckets.map((bucket) => laneNumber(run, bucket)))) {
+      const index = await readIndex(this.#task.kafka, run, tag, lane).catch((error) => {
+        throw lost(tag, 'the index of the segments', error);
+      });
+      Object.assign(listed, index.buckets);
+    }
+    const absent = buckets.find((bucket) => listed[bucket] === undefined);
+    if (absent !== undefined) throw lost(tag, 'the index of the segments', `it leaves out partition ${absent}`);
+    return buckets.map((bucket) => [bucket, listed[bucket]]);
+  }
+
+  async #fetchMap(tag: Tag, buckets: number[]): Promise<void> {
+    const { patienceMs } = this.#task.assignment;
+    const worthRetrying = (error: unknown, elapsedMs: number): boolean =>
+      hasCode(error, 'UNREACHABLE') || (hasCode(error, 'BAD_FORMAT') && elapsedMs < REREAD_MS);
+    for (const [bucket, segments] of await this.#segmentsOf(tag, buckets)) {
+      for (const [n, segment] of segments.entries()) {
+        const rank = tag.map * MAX_SEGMENTS_PER_MAP + n;
+        await retry({ patienceMs, worthRetrying }, () =>
+          this.#store.add(rank, segment.bytes, unframe(this.#transport.load(bucket, segment.location), segment)),
+        ).catch((error) => {
+          const what = `segment ${n} for partition ${bucket}`;
+          if (!hasCode(error, 'UNREACHABLE')) throw lost(tag, what, error);
+          const message = `Could not fetch ${what} of map ${tag.map} (${tag.attempt}). ${messageOf(error)}`;
+          throw new BridgeError('UNREACHABLE', message, { cause: error });
+        });
+        this.records += segment.records;
+        this.recordBytes += segment.recordBytes;
+        this.storedBytes += segment.storedBytes;
+      }
+    }
+    this.mapsDone++;
+  }
+}

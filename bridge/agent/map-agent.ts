@@ -1,0 +1,171 @@
+import { PassThrough } from 'node:stream';
+import { sum } from '../base/units.ts';
+import { Collector } from '../records/collector.ts';
+import { Framer } from '../records/frames.ts';
+import { COUNT, KEY_LENGTH, LENGTH, ROW } from '../records/record-table.ts';
+import { Sorter } from '../records/sorter.ts';
+import { readIndex, TagLog, writeIndex } from '../shuffle/commit-log.ts';
+import { type Index, laneNumber, type Segment } from '../shuffle/messages.ts';
+import { Combiner } from './combiner.ts';
+import { type Fields, type Frame, fieldsOf, Kind, type Outlet } from './link.ts';
+import { Shipper } from './shipper.ts';
+import type { Task } from './task.ts';
+
+type Piece = Frame & { last: boolean };
+
+/** How many bytes Hadoop takes to write a length before a Text. */
+function vintBytes(length: number): number {
+  return length < 128 ? 1 : 1 + ((39 - Math.clz32(length)) >> 3);
+}
+
+/** The process list goes on saying which attempt the agent serves. */
+function showAttempt(attempt: string): void {
+  process.title = `node ${process.argv[1]} ${attempt}`;
+}
+
+/** The agent inside a map task: collect, sort, combine, ship and, when the adapter says that all went well, tag. */
+export class MapAgent {
+  readonly #task: Task;
+  readonly #outlet: Outlet;
+  readonly #log: TagLog;
+  readonly #collector: Collector;
+  readonly #sorter: Sorter;
+  readonly #framer: Framer;
+  readonly #shipper: Shipper;
+  readonly #combiner: Combiner | undefined;
+  #outputRecords = 0;
+  #outputBytes = 0;
+
+  /** It takes over the memory of the job's `previous` map, whose pages cost nothing to touch again. */
+  constructor(task: Task, outlet: Outlet, previous?: MapAgent) {
+    const { run, mapBufferBytes, maxRecordBytes, compress } = task.assignment;
+    this.#task = task;
+    this.#outlet = outlet;
+    this.#log = new TagLog(task.kafka, run);
+    const options = {
+      budgetBytes: mapBufferBytes,
+      maxRecordBytes,
+      splitter: task.flag('mapsLines') ? task.dialect.mapOutput : undefined,
+      partition: task.dialect.partition,
+      foldRepeats: true,
+    };
+    this.#collector = new Collector(options, previous ? previous.#collector.table : undefined);
+    this.#framer = previous ? previous.#framer : new Framer(compress);
+    this.#sorter = new Sorter(this.#collector.table, run.buckets, task.dialect.order);
+    this.#shipper = new Shipper(task.transport(), task.attempt, this.#framer);
+    this.#combiner = task.flag('combines') ? new Combiner(task, outlet, this.#shipper) : undefined;
+  }
+
+  /** Returns the START of the next task, if the adapter has one for this process. */
+  async run(frames: AsyncIterator<Piece>): Promise<Frame | undefined> {
+    showAttempt(this.#task.attempt);
+    if (this.#task.flag('rerun')) {
+      const earlier = await this.#outlet.whileBusy(this.#earlierWork());
+      await this.#outlet.send(Kind.REPLY, earlier);
+      if (earlier) return undefined;
+    }
+    // Map output waits here during a spill, while the combiner's answers go past it. Credits bound the queue.
+    const queue = new PassThrough({ objectMode: true });
+    const [next] = await Promise.all([this.#route(frames, queue), this.#work(queue)]);
+    return next;
+  }
+
+  async #route(frames: AsyncIterator<Piece>, queue: PassThrough): Promise<Frame> {
+    for (;;) {
+      const frame: Piece = (await frames.next()).value;
+      if (frame.kind === Kind.START) return frame;
+      if (frame.kind === Kind.COMBINED || frame.kind === Kind.COMBINED_END) await this.#combiner?.accept(frame);
+      else queue.write(frame);
+    }
+  }
+
+  async #work(frames: AsyncIterable<Piece>): Promise<void> {
+    for await (const frame of frames) {
+      if (frame.kind === Kind.DATA) {
+        this.#collector.push(frame.payload);
+        if (frame.last) this.#outlet.post(Kind.CREDIT);
+        if (this.#collector.full) await this.#spill();
+      } else if (frame.kind === Kind.END) await this.#finish();
+      else if (frame.kind === Kind.COMMIT) {
+        await this.#outlet.whileBusy(this.#commit(fieldsOf(frame).get('counters') ?? ''));
+        showAttempt('idle');
+        return this.#outlet.send(Kind.REPLY);
+      }
+    }
+  }
+
+  async #earlierWork(): Promise<Fields | undefined> {
+    const { kafka, assignment, number } = this.#task;
+    for await (const message of this.#log.backlog()) {
+      if (message.type !== 'tag' || message.map !== number) continue;
+      const { counters = '' } = await readIndex(kafka, assignment.run, message, 0);
+      return { winner: message.attempt, counters };
+    }
+    return undefined;
+  }
+
+  async #spill(): Promise<void> {
+    const { table } = this.#collector;
+    this.#count();
+    await this.#outlet.whileBusy(this.#shipper.idle());
+    for (const [bucket, ids] of this.#sorter.sortedBuckets()) {
+      if (this.#combiner) await this.#combiner.combine(bucket, () => table.entries(ids));
+      else this.#shipper.add(bucket, table, ids);
+    }
+    this.#shipper.dispatch();
+    this.#collector.clear();
+  }
+
+  /** Hadoop's map output counters, whose bytes include the length that it writes before each key and value. */
+  #count(): void {
+    const { rows, size } = this.#collector.table;
+    const separator = this.#task.flag('mapsLines') ? this.#task.dialect.mapOutput.separator.length : 0;
+    const text = this.#task.flag('text');
+    for (let row = 0; row < size * ROW; row += ROW) {
+      const key = rows[row + KEY_LENGTH];
+      const value = Math.max(0, rows[row + LENGTH] - key - separator);
+      this.#outputRecords += rows[row + COUNT];
+      this.#outputBytes += rows[row + COUNT] * (key + value + (text ? vintBytes(key) + vintBytes(value) : 8));
+    }
+  }
+
+  async #finish(): Promise<void> {
+    this.#collector.end();
+    await this.#spill();
+    await this.#outlet.whileBusy(this.#shipper.idle());
+    await this.#outlet.send(Kind.REPLY, {
+      MAP_OUTPUT_RECORDS: this.#outputRecords,
+      MAP_OUTPUT_BYTES: this.#outputBytes,
+      MAP_OUTPUT_MATERIALIZED_BYTES: this.#total((segment) => segment.storedBytes),
+      SPILLED_RECORDS: this.#total((segment) => segment.records),
+      COMBINE_INPUT_RECORDS: this.#combiner ? this.#outputRecords : 0,
+      COMBINE_OUTPUT_RECORDS: this.#combiner?.outputRecords ?? 0,
+    });
+  }
+
+  #total(measure: (segment: Segment) => number): number {
+    return sum([...this.#shipper.segments.values()].flat().map(measure));
+  }
+
+  /** The tag goes last: whoever sees it can count on everything that it points to. */
+  async #commit(counters: string): Promise<void> {
+    const { kafka, attempt, assignment } = this.#task;
+    const { run } = assignment;
+    const indexes = Array.from({ length: run.lanes }, (): Index => ({ run: run.id, attempt, buckets: {} }));
+    for (let bucket = 0; bucket < run.buckets; bucket++) {
+      indexes[laneNumber(run, bucket)].buckets[bucket] = this.#shipper.segments.get(bucket) ?? [];
+    }
+    indexes[0].counters = counters;
+    const offsets = await Promise.all(indexes.map((index, lane) => writeIndex(kafka, run, lane, index)));
+    await this.#log.publish({
+      type: 'tag',
+      ...this.#task.report(),
+      map: this.#task.number,
+      records: this.#total((segment) => segment.records),
+      pushedBytes: this.#total(({ location, storedBytes }) => ('offsets' in location ? storedBytes : 0)),
+      pulledBytes: this.#total(({ location, storedBytes }) => ('path' in location ? storedBytes : 0)),
+      indexes: offsets,
+      strayKey: this.#combiner?.strayKey,
+    });
+  }
+}

@@ -1,0 +1,30 @@
+import { formatSeconds } from './units.ts';
+
+const NUMBERS = new Intl.NumberFormat('en-US');
+
+export function formatCount(count: number): string {
+  return NUMBERS.format(count);
+}
+
+export function counted(count: number, noun: string): string {
+  return `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+export function formatDuration(ms: number): string {
+  if (ms < 1000) return `${Math.max(0, Math.round(ms))} ms`;
+  if (ms < 60_000) return formatSeconds(ms);
+  const seconds = Math.round(ms / 1000);
+  const minutes = Math.floor(seconds / 60);
+  return minutes < 60 ? `${minutes} min ${seconds % 60} s` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+}
+
+/** Rounds down, so that 100% means done. */
+export function formatProgress(fraction: number): string {
+  return `${Math.floor(100 * fraction)}%`;
+}
+
+/** In the reader's time zone, as 2025-01-31 14:05:09. */
+export function formatTime(at: number): string {
+  const local = new Date(at - new Date(at).getTimezoneOffset() * 60_000);
+  return local.toISOString().slice(0, 19).replace('T', ' ');
+}

@@ -1,0 +1,74 @@
+/** A TaskTracker's call, on its way to the daemon. */
+export interface Call {
+  type: 'call';
+  relay: string;
+  sequence: number;
+  /** The daemon that it is meant for, and that daemon's clock as last heard: a call that lingered is dropped. */
+  epoch: string;
+  clock: number;
+  /** In base64, as are replies. */
+  header: string;
+  call: string;
+}
+
+/** What a relay has absorbed, for those who watch a job. It never reaches the JobTracker. */
+export interface NodeReport {
+  type: 'report';
+  relay: string;
+  host: string;
+  load: number[];
+  progress: Record<string, number>;
+  /** Since the relay started. */
+  calls: CallCounts;
+}
+
+export interface CallCounts {
+  absorbed: number;
+  brokered: number;
+  direct: number;
+}
+
+export interface Reply {
+  type: 'reply';
+  relay: string;
+  sequence: number;
+  /** Absent if the daemon could not get one. */
+  reply?: string;
+}
+
+/** What only the scheduler plugin knows. A relay forwards the next heartbeat when a number that concerns it changes. */
+export interface SchedulerNews {
+  /** Changes when there may be a task for a tracker with a free slot. */
+  work: number;
+  /** Changes when any tracker may be owed an action. */
+  all: number;
+  /** How many completion events each unfinished job has. */
+  events: Record<string, number>;
+  /** How long the JobTracker waits for a silent tracker. */
+  expiryMs: number;
+  /** How many trackers the cluster has. */
+  trackers?: number;
+  /** Whether it is certain that nothing waits for a slot of that kind. */
+  noMaps?: boolean;
+  noReduces?: boolean;
+}
+
+/** The gap between one tracker's messages at which all of them together make `perSecond`. */
+export function gapMs(news: SchedulerNews | undefined, perSecond: number): number {
+  return ((news?.trackers ?? 0) * 1000) / perSecond;
+}
+
+/** The daemon's sign of life, sent every second and at each change. */
+export interface Beacon {
+  type: 'beacon';
+  /** New at each start of the daemon. */
+  epoch: string;
+  startedAt: number;
+  clock: number;
+  host: string;
+  news?: SchedulerNews;
+}
+
+export const BEACON_MS = 1000;
+/** After this long without a beacon, the daemon or Kafka counts as away. */
+export const SILENCE_MS = 4000;

@@ -1,0 +1,84 @@
+import { crc32 } from 'node:zlib';
+import { hasCode } from '../base/errors.ts';
+import { MIB } from '../base/units.ts';
+import { pause } from '../base/waiting.ts';
+import type { KafkaClient, LogPartition, TopicSpec } from '../kafka/client.ts';
+import { unseal } from '../kafka/envelope.ts';
+
+const REPLY_PARTITIONS = 8;
+
+/** The two topics of a cluster's control plane. Their prefix is not the runs', so users need no rights on them. */
+export class ControlTopics {
+  readonly #up: string;
+  readonly #down: string;
+
+  constructor(clusterId: string) {
+    this.#up = `mrbridge-control.${clusterId}.up`;
+    this.#down = `mrbridge-control.${clusterId}.down`;
+  }
+
+  get inbox(): LogPartition {
+    return { topic: this.#up, partition: 0 };
+  }
+
+  get beacons(): LogPartition {
+    return { topic: this.#down, partition: 0 };
+  }
+
+  repliesTo(relay: string): LogPartition {
+    return { topic: this.#down, partition: 1 + (crc32(relay) % REPLY_PARTITIONS) };
+  }
+
+  /** These messages are temporary: nobody reads one twice, and Kafka drops them within minutes. */
+  specs(): TopicSpec[] {
+    const config = {
+      'cleanup.policy': 'delete',
+      'retention.ms': 60_000,
+      'segment.ms': 60_000,
+      'max.message.bytes': 16 * MIB,
+    };
+    return [
+      { topic: this.#up, partitions: 1, config },
+      { topic: this.#down, partitions: 1 + REPLY_PARTITIONS, config },
+    ];
+  }
+}
+
+export interface Follower<Message> {
+  kafka: KafkaClient;
+  partition: LogPartition;
+  signal: AbortSignal;
+  onMessage(message: Message): void | Promise<void>;
+  /** Called with true once nothing that is sent can be missed, and with the error when that no longer holds. */
+  onState(listening: boolean, error?: unknown): void;
+}
+
+/** Hands over a partition's new messages until stopped. After a fault it resumes at the end, since old ones are stale. */
+export async function follow<Message>({
+  kafka,
+  partition,
+  signal,
+  onMessage,
+  onState,
+}: Follower<Message>): Promise<void> {
+  while (!signal.aborted) {
+    try {
+      let offset = await kafka.endOffset(partition);
+      onState(true);
+      while (!signal.aborted) {
+        for (const { value } of await kafka.read(partition, offset, MIB, 10_000)) {
+          offset++;
+          try {
+            await onMessage(unseal<Message>(value));
+          } catch (error) {
+            // A spoilt message is as good as lost, and every sender copes with loss.
+            if (!hasCode(error, 'BAD_FORMAT')) throw error;
+          }
+        }
+      }
+    } catch (error) {
+      if (!signal.aborted) onState(false, error);
+      await pause(250, signal);
+    }
+  }
+}

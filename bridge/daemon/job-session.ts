@@ -1,0 +1,211 @@
+import { hasCode, messageOf } from '../base/errors.ts';
+import type { Logger } from '../base/logger.ts';
+import { sum } from '../base/units.ts';
+import { Bell, pause } from '../base/waiting.ts';
+import type { AttemptId } from '../hadoop/ids.ts';
+import type { JobState } from '../hadoop/master.ts';
+import {
+  type AttemptState,
+  applyEntry,
+  HEAT_COLUMNS,
+  type JobFacts,
+  type JobRecord,
+  type JournalEntry,
+  type LiveStatus,
+} from '../history/job-record.ts';
+import type { JournalWriter } from '../history/journal.ts';
+import { KafkaClient, type KafkaOptions } from '../kafka/client.ts';
+import { readIndex, TagLog } from '../shuffle/commit-log.ts';
+import type { Run, RunMessage, Tag } from '../shuffle/messages.ts';
+import type { RunStorage } from '../shuffle/storage.ts';
+import type { Metrics } from './metrics.ts';
+import type { JobNews, PluginLink } from './plugin-link.ts';
+import { TaskSessions } from './task-sessions.ts';
+
+export interface SessionContext {
+  kafka: KafkaOptions;
+  storage: RunStorage;
+  plugin: PluginLink;
+  metrics: Metrics;
+  log: Logger;
+}
+
+const KAFKA_PATIENCE_MS = 5000;
+
+/** Bytes by reducer, in as many columns as a heat map has room for. */
+function heatColumns(sizes: number[]): number[] {
+  const columns = new Array<number>(Math.min(sizes.length, HEAT_COLUMNS)).fill(0);
+  for (const [i, size] of sizes.entries()) columns[Math.floor((i * columns.length) / sizes.length)] += size;
+  return columns;
+}
+
+/** The daemon's session for one job: it follows the tag log, feeds the JobTracker, journals, and cleans up. */
+export class JobSession {
+  readonly record: JobRecord;
+  readonly tasks = new TaskSessions();
+  /** Rings at each change that a client may want to see. */
+  readonly bell = new Bell();
+  readonly #context: SessionContext;
+  readonly #journal: JournalWriter;
+  #news: JobNews | undefined;
+  #reading: AbortController | undefined;
+  #ending: Promise<void> | undefined;
+  #closed = false;
+
+  constructor(context: SessionContext, record: JobRecord, journal: JournalWriter) {
+    this.#context = context;
+    this.record = record;
+    this.#journal = journal;
+    this.followLog();
+  }
+
+  get tagsQueued(): number {
+    return Object.values(this.record.tags).filter((tag) => tag.acknowledgedAt === undefined).length;
+  }
+
+  live(): LiveStatus {
+    const { maps, reducers, state } = this.record;
+    return {
+      informed: this.#context.plugin.news !== undefined && this.#news !== undefined,
+      ended: state !== 'running',
+      map: Math.max(this.#news?.map ?? 0, this.tasks.progress(true, maps)),
+      reduce: Math.max(this.#news?.reduce ?? 0, this.tasks.progress(false, reducers)),
+      failures: this.#news?.failures ?? 0,
+    };
+  }
+
+  /** Records a persistent message. A full disk costs the journal its entry, never the job its course. */
+  note(entry: JournalEntry): void {
+    if (this.#closed) return;
+    applyEntry(this.record, entry);
+    this.#context.metrics.count('persistent');
+    try {
+      this.#journal.append(entry);
+    } catch (error) {
+      this.#context.log.error(
+        { job: this.record.job, reason: messageOf(error) },
+        'cannot write the journal; free some disk space',
+      );
+    }
+    this.bell.ring();
+  }
+
+  describe(facts: JobFacts): void {
+    const changed = Object.entries(facts).some(([name, value]) => this.record[name as keyof JobFacts] !== value);
+    if (changed) this.note({ type: 'job', at: Date.now(), facts });
+  }
+
+  hearNews(news: JobNews): void {
+    const { job, name, user, maps, reducers } = news;
+    this.#news = news;
+    this.describe({ job, name, user, maps, reducers });
+    this.bell.ring();
+  }
+
+  hearTask(id: AttemptId, attempt: string, host: string, state: AttemptState, progress: number): void {
+    // Set-up and clean-up tasks are numbered after the real ones.
+    const count = id.isMap ? this.record.maps : this.record.reducers;
+    if (this.record.state !== 'running' || (this.record.user !== '' && id.number >= count)) return;
+    if (this.tasks.update(id, attempt, state, progress)) {
+      this.#context.metrics.count('general');
+      this.note({ type: 'attempt', at: Date.now(), attempt, host, state });
+    }
+    this.bell.ring();
+  }
+
+  attachRun(run: Run): void {
+    if (this.record.run) return;
+    this.note({ type: 'run', at: Date.now(), run });
+    this.followLog();
+  }
+
+  /** Starts over from the top of the log. What is already recorded is skipped; tags still owed to the JobTracker are not. */
+  followLog(): void {
+    const { run, state } = this.record;
+    if (!run || state !== 'running') return;
+    this.#withLog(run, async (log, kafka, signal) => {
+      while (!signal.aborted) for (const message of await log.next(10_000)) await this.#take(message, run, kafka);
+    }).catch(async (error) => {
+      if (hasCode(error, 'NOT_FOUND')) return;
+      await pause(1000);
+      if (!this.#closed) this.followLog();
+    });
+  }
+
+  /** Reads what is left in the log, removes the run's topic and files, and records both. Safe to repeat. */
+  end(state: Exclude<JobState, 'running'>): Promise<void> {
+    this.#ending ??= this.#end(state).catch((error) => {
+      this.#ending = undefined;
+      throw error;
+    });
+    return this.#ending;
+  }
+
+  close(): void {
+    if (this.#closed) return;
+    this.#closed = true;
+    this.#reading?.abort();
+    this.#journal.close();
+    this.bell.ring();
+  }
+
+  async #end(state: Exclude<JobState, 'running'>): Promise<void> {
+    const { run } = this.record;
+    if (this.record.state === 'running') {
+      const at = Date.now();
+      if (run) {
+        await this.#withLog(run, async (log, kafka) => {
+          for await (const message of log.backlog()) await this.#take(message, run, kafka);
+        }).catch(() => {});
+      }
+      this.note({ type: 'ended', at, state });
+      this.#context.metrics.jobs.inc({ state });
+    }
+    if (run) await this.#context.storage.remove(run);
+    this.note({ type: 'cleaned', at: Date.now() });
+  }
+
+  /** One reader at a time: a new one stops the last, whose errors then no longer matter. */
+  async #withLog(
+    run: Run,
+    read: (log: TagLog, kafka: KafkaClient, signal: AbortSignal) => Promise<void>,
+  ): Promise<void> {
+    this.#reading?.abort();
+    this.#reading = new AbortController();
+    const { signal } = this.#reading;
+    const kafka = new KafkaClient(this.#context.kafka, KAFKA_PATIENCE_MS);
+    signal.addEventListener('abort', () => kafka.close());
+    try {
+      await read(new TagLog(kafka, run), kafka, signal);
+    } catch (error) {
+      if (!signal.aborted) throw error;
+    } finally {
+      kafka.close();
+    }
+  }
+
+  async #take(message: RunMessage, run: Run, kafka: KafkaClient): Promise<void> {
+    const attempt = 'attempt' in message ? this.record.attempts[message.attempt] : undefined;
+    if (message.type === 'tag') await this.#takeTag(message, run, kafka);
+    else if (message.type === 'receipt' && attempt?.fetchedAt === undefined) this.note(message);
+    else if (message.type === 'reduced' && this.record.receipts[message.reducer]?.heaviest.length === 0)
+      this.note(message);
+  }
+
+  async #takeTag(tag: Tag, run: Run, kafka: KafkaClient): Promise<void> {
+    const known = this.record.tags[tag.map];
+    if (known && (known.acknowledgedAt !== undefined || !this.#context.plugin.news)) return;
+    const sizes = new Array<number>(run.reducers).fill(0);
+    for (const index of await Promise.all(tag.indexes.map((_, lane) => readIndex(kafka, run, tag, lane)))) {
+      for (const [bucket, segments] of Object.entries(index.buckets)) {
+        sizes[Number(bucket) % run.reducers] += sum(segments.map(({ recordBytes, records }) => recordBytes + records));
+      }
+    }
+    if (!this.record.tags[tag.map]) {
+      const { indexes: _indexes, ...kept } = tag;
+      this.#context.metrics.count('general');
+      this.note({ ...kept, columns: heatColumns(sizes) });
+    }
+    await this.#context.plugin.offerTag(this.record.job, tag.map, tag.attempt, sizes);
+  }
+}

@@ -1,0 +1,103 @@
+import { randomUUID } from 'node:crypto';
+import { hostname } from 'node:os';
+import { BridgeError } from '../base/errors.ts';
+import { Bell, pause, until } from '../base/waiting.ts';
+import { BEACON_MS, type Beacon, gapMs, type SchedulerNews, SILENCE_MS } from '../control/messages.ts';
+import { type ControlTopics, follow } from '../control/topics.ts';
+import { KafkaClient, type KafkaOptions } from '../kafka/client.ts';
+import { seal, unseal } from '../kafka/envelope.ts';
+
+/** Every relay reads every beacon, so in a large cluster changes wait for each other. */
+const READS_PER_SECOND = 1000;
+
+/** Sends the daemon's beacons, and watches for those of another daemon of the same cluster. */
+export class Lighthouse {
+  readonly epoch = randomUUID();
+  readonly #startedAt = Date.now();
+  readonly #topics: ControlTopics;
+  readonly #writer: KafkaClient;
+  readonly #reader: KafkaClient;
+  readonly #bell = new Bell();
+  #changed = false;
+  #sentAt = Number.NEGATIVE_INFINITY;
+
+  constructor(kafka: KafkaOptions, topics: ControlTopics) {
+    this.#topics = topics;
+    this.#writer = new KafkaClient(kafka, 2000);
+    this.#reader = new KafkaClient(kafka, 0);
+  }
+
+  /** Whether Kafka has taken a beacon lately. */
+  get shining(): boolean {
+    return performance.now() - this.#sentAt < SILENCE_MS;
+  }
+
+  /** Creates the control topics, and refuses to go on if another daemon is sending on them. */
+  async claim(): Promise<void> {
+    const { beacons } = this.#topics;
+    for (const spec of this.#topics.specs()) await this.#writer.createTopic(spec);
+    const end = await this.#writer.endOffset(beacons);
+    const [last] = end > 0 ? await this.#writer.read(beacons, end - 1, 1, 0).catch(() => []) : [];
+    const beacon = last && unseal<Beacon>(last.value);
+    if (!beacon || Date.now() - beacon.clock > SILENCE_MS) return;
+    if (await until(2 * BEACON_MS, async () => (await this.#writer.endOffset(beacons)) > end, 100))
+      throw rivalError(beacon);
+  }
+
+  /** Sends a beacon at once. */
+  flash(): void {
+    this.#changed = true;
+    this.#bell.ring();
+  }
+
+  /** Rejects if an older daemon turns up, as it may when two start together or a partition heals. */
+  async shine(news: () => SchedulerNews | undefined, ready: () => boolean, signal: AbortSignal): Promise<void> {
+    const rival = new Promise<never>((_, reject) => {
+      void follow<Beacon>({
+        kafka: this.#reader,
+        partition: this.#topics.beacons,
+        signal,
+        onState: () => {},
+        onMessage: (other) => {
+          if ((other.startedAt - this.#startedAt || other.epoch.localeCompare(this.epoch)) < 0)
+            reject(rivalError(other));
+        },
+      });
+    });
+    await Promise.race([rival, this.#send(news, ready, signal)]);
+  }
+
+  close(): void {
+    this.#writer.close();
+    this.#reader.close();
+    this.#bell.ring();
+  }
+
+  async #send(news: () => SchedulerNews | undefined, ready: () => boolean, signal: AbortSignal): Promise<void> {
+    while (!signal.aborted) {
+      this.#changed = false;
+      const identity = { epoch: this.epoch, startedAt: this.#startedAt, host: hostname() };
+      try {
+        if (ready()) {
+          const beacon: Beacon = { type: 'beacon', ...identity, clock: Date.now(), news: news() };
+          await this.#writer.append(this.#topics.beacons, seal(beacon));
+          this.#sentAt = performance.now();
+        }
+      } catch {
+        // The topics are gone if Kafka has come back empty.
+        for (const spec of this.#topics.specs())
+          await this.#writer.createTopic(spec).catch(() => pause(BEACON_MS, signal));
+      }
+      const restMs = Math.min(BEACON_MS, gapMs(news(), READS_PER_SECOND));
+      await pause(restMs, signal);
+      if (!this.#changed) await this.#bell.wait(BEACON_MS - restMs);
+    }
+  }
+}
+
+function rivalError({ host }: Beacon): BridgeError {
+  return new BridgeError(
+    'REFUSED',
+    `Another daemon already serves this cluster, on ${host}. Stop it first, or use it.`,
+  );
+}

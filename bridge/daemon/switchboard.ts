@@ -1,0 +1,155 @@
+import { parseAddress } from '../base/address.ts';
+import { messageOf } from '../base/errors.ts';
+import type { Logger } from '../base/logger.ts';
+import { Bell } from '../base/waiting.ts';
+import type { Call, NodeReport, Reply } from '../control/messages.ts';
+import { type ControlTopics, follow } from '../control/topics.ts';
+import { protocolOf } from '../hadoop/ipc/connection-header.ts';
+import { JobTrackerLines } from '../hadoop/ipc/connection-pool.ts';
+import {
+  decodeHeartbeat,
+  decodeHeartbeatReply,
+  decodeVersionReply,
+  errorReply,
+  methodOf,
+  type TaskStatus,
+  TRACKER_PROTOCOL,
+  versionCall,
+} from '../hadoop/ipc/tracker-protocol.ts';
+import type { AttemptState } from '../history/job-record.ts';
+import { KafkaClient, type KafkaOptions } from '../kafka/client.ts';
+import { seal } from '../kafka/envelope.ts';
+import type { Metrics } from './metrics.ts';
+import type { Sessions } from './sessions.ts';
+
+export interface SwitchboardParts {
+  kafka: KafkaOptions;
+  topics: ControlTopics;
+  jobTracker: string;
+  epoch: string;
+  sessions: Sessions;
+  metrics: Metrics;
+  log: Logger;
+}
+
+export type NodeView = Pick<NodeReport, 'host' | 'load' | 'calls'> & { at: number };
+
+/** By now the relay has given up and called directly. */
+const STALE_MS = 10_000;
+const MAX_CALLS_IN_FLIGHT = 256;
+const NODE_EXPIRY_MS = 60_000;
+/** The JobTracker runs any public method that a call names, whatever protocol its connection was opened for. */
+const TRACKER_METHODS = new Set([
+  ...['heartbeat', 'getTaskCompletionEvents', 'reportTaskTrackerError', 'getFilesystemName', 'getSystemDir'],
+  ...['getProtocolVersion', 'getBuildVersion', 'getVIVersion'],
+]);
+
+function stateOf({ state }: TaskStatus): AttemptState {
+  if (state === 'SUCCEEDED') return 'succeeded';
+  if (state.startsWith('FAILED')) return 'failed';
+  return state.startsWith('KILLED') ? 'killed' : 'running';
+}
+
+/** Carries each relay's calls from Kafka to the JobTracker, and the replies back. It keeps none of them. */
+export class Switchboard {
+  listening = false;
+  inFlight = 0;
+  readonly #parts: SwitchboardParts;
+  readonly #reader: KafkaClient;
+  readonly #writer: KafkaClient;
+  /** By relay, since a relay learns its worker's name only from the first heartbeat. */
+  readonly #nodes = new Map<string, NodeView>();
+  readonly #slotFreed = new Bell();
+  #lines: JobTrackerLines | undefined;
+  #version: number | undefined;
+
+  constructor(parts: SwitchboardParts) {
+    this.#parts = parts;
+    this.#reader = new KafkaClient(parts.kafka, 0);
+    this.#writer = new KafkaClient(parts.kafka, 2000);
+  }
+
+  /** The workers whose relays have reported lately. A relay that has restarted counts once. */
+  nodes(): NodeView[] {
+    for (const [relay, { at }] of this.#nodes) if (Date.now() - at > NODE_EXPIRY_MS) this.#nodes.delete(relay);
+    const oldestFirst = [...this.#nodes.values()].sort((a, b) => a.at - b.at);
+    const byHost = new Map(oldestFirst.map((node) => [node.host, node]));
+    return [...byHost.values()].sort((a, b) => a.host.localeCompare(b.host));
+  }
+
+  serve(signal: AbortSignal, onListening: () => void): Promise<void> {
+    return follow<Call | NodeReport>({
+      kafka: this.#reader,
+      partition: this.#parts.topics.inbox,
+      signal,
+      onMessage: (message) => this.#take(message),
+      onState: (listening, error) => {
+        if (this.listening && !listening)
+          this.#parts.log.warn({ reason: messageOf(error) }, 'lost Kafka; relays go direct');
+        this.listening = listening;
+        if (listening) onListening();
+      },
+    });
+  }
+
+  close(): void {
+    this.#reader.close();
+    this.#writer.close();
+    this.#lines?.close();
+  }
+
+  async #take(message: Call | NodeReport): Promise<void> {
+    const { metrics, sessions, epoch, log } = this.#parts;
+    metrics.count('temporary');
+    if (message.type === 'report') {
+      const { relay, host, load, calls, progress } = message;
+      this.#nodes.set(relay, { host, load, calls, at: Date.now() });
+      for (const [attempt, fraction] of Object.entries(progress)) sessions.hearTask(attempt, host, 'running', fraction);
+    } else if (message.epoch === epoch && Date.now() - message.clock < STALE_MS) {
+      while (this.inFlight >= MAX_CALLS_IN_FLIGHT) await this.#slotFreed.wait(1000);
+      this.inFlight++;
+      this.#answer(message)
+        .catch((error) => log.warn({ reason: messageOf(error) }, 'could not answer a call'))
+        .finally(() => {
+          this.inFlight--;
+          this.#slotFreed.ring();
+        });
+    }
+  }
+
+  async #answer({ relay, sequence, ...encoded }: Call): Promise<void> {
+    const header = Buffer.from(encoded.header, 'base64');
+    const call = Buffer.from(encoded.call, 'base64');
+    // With no reply in it, the message sends the relay to the JobTracker at once, to meet the fault itself.
+    const reply = await this.#ask(header, call).catch(() => undefined);
+    const message: Reply = { type: 'reply', relay, sequence, reply: reply?.toString('base64') };
+    await this.#writer.append(this.#parts.topics.repliesTo(relay), seal(message));
+    if (reply && methodOf(call) === 'heartbeat') await this.#observe(header, call, reply);
+  }
+
+  async #ask(header: Buffer, call: Buffer): Promise<Buffer> {
+    const { metrics, jobTracker } = this.#parts;
+    const method = methodOf(call);
+    if (protocolOf(header) !== TRACKER_PROTOCOL || !TRACKER_METHODS.has(method)) {
+      return errorReply('java.io.IOException', 'The mrbridge daemon forwards only the TaskTracker protocol.');
+    }
+    this.#lines ??= new JobTrackerLines(parseAddress(jobTracker));
+    metrics.calls.inc({ method });
+    const stop = metrics.callSeconds.startTimer();
+    return this.#lines.call(header, call).finally(stop);
+  }
+
+  /** Tells the sessions what a heartbeat and its reply say of their tasks. */
+  async #observe(header: Buffer, call: Buffer, reply: Buffer): Promise<void> {
+    const { sessions, metrics } = this.#parts;
+    this.#version ??= decodeVersionReply(await this.#ask(header, versionCall()));
+    const { host, tasks } = decodeHeartbeat(call, this.#version).status;
+    for (const task of tasks) sessions.hearTask(task.attempt, host, stateOf(task), task.progress);
+    for (const action of decodeHeartbeatReply(reply)?.actions ?? []) {
+      metrics.actions.inc({ action: action.type });
+      if (action.type === 'launch' && (action.kind === 'map' || action.kind === 'reduce')) {
+        sessions.hearTask(action.attempt, host, 'running', 0, true);
+      }
+    }
+  }
+}

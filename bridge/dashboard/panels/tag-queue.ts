@@ -1,0 +1,42 @@
+import { formatCount, formatDuration } from '../../base/format.ts';
+import type { JobView } from '../../history/views.ts';
+import { elapsedOf } from '../facts.ts';
+import { html, type Markup } from '../markup.ts';
+import { axisEnds, card, legend, note, table } from './parts.ts';
+
+const TITLE = 'Tag queue';
+
+export function tagQueuePanel(view: JobView): Markup {
+  const { record } = view;
+  const tags = Object.values(record.tags);
+  if (tags.length === 0) return card(TITLE, note('No map has sent a tag.'));
+  const elapsed = Math.max(1, elapsedOf(view));
+  const total = Math.max(record.maps, tags.length);
+  /** A running count over the job's time, one step for each tag. */
+  const stairs = (colour: string, times: number[]): Markup => {
+    const steps = times.sort((a, b) => a - b).map((at) => `H${Math.max(0, at - record.startedAt)}v-1`);
+    return html`<path class="${colour}" d="M0 ${total}${steps}H${elapsed}V${total}z"/>`;
+  };
+  const taken = tags.flatMap(({ at, acknowledgedAt }) => (acknowledgedAt ? [{ at, acknowledgedAt }] : []));
+  const waits = taken.map(({ at, acknowledgedAt }) => acknowledgedAt - at).sort((a, b) => a - b);
+  const [median, longest] = [waits[waits.length >> 1], waits.at(-1)].map((ms) =>
+    ms === undefined ? '–' : formatDuration(ms),
+  );
+  const sentTimes = tags.map(({ at }) => at);
+  const takenTimes = taken.map(({ acknowledgedAt }) => acknowledgedAt);
+  return card(
+    TITLE,
+    [
+      html`<svg class="plot" viewBox="0 0 ${elapsed} ${total}" preserveAspectRatio="none" role="img" aria-label="Tags over time">${stairs('shuffle', sentTimes)}${stairs('map', takenTimes)}</svg>`,
+      axisEnds('0 s', formatDuration(elapsed)),
+      table(
+        ['Sent', 'Taken', 'Median wait', 'Longest'],
+        [[`${formatCount(tags.length)} of ${formatCount(total)}`, formatCount(taken.length), median, longest]],
+      ),
+    ],
+    legend([
+      ['shuffle', 'waiting'],
+      ['map', 'taken'],
+    ]),
+  );
+}

@@ -1,0 +1,61 @@
+import { counted, formatDuration } from '../base/format.ts';
+import type { JobView } from '../history/views.ts';
+import { elapsedOf, factsOf, heaviestKeys } from './facts.ts';
+import { html } from './markup.ts';
+import { jobPanels } from './panels/job.ts';
+
+const BAR_WIDTH = 30;
+const MOST_KEYS = 5;
+
+function section(title: string, lines: string[]): string[] {
+  return lines.length > 0 ? ['', title, ...lines.map((line) => `  ${line}`.trimEnd())] : [];
+}
+
+function phaseLines(view: JobView): string[] {
+  const whole = Math.max(1, elapsedOf(view));
+  const width = Math.max(...view.analysis.phases.map(({ name }) => name.length));
+  return view.analysis.phases.map(({ name, ms }) => {
+    const share = `${Math.round((100 * ms) / whole)}%`;
+    const bar = '#'.repeat(Math.round((BAR_WIDTH * ms) / whole));
+    return `${name.padEnd(width)} ${formatDuration(ms).padStart(11)} ${share.padStart(4)}  ${bar}`;
+  });
+}
+
+/** The job's id, state and name, then its headline figures. */
+export function headlines(view: JobView): string[] {
+  const { job, state, name } = view.record;
+  const facts = factsOf(view).map(([label, value]) => `  ${label.padEnd(9)} ${value}`);
+  return [`${job} ${state}${name && `: ${name.replace(/\s/g, ' ')}`}`, ...facts];
+}
+
+export function textReport(view: JobView): string {
+  const { record, analysis } = view;
+  const keys = heaviestKeys(record, MOST_KEYS).map(
+    ({ key, reducer, records }) => `${JSON.stringify(key)}: ${counted(records, 'record')}, reducer ${reducer}`,
+  );
+  const idle = record.state === 'succeeded' ? ['Nothing stands out.'] : [];
+  return [
+    ...headlines(view),
+    ...section('Diagnosis', record.diagnosis?.split('\n') ?? []),
+    ...section('Where the time went', phaseLines(view)),
+    ...section('Heaviest keys', keys),
+    ...section('What to change', analysis.advice.length > 0 ? analysis.advice.map((line) => `- ${line}`) : idle),
+  ].join('\n');
+}
+
+/** One file that loads nothing and runs nothing. `stylesheet` is the dashboard's own, and is not escaped. */
+export function htmlReport(view: JobView, stylesheet: string): string {
+  const sections = Object.entries(jobPanels(view)).map(([id, panel]) => html`<section id="${id}">${panel}</section>`);
+  return `<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="content-security-policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+${html`<title>${view.record.job} · mrbridge</title>`}
+<style>${stylesheet}</style>
+</head>
+<body>${html`<main class="panels report">${sections}</main>`}</body>
+</html>
+`;
+}

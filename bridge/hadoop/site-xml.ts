@@ -1,0 +1,85 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { XMLBuilder, XMLParser } from 'fast-xml-parser';
+import { BridgeError, messageOf } from '../base/errors.ts';
+
+export type Properties = Record<string, string>;
+
+/** One element in the parser's ordered form: `{ name: children, ':@': attributes }`. */
+type Element = Record<string, Element[]> & { '#text'?: string; ':@'?: { href?: string } };
+
+const MAX_INCLUDE_DEPTH = 10;
+/** Hadoop's own limit. */
+const MAX_SUBSTITUTIONS = 20;
+
+const parser = new XMLParser({
+  preserveOrder: true,
+  removeNSPrefix: true,
+  ignoreAttributes: false,
+  attributeNamePrefix: '',
+  parseTagValue: false,
+  // Despite its name, this is also the switch for XML's own character references, such as &#9;.
+  htmlEntities: true,
+});
+
+function parse(file: string): Element[] {
+  try {
+    return parser.parse(readFileSync(file, 'utf8'), true);
+  } catch (error) {
+    throw new BridgeError('BAD_CONFIG', `${file} cannot be read as XML: ${messageOf(error)} Mend it and try again.`);
+  }
+}
+
+function* propertiesIn(elements: Element[], file: string, depth: number): Generator<Element[]> {
+  for (const element of elements) {
+    if (element.property) yield element.property;
+    else if (element.configuration) yield* propertiesIn(element.configuration, file, depth);
+    else if (element.include) {
+      if (depth >= MAX_INCLUDE_DEPTH) {
+        throw new BridgeError('BAD_CONFIG', `${file} nests includes over ${depth} deep. Look for one that loops.`);
+      }
+      const included = resolve(dirname(file), element[':@']?.href?.replace(/^file:(\/\/)?/, '') ?? '');
+      const fallback = element.include.find((child) => child.fallback)?.fallback;
+      if (fallback && !existsSync(included)) yield* propertiesIn(fallback, file, depth);
+      else yield* propertiesIn(parse(included), included, depth + 1);
+    }
+  }
+}
+
+function textOf(property: Element[], name: string): string {
+  const children = property.find((child) => child[name])?.[name] ?? [];
+  return children.map((child) => child['#text'] ?? '').join('');
+}
+
+/** Reads Hadoop configuration files in order. A later value wins unless an earlier one is final. */
+export function readSiteFiles(files: string[]): Properties {
+  const properties: Properties = {};
+  const finals = new Set<string>();
+  for (const file of files) {
+    for (const property of propertiesIn(parse(file), file, 0)) {
+      const name = textOf(property, 'name');
+      const value = textOf(property, 'value');
+      if (value !== '' && !finals.has(name)) properties[name] = value;
+      if (textOf(property, 'final') === 'true') finals.add(name);
+    }
+  }
+  return properties;
+}
+
+/** The value with each `${name}` filled in. As in Hadoop, an unknown name is left as it is. */
+export function expanded(properties: Properties, name: string): string | undefined {
+  let value = properties[name];
+  for (let round = 0; value !== undefined && round < MAX_SUBSTITUTIONS; round++) {
+    const match = /\$\{([^}$\s]+)\}/.exec(value);
+    const inner = match && Object.hasOwn(properties, match[1]) ? properties[match[1]] : undefined;
+    if (!match || inner === undefined) return value;
+    value = value.replace(match[0], () => inner);
+  }
+  if (value === undefined) return undefined;
+  throw new BridgeError('BAD_CONFIG', `${name} refers to itself through its variables. Break the loop.`);
+}
+
+export function siteXml(properties: Properties): string {
+  const property = Object.entries(properties).map(([name, value]) => ({ name, value }));
+  return `<?xml version="1.0"?>\n${new XMLBuilder({ format: true }).build({ configuration: { property } })}`;
+}

@@ -1,0 +1,88 @@
+import { counted } from '../base/format.ts';
+import { formatBytes, formatSeconds, sum } from '../base/units.ts';
+import { parseAttempt } from '../hadoop/ids.ts';
+import type { AttemptRecord, JobRecord } from './job-record.ts';
+import { describeSkew } from './skew.ts';
+import type { Analysis } from './views.ts';
+
+const SHORT_MAP_MS = 3000;
+const NOTABLE_MS = 10_000;
+
+function latest(times: (number | undefined)[]): number {
+  return times.reduce((most: number, time) => Math.max(most, time ?? 0), 0);
+}
+
+function phasesOf(
+  record: JobRecord,
+  maps: AttemptRecord[],
+  reducers: AttemptRecord[],
+  end: number,
+): Analysis['phases'] {
+  const firstStart = [...maps, ...reducers].reduce((first, { startedAt }) => Math.min(first, startedAt), end);
+  // A reducer that had to wait for another's slot is late for want of slots, not because of the shuffle.
+  const firstFetched = reducers.reduce((first, { fetchedAt = end }) => Math.min(first, fetchedAt), end);
+  const firstWave = reducers.filter(({ startedAt }) => startedAt <= firstFetched);
+  const marks: [string, number][] = [
+    ['waiting for the first task', firstStart],
+    ['maps', latest(maps.map(({ endedAt }) => endedAt ?? end))],
+    ['shuffle after the last map', latest(firstWave.map(({ fetchedAt }) => fetchedAt))],
+    ['reducers', latest(reducers.map(({ endedAt }) => endedAt ?? end))],
+    ['commit', end],
+  ];
+  let reached = record.startedAt;
+  return marks.map(([name, mark]) => {
+    // Workers' clocks may differ from the daemon's, so no phase may run backwards or past the end.
+    const ms = Math.max(0, Math.min(mark, end) - reached);
+    reached += ms;
+    return { name, ms };
+  });
+}
+
+function* adviceOn(record: JobRecord, maps: AttemptRecord[], phases: Analysis['phases']): Generator<string> {
+  const receipts = Object.values(record.receipts);
+  const failed = Object.values(record.attempts).filter(({ state }) => state === 'failed');
+  if (failed.length > 0)
+    yield `${counted(failed.length, 'attempt')} failed. See why with "mrbridge job logs ${failed[0].attempt}".`;
+  const skew = describeSkew(record.receipts);
+  if (skew) yield skew;
+  if (phases[0].ms > NOTABLE_MS)
+    yield `The job waited ${formatSeconds(phases[0].ms)} for a slot. Add workers, or run fewer jobs at once.`;
+
+  const done = maps.filter(({ state }) => state === 'succeeded');
+  const times = done.map(({ startedAt, endedAt = startedAt }) => endedAt - startedAt).sort((a, b) => a - b);
+  const median = times[times.length >> 1] ?? 0;
+  const slowest = times.at(-1) ?? 0;
+  if (times.length > 16 && median < SHORT_MAP_MS) {
+    yield `The ${times.length} maps take ${formatSeconds(median)} each, mostly to start. Join small files, or raise mapred.min.split.size.`;
+  }
+  if (slowest > NOTABLE_MS && slowest > 3 * median) {
+    yield `The slowest map took ${formatSeconds(slowest)}, the median ${formatSeconds(median)}. Look for a large .gz input or a slow worker.`;
+  }
+  if (record.reducers === 1 && phases[3].ms > Math.max(NOTABLE_MS, phases[1].ms)) {
+    yield 'The only reducer took longer than all the maps. Raise -numReduceTasks.';
+  }
+  const spilled = sum(receipts.map(({ spilledBytes }) => spilledBytes));
+  if (spilled > 0)
+    yield `Reducers spilled ${formatBytes(spilled)} to disk. More reducers or a larger mrbridge.reduce.buffer.mb would spare that.`;
+  const stray = Object.values(record.tags).find(({ strayKey }) => strayKey !== undefined);
+  if (stray)
+    yield `The combiner wrote the key ${JSON.stringify(stray.strayKey)} out of turn. It must keep its keys and their order.`;
+}
+
+/** Says where a job's time went, and what to change. */
+export function analyse(record: JobRecord, now: number): Analysis {
+  const attempts = Object.values(record.attempts);
+  const maps = attempts.filter(({ attempt }) => parseAttempt(attempt)?.isMap);
+  const reducers = attempts.filter(({ attempt }) => !parseAttempt(attempt)?.isMap);
+  const phases = phasesOf(record, maps, reducers, record.endedAt ?? now);
+  const tags = Object.values(record.tags);
+  const shares = Object.values(record.receipts).map(({ records }) => records);
+  return {
+    phases,
+    records: sum(tags.map(({ records }) => records)),
+    pushedBytes: sum(tags.map(({ pushedBytes }) => pushedBytes)),
+    pulledBytes: sum(tags.map(({ pulledBytes }) => pulledBytes)),
+    skew: sum(shares) > 0 ? (latest(shares) * shares.length) / sum(shares) : undefined,
+    advice: [...adviceOn(record, maps, phases)],
+  };
+}

@@ -1,0 +1,165 @@
+import { setMaxListeners } from 'node:events';
+import type { Broker } from 'kafkajs';
+import { retry, until, withDeadline } from '../base/waiting.ts';
+import { Connection, type KafkaOptions } from './connection.ts';
+import { explain, faultType, mayPass } from './faults.ts';
+import { type LogPartition, produce } from './produce.ts';
+
+export type { KafkaOptions, LogPartition };
+
+export interface LogRecord {
+  offset: number;
+  value: Buffer;
+}
+
+export interface TopicSpec {
+  topic: string;
+  partitions: number;
+  config: Record<string, string | number>;
+}
+
+/** Requests that kafkajs's Broker has but its types leave out. */
+interface FullBroker extends Broker {
+  createTopics(request: object): Promise<unknown>;
+  deleteTopics(request: object): Promise<unknown>;
+  listOffsets(request: object): Promise<{ responses: { partitions: { offset: string }[] }[] }>;
+}
+
+const REQUEST_MS = 20_000;
+const DELETION_MS = 2000;
+const MAX_REPLICAS = 3;
+const LATEST = -1;
+
+/**
+ * Kafka as a set of numbered logs. Each operation is retried for `patienceMs`, so an append may be stored twice;
+ * the offset it returns names one copy. A broker serves a connection in order: give a long poll its own client.
+ */
+export class KafkaClient {
+  readonly #options: KafkaOptions;
+  readonly #patienceMs: number;
+  readonly #closed = new AbortController();
+  /** The one to start from comes first. */
+  #brokers: string[];
+  #connection: Connection | undefined;
+
+  constructor(options: KafkaOptions, patienceMs: number) {
+    this.#options = options;
+    this.#patienceMs = patienceMs;
+    this.#brokers = options.brokers;
+    setMaxListeners(0, this.#closed.signal);
+  }
+
+  /** Stores the values as one batch on every in-sync replica, and returns the offset of the first. */
+  append({ topic, partition }: LogPartition, ...values: Buffer[]): Promise<number> {
+    return this.#request(`write to ${topic}`, async (connection) => {
+      return produce(await connection.leader(topic, partition), { topic, partition }, values, REQUEST_MS);
+    });
+  }
+
+  /** Records from `offset` on, without gaps. The first batch comes whole, however small `maxBytes` is. */
+  read({ topic, partition }: LogPartition, offset: number, maxBytes: number, waitMs: number): Promise<LogRecord[]> {
+    return this.#request(`read ${topic}`, async (connection) => {
+      const leader = await connection.leader(topic, partition);
+      const topics = [{ topic, partitions: [{ partition, fetchOffset: String(offset), maxBytes }] }];
+      const response = await leader.fetch({ maxWaitTime: waitMs, isolationLevel: 0, topics });
+      const stored: { offset: string; value: Buffer | null }[] = response.responses[0]?.partitions[0]?.messages ?? [];
+      const records = stored
+        .map((record) => ({ offset: Number(record.offset), value: record.value ?? Buffer.alloc(0) }))
+        .filter((record) => record.offset >= offset);
+      if (records.some((record, i) => record.offset !== offset + i)) throw new Error('its offsets have a gap');
+      return records;
+    });
+  }
+
+  endOffset({ topic, partition }: LogPartition): Promise<number> {
+    return this.#request(`read ${topic}`, async (connection) => {
+      const leader = (await connection.leader(topic, partition)) as FullBroker;
+      const topics = [{ topic, partitions: [{ partition, timestamp: LATEST }] }];
+      return Number((await leader.listOffsets({ isolationLevel: 0, topics })).responses[0].partitions[0].offset);
+    });
+  }
+
+  partitionCount(topic: string): Promise<number> {
+    return this.#request(`describe ${topic}`, async (connection) => {
+      const cluster = await connection.cluster();
+      await cluster.addTargetTopic(topic);
+      return cluster.findTopicPartitionMetadata(topic).length;
+    });
+  }
+
+  /** Succeeds if the topic is already there. It is replicated up to three times, as the cluster allows. */
+  async createTopic({ topic, partitions, config }: TopicSpec): Promise<void> {
+    await this.#request(`create ${topic}`, async (connection) => {
+      const controller = (await connection.controller()) as FullBroker;
+      const replicationFactor = Math.min(MAX_REPLICAS, (await connection.cluster()).getNodeIds().length);
+      const settings = { 'min.insync.replicas': Math.max(1, replicationFactor - 1), ...config };
+      const configEntries = Object.entries(settings).map(([name, value]) => ({ name, value: String(value) }));
+      const topics = [{ topic, numPartitions: partitions, replicationFactor, configEntries }];
+      await controller.createTopics({ topics, timeout: REQUEST_MS }).catch(tolerate('TOPIC_ALREADY_EXISTS'));
+    });
+  }
+
+  /** Succeeds if the topic is already gone. */
+  async deleteTopic(topic: string): Promise<void> {
+    await this.#request(`delete ${topic}`, async (connection) => {
+      const controller = (await connection.controller()) as FullBroker;
+      await controller
+        .deleteTopics({ topics: [topic], timeout: REQUEST_MS })
+        .catch(tolerate('UNKNOWN_TOPIC_OR_PARTITION'));
+    });
+    // kafkajs would go on asking for the deleted topic's metadata, and fail on it.
+    this.#connection?.drop(new Error('a topic was deleted'));
+    // The controller answers before the brokers have caught up.
+    await until(DELETION_MS, async () => !(await this.listTopics()).includes(topic), 10);
+  }
+
+  listTopics(): Promise<string[]> {
+    return this.#request('list topics', async (connection) => {
+      const { topicMetadata } = await (await connection.cluster()).metadata();
+      return topicMetadata.map(({ topic }) => topic);
+    });
+  }
+
+  async connect(): Promise<void> {
+    await this.#request('connect', (connection) => connection.controller());
+  }
+
+  /** Fails whatever is under way. */
+  close(): void {
+    this.#closed.abort(new Error('the client was closed'));
+    this.#connection?.drop(this.#closed.signal.reason);
+  }
+
+  async #request<T>(doing: string, send: (connection: Connection) => Promise<T>): Promise<T> {
+    const policy = { patienceMs: this.#patienceMs, signal: this.#closed.signal, worthRetrying: mayPass };
+    try {
+      return await retry(policy, () => this.#attempt(send, this.#brokers.length));
+    } catch (error) {
+      throw explain(error, doing, this.#options.brokers);
+    }
+  }
+
+  /** However little patience there is, Kafka is unreachable only once every listed broker has failed to answer. */
+  async #attempt<T>(send: (connection: Connection) => Promise<T>, untried: number): Promise<T> {
+    this.#closed.signal.throwIfAborted();
+    if (this.#connection?.dropped.aborted !== false)
+      this.#connection = new Connection({ ...this.#options, brokers: this.#brokers });
+    const connection = this.#connection;
+    try {
+      return await withDeadline(REQUEST_MS, connection.dropped, () => send(connection));
+    } catch (error) {
+      if (!connection.reached && !connection.dropped.aborted)
+        this.#brokers = [...this.#brokers.slice(1), this.#brokers[0]];
+      // Requests that shared the connection are told only that it broke: this fault may not be theirs.
+      connection.drop(new Error('the connection broke'));
+      if (!connection.reached && untried > 1 && mayPass(error, 0)) return this.#attempt(send, untried - 1);
+      throw error;
+    }
+  }
+}
+
+function tolerate(type: string): (error: unknown) => void {
+  return (error) => {
+    if (faultType(error) !== type) throw error;
+  };
+}

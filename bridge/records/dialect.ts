@@ -1,0 +1,59 @@
+import type { JobConf } from '../hadoop/job-conf.ts';
+import { KeyFieldOrder } from './key-field-order.ts';
+import { type KeySpec, leadingFields, parseKeySpecs } from './key-specs.ts';
+import { Splitter } from './lines.ts';
+import { hashPartitioner, keyFieldPartitioner, type Partitioner } from './partition.ts';
+
+/** How one job's settings say that its records are split, partitioned, ordered and joined. */
+export interface Dialect {
+  mapOutput: Splitter;
+  /** A combiner is a reducer to Streaming, so its lines follow the reduce settings. */
+  combinerOutput: Splitter;
+  reduceInputSeparator: Buffer;
+  partition: Partitioner;
+  /** Undefined for plain byte order. */
+  order: KeyFieldOrder | undefined;
+}
+
+export const KEY_FIELD_PARTITIONER = /^org\.apache\.hadoop\.mapred\.lib\.KeyFieldBasedPartitioner$/;
+export const KEY_FIELD_COMPARATOR =
+  /^org\.apache\.hadoop\.(mapred\.lib|mapreduce\.lib\.partition)\.KeyFieldBasedComparator$/;
+
+/** The properties that the job's comparator reads. Hadoop 1.2.1 has the newer class too, and it knows only the new names. */
+export function comparatorProperties(conf: JobConf): { options: string; separator: string } {
+  return conf.get('mapred.output.key.comparator.class')?.startsWith('org.apache.hadoop.mapreduce.')
+    ? { options: 'mapreduce.partition.keycomparator.options', separator: 'mapreduce.map.output.key.field.separator' }
+    : { options: 'mapred.text.key.comparator.options', separator: 'map.output.key.field.separator' };
+}
+
+/** Undefined unless the job names KeyFieldBasedPartitioner. */
+export function partitionerSpecs(conf: JobConf): KeySpec[] | undefined {
+  if (!KEY_FIELD_PARTITIONER.test(conf.get('mapred.partitioner.class') ?? '')) return undefined;
+  if (conf.get('num.key.fields.for.partition')) return leadingFields(conf.int('num.key.fields.for.partition', 0));
+  return parseKeySpecs(conf.get('mapred.text.key.partitioner.options'));
+}
+
+/** Undefined unless the job names KeyFieldBasedComparator. */
+export function comparatorSpecs(conf: JobConf): KeySpec[] | undefined {
+  if (!KEY_FIELD_COMPARATOR.test(conf.get('mapred.output.key.comparator.class') ?? '')) return undefined;
+  return parseKeySpecs(conf.get(comparatorProperties(conf).options));
+}
+
+export function dialectOf(conf: JobConf, buckets: number): Dialect {
+  const separator = (name: string): string => conf.get(name) ?? '\t';
+  const splitter = (stage: string): Splitter =>
+    new Splitter(
+      separator(`stream.${stage}.output.field.separator`),
+      conf.int(`stream.num.${stage}.output.key.fields`, 1),
+    );
+  const fieldSeparator = separator('map.output.key.field.separator');
+  const partitionBy = partitionerSpecs(conf);
+  const orderBy = comparatorSpecs(conf);
+  return {
+    mapOutput: splitter('map'),
+    combinerOutput: splitter('reduce'),
+    reduceInputSeparator: Buffer.from(separator('stream.reduce.input.field.separator')),
+    partition: partitionBy ? keyFieldPartitioner(buckets, partitionBy, fieldSeparator) : hashPartitioner(buckets),
+    order: orderBy?.length ? new KeyFieldOrder(orderBy, separator(comparatorProperties(conf).separator)) : undefined,
+  };
+}

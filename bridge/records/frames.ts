@@ -1,0 +1,137 @@
+import { brotliCompressSync, brotliDecompressSync, constants, crc32 } from 'node:zlib';
+import { BridgeError } from '../base/errors.ts';
+import { KIB, MIB } from '../base/units.ts';
+
+/*
+ * A segment's entries are cut into frames, each of which fits in a Kafka message:
+ *
+ *   0        1         2                6
+ *   | format | packing | payload length | entries, plain or in brotli |
+ */
+const FORMAT = 1;
+const HEADER_BYTES = 6;
+const PLAIN = 0;
+const BROTLI = 1;
+export const FRAME_PAYLOAD_BYTES = 896 * KIB;
+
+const SLAB_BYTES = 8 * MIB;
+const SAMPLE_BYTES = 32 * KIB;
+/** Below this ratio, compressing costs more time than it saves in Kafka or HDFS. */
+const WORTHWHILE_RATIO = 2.5;
+
+export type Compression = 'auto' | 'always' | 'never';
+
+function compress(block: Buffer): Buffer {
+  return brotliCompressSync(block, { chunkSize: block.length + KIB, params: { [constants.BROTLI_PARAM_QUALITY]: 0 } });
+}
+
+/** Makes frames in slabs that serve one shipment after another, so that memory does not wait on the collector. */
+export class Framer {
+  /** The size of the frames made since the last `recycle`. */
+  heldBytes = 0;
+  readonly #compression: Compression;
+  readonly #slabs: Buffer[] = [];
+  #slab = 0;
+  #used = 0;
+  #compressing: boolean | undefined;
+
+  constructor(compression: Compression) {
+    this.#compression = compression;
+  }
+
+  frame(block: Buffer): Buffer {
+    const packed = this.#shouldCompress(block) ? compress(block) : block;
+    const payload = packed.length < block.length ? packed : block;
+    const frame = this.#take(HEADER_BYTES + payload.length);
+    frame[0] = FORMAT;
+    frame[1] = payload === block ? PLAIN : BROTLI;
+    frame.writeUInt32BE(payload.length, 2);
+    payload.copy(frame, HEADER_BYTES);
+    return frame;
+  }
+
+  /** Every frame made so far may be overwritten from now on. */
+  recycle(): void {
+    this.#slab = 0;
+    this.#used = 0;
+    this.heldBytes = 0;
+    this.#compressing = undefined;
+  }
+
+  #shouldCompress(block: Buffer): boolean {
+    if (this.#compression !== 'auto') return this.#compression === 'always';
+    if (block.length < SAMPLE_BYTES) return false;
+    this.#compressing ??= compress(block.subarray(-SAMPLE_BYTES)).length * WORTHWHILE_RATIO < SAMPLE_BYTES;
+    return this.#compressing;
+  }
+
+  #take(length: number): Buffer {
+    if (this.#used + length > SLAB_BYTES) {
+      this.#slab++;
+      this.#used = 0;
+    }
+    this.#slabs[this.#slab] ??= Buffer.allocUnsafeSlow(SLAB_BYTES);
+    this.#used += length;
+    this.heldBytes += length;
+    return this.#slabs[this.#slab].subarray(this.#used - length, this.#used);
+  }
+}
+
+function spoilt(what: string): BridgeError {
+  return new BridgeError('BAD_FORMAT', what);
+}
+
+function unpack(parts: Buffer[]): Buffer {
+  try {
+    return brotliDecompressSync(Buffer.concat(parts), { chunkSize: MIB, maxOutputLength: FRAME_PAYLOAD_BYTES });
+  } catch {
+    throw spoilt('a frame cannot be decompressed');
+  }
+}
+
+/** The payloads of frames that arrive cut anywhere. Plain ones pass through piece by piece, uncopied. */
+async function* payloads(stored: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  const header = Buffer.alloc(HEADER_BYTES);
+  let headerBytes = 0;
+  let left = 0;
+  let packed: Buffer[] = [];
+  for await (const chunk of stored) {
+    for (let at = 0; at < chunk.length; ) {
+      if (headerBytes < HEADER_BYTES) {
+        header[headerBytes++] = chunk[at++];
+        if (headerBytes < HEADER_BYTES) continue;
+        left = header.readUInt32BE(2);
+        if (header[0] !== FORMAT || header[1] > BROTLI || left > FRAME_PAYLOAD_BYTES)
+          throw spoilt('a frame header is damaged');
+      }
+      const piece = chunk.subarray(at, at + left);
+      at += piece.length;
+      left -= piece.length;
+      if (header[1] === PLAIN) yield piece;
+      else packed.push(piece);
+      if (left > 0) continue;
+      if (header[1] === BROTLI) yield unpack(packed);
+      packed = [];
+      headerBytes = 0;
+    }
+  }
+  if (headerBytes > 0) throw spoilt('it ends in the middle of a frame');
+}
+
+/** A segment's entries. Nothing that it yields may be used until it has ended without an error. */
+export async function* unframe(
+  stored: AsyncIterable<Buffer>,
+  segment: { bytes: number; checksum: number },
+): AsyncGenerator<Buffer> {
+  let bytes = 0;
+  let checksum = 0;
+  for await (const piece of payloads(stored)) {
+    if (piece.length === 0) continue;
+    bytes += piece.length;
+    if (bytes > segment.bytes) throw spoilt(`it has more than its ${segment.bytes} bytes`);
+    checksum = crc32(piece, checksum);
+    yield piece;
+  }
+  if (bytes < segment.bytes) throw spoilt(`it has ${bytes} of its ${segment.bytes} bytes`);
+  if (checksum !== segment.checksum) throw spoilt('it does not match its checksum');
+}

@@ -1,0 +1,86 @@
+import { BridgeError } from '../base/errors.ts';
+import { KIB } from '../base/units.ts';
+import { Bytes } from './bytes.ts';
+import { Entry, type EntrySource } from './entry.ts';
+import { MAX_HEADER_BYTES } from './layouts.ts';
+
+/** Fills as much of the buffer as it can and returns how much; 0 at the end. */
+export type Read = (into: Buffer) => number;
+
+const WINDOW_BYTES = 256 * KIB;
+/** A larger value is streamed, so that a merge of many runs holds only their keys. */
+const LARGE_VALUE_BYTES = 64 * KIB;
+
+/** Reads a sorted run in the segment layout, from memory or through a window on a file. */
+export class RunReader implements EntrySource {
+  readonly #entry = new Entry();
+  readonly #read: Read | undefined;
+  #window: Bytes;
+  #at = 0;
+  #end: number;
+
+  constructor(run: Buffer | Read) {
+    const inMemory = typeof run !== 'function';
+    this.#read = inMemory ? undefined : run;
+    this.#window = inMemory ? new Bytes(run) : Bytes.allocate(WINDOW_BYTES);
+    this.#end = inMemory ? run.length : 0;
+  }
+
+  next(): Entry | undefined {
+    if (this.#end - this.#at < MAX_HEADER_BYTES) this.#refill(MAX_HEADER_BYTES);
+    if (this.#at === this.#end) return undefined;
+    const entry = this.#entry;
+    entry.keyLength = this.#varint();
+    entry.valueLength = this.#varint();
+    entry.count = this.#varint();
+    const large = this.#read !== undefined && entry.valueLength > LARGE_VALUE_BYTES;
+    const held = entry.keyLength + (large ? 0 : entry.valueLength);
+    if (this.#end - this.#at < held && !this.#refill(held)) throw cutShort();
+    entry.bytes = this.#window;
+    entry.keyStart = this.#at;
+    entry.valueStart = this.#at + entry.keyLength;
+    entry.largeValue = large ? this.#stream(entry.valueLength) : undefined;
+    this.#at += held;
+    return entry;
+  }
+
+  #varint(): number {
+    const { buffer } = this.#window;
+    let value = 0;
+    for (let shift = 0; ; shift += 7) {
+      const byte = buffer[this.#at++];
+      value |= (byte & 0x7f) << shift;
+      if ((byte & 0x80) === 0) return value;
+    }
+  }
+
+  /** Moves what is unread to the front and reads on; false if `wanted` bytes cannot be had. */
+  #refill(wanted: number): boolean {
+    if (this.#read === undefined) return false;
+    const old = this.#window.buffer;
+    const size = Math.max(wanted, WINDOW_BYTES);
+    if (size !== old.length) this.#window = Bytes.allocate(Math.max(size, this.#end - this.#at));
+    this.#end = old.copy(this.#window.buffer, 0, this.#at, this.#end);
+    this.#at = 0;
+    while (this.#end < wanted) {
+      const count = this.#read(this.#window.buffer.subarray(this.#end));
+      if (count === 0) return false;
+      this.#end += count;
+    }
+    return true;
+  }
+
+  *#stream(length: number): Generator<Buffer> {
+    for (let left = length; left > 0; ) {
+      if (this.#at === this.#end && !this.#refill(1)) throw cutShort();
+      const start = this.#at;
+      this.#at = Math.min(this.#end, start + left);
+      left -= this.#at - start;
+      yield this.#window.buffer.subarray(start, this.#at);
+    }
+  }
+}
+
+function cutShort(): BridgeError {
+  return new BridgeError('DATA_LOST', "A sorted run ends in the middle of a record. Check this worker's disk.");
+}

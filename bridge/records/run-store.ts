@@ -1,0 +1,122 @@
+import { setImmediate as breathe } from 'node:timers/promises';
+import { MIB, sum } from '../base/units.ts';
+import type { EntrySource } from './entry.ts';
+import type { KeyFieldOrder } from './key-field-order.ts';
+import { SegmentLayout } from './layouts.ts';
+import { Merge } from './merge.ts';
+import { Packer } from './packer.ts';
+import { RunReader } from './run-reader.ts';
+import { SpillFile } from './spill-file.ts';
+
+export interface RunStoreOptions {
+  budgetBytes: number;
+  folder: string;
+  order: KeyFieldOrder | undefined;
+  /** The most files that are open, and merged, at once. */
+  maxFiles?: number;
+}
+
+interface SortedRun<Data> {
+  /** Orders equal keys, whatever order the runs came in. */
+  rank: number;
+  data: Data;
+}
+
+/** What a run in memory costs beside its bytes: its buffer, reader and place in the merge. */
+const RUN_OVERHEAD_BYTES = 1024;
+
+/**
+ * Holds a reducer's sorted runs within a memory budget. Past it, a large run goes to disk as it is, which costs no
+ * merge pass; small ones are merged into one file first.
+ */
+export class RunStore {
+  spilledBytes = 0;
+  readonly #options: Required<RunStoreOptions>;
+  #inMemory: SortedRun<Buffer>[] = [];
+  #onDisk: SortedRun<SpillFile>[] = [];
+  #reservedBytes = 0;
+  /** Merges run one at a time, and adding waits for them. */
+  #merging: Promise<void> = Promise.resolve();
+
+  constructor(options: RunStoreOptions) {
+    this.#options = { maxFiles: 128, ...options };
+  }
+
+  /** Takes in one run of a known size. If `pieces` throws, nothing of it is kept. */
+  async add(rank: number, bytes: number, pieces: AsyncIterable<Buffer>): Promise<void> {
+    const { budgetBytes } = this.#options;
+    const cost = bytes + RUN_OVERHEAD_BYTES;
+    const fits = (): boolean => this.#reservedBytes + cost <= budgetBytes;
+    const small = bytes < budgetBytes / 32;
+    this.#merging = this.#merging.then(async () => {
+      if (small && !fits()) await this.#spillMemory();
+      if (this.#onDisk.length >= this.#options.maxFiles) await this.#mergeSmallestFiles();
+    });
+    await this.#merging;
+    if (!small && !fits()) {
+      const data = await this.#writeFile(pieces);
+      this.#onDisk.push({ rank, data });
+      return;
+    }
+    this.#reservedBytes += cost;
+    try {
+      const data = Buffer.allocUnsafeSlow(bytes);
+      let at = 0;
+      for await (const piece of pieces) at += piece.copy(data, at);
+      this.#inMemory.push({ rank, data });
+    } catch (error) {
+      this.#reservedBytes -= cost;
+      throw error;
+    }
+  }
+
+  /** Everything that was added, in order. */
+  merged(): EntrySource {
+    return this.#merge([...this.#inMemory, ...this.#onDisk]);
+  }
+
+  close(): void {
+    for (const { data } of this.#onDisk.splice(0)) data.close();
+  }
+
+  #merge(runs: SortedRun<Buffer | SpillFile>[]): EntrySource {
+    const readers = runs
+      .sort((a, b) => a.rank - b.rank)
+      .map(({ data }) => new RunReader(data instanceof SpillFile ? data.reader() : data));
+    return new Merge(readers, this.#options.order);
+  }
+
+  async #spillMemory(): Promise<void> {
+    const runs = this.#inMemory.splice(0);
+    if (runs.length > 0) await this.#mergeToFile(runs);
+    this.#reservedBytes -= sum(runs.map(({ data }) => data.length + RUN_OVERHEAD_BYTES));
+  }
+
+  async #mergeSmallestFiles(): Promise<void> {
+    this.#onDisk.sort((a, b) => a.data.bytes - b.data.bytes);
+    const runs = this.#onDisk.splice(0, Math.max(2, this.#options.maxFiles >> 1));
+    await this.#mergeToFile(runs);
+    for (const { data } of runs) data.close();
+  }
+
+  async #mergeToFile(runs: SortedRun<Buffer | SpillFile>[]): Promise<void> {
+    const data = await this.#writeFile(new Packer(new SegmentLayout(), MIB).pack(this.#merge(runs)));
+    this.#onDisk.push({ rank: runs[0].rank, data });
+  }
+
+  async #writeFile(pieces: AsyncIterable<Buffer> | Iterable<Buffer>): Promise<SpillFile> {
+    const file = new SpillFile(this.#options.folder);
+    try {
+      for await (const piece of pieces) {
+        file.append(piece);
+        // A long merge must let the sockets and the progress reports run.
+        await breathe();
+      }
+    } catch (error) {
+      file.close();
+      throw error;
+    }
+    this.spilledBytes += file.bytes;
+    return file;
+  }
+}

@@ -1,0 +1,125 @@
+import { BEACON_MS, gapMs, type SchedulerNews } from '../control/messages.ts';
+import type { Heartbeat, HeartbeatReply, TaskStatus } from '../hadoop/ipc/tracker-protocol.ts';
+
+export type Reason = 'unacknowledged' | 'changed' | 'sent-once' | 'woken' | 'keep-alive';
+
+const IDLE_KEEP_ALIVE_MS = 30_000;
+/** The JobTracker's own view of progress, and so speculation and the kill of a single task, wait for this. */
+const BUSY_KEEP_ALIVE_MS = 10_000;
+/** Keep-alives per expiry interval, so that a live tracker is never close to being given up. */
+const BEATS_PER_EXPIRY = 4;
+/** In a large cluster, keep-alives are spaced so that all of them together make this many. */
+const KEEP_ALIVES_PER_SECOND = 25;
+/** Wakes are held to the rate that the JobTracker gives its trackers by default. */
+const WAKES_PER_SECOND = 100;
+
+/** What the JobTracker last heard from the tracker, and said. */
+interface Acknowledged {
+  responseId: number;
+  fingerprint: string;
+  news: SchedulerNews | undefined;
+  at: number;
+  intervalMs: number;
+  /** Whether there was news, and nothing in it for this tracker. */
+  fruitless: boolean;
+}
+
+/** A TaskTracker reports a finished task until the JobTracker has heard it, and then no more. */
+function stillReported({ state, phase }: TaskStatus): boolean {
+  if (state.endsWith('_UNCLEAN')) return phase === 'CLEANUP';
+  return state === 'RUNNING' || state === 'UNASSIGNED' || state === 'COMMIT_PENDING';
+}
+
+/**
+ * A failing task enters CLEANUP just before it says why, and a TaskTracker loses whatever it is told while a heartbeat
+ * is out. So that step alone is no change; the failure that follows is.
+ */
+function phaseOf({ state, phase, isMap }: TaskStatus): TaskStatus['phase'] {
+  if (state !== 'RUNNING' || phase !== 'CLEANUP') return phase;
+  return isMap ? 'MAP' : 'REDUCE';
+}
+
+function fingerprint({ status, acceptNewTasks }: Heartbeat, tasks: TaskStatus[]): string {
+  const { name, mapSlots, reduceSlots, failures, healthy, healthReport } = status;
+  const states = tasks.map((task) => [task.attempt, task.state, phaseOf(task)]);
+  return JSON.stringify([name, mapSlots, reduceSlots, failures, healthy, healthReport, acceptNewTasks, states]);
+}
+
+/** The TaskTracker clears these once any reply has come, so an absorbed heartbeat would lose them. */
+function sentOnce(task: TaskStatus): boolean {
+  return task.diagnostics !== '' || task.failedFetches > 0 || (task.hasCounters && task.state === 'RUNNING');
+}
+
+/** Whether the JobTracker may have something for this tracker that it did not have `before`. */
+function concerns(
+  { status, acceptNewTasks }: Heartbeat,
+  news: SchedulerNews,
+  before: SchedulerNews | undefined,
+): boolean {
+  if (news.all !== before?.all) return true;
+  if (!acceptNewTasks || news.work === before.work) return false;
+  const maps = status.tasks.filter(({ isMap }) => isMap).length;
+  const reduces = status.tasks.length - maps;
+  return (!news.noMaps && maps < status.mapSlots) || (!news.noReduces && reduces < status.reduceSlots);
+}
+
+/**
+ * Decides which of one TaskTracker's heartbeats the JobTracker must hear. It only ever passes on a real heartbeat,
+ * so a dead tracker falls silent at the JobTracker too.
+ */
+export class Absorber {
+  #last: Acknowledged | undefined;
+  #newsHeard: SchedulerNews | undefined;
+  #wokenAt: number | undefined;
+  readonly #place: number;
+
+  /** `place`, from 0 to below 1, is this tracker's in the queue when news wakes all of them at once. */
+  constructor(place: number = Math.random()) {
+    this.#place = place;
+  }
+
+  /** The interval that the JobTracker itself asks for. */
+  get stockIntervalMs(): number {
+    return this.#last?.intervalMs ?? 0;
+  }
+
+  /** Undefined if the heartbeat may be answered here. `news` is undefined when the plugin cannot be heard. */
+  reasonToForward(heartbeat: Heartbeat, news: SchedulerNews | undefined, now: number): Reason | undefined {
+    const last = this.#last;
+    const { tasks } = heartbeat.status;
+    if (!last || heartbeat.restarted || heartbeat.initialContact || heartbeat.responseId !== last.responseId) {
+      return 'unacknowledged';
+    }
+    if (fingerprint(heartbeat, tasks) !== last.fingerprint) return 'changed';
+    if (tasks.some(sentOnce)) return 'sent-once';
+    if (!news) return now - last.at >= last.intervalMs ? 'keep-alive' : undefined;
+    const gap = gapMs(news, WAKES_PER_SECOND);
+    const rested = !last.fruitless || now - last.at >= gap;
+    this.#wokenAt = concerns(heartbeat, news, last.news) ? (this.#wokenAt ?? now) : undefined;
+    // In whole beacons, since a held heartbeat is looked at again at each. A small cluster does not wait at all.
+    const turn = Math.floor((this.#place * gap) / BEACON_MS) * BEACON_MS;
+    if (rested && this.#wokenAt !== undefined && now - this.#wokenAt >= turn) return 'woken';
+    const usual = tasks.length > 0 ? BUSY_KEEP_ALIVE_MS : IDLE_KEEP_ALIVE_MS;
+    const keepAlive = Math.min(Math.max(usual, gapMs(news, KEEP_ALIVES_PER_SECOND)), news.expiryMs / BEATS_PER_EXPIRY);
+    return now - last.at >= keepAlive ? 'keep-alive' : undefined;
+  }
+
+  /** Until a reply is in hand, nothing is known of what the JobTracker has heard. */
+  forwarding(): void {
+    this.#last = undefined;
+    this.#wokenAt = undefined;
+  }
+
+  /** `news` is what was known before the heartbeat left, so that a wake which crossed it is not missed. */
+  acknowledge(heartbeat: Heartbeat, reply: HeartbeatReply, news: SchedulerNews | undefined, now: number): void {
+    this.#last = {
+      responseId: reply.responseId,
+      fingerprint: fingerprint(heartbeat, heartbeat.status.tasks.filter(stillReported)),
+      news,
+      at: now,
+      intervalMs: reply.interval,
+      fruitless: reply.actions.length === 0 && news !== undefined && concerns(heartbeat, news, this.#newsHeard ?? news),
+    };
+    this.#newsHeard = news;
+  }
+}

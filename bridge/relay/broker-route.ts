@@ -1,0 +1,137 @@
+import { randomUUID } from 'node:crypto';
+import { hasCode, messageOf } from '../base/errors.ts';
+import type { Logger } from '../base/logger.ts';
+import { MIB } from '../base/units.ts';
+import { Bell, withDeadline } from '../base/waiting.ts';
+import {
+  type Beacon,
+  type Call,
+  type NodeReport,
+  type Reply,
+  type SchedulerNews,
+  SILENCE_MS,
+} from '../control/messages.ts';
+import { ControlTopics, follow } from '../control/topics.ts';
+import { KafkaClient, type KafkaOptions } from '../kafka/client.ts';
+import { seal, unseal } from '../kafka/envelope.ts';
+
+/** Long enough for a busy machine; the call is then repeated directly, which the JobTracker treats as a duplicate. */
+const REPLY_MS = 5000;
+const POLL_MS = 1000;
+
+/** A spoilt reply is as good as lost, and may be another relay's. */
+function replyIn(value: Buffer): Reply | undefined {
+  try {
+    return unseal<Reply>(value);
+  } catch (error) {
+    if (hasCode(error, 'BAD_FORMAT')) return undefined;
+    throw error;
+  }
+}
+
+/** A relay's way to the JobTracker through Kafka and the daemon, and its knowledge of whether that way is open. */
+export class BrokerRoute {
+  readonly id = randomUUID();
+  /** Rings at each beacon. */
+  readonly bell = new Bell();
+  readonly #topics: ControlTopics;
+  readonly #log: Logger;
+  readonly #kafka: KafkaClient;
+  #turn: Promise<unknown> = Promise.resolve();
+  #sequence = 0;
+  #beacon: Beacon | undefined;
+  #heardAt = 0;
+  #announced = false;
+
+  /** It is closed until `listen` has brought it a beacon. */
+  constructor(kafka: KafkaOptions, clusterId: string, log: Logger, signal: AbortSignal) {
+    this.#topics = new ControlTopics(clusterId);
+    this.#log = log;
+    // No patience: a call that cannot go at once goes directly instead.
+    this.#kafka = new KafkaClient(kafka, 0);
+    signal.addEventListener('abort', () => this.#kafka.close());
+  }
+
+  /** Reads the daemon's beacons for these routes of one cluster, until `signal` aborts. */
+  static listen(routes: BrokerRoute[], options: KafkaOptions, signal: AbortSignal): void {
+    const kafka = new KafkaClient(options, 0);
+    signal.addEventListener('abort', () => kafka.close());
+    void follow<Beacon>({
+      kafka,
+      partition: routes[0].#topics.beacons,
+      signal,
+      onMessage(beacon) {
+        for (const route of routes) route.#hear(beacon);
+      },
+      onState(listening, error) {
+        if (!listening) for (const route of routes) route.#giveUp(messageOf(error));
+      },
+    });
+  }
+
+  get open(): boolean {
+    if (this.#beacon && performance.now() - this.#heardAt > SILENCE_MS) this.#giveUp('the daemon has fallen silent');
+    return this.#beacon !== undefined;
+  }
+
+  get news(): SchedulerNews | undefined {
+    return this.open ? this.#beacon?.news : undefined;
+  }
+
+  /** The JobTracker's reply; undefined if it must be asked directly. Calls take turns, since they share a connection. */
+  call(header: Buffer, call: Buffer): Promise<Buffer | undefined> {
+    const reply = this.#turn.then(async () => {
+      if (!this.open) return undefined;
+      return withDeadline(REPLY_MS, undefined, (signal) => this.#exchange(header, call, signal)).catch((error) => {
+        this.#giveUp(messageOf(error));
+        return undefined;
+      });
+    });
+    this.#turn = reply;
+    return reply;
+  }
+
+  /** A report that is lost is replaced by the next. */
+  async report(report: Omit<NodeReport, 'type' | 'relay'>): Promise<void> {
+    if (this.open) await this.#send({ type: 'report', relay: this.id, ...report }).catch(() => {});
+  }
+
+  /** Many relays share a partition of replies, so each reads it only while it waits for one of its own. */
+  async #exchange(header: Buffer, call: Buffer, signal: AbortSignal): Promise<Buffer | undefined> {
+    const { epoch, clock } = this.#beacon as Beacon;
+    const sequence = this.#sequence++;
+    const replies = this.#topics.repliesTo(this.id);
+    const bytes = { header: header.toString('base64'), call: call.toString('base64') };
+    let offset = await this.#kafka.endOffset(replies);
+    signal.throwIfAborted();
+    await this.#send({ type: 'call', relay: this.id, sequence, epoch, clock, ...bytes });
+    for (;;) {
+      signal.throwIfAborted();
+      const records = await this.#kafka.read(replies, offset, MIB, POLL_MS);
+      offset += records.length;
+      const own = records
+        .map(({ value }) => replyIn(value))
+        .find((r) => r?.relay === this.id && r.sequence === sequence);
+      if (own) return own.reply === undefined ? undefined : Buffer.from(own.reply, 'base64');
+    }
+  }
+
+  async #send(message: Call | NodeReport): Promise<void> {
+    await this.#kafka.append(this.#topics.inbox, seal(message));
+  }
+
+  #hear(beacon: Beacon): void {
+    this.#beacon = beacon;
+    this.#heardAt = performance.now();
+    if (this.open && !this.#announced) this.#log.info('calls go through Kafka');
+    this.#announced = this.open;
+    this.bell.ring();
+  }
+
+  #giveUp(reason: string): void {
+    this.#beacon = undefined;
+    if (this.#announced)
+      this.#log.warn({ reason }, 'calls go direct to the JobTracker until Kafka and the daemon are back');
+    this.#announced = false;
+  }
+}

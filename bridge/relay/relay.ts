@@ -1,0 +1,174 @@
+import { hostname, loadavg } from 'node:os';
+import { parseAddress } from '../base/address.ts';
+import { BridgeError, messageOf } from '../base/errors.ts';
+import type { Logger } from '../base/logger.ts';
+import { pause } from '../base/waiting.ts';
+import { kafkaOptions } from '../config/connections.ts';
+import type { Settings } from '../config/schema.ts';
+import { type CallCounts, gapMs } from '../control/messages.ts';
+import { JobTrackerLines } from '../hadoop/ipc/connection-pool.ts';
+import { serveIpc } from '../hadoop/ipc/server.ts';
+import {
+  decodeEventsCall,
+  decodeHeartbeat,
+  decodeHeartbeatReply,
+  decodeVersionReply,
+  type Heartbeat,
+  methodOf,
+  noEventsReply,
+  quietHeartbeatReply,
+  TRACKER_PROTOCOL,
+  versionCall,
+  withInterval,
+} from '../hadoop/ipc/tracker-protocol.ts';
+import { Absorber } from './absorber.ts';
+import { BrokerRoute } from './broker-route.ts';
+
+/** The interval that the TaskTracker is given. Its heartbeats no longer cost the master, so they can be frequent. */
+const TICK_MS = 100;
+/** An idle tracker's heartbeat is held this long, and answered the moment that there is work. */
+const HOLD_MS = 2000;
+const REPORT_MS = 500;
+const IDLE_REPORT_MS = 5000;
+/** What the daemon is sent by all relays together, until each waits so long that the daemon would forget it. */
+const REPORTS_PER_SECOND = 100;
+const LONGEST_REPORT_MS = 30_000;
+
+/** Stands in for the JobTracker beside one TaskTracker. */
+export class Relay {
+  readonly calls: CallCounts = { absorbed: 0, brokered: 0, direct: 0 };
+  readonly #route: BrokerRoute;
+  readonly #direct: JobTrackerLines;
+  readonly #log: Logger;
+  readonly #absorber = new Absorber();
+  /** When each job's completion events were last asked for in vain. */
+  readonly #emptyPolls = new Map<string, number>();
+  #version: number | undefined;
+  #latest: Heartbeat | undefined;
+
+  constructor(route: BrokerRoute, direct: JobTrackerLines, log: Logger) {
+    this.#route = route;
+    this.#direct = direct;
+    this.#log = log;
+  }
+
+  async handle(header: Buffer, call: Buffer): Promise<Buffer> {
+    const method = methodOf(call);
+    if (method === 'heartbeat') return this.#heartbeat(header, call);
+    if (method === 'getTaskCompletionEvents') return this.#events(header, call);
+    // A tracker that starts anew may be another version.
+    if (method === 'getProtocolVersion') this.#version = undefined;
+    return this.#forward(header, call);
+  }
+
+  /** Sends the daemon the progress that absorbed heartbeats carried, so that a job still looks live. */
+  async report(signal: AbortSignal): Promise<void> {
+    let sent = { content: '', at: 0 };
+    const restMs = (): number => Math.min(LONGEST_REPORT_MS, gapMs(this.#route.news, REPORTS_PER_SECOND));
+    for (; !signal.aborted; await pause(Math.max(REPORT_MS, restMs()), signal)) {
+      const running = this.#latest?.status.tasks.filter(({ state }) => state === 'RUNNING') ?? [];
+      const progress = Object.fromEntries(running.map((task) => [task.attempt, task.progress]));
+      const content = JSON.stringify([progress, this.calls.brokered, this.calls.direct]);
+      if (content === sent.content && performance.now() - sent.at < IDLE_REPORT_MS) continue;
+      sent = { content, at: performance.now() };
+      const host = this.#latest?.status.host ?? hostname();
+      await this.#route.report({ host, load: loadavg(), progress, calls: this.calls });
+    }
+  }
+
+  async #heartbeat(header: Buffer, call: Buffer): Promise<Buffer> {
+    // A TaskTracker asks for the version only when it starts, so a restarted relay asks for itself.
+    this.#version ??= decodeVersionReply(await this.#forward(header, versionCall()));
+    const heartbeat = decodeHeartbeat(call, this.#version);
+    this.#latest = heartbeat;
+    if (!(await this.#mustForward(heartbeat))) {
+      this.calls.absorbed++;
+      return quietHeartbeatReply(heartbeat.responseId, TICK_MS);
+    }
+    const { news } = this.#route;
+    this.#absorber.forwarding();
+    // A late copy of a first contact would make the JobTracker drop the tracker's tasks, so it is never queued.
+    const reply = await (heartbeat.initialContact ? this.#callDirect(header, call) : this.#forward(header, call));
+    const decoded = decodeHeartbeatReply(reply);
+    if (!decoded) return reply;
+    this.#absorber.acknowledge(heartbeat, decoded, news, performance.now());
+    for (const action of decoded.actions) {
+      if (action.type === 'launch' && action.splitLost) {
+        this.#log.warn(
+          { attempt: action.attempt },
+          'a repeated launch has lost its split; the scheduler plugin prevents this',
+        );
+      }
+    }
+    return withInterval(reply, TICK_MS);
+  }
+
+  async #mustForward(heartbeat: Heartbeat): Promise<boolean> {
+    const heldUntil = performance.now() + (heartbeat.status.tasks.length === 0 ? HOLD_MS : 0);
+    for (;;) {
+      const { news } = this.#route;
+      const now = performance.now();
+      if (this.#absorber.reasonToForward(heartbeat, news, now)) return true;
+      if (!news || now >= heldUntil) return false;
+      await this.#route.bell.wait(heldUntil - now);
+    }
+  }
+
+  /** The tracker polls for these at its heartbeat interval, which the relay has shortened. */
+  async #events(header: Buffer, call: Buffer): Promise<Buffer> {
+    const { job, from } = decodeEventsCall(call);
+    const now = performance.now();
+    for (const [polled, at] of this.#emptyPolls)
+      if (now - at >= this.#absorber.stockIntervalMs) this.#emptyPolls.delete(polled);
+    const known = this.#route.news?.events[job];
+    if (known === undefined ? this.#emptyPolls.has(job) : known <= from) {
+      this.calls.absorbed++;
+      return noEventsReply();
+    }
+    const reply = await this.#forward(header, call);
+    if (reply.equals(noEventsReply())) this.#emptyPolls.set(job, now);
+    return reply;
+  }
+
+  async #forward(header: Buffer, call: Buffer): Promise<Buffer> {
+    const reply = await this.#route.call(header, call);
+    if (!reply) return this.#callDirect(header, call);
+    this.calls.brokered++;
+    return reply;
+  }
+
+  #callDirect(header: Buffer, call: Buffer): Promise<Buffer> {
+    this.calls.direct++;
+    return this.#direct.call(header, call);
+  }
+}
+
+/** Serves until `signal` aborts. */
+export async function runRelay(settings: Settings, log: Logger, signal: AbortSignal): Promise<void> {
+  if (settings.jobtracker === '') {
+    throw new BridgeError(
+      'UNSUPPORTED',
+      'This cluster has no JobTracker, so it needs no relay. Only Hadoop 0.20 and 1.x do.',
+    );
+  }
+  const jobTracker = parseAddress(settings.jobtracker);
+  const direct = new JobTrackerLines(jobTracker);
+  let relay: Relay;
+  const server = await serveIpc({
+    listen: parseAddress(settings['relay.address']),
+    protocol: TRACKER_PROTOCOL,
+    handle: (header, call) => relay.handle(header, call),
+    passThrough: jobTracker,
+    onError: (error) => log.warn({ reason: messageOf(error) }, 'closed a connection'),
+  });
+  try {
+    const route = new BrokerRoute(kafkaOptions(settings), settings['cluster.id'], log, signal);
+    BrokerRoute.listen([route], kafkaOptions(settings), signal);
+    relay = new Relay(route, direct, log);
+    log.info({ address: settings['relay.address'] }, 'listening; calls go direct until the daemon is heard');
+    await relay.report(signal);
+  } finally {
+    await server.close();
+    direct.close();
+  }
+}

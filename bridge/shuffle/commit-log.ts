@@ -1,0 +1,65 @@
+import { hasCode } from '../base/errors.ts';
+import { MIB } from '../base/units.ts';
+import { retry } from '../base/waiting.ts';
+import type { KafkaClient, LogPartition } from '../kafka/client.ts';
+import { seal, unseal } from '../kafka/envelope.ts';
+import { type Index, lanePartition, type Run, type RunMessage, type Tag } from './messages.ts';
+
+/** Bytes that were spoilt on the way are fetched again; bytes that are spoilt in the log never get better. */
+const REREAD = { patienceMs: 3000, worthRetrying: (error: unknown): boolean => hasCode(error, 'BAD_FORMAT') };
+
+/** A run's ordered log. Every reader sees the same order, and so agrees on which attempt of a map won. */
+export class TagLog {
+  readonly #kafka: KafkaClient;
+  readonly #run: string;
+  readonly #partition: LogPartition;
+  readonly #settledMaps = new Set<number>();
+  #offset: number;
+
+  constructor(kafka: KafkaClient, run: Pick<Run, 'id' | 'topic' | 'logStart'>) {
+    this.#kafka = kafka;
+    this.#run = run.id;
+    this.#partition = { topic: run.topic, partition: 0 };
+    this.#offset = run.logStart;
+  }
+
+  async publish(message: RunMessage): Promise<void> {
+    await this.#kafka.append(this.#partition, seal({ run: this.#run, message }));
+  }
+
+  /** The next messages, waiting up to `waitMs` for some. Of each map's tags and tombstones only the first comes. */
+  async next(waitMs: number): Promise<RunMessage[]> {
+    const entries = await retry(REREAD, async () => {
+      const records = await this.#kafka.read(this.#partition, this.#offset, MIB, waitMs);
+      return records.map(({ value }) => unseal<{ run: string; message: RunMessage }>(value));
+    });
+    this.#offset += entries.length;
+    return entries.filter(({ run, message }) => run === this.#run && this.#wins(message)).map(({ message }) => message);
+  }
+
+  /** Everything that is in the log now and has not been read yet. */
+  async *backlog(): AsyncGenerator<RunMessage> {
+    const end = await this.#kafka.endOffset(this.#partition);
+    while (this.#offset < end) yield* await this.next(100);
+  }
+
+  #wins(message: RunMessage): boolean {
+    if (message.type !== 'tag' && message.type !== 'tombstone') return true;
+    if (this.#settledMaps.has(message.map)) return false;
+    this.#settledMaps.add(message.map);
+    return true;
+  }
+}
+
+export function writeIndex(kafka: KafkaClient, run: Run, lane: number, index: Index): Promise<number> {
+  return kafka.append(lanePartition(run, lane), seal(index));
+}
+
+export function readIndex(kafka: KafkaClient, run: Run, tag: Tag, lane: number): Promise<Index> {
+  return retry(REREAD, async () => {
+    const [record] = await kafka.read(lanePartition(run, lane), tag.indexes[lane], 1, 0);
+    const index = record && unseal<Index>(record.value);
+    if (index?.run !== run.id || index.attempt !== tag.attempt) throw new Error('another record is in its place');
+    return index;
+  });
+}

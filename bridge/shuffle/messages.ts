@@ -1,0 +1,114 @@
+import type { StoredFile } from '../hadoop/hdfs/webhdfs.ts';
+import type { LogPartition } from '../kafka/client.ts';
+import type { HeavyKey } from '../records/group-tally.ts';
+
+/**
+ * One job's shuffle. Everything is named by the run's random id, since job ids repeat after a JobTracker restart.
+ * Partition 0 of its topic is the tag log. The others are lanes, which carry indexes and pushed frames.
+ */
+export interface Run {
+  id: string;
+  user: string;
+  openedAt: number;
+  mode: 'auto' | 'push' | 'pull';
+  topic: string;
+  /** False for a topic that the user named, which other runs share and which is never deleted. */
+  ownsTopic: boolean;
+  /** The offset at which the run's messages begin in the tag log. */
+  logStart: number;
+  lanes: number;
+  /** Where its pulled segments are, in HDFS. */
+  directory: string;
+  reducers: number;
+  /** What the partitioner divides keys into: one per reducer, or more when the job is balanced. */
+  buckets: number;
+}
+
+/** Where a segment's frames are. Only acknowledged offsets are listed, so a frame stored twice is read once. */
+export type Location = { offsets: number[] } | (StoredFile & { offset: number; length: number });
+
+/** One sorted run of one bucket's records. */
+export interface Segment {
+  records: number;
+  /** The size of its keys and values, counting each repeat. */
+  recordBytes: number;
+  /** The size of its entries, before compression. */
+  bytes: number;
+  storedBytes: number;
+  /** CRC-32 of its entries. */
+  checksum: number;
+  location: Location;
+}
+
+/** One attempt's segments in one lane. Every bucket of the lane is listed, even if it got nothing. */
+export interface Index {
+  run: string;
+  attempt: string;
+  buckets: Record<number, Segment[]>;
+  /** In lane 0: the attempt's counters in Hadoop's compact form, for an attempt that finds its work already done. */
+  counters?: string;
+}
+
+export interface AttemptReport {
+  attempt: string;
+  host: string;
+  startedAt: number;
+  at: number;
+}
+
+/** An attempt's claim that its map output is whole and stored. The first tag of a map in the log wins. */
+export interface Tag extends AttemptReport {
+  type: 'tag';
+  map: number;
+  records: number;
+  pushedBytes: number;
+  pulledBytes: number;
+  /** The offset of its index in each lane. Reducers read only their own, so tags stay small. */
+  indexes: number[];
+  /** A key that the combiner wrote without having been given it. */
+  strayKey?: string;
+}
+
+/** Stands in for the tag of a map that Hadoop gave up on, in a job that tolerates that. */
+export interface Tombstone {
+  type: 'tombstone';
+  map: number;
+}
+
+/** A reducer has fetched and verified all of its input. */
+export interface Receipt extends AttemptReport {
+  type: 'receipt';
+  reducer: number;
+  records: number;
+  recordBytes: number;
+  spilledBytes: number;
+}
+
+/** A reducer has handed all of its input to the user's program. */
+export interface Reduced extends AttemptReport {
+  type: 'reduced';
+  reducer: number;
+  heaviest: HeavyKey[];
+}
+
+export type RunMessage =
+  | { type: 'opened'; run: Run }
+  | { type: 'submitted'; job: string; name: string; maps: number }
+  | Tag
+  | Tombstone
+  | Receipt
+  | Reduced;
+
+export const RUN_ID = /^[0-9a-f]{16}$/;
+
+export function topicPrefix(clusterId: string): string {
+  return `mrbridge.${clusterId}.`;
+}
+
+export function laneNumber(run: Run, bucket: number): number {
+  return bucket % run.lanes;
+}
+
+export function lanePartition(run: Run, lane: number): LogPartition {
+  return { topic: run.topic, partition: 1 + lane };
+}

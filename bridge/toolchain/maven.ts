@@ -1,0 +1,59 @@
+import { createHash } from 'node:crypto';
+import { readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { BridgeError } from '../base/errors.ts';
+import { cachedFolder } from '../base/files.ts';
+import { cachePath } from '../base/paths.ts';
+import { findOnPath } from './jdk.ts';
+
+export interface JarSet {
+  name: string;
+  artifacts: string[];
+  unwantedJars: string[];
+}
+
+const PROGRESS_EVERY = 25;
+
+function pom(artifacts: string[]): string {
+  const dependencies = artifacts.map((artifact) => {
+    const [group, name, version] = artifact.split(':');
+    return `<dependency><groupId>${group}</groupId><artifactId>${name}</artifactId><version>${version}</version></dependency>`;
+  });
+  return `<project><modelVersion>4.0.0</modelVersion><groupId>org.mrbridge</groupId><artifactId>jars</artifactId>
+<version>1</version><dependencies>${dependencies.join('\n')}</dependencies></project>`;
+}
+
+async function download(set: JarSet, folder: string, say: (line: string) => void): Promise<void> {
+  if (!findOnPath('mvn')) {
+    throw new BridgeError(
+      'MISSING_PREREQUISITE',
+      'Maven was not found. Install it (Debian or Ubuntu: apt install maven).',
+    );
+  }
+  say(`Fetching ${set.name} with Maven; this happens once.`);
+  writeFileSync(join(folder, 'pom.xml'), pom(set.artifacts));
+  const { execa } = await import('execa');
+  const args = ['--batch-mode', 'dependency:copy-dependencies', '-DoutputDirectory=.'];
+  const maven = execa('mvn', args, { cwd: folder, reject: false });
+  let files = 0;
+  for await (const line of maven) {
+    if (line.includes('Downloaded from') && ++files % PROGRESS_EVERY === 0) say(`  ${set.name}: ${files} files`);
+  }
+  const { failed, stdout, stderr } = await maven;
+  if (failed) {
+    const cause = /^\[ERROR\] (.+)/m.exec(stdout)?.[1] ?? stderr;
+    const next = 'Check the network and the mirror in ~/.m2/settings.xml, then try again.';
+    throw new BridgeError('MISSING_PREREQUISITE', `Maven could not fetch ${set.name}: ${cause}\n${next}`);
+  }
+  for (const jar of set.unwantedJars) rmSync(join(folder, jar), { force: true });
+}
+
+/** The paths of a set's jars, in a fixed order, fetched through the user's Maven settings on first use. */
+export async function fetchJars(set: JarSet, say: (line: string) => void): Promise<string[]> {
+  const digest = createHash('sha256').update(set.artifacts.join()).digest('hex').slice(0, 8);
+  const folder = await cachedFolder(cachePath(`${set.name}-${digest}`), (draft) => download(set, draft, say));
+  return readdirSync(folder)
+    .filter((name) => name.endsWith('.jar'))
+    .sort()
+    .map((name) => join(folder, name));
+}

@@ -1,0 +1,165 @@
+import { createHash } from 'node:crypto';
+import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { execa } from 'execa';
+import { getText } from '../../bridge/base/http.ts';
+import { packagePath } from '../../bridge/base/paths.ts';
+import { LocalCluster, type ServiceStatus } from '../../bridge/cluster/local/cluster.ts';
+import { currentUser } from '../../bridge/config/connections.ts';
+import type { Settings } from '../../bridge/config/schema.ts';
+import { loadClusterSettings } from '../../bridge/config/settings.ts';
+import { listDirectory } from '../../bridge/hadoop/hdfs/directories.ts';
+import { WebHdfs } from '../../bridge/hadoop/hdfs/webhdfs.ts';
+
+export interface Outcome {
+  exitCode: number | undefined;
+  stdout: string;
+  stderr: string;
+}
+
+export interface CommandOptions {
+  cwd?: string;
+  env?: Record<string, string>;
+  input?: string | Buffer;
+  timeout?: number;
+}
+
+/** A command under way. */
+export type Running = Promise<Outcome> & { pid?: number; kill(signal: NodeJS.Signals): boolean; log(): string };
+
+export const CLI = packagePath('dist', 'bin', 'mrbridge.js');
+export const SIMILARITY_PROGRAM = packagePath('dist', 'jobs', 'artist-similarity.mjs');
+/** Hadoop's own client, with nothing of the bridge in its way. */
+export const STOCK_STREAMING = ['hadoop', 'org.apache.hadoop.streaming.HadoopStreaming'];
+
+export function scratchFolder(purpose: string): string {
+  return realpathSync(mkdtempSync(join(tmpdir(), `mrbridge-${purpose}-`)));
+}
+
+/** Works one home through the built command line, as a user would. */
+export class Driver {
+  readonly home: string;
+
+  constructor(home: string) {
+    this.home = home;
+  }
+
+  /** Runs `work` with a cluster home of its own, and leaves nothing behind, even on Ctrl-C. */
+  static async inScratchHome<T>(purpose: string, work: (driver: Driver) => Promise<T>): Promise<T> {
+    const driver = new Driver(scratchFolder(purpose));
+    const interrupted = (): void => void driver.destroy().finally(() => process.exit(130));
+    process.once('SIGINT', interrupted).once('SIGTERM', interrupted);
+    try {
+      return await work(driver);
+    } finally {
+      process.off('SIGINT', interrupted).off('SIGTERM', interrupted);
+      await driver.destroy();
+    }
+  }
+
+  get settings(): Settings {
+    return loadClusterSettings(this.home);
+  }
+
+  get hdfs(): WebHdfs {
+    return new WebHdfs({ url: this.settings['hdfs.url'], user: currentUser() }, 20_000);
+  }
+
+  run(args: string[], { env, ...options }: CommandOptions = {}): Running {
+    const environment = { MRBRIDGE_HOME: this.home, ...env };
+    const child = execa(process.execPath, [CLI, ...args], {
+      ...options,
+      env: environment,
+      reject: false,
+      stdin: 'pipe',
+    });
+    let log = '';
+    child.stderr.on('data', (text) => {
+      log += text;
+    });
+    return Object.assign(child, { log: () => log }) as unknown as Running;
+  }
+
+  /** Throws unless the command succeeds. */
+  async must(args: string[], options?: CommandOptions): Promise<Outcome> {
+    const outcome = await this.run(args, options);
+    if (outcome.exitCode === 0) return outcome;
+    throw new Error(`mrbridge ${args.join(' ')} ended with ${outcome.exitCode}:\n${outcome.stderr}`);
+  }
+
+  async up(...flags: string[]): Promise<void> {
+    await this.must(['cluster', 'up', ...flags]);
+  }
+
+  async down(): Promise<void> {
+    await this.must(['cluster', 'down']);
+  }
+
+  /** One small job goes first and is not timed, so that no variant meets cold daemons. */
+  async restartWarm(...flags: string[]): Promise<void> {
+    await this.down();
+    await this.up(...flags);
+    await this.hdfs.remove('/warm');
+    await this.write('/warm/in/line', 'warm\n');
+    await this.must(['streaming', '-input', '/warm/in', '-output', '/warm/out', '-mapper', 'cat', '-reducer', 'cat']);
+  }
+
+  async destroy(): Promise<void> {
+    await this.down();
+    rmSync(this.home, { recursive: true, force: true });
+  }
+
+  service(name: string): ServiceStatus {
+    const service = new LocalCluster(this.home).status().find((candidate) => candidate.name === name);
+    if (!service) throw new Error(`the cluster has no ${name}`);
+    return service;
+  }
+
+  async daemon<T>(path: string): Promise<T> {
+    return JSON.parse((await getText(`http://${this.settings['daemon.address']}${path}`)) ?? 'null');
+  }
+
+  /** Writes a file whose name starts with `stem`, without starting a JVM. */
+  async write(stem: string, content: string | Buffer): Promise<void> {
+    await this.hdfs.create(
+      stem,
+      [Buffer.from(content)],
+      Math.min(2, new LocalCluster(this.home).status().filter(({ name }) => name.startsWith('datanode')).length),
+    );
+  }
+
+  /** The sizes of the entries of a directory, by name and in order. */
+  async list(directory: string): Promise<Map<string, number>> {
+    return new Map((await listDirectory(this.hdfs, directory)).map(({ name, bytes }) => [name, bytes]));
+  }
+
+  /** The content of each part of a job's output. */
+  parts(directory: string): Promise<Buffer[]> {
+    return this.#eachPart(directory, async (chunks) => {
+      const pieces: Buffer[] = [];
+      for await (const chunk of chunks) pieces.push(chunk);
+      return Buffer.concat(pieces);
+    });
+  }
+
+  /** Equal only for outputs whose parts are byte for byte the same. */
+  async digest(directory: string): Promise<string> {
+    const digests = await this.#eachPart(directory, async (chunks) => {
+      const hash = createHash('sha1');
+      for await (const chunk of chunks) hash.update(chunk);
+      return hash.digest('hex');
+    });
+    if (digests.length === 0) throw new Error(`${directory} has no parts`);
+    return digests.join();
+  }
+
+  async #eachPart<T>(directory: string, take: (chunks: AsyncIterable<Buffer> | Buffer[]) => Promise<T>): Promise<T[]> {
+    const results: T[] = [];
+    for (const [name, size] of await this.list(directory)) {
+      if (name.startsWith('part-'))
+        results.push(await take(size > 0 ? this.hdfs.read({ path: `${directory}/${name}` }, 0, size) : []));
+    }
+    return results;
+  }
+}

@@ -1,0 +1,71 @@
+import { createHash } from 'node:crypto';
+import { mkdtempSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Driver } from './driver.ts';
+import { sortRecords } from './inputs.ts';
+import { eventually, type JobSpec, startJob } from './jobs.ts';
+
+export type Phase = 'map' | 'reduce';
+
+const MAPS = 4;
+const REDUCERS = 2;
+const RECORDS_PER_MAP = 30_000;
+
+/** Notes that it started, and waits at the gate if its task is one that should. Then it runs its arguments. */
+const GATE = `
+pwd > "$gate/started-$mapred_task_id"
+case $mapred_task_id in
+  $gated) touch "$gate/waiting-$mapred_task_id"
+    # It gives up in the end, so that a test which has failed does not keep the slots.
+    for i in $(seq 750); do [ -e "$gate/open" ] && break; sleep 0.1; echo reporter:status:waiting >&2; done ;;
+esac
+exec "$@"
+`;
+
+const batches = [...sortRecords(MAPS * RECORDS_PER_MAP)];
+const perMap = batches.length / MAPS;
+const INPUT = Array.from({ length: MAPS }, (_, map) => batches.slice(map * perMap, (map + 1) * perMap).join(''));
+
+/** What each reducer must print: the digest of its records in order, worked out here without the product's code. */
+export const EXPECTED_PARTS = Array.from({ length: REDUCERS }, (_, reducer) => {
+  const hash = (line: string) => [...line.slice(0, 10)].reduce((h, c) => (Math.imul(h, 31) + c.charCodeAt(0)) | 0, 1);
+  const own = INPUT.join('')
+    .split(/(?<=\n)/)
+    .filter((line) => (hash(line) & 0x7fffffff) % REDUCERS === reducer);
+  return `${createHash('md5').update(own.sort().join('')).digest('hex')}  -\t\n`;
+});
+
+/**
+ * A job with a known result that stops half-way until it is let go, so that a fault is sure to strike while it runs.
+ * In the map phase two maps have finished and two wait; in the reduce phase the reducers wait with their input.
+ */
+export async function startGatedJob(driver: Driver, phase: Phase, { properties, env }: Partial<JobSpec> = {}) {
+  const gate = mkdtempSync(join(driver.home, 'gate-'));
+  const job = await startJob(driver, {
+    input: INPUT,
+    files: { 'gate.sh': GATE },
+    properties: { gate, gated: phase === 'map' ? '*_m_00000[23]_*' : '*_r_*', ...properties },
+    args: ['-mapper', 'sh gate.sh cat', '-reducer', 'sh gate.sh md5sum', '-numReduceTasks', String(REDUCERS)],
+    env,
+  });
+  const marks = (kind: string) =>
+    readdirSync(gate)
+      .filter((name) => name.startsWith(kind))
+      .map((name) => name.slice(kind.length + 1));
+  return {
+    ...job,
+    /** The attempts whose program was started. */
+    started: () => marks('started'),
+    waiting: () => marks('waiting'),
+    workerOf: (attempt: string) =>
+      Number(/worker-(\d+)/.exec(readFileSync(join(gate, `started-${attempt}`), 'utf8'))?.[1]),
+    reachGate: () =>
+      eventually(`the ${phase} tasks wait`, () => {
+        if (/Streaming Command Failed/.test(job.client.log())) throw new Error(job.client.log());
+        return marks('waiting').length >= 2 && (phase === 'reduce' || /map (5|6|7|8|9|10)\d%/.test(job.client.log()));
+      }),
+    open: () => writeFileSync(join(gate, 'open'), ''),
+  };
+}
+
+export type GatedJob = Awaited<ReturnType<typeof startGatedJob>>;

@@ -1,0 +1,177 @@
+import { deepStrictEqual } from 'node:assert/strict';
+import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import test from 'ava';
+import fc from 'fast-check';
+import { KIB, MIB, sum } from '../../../bridge/base/units.ts';
+import { GroupTally } from '../../../bridge/records/group-tally.ts';
+import { LineLayout } from '../../../bridge/records/layouts.ts';
+import { Merge } from '../../../bridge/records/merge.ts';
+import { Packer } from '../../../bridge/records/packer.ts';
+import { RunStore } from '../../../bridge/records/run-store.ts';
+import { balance } from '../../../bridge/shuffle/balance.ts';
+import {
+  anyRecord,
+  arriving,
+  byKey,
+  bytesOf,
+  census,
+  cut,
+  drain,
+  joined,
+  listOf,
+  type Plain,
+  seeded,
+  segmentOf,
+  sourceOf,
+} from './records.ts';
+
+const folder = mkdtempSync(join(tmpdir(), 'mrbridge-runs-'));
+test.after.always(() => rmSync(folder, { recursive: true }));
+
+const anyRuns = listOf(
+  listOf(anyRecord, 10).map((run) => run.toSorted(byKey)),
+  25,
+);
+const keysOf = (records: Plain[]): string[] => records.map(({ key }) => key);
+
+function add(store: RunStore, rank: number, run: Plain[]): Promise<void> {
+  const segment = segmentOf(run);
+  return store.add(rank, segment.length, arriving(cut(segment, [7, 50 * KIB])));
+}
+
+test('a merge is a stable sort of its sources', (t) => {
+  const property = fc.property(anyRuns, (runs) => {
+    deepStrictEqual(drain(new Merge(runs.map(sourceOf), undefined)), runs.flat().sort(byKey));
+  });
+  t.notThrows(() => fc.assert(property, seeded(50)));
+});
+
+test('a store with little memory and few files gives back everything in order', async (t) => {
+  let spills = 0;
+  const budgets = fc.constantFrom(1, 3 * KIB, 12 * KIB, 30 * KIB);
+  const property = fc.asyncProperty(
+    anyRuns,
+    budgets,
+    fc.integer({ min: 2, max: 5 }),
+    fc.boolean(),
+    async (runs, budgetBytes, maxFiles, atOnce) => {
+      const store = new RunStore({ budgetBytes, maxFiles, folder, order: undefined });
+      if (atOnce) await Promise.all(runs.map((run, rank) => add(store, rank, run)));
+      else for (const [rank, run] of runs.entries()) await add(store, rank, run);
+      const merged = drain(store.merged());
+      store.close();
+      deepStrictEqual(keysOf(merged), keysOf(runs.flat()).sort());
+      deepStrictEqual(census(merged), census(runs.flat()));
+      if (store.spilledBytes > 0) spills++;
+    },
+  );
+  await fc.assert(property, seeded(40));
+  t.true(spills > 20);
+});
+
+test('within the budget nothing spills, and equal keys follow rank rather than arrival', async (t) => {
+  const store = new RunStore({ budgetBytes: MIB, folder, order: undefined });
+  for (const rank of [2, 0, 1]) await add(store, rank, [{ key: 'k', value: `map ${rank}`, count: 1 }]);
+  t.deepEqual(
+    drain(store.merged()).map(({ value }) => value),
+    ['map 0', 'map 1', 'map 2'],
+  );
+  t.is(store.spilledBytes, 0);
+});
+
+test('keys and values larger than the read window pass through merges on disk', async (t) => {
+  const size = fc.constantFrom(0, 9, 64 * KIB, 64 * KIB + 1, 256 * KIB - 8, 600 * KIB);
+  const shape = fc.tuple(fc.constantFrom(0, 0, 0, 300 * KIB), size);
+  const property = fc.asyncProperty(fc.array(shape, { minLength: 8, maxLength: 12 }), async (shapes) => {
+    const records = shapes.map(([keyBytes, valueBytes], i) => ({
+      key: `${10 + i}`.padEnd(keyBytes, 'key'),
+      value: ''.padEnd(valueBytes, `\0value ${i}\xff`),
+      count: 1,
+    }));
+    const store = new RunStore({ budgetBytes: KIB, maxFiles: 2, folder, order: undefined });
+    for (const rank of [0, 1, 2, 3])
+      await add(
+        store,
+        rank,
+        records.filter((_, i) => i % 4 === rank),
+      );
+    const tally = new GroupTally(store.merged());
+    const lines = joined(new Packer(new LineLayout(Buffer.from('\t')), 100 * KIB).pack(tally));
+    store.close();
+    const expected = records.map(({ key, value }) => `${key}\t${value}\n`).join('');
+    return tally.groups === records.length && lines.equals(bytesOf(expected));
+  });
+  await t.notThrowsAsync(fc.assert(property, seeded(8)));
+});
+
+for (const [place, budgetBytes] of [
+  ['memory', 1500],
+  ['a file', 1],
+] as const) {
+  test(`a run that fails on its way into ${place} leaves nothing behind`, async (t) => {
+    const store = new RunStore({ budgetBytes, folder, order: undefined });
+    t.teardown(() => store.close());
+    async function* broken(): AsyncGenerator<Buffer> {
+      yield segmentOf([{ key: 'lost', value: '', count: 1 }]);
+      throw new Error('connection reset');
+    }
+    await t.throwsAsync(store.add(0, 100, broken()), { message: 'connection reset' });
+    const run = [{ key: 'kept', value: 'v'.repeat(93), count: 1 }];
+    await add(store, 0, run);
+    t.deepEqual(drain(store.merged()), run);
+    t.is(store.spilledBytes, place === 'memory' ? 0 : 100);
+    t.deepEqual(readdirSync(folder), []);
+  });
+}
+
+test('the tally counts runs of identical keys and names the three heaviest', (t) => {
+  const record = fc.record(
+    {
+      key: fc.constantFrom('', 'a', 'a\0', 'b', 'k'.repeat(300), 'k'.repeat(301)),
+      value: fc.constant(''),
+      count: fc.integer({ min: 1, max: 9 }),
+    },
+    { noNullPrototype: true },
+  );
+  const property = fc.property(listOf(record, 30), (records) => {
+    const groups: { key: string; records: number }[] = [];
+    for (const { key, count } of records) {
+      if (groups.at(-1)?.key !== key) groups.push({ key, records: 0 });
+      groups[groups.length - 1].records += count;
+    }
+    const tally = new GroupTally(sourceOf(records));
+    deepStrictEqual(drain(tally), records);
+    deepStrictEqual(tally.groups, groups.length);
+    const heaviest = groups.sort((a, b) => b.records - a.records).slice(0, 3);
+    deepStrictEqual(
+      tally.heaviest,
+      heaviest.map((group) => ({ ...group, key: group.key.replace(/^(k{80}).+/, '$1…') })),
+    );
+  });
+  t.notThrows(() => fc.assert(property, seeded(150)));
+});
+
+test('balance gives each bucket to one reducer, and evens out Zipf sizes', (t) => {
+  t.deepEqual(balance([5, 9, 5, 1, 3], 2), [
+    [1, 4],
+    [0, 2, 3],
+  ]);
+  const exponents = fc.constantFrom(0.5, 1, 1.5);
+  const property = fc.property(fc.integer({ min: 1, max: 12 }), exponents, fc.nat(200), (reducers, exponent, shift) => {
+    const buckets = reducers * 16;
+    const sizes = Array.from({ length: buckets }, (_, i) =>
+      Math.round(1e6 / (((i + shift) % buckets) + 1) ** exponent),
+    );
+    const shares = balance(sizes, reducers);
+    deepStrictEqual(shares.length, reducers);
+    deepStrictEqual(
+      shares.flat().sort((a, b) => a - b),
+      [...sizes.keys()],
+    );
+    const heaviest = Math.max(...shares.map((share) => sum(share.map((bucket) => sizes[bucket]))));
+    return heaviest <= 1.05 * Math.max(sum(sizes) / reducers, ...sizes);
+  });
+  t.notThrows(() => fc.assert(property, seeded(100)));
+});
