@@ -3,7 +3,7 @@ import { compareBytes, preview } from '../records/bytes.ts';
 import { Collector, MAX_CHUNK_BYTES } from '../records/collector.ts';
 import type { Entry, EntrySource } from '../records/entry.ts';
 import { Packer } from '../records/packer.ts';
-import { type Frame, Kind, type Outlet } from './link.ts';
+import { Kind, type Message, type MessageWriter } from './pipe.ts';
 import type { Shipper } from './shipper.ts';
 import type { Task } from './task.ts';
 
@@ -44,15 +44,15 @@ interface Round {
 export class Combiner {
   outputRecords = 0;
   strayKey: string | undefined;
-  readonly #outlet: Outlet;
+  readonly #writer: MessageWriter;
   readonly #shipper: Shipper;
   readonly #packer: Packer;
   readonly #output: Collector;
   readonly #maxHeldBytes: number;
   #round: Round | undefined;
 
-  constructor(task: Task, outlet: Outlet, shipper: Shipper) {
-    this.#outlet = outlet;
+  constructor(task: Task, writer: MessageWriter, shipper: Shipper) {
+    this.#writer = writer;
     this.#shipper = shipper;
     this.#packer = new Packer(task.feedLayout(), MAX_CHUNK_BYTES);
     this.#maxHeldBytes = task.assignment.mapBufferBytes;
@@ -69,14 +69,14 @@ export class Combiner {
     const answered = new Promise<void>((done) => {
       this.#round = { bucket, watch: new KeyWatch(entries()), done };
     });
-    await this.#outlet.send(Kind.COMBINE);
-    for (const block of this.#packer.pack(entries())) await this.#outlet.send(Kind.DATA, block);
-    await this.#outlet.send(Kind.END);
+    await this.#writer.send(Kind.COMBINE);
+    for (const block of this.#packer.pack(entries())) await this.#writer.send(Kind.DATA, block);
+    await this.#writer.send(Kind.END);
     await answered;
   }
 
-  /** Takes a COMBINED or COMBINED_END frame. */
-  async accept({ kind, payload }: Frame): Promise<void> {
+  /** Takes a COMBINED or COMBINED_END message. */
+  async accept({ kind, payload }: Message): Promise<void> {
     const round = this.#round as Round;
     if (kind === Kind.COMBINED) this.#output.push(payload);
     else this.#output.end();
@@ -88,7 +88,7 @@ export class Combiner {
     this.#output.clear();
     if (this.#shipper.heldBytes >= this.#maxHeldBytes) {
       this.#shipper.dispatch();
-      await this.#outlet.whileBusy(this.#shipper.idle());
+      await this.#writer.whileBusy(this.#shipper.idle());
     }
     if (kind === Kind.COMBINED_END) round.done();
   }

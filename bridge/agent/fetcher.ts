@@ -2,9 +2,9 @@ import { BridgeError, hasCode, messageOf } from '../base/errors.ts';
 import { sum } from '../base/units.ts';
 import { mapLimited, retry } from '../base/waiting.ts';
 import { unframe } from '../records/frames.ts';
-import type { RunStore } from '../records/run-store.ts';
+import type { SortedRunStore } from '../records/sorted-run-store.ts';
 import { balance } from '../shuffle/balance.ts';
-import { readIndex, TagLog } from '../shuffle/commit-log.ts';
+import { CommitLog, readIndex } from '../shuffle/commit-log.ts';
 import { laneNumber, type Segment, type Tag } from '../shuffle/messages.ts';
 import type { Transport } from '../shuffle/transport/transport.ts';
 import type { Task } from './task.ts';
@@ -22,29 +22,29 @@ function lost(tag: Tag, what: string, error: unknown): unknown {
   return new BridgeError('DATA_LOST', `${message} Run the job again.`, { cause: error });
 }
 
-/** Follows the tag log and brings one reducer's segments into its store, while the maps are still running. */
+/** Follows the commit log and brings one reducer's segments into its store, while the maps are still running. */
 export class Fetcher {
   mapsDone = 0;
   records = 0;
   recordBytes = 0;
   storedBytes = 0;
   readonly #task: Task;
-  readonly #store: RunStore;
+  readonly #store: SortedRunStore;
   readonly #transport: Transport;
 
-  constructor(task: Task, store: RunStore) {
+  constructor(task: Task, store: SortedRunStore) {
     this.#task = task;
     this.#store = store;
     this.#transport = task.transport();
   }
 
   async fetchAll(): Promise<void> {
-    const { run } = this.#task.assignment;
+    const { shuffle } = this.#task.assignment;
     const fetch = (tags: Tag[], buckets: number[]): Promise<unknown> =>
       mapLimited(tags, MAPS_AT_ONCE, (tag) => this.#fetchMap(tag, buckets));
     const all: Tag[] = [];
     for await (const tags of this.#winners()) {
-      if (run.buckets === run.reducers) await fetch(tags, [this.#task.number]);
+      if (shuffle.buckets === shuffle.reducers) await fetch(tags, [this.#task.number]);
       else all.push(...tags);
     }
     if (all.length > 0) await fetch(all, await this.#balancedShare(all));
@@ -54,7 +54,7 @@ export class Fetcher {
   async *#winners(): AsyncGenerator<Tag[]> {
     // The long poll has a connection to itself, or a tombstone would queue behind it.
     const kafka = this.#task.newKafkaClient();
-    const log = new TagLog(kafka, this.#task.assignment.run);
+    const log = new CommitLog(kafka, this.#task.assignment.shuffle);
     try {
       for (let settled = 0; settled < this.#task.maps; ) {
         const messages = await log.next(POLL_MS);
@@ -66,7 +66,7 @@ export class Fetcher {
       }
     } catch (error) {
       if (!hasCode(error, 'NOT_FOUND', 'BAD_FORMAT')) throw error;
-      const message = `Shuffle data is lost: the tag log, which lists every map's segments: ${messageOf(error)}`;
+      const message = `Shuffle data is lost: the commit log, which lists every map's segments: ${messageOf(error)}`;
       throw new BridgeError('DATA_LOST', `${message} Run the job again.`, { cause: error });
     } finally {
       kafka.close();
@@ -74,22 +74,22 @@ export class Fetcher {
   }
 
   async #balancedShare(tags: Tag[]): Promise<number[]> {
-    const { run } = this.#task.assignment;
-    const sizes = new Array<number>(run.buckets).fill(0);
+    const { shuffle } = this.#task.assignment;
+    const sizes = new Array<number>(shuffle.buckets).fill(0);
     await mapLimited(tags, MAPS_AT_ONCE, async (tag) => {
       for (const [bucket, segments] of await this.#segmentsOf(tag, [...sizes.keys()])) {
         // A separator and a line end go with each record.
         sizes[bucket] += sum(segments.map(({ recordBytes, records }) => recordBytes + 2 * records));
       }
     });
-    return balance(sizes, run.reducers)[this.#task.number];
+    return balance(sizes, shuffle.reducers)[this.#task.number];
   }
 
   async #segmentsOf(tag: Tag, buckets: number[]): Promise<[number, Segment[]][]> {
-    const { run } = this.#task.assignment;
+    const { shuffle } = this.#task.assignment;
     const listed: Record<number, Segment[]> = {};
-    for (const lane of new Set(buckets.map((bucket) => laneNumber(run, bucket)))) {
-      const index = await readIndex(this.#task.kafka, run, tag, lane).catch((error) => {
+    for (const lane of new Set(buckets.map((bucket) => laneNumber(shuffle, bucket)))) {
+      const index = await readIndex(this.#task.kafka, shuffle, tag, lane).catch((error) => {
         throw lost(tag, 'the index of the segments', error);
       });
       Object.assign(listed, index.buckets);
@@ -100,13 +100,13 @@ export class Fetcher {
   }
 
   async #fetchMap(tag: Tag, buckets: number[]): Promise<void> {
-    const { patienceMs } = this.#task.assignment;
+    const { retryTimeoutMs } = this.#task.assignment;
     const worthRetrying = (error: unknown, elapsedMs: number): boolean =>
       hasCode(error, 'UNREACHABLE') || (hasCode(error, 'BAD_FORMAT') && elapsedMs < REREAD_MS);
     for (const [bucket, segments] of await this.#segmentsOf(tag, buckets)) {
       for (const [n, segment] of segments.entries()) {
         const rank = tag.map * MAX_SEGMENTS_PER_MAP + n;
-        await retry({ patienceMs, worthRetrying }, () =>
+        await retry({ retryTimeoutMs, worthRetrying }, () =>
           this.#store.add(rank, segment.bytes, unframe(this.#transport.load(bucket, segment.location), segment)),
         ).catch((error) => {
           const what = `segment ${n} for partition ${bucket}`;

@@ -4,14 +4,14 @@ import { Collector } from '../records/collector.ts';
 import { Framer } from '../records/frames.ts';
 import { COUNT, KEY_LENGTH, LENGTH, ROW } from '../records/record-table.ts';
 import { Sorter } from '../records/sorter.ts';
-import { readIndex, TagLog, writeIndex } from '../shuffle/commit-log.ts';
+import { CommitLog, readIndex, writeIndex } from '../shuffle/commit-log.ts';
 import { type Index, laneNumber, type Segment } from '../shuffle/messages.ts';
 import { Combiner } from './combiner.ts';
-import { type Fields, type Frame, fieldsOf, Kind, type Outlet } from './link.ts';
+import { type Fields, fieldsOf, Kind, type Message, type MessageWriter } from './pipe.ts';
 import { Shipper } from './shipper.ts';
 import type { Task } from './task.ts';
 
-type Piece = Frame & { last: boolean };
+type Piece = Message & { last: boolean };
 
 /** How many bytes Hadoop takes to write a length before a Text. */
 function vintBytes(length: number): number {
@@ -26,8 +26,8 @@ function showAttempt(attempt: string): void {
 /** The agent inside a map task: collect, sort, combine, ship and, when the adapter says that all went well, tag. */
 export class MapAgent {
   readonly #task: Task;
-  readonly #outlet: Outlet;
-  readonly #log: TagLog;
+  readonly #writer: MessageWriter;
+  readonly #log: CommitLog;
   readonly #collector: Collector;
   readonly #sorter: Sorter;
   readonly #framer: Framer;
@@ -37,11 +37,11 @@ export class MapAgent {
   #outputBytes = 0;
 
   /** It takes over the memory of the job's `previous` map, whose pages cost nothing to touch again. */
-  constructor(task: Task, outlet: Outlet, previous?: MapAgent) {
-    const { run, mapBufferBytes, maxRecordBytes, compress } = task.assignment;
+  constructor(task: Task, writer: MessageWriter, previous?: MapAgent) {
+    const { shuffle, mapBufferBytes, maxRecordBytes, compress } = task.assignment;
     this.#task = task;
-    this.#outlet = outlet;
-    this.#log = new TagLog(task.kafka, run);
+    this.#writer = writer;
+    this.#log = new CommitLog(task.kafka, shuffle);
     const options = {
       budgetBytes: mapBufferBytes,
       maxRecordBytes,
@@ -51,45 +51,45 @@ export class MapAgent {
     };
     this.#collector = new Collector(options, previous ? previous.#collector.table : undefined);
     this.#framer = previous ? previous.#framer : new Framer(compress);
-    this.#sorter = new Sorter(this.#collector.table, run.buckets, task.dialect.order);
+    this.#sorter = new Sorter(this.#collector.table, shuffle.buckets, task.dialect.order);
     this.#shipper = new Shipper(task.transport(), task.attempt, this.#framer);
-    this.#combiner = task.flag('combines') ? new Combiner(task, outlet, this.#shipper) : undefined;
+    this.#combiner = task.flag('combines') ? new Combiner(task, writer, this.#shipper) : undefined;
   }
 
   /** Returns the START of the next task, if the adapter has one for this process. */
-  async run(frames: AsyncIterator<Piece>): Promise<Frame | undefined> {
+  async run(messages: AsyncIterator<Piece>): Promise<Message | undefined> {
     showAttempt(this.#task.attempt);
     if (this.#task.flag('rerun')) {
-      const earlier = await this.#outlet.whileBusy(this.#earlierWork());
-      await this.#outlet.send(Kind.REPLY, earlier);
+      const earlier = await this.#writer.whileBusy(this.#earlierWork());
+      await this.#writer.send(Kind.REPLY, earlier);
       if (earlier) return undefined;
     }
     // Map output waits here during a spill, while the combiner's answers go past it. Credits bound the queue.
     const queue = new PassThrough({ objectMode: true });
-    const [next] = await Promise.all([this.#route(frames, queue), this.#work(queue)]);
+    const [next] = await Promise.all([this.#route(messages, queue), this.#work(queue)]);
     return next;
   }
 
-  async #route(frames: AsyncIterator<Piece>, queue: PassThrough): Promise<Frame> {
+  async #route(messages: AsyncIterator<Piece>, queue: PassThrough): Promise<Message> {
     for (;;) {
-      const frame: Piece = (await frames.next()).value;
-      if (frame.kind === Kind.START) return frame;
-      if (frame.kind === Kind.COMBINED || frame.kind === Kind.COMBINED_END) await this.#combiner?.accept(frame);
-      else queue.write(frame);
+      const message: Piece = (await messages.next()).value;
+      if (message.kind === Kind.START) return message;
+      if (message.kind === Kind.COMBINED || message.kind === Kind.COMBINED_END) await this.#combiner?.accept(message);
+      else queue.write(message);
     }
   }
 
-  async #work(frames: AsyncIterable<Piece>): Promise<void> {
-    for await (const frame of frames) {
-      if (frame.kind === Kind.DATA) {
-        this.#collector.push(frame.payload);
-        if (frame.last) this.#outlet.post(Kind.CREDIT);
+  async #work(messages: AsyncIterable<Piece>): Promise<void> {
+    for await (const message of messages) {
+      if (message.kind === Kind.DATA) {
+        this.#collector.push(message.payload);
+        if (message.last) this.#writer.post(Kind.CREDIT);
         if (this.#collector.full) await this.#spill();
-      } else if (frame.kind === Kind.END) await this.#finish();
-      else if (frame.kind === Kind.COMMIT) {
-        await this.#outlet.whileBusy(this.#commit(fieldsOf(frame).get('counters') ?? ''));
+      } else if (message.kind === Kind.END) await this.#finish();
+      else if (message.kind === Kind.COMMIT) {
+        await this.#writer.whileBusy(this.#commit(fieldsOf(message).get('counters') ?? ''));
         showAttempt('idle');
-        return this.#outlet.send(Kind.REPLY);
+        return this.#writer.send(Kind.REPLY);
       }
     }
   }
@@ -98,7 +98,7 @@ export class MapAgent {
     const { kafka, assignment, number } = this.#task;
     for await (const message of this.#log.backlog()) {
       if (message.type !== 'tag' || message.map !== number) continue;
-      const { counters = '' } = await readIndex(kafka, assignment.run, message, 0);
+      const { counters = '' } = await readIndex(kafka, assignment.shuffle, message, 0);
       return { winner: message.attempt, counters };
     }
     return undefined;
@@ -107,7 +107,7 @@ export class MapAgent {
   async #spill(): Promise<void> {
     const { table } = this.#collector;
     this.#count();
-    await this.#outlet.whileBusy(this.#shipper.idle());
+    await this.#writer.whileBusy(this.#shipper.idle());
     for (const [bucket, ids] of this.#sorter.sortedBuckets()) {
       if (this.#combiner) await this.#combiner.combine(bucket, () => table.entries(ids));
       else this.#shipper.add(bucket, table, ids);
@@ -132,8 +132,8 @@ export class MapAgent {
   async #finish(): Promise<void> {
     this.#collector.end();
     await this.#spill();
-    await this.#outlet.whileBusy(this.#shipper.idle());
-    await this.#outlet.send(Kind.REPLY, {
+    await this.#writer.whileBusy(this.#shipper.idle());
+    await this.#writer.send(Kind.REPLY, {
       MAP_OUTPUT_RECORDS: this.#outputRecords,
       MAP_OUTPUT_BYTES: this.#outputBytes,
       MAP_OUTPUT_MATERIALIZED_BYTES: this.#total((segment) => segment.storedBytes),
@@ -150,13 +150,13 @@ export class MapAgent {
   /** The tag goes last: whoever sees it can count on everything that it points to. */
   async #commit(counters: string): Promise<void> {
     const { kafka, attempt, assignment } = this.#task;
-    const { run } = assignment;
-    const indexes = Array.from({ length: run.lanes }, (): Index => ({ run: run.id, attempt, buckets: {} }));
-    for (let bucket = 0; bucket < run.buckets; bucket++) {
-      indexes[laneNumber(run, bucket)].buckets[bucket] = this.#shipper.segments.get(bucket) ?? [];
+    const { shuffle } = assignment;
+    const indexes = Array.from({ length: shuffle.lanes }, (): Index => ({ run: shuffle.id, attempt, buckets: {} }));
+    for (let bucket = 0; bucket < shuffle.buckets; bucket++) {
+      indexes[laneNumber(shuffle, bucket)].buckets[bucket] = this.#shipper.segments.get(bucket) ?? [];
     }
     indexes[0].counters = counters;
-    const offsets = await Promise.all(indexes.map((index, lane) => writeIndex(kafka, run, lane, index)));
+    const offsets = await Promise.all(indexes.map((index, lane) => writeIndex(kafka, shuffle, lane, index)));
     await this.#log.publish({
       type: 'tag',
       ...this.#task.report(),

@@ -3,10 +3,10 @@ import { withDeadline } from '../base/waiting.ts';
 import { MAX_CHUNK_BYTES } from '../records/collector.ts';
 import { GroupTally } from '../records/group-tally.ts';
 import { Packer } from '../records/packer.ts';
-import { RunStore } from '../records/run-store.ts';
-import { TagLog } from '../shuffle/commit-log.ts';
+import { SortedRunStore } from '../records/sorted-run-store.ts';
+import { CommitLog } from '../shuffle/commit-log.ts';
 import { Fetcher } from './fetcher.ts';
-import { type Frame, fieldsOf, Kind, type Outlet } from './link.ts';
+import { fieldsOf, Kind, type Message, type MessageWriter } from './pipe.ts';
 import type { Task } from './task.ts';
 
 const BLOCKS_PER_REPORT = 8;
@@ -15,57 +15,57 @@ const REPORT_MS = 2000;
 /** The agent inside a reduce task: fetch and verify, confirm receipt, then merge into the user's program. */
 export class ReduceAgent {
   readonly #task: Task;
-  readonly #outlet: Outlet;
-  readonly #log: TagLog;
+  readonly #writer: MessageWriter;
+  readonly #log: CommitLog;
 
-  constructor(task: Task, outlet: Outlet) {
+  constructor(task: Task, writer: MessageWriter) {
     this.#task = task;
-    this.#outlet = outlet;
-    this.#log = new TagLog(task.kafka, task.assignment.run);
+    this.#writer = writer;
+    this.#log = new CommitLog(task.kafka, task.assignment.shuffle);
   }
 
-  async run(frames: AsyncIterable<Frame>): Promise<void> {
-    await Promise.race([this.#buryLostMaps(frames), this.#work()]);
+  async run(messages: AsyncIterable<Message>): Promise<void> {
+    await Promise.race([this.#publishTombstones(messages), this.#work()]);
   }
 
-  async #buryLostMaps(frames: AsyncIterable<Frame>): Promise<void> {
-    for await (const frame of frames) {
-      if (frame.kind === Kind.GAVE_UP)
-        await this.#log.publish({ type: 'tombstone', map: Number(fieldsOf(frame).get('map')) });
+  async #publishTombstones(messages: AsyncIterable<Message>): Promise<void> {
+    for await (const message of messages) {
+      if (message.kind === Kind.GAVE_UP)
+        await this.#log.publish({ type: 'tombstone', map: Number(fieldsOf(message).get('map')) });
     }
   }
 
   async #work(): Promise<void> {
     const task = this.#task;
-    const outlet = this.#outlet;
-    const store = new RunStore({
+    const writer = this.#writer;
+    const store = new SortedRunStore({
       budgetBytes: task.assignment.reduceBufferBytes,
       folder: task.text('scratch'),
       order: task.dialect.order,
     });
     const fetcher = new Fetcher(task, store);
-    await outlet.whileBusy(fetcher.fetchAll(), () => ({ fetched: fetcher.mapsDone / Math.max(1, task.maps) }));
+    await writer.whileBusy(fetcher.fetchAll(), () => ({ fetched: fetcher.mapsDone / Math.max(1, task.maps) }));
     const { records, recordBytes } = fetcher;
     const receipt = { reducer: task.number, records, recordBytes, spilledBytes: store.spilledBytes };
-    await outlet.whileBusy(this.#log.publish({ type: 'receipt', ...task.report(), ...receipt }));
-    await outlet.send(Kind.REPLY, { records });
+    await writer.whileBusy(this.#log.publish({ type: 'receipt', ...task.report(), ...receipt }));
+    await writer.send(Kind.REPLY, { records });
 
     const tally = new GroupTally(store.merged());
     const packer = new Packer(task.feedLayout(), MAX_CHUNK_BYTES);
     let blocks = 0;
     for (const block of packer.pack(tally)) {
-      await outlet.send(Kind.DATA, block);
-      if (++blocks % BLOCKS_PER_REPORT === 0) outlet.post(Kind.PROGRESS, { reduced: packer.records / records });
+      await writer.send(Kind.DATA, block);
+      if (++blocks % BLOCKS_PER_REPORT === 0) writer.post(Kind.PROGRESS, { reduced: packer.records / records });
     }
     if (packer.records !== records) {
       const message = `Reducer ${task.number} merged ${packer.records} records, but the tags count ${records}.`;
       throw new BridgeError('DATA_LOST', `${message} Check this worker's disk and memory.`);
     }
-    await outlet.send(Kind.END);
+    await writer.send(Kind.END);
     // This one only feeds reports, so a broker that has gone by now must not cost the work.
     const reduced = { ...task.report(), reducer: task.number, heaviest: tally.heaviest };
     await withDeadline(REPORT_MS, undefined, () => this.#log.publish({ type: 'reduced', ...reduced })).catch(() => {});
-    await outlet.send(Kind.REPLY, {
+    await writer.send(Kind.REPLY, {
       REDUCE_INPUT_RECORDS: records,
       REDUCE_INPUT_GROUPS: tally.groups,
       REDUCE_SHUFFLE_BYTES: fetcher.storedBytes,

@@ -3,9 +3,9 @@ import type { Framer } from '../records/frames.ts';
 import type { RecordTable } from '../records/record-table.ts';
 import { segmentBlocks } from '../records/segment-blocks.ts';
 import type { Segment } from '../shuffle/messages.ts';
-import type { Parcel, Transport } from '../shuffle/transport/transport.ts';
+import type { FramedSegment, Transport } from '../shuffle/transport/transport.ts';
 
-type Draft = Parcel & Omit<Segment, 'location'>;
+type PendingSegment = FramedSegment & Omit<Segment, 'location'>;
 
 /**
  * A map's send queue. It holds one shipment: that one travels while the mapper fills the next spill, and the spill
@@ -17,7 +17,7 @@ export class Shipper {
   readonly #transport: Transport;
   readonly #attempt: string;
   readonly #framer: Framer;
-  #drafts: Draft[] = [];
+  #pending: PendingSegment[] = [];
   #shipments = 0;
   #underWay: Promise<void> = Promise.resolve();
 
@@ -38,33 +38,33 @@ export class Shipper {
 
   /** Adds records to the next shipment. Those of one bucket, added in a row, form one segment. */
   add(bucket: number, table: RecordTable, ids: Int32Array): void {
-    const last = this.#drafts.at(-1);
-    const draft: Draft =
+    const last = this.#pending.at(-1);
+    const segment: PendingSegment =
       last?.bucket === bucket
         ? last
         : { bucket, frames: [], storedBytes: 0, bytes: 0, checksum: 0, records: 0, recordBytes: 0 };
-    for (const block of segmentBlocks(table, ids, draft)) {
+    for (const block of segmentBlocks(table, ids, segment)) {
       const frame = this.#framer.frame(block);
-      draft.frames.push(frame);
-      draft.storedBytes += frame.length;
-      draft.bytes += block.length;
-      draft.checksum = crc32(block, draft.checksum);
+      segment.frames.push(frame);
+      segment.storedBytes += frame.length;
+      segment.bytes += block.length;
+      segment.checksum = crc32(block, segment.checksum);
     }
-    if (draft !== last && draft.records > 0) this.#drafts.push(draft);
+    if (segment !== last && segment.records > 0) this.#pending.push(segment);
   }
 
   /** Sends what was added, without waiting for it. */
   dispatch(): void {
-    const drafts = this.#drafts;
-    this.#drafts = [];
-    this.#underWay = this.#store(`${this.#attempt}-${this.#shipments++}`, drafts);
+    const pending = this.#pending;
+    this.#pending = [];
+    this.#underWay = this.#store(`${this.#attempt}-${this.#shipments++}`, pending);
     // The error is not lost: `idle` throws it, and nothing commits without calling that.
     this.#underWay.catch(() => {});
   }
 
-  async #store(name: string, drafts: Draft[]): Promise<void> {
-    const locations = await this.#transport.store(name, drafts);
-    for (const [i, { bucket, frames: _sent, ...segment }] of drafts.entries()) {
+  async #store(name: string, pending: PendingSegment[]): Promise<void> {
+    const locations = await this.#transport.store(name, pending);
+    for (const [i, { bucket, frames: _sent, ...segment }] of pending.entries()) {
       const stored = this.segments.get(bucket) ?? [];
       stored.push({ ...segment, location: locations[i] });
       this.segments.set(bucket, stored);

@@ -14,7 +14,7 @@ const CONF_PREFIX = 'conf:';
 /** Two copies outlive one worker, which is all that a job's lifetime calls for. */
 const MAX_REPLICATION = 2;
 
-/** One attempt, as the adapter's START frame describes it. */
+/** One attempt, as the adapter's START message describes it. */
 export class Task {
   readonly assignment: Assignment;
   readonly conf: JobConf;
@@ -35,7 +35,7 @@ export class Task {
       properties.map(([name, value]) => [name.slice(CONF_PREFIX.length), value]),
       this.assignment.family,
     );
-    this.dialect = dialectOf(this.conf, this.assignment.run.buckets);
+    this.dialect = dialectOf(this.conf, this.assignment.shuffle.buckets);
     this.attempt = this.text('attempt');
     this.number = Number(this.text('number'));
     this.maps = Number(this.text('maps'));
@@ -51,7 +51,7 @@ export class Task {
   }
 
   newKafkaClient(): KafkaClient {
-    return new KafkaClient(this.assignment.kafka, this.assignment.patienceMs);
+    return new KafkaClient(this.assignment.kafka, this.assignment.retryTimeoutMs);
   }
 
   /** How this task's combiner or reducer wants its input. */
@@ -60,11 +60,15 @@ export class Task {
   }
 
   transport(): Transport {
-    const { run, hdfsUrl, patienceMs, maxPushedSegmentBytes, pushBudgetBytes } = this.assignment;
+    const { shuffle, hdfsUrl, retryTimeoutMs, maxPushedSegmentBytes, pushBudgetBytes } = this.assignment;
     const replication = Math.min(MAX_REPLICATION, this.conf.int('dfs.replication', MAX_REPLICATION));
-    const push = new PushTransport(this.kafka, run);
-    const pull = new PullTransport(new WebHdfs({ url: hdfsUrl, user: run.user }, patienceMs), run, replication);
-    if (run.mode !== 'auto') return run.mode === 'push' ? push : pull;
+    const push = new PushTransport(this.kafka, shuffle);
+    const pull = new PullTransport(
+      new WebHdfs({ url: hdfsUrl, user: shuffle.user }, retryTimeoutMs),
+      shuffle,
+      replication,
+    );
+    if (shuffle.mode !== 'auto') return shuffle.mode === 'push' ? push : pull;
     return new AutoTransport(push, pull, {
       maxPushedSegmentBytes,
       budgetBytes: pushBudgetBytes / Math.max(1, this.maps),

@@ -15,24 +15,24 @@ export function readIfPresent(file: string): string | undefined {
 /** Readers see the old content or the new, never half of it. */
 export function writeAtomically(file: string, content: string): void {
   mkdirSync(dirname(file), { recursive: true });
-  const draft = `${file}.${process.pid}.tmp`;
-  writeFileSync(draft, content);
-  renameSync(draft, file);
+  const temporary = `${file}.${process.pid}.tmp`;
+  writeFileSync(temporary, content);
+  renameSync(temporary, file);
 }
 
 /** Builds a cache folder unless it exists. It appears whole, so an interrupted or concurrent build does no harm. */
-export async function cachedFolder(folder: string, build: (draft: string) => Promise<void>): Promise<string> {
+export async function cachedFolder(folder: string, build: (temporary: string) => Promise<void>): Promise<string> {
   if (existsSync(folder)) return folder;
   mkdirSync(dirname(folder), { recursive: true });
-  const draft = mkdtempSync(`${folder}.draft-`);
+  const temporary = mkdtempSync(`${folder}.tmp-`);
   try {
-    await build(draft);
-    await chmod(draft, 0o755);
-    renameSync(draft, folder);
+    await build(temporary);
+    await chmod(temporary, 0o755);
+    renameSync(temporary, folder);
   } catch (error) {
     if (!existsSync(folder)) throw error;
   } finally {
-    rmSync(draft, { recursive: true, force: true });
+    rmSync(temporary, { recursive: true, force: true });
   }
   return folder;
 }

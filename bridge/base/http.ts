@@ -1,7 +1,7 @@
 import http from 'node:http';
 import https from 'node:https';
 
-export interface Call {
+export interface RequestOptions {
   method?: string;
   headers?: http.OutgoingHttpHeaders;
   body?: readonly Buffer[];
@@ -11,7 +11,10 @@ export interface Call {
 }
 
 /** A plain HTTP request. The built-in fetch takes longer to load than a small job's whole shuffle. */
-export function request(url: URL | string, { body = [], silenceMs, ...options }: Call): Promise<http.IncomingMessage> {
+export function request(
+  url: URL | string,
+  { body = [], silenceMs, ...options }: RequestOptions,
+): Promise<http.IncomingMessage> {
   const target = new URL(url);
   const headers = { ...options.headers, 'content-length': body.reduce((total, part) => total + part.length, 0) };
   return new Promise((resolve, reject) => {

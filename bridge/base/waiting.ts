@@ -31,13 +31,13 @@ export function withDeadline<T>(
 
 export interface RetryPolicy {
   /** How long to keep trying. */
-  patienceMs: number;
+  retryTimeoutMs: number;
   signal?: AbortSignal;
   /** Decides from the error and the time spent so far. */
   worthRetrying?: (error: unknown, elapsedMs: number) => boolean;
 }
 
-/** Repeats `attempt` with a growing pause, and throws its last error once patience runs out. */
+/** Repeats `attempt` with a growing pause, and throws its last error once the retry timeout has passed. */
 export async function retry<T>(policy: RetryPolicy, attempt: (tries: number) => Promise<T>): Promise<T> {
   const started = performance.now();
   for (let tries = 0; ; tries++) {
@@ -45,7 +45,7 @@ export async function retry<T>(policy: RetryPolicy, attempt: (tries: number) => 
       return await attempt(tries);
     } catch (error) {
       const elapsed = performance.now() - started;
-      if (policy.signal?.aborted || elapsed >= policy.patienceMs) throw error;
+      if (policy.signal?.aborted || elapsed >= policy.retryTimeoutMs) throw error;
       if (policy.worthRetrying?.(error, elapsed) === false) throw error;
       await pause(Math.min(20 * 1.5 ** tries, 1000), policy.signal);
     }
@@ -63,14 +63,14 @@ export async function until(ms: number, check: () => boolean | Promise<boolean>,
 }
 
 /** Lets tasks sleep until another says that something changed. */
-export class Bell {
+export class Notifier {
   readonly #sleepers = new Set<() => void>();
 
-  ring(): void {
+  notify(): void {
     for (const wake of [...this.#sleepers]) wake();
   }
 
-  /** Resolves at the next ring, or after `ms`. */
+  /** Resolves at the next notification, or after `ms`. */
   wait(ms: number): Promise<void> {
     return new Promise((resolve) => {
       const wake = (): void => {

@@ -13,7 +13,7 @@ export interface Attempt {
   web?: string;
 }
 
-export interface Whereabouts {
+export interface AttemptLocations {
   attempts: Attempt[];
   /** Where to look for an attempt whose own worker is not known. */
   workers: string[];
@@ -29,7 +29,7 @@ const STATES: Record<string, AttemptState> = {
 };
 
 /** JobAttempts.java answers. */
-async function askJobTracker(settings: Settings, job: string): Promise<Whereabouts> {
+async function askJobTracker(settings: Settings, job: string): Promise<AttemptLocations> {
   const { execa } = await import('execa');
   const toolkit = await prepareToolkit(profileOf(settings['hadoop.version']), say);
   const [java, ...flags] = clientCommand(toolkit, settings['hadoop.conf']);
@@ -47,7 +47,7 @@ async function askJobTracker(settings: Settings, job: string): Promise<Whereabou
 }
 
 /** Completion events go with the application master, unless there is a history server. The nodes keep the logs. */
-async function askNodeManagers(settings: Settings, job: string): Promise<Whereabouts> {
+async function askNodeManagers(settings: Settings, job: string): Promise<AttemptLocations> {
   const attempts: Attempt[] = [];
   const ask = async (web: string): Promise<void> => {
     try {
@@ -61,6 +61,6 @@ async function askNodeManagers(settings: Settings, job: string): Promise<Whereab
 }
 
 /** A job's attempts and where their logs are, from Hadoop alone. */
-export function locateAttempts(settings: Settings, job: string): Promise<Whereabouts> {
+export function locateAttempts(settings: Settings, job: string): Promise<AttemptLocations> {
   return (profileOf(settings['hadoop.version']).family === 'classic' ? askJobTracker : askNodeManagers)(settings, job);
 }

@@ -79,12 +79,12 @@ async function status({ json }: JsonOption): Promise<void> {
 
 async function sweepOnce(): Promise<void> {
   const { settings } = context();
-  const [{ sweep }, { RunStorage }, { connectMaster }] = await Promise.all([
+  const [{ sweep }, { ShuffleStorage }, { connectMaster }] = await Promise.all([
     import('../daemon/sweep.ts'),
     import('../shuffle/storage.ts'),
     import('../config/master.ts'),
   ]);
-  const storage = new RunStorage(settings);
+  const storage = new ShuffleStorage(settings);
   const master = connectMaster(settings);
   try {
     const removed = await sweep({ settings, storage, master, isOwned: () => false, adopt: () => {} });

@@ -22,13 +22,13 @@ export function kafkaOptions(settings: Settings): KafkaOptions {
 }
 
 /** The directory in HDFS that holds one folder for each of this cluster's runs. */
-export function runsDirectory(settings: Settings): string {
+export function shufflesDirectory(settings: Settings): string {
   return `${settings['hdfs.directory'].replace(/\/$/, '')}/${settings['cluster.id']}`;
 }
 
-/** Equal for two processes that would look for a run in the same places. */
+/** Equal for two processes that would look for a shuffle in the same places. */
 export function storagePlaces(settings: Settings): string {
-  return [...settings['kafka.brokers'].toSorted(), runsDirectory(settings)].join();
+  return [...settings['kafka.brokers'].toSorted(), shufflesDirectory(settings)].join();
 }
 
 export function currentUser(): string {

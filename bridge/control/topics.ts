@@ -71,7 +71,7 @@ export async function follow<Message>({
           try {
             await onMessage(unseal<Message>(value));
           } catch (error) {
-            // A spoilt message is as good as lost, and every sender copes with loss.
+            // A corrupt message is as good as lost, and every sender copes with loss.
             if (!hasCode(error, 'BAD_FORMAT')) throw error;
           }
         }

@@ -15,7 +15,7 @@ import { JOB_ID } from '../hadoop/ids.ts';
 import { analyse } from '../history/analysis.ts';
 import { type Journal, readRecord } from '../history/journal.ts';
 import { type JobView, type Overview, summaryOf } from '../history/views.ts';
-import { RUN_ID } from '../shuffle/messages.ts';
+import { SHUFFLE_ID } from '../shuffle/messages.ts';
 import type { JobSession } from './job-session.ts';
 import type { Metrics, Readings } from './metrics.ts';
 import type { Sessions } from './sessions.ts';
@@ -60,7 +60,7 @@ const Registration = z.object({
   run: z.optional(
     z.object({
       ...{
-        id: z.string().check(z.regex(RUN_ID)),
+        id: z.string().check(z.regex(SHUFFLE_ID)),
         user: text,
         openedAt: z.number(),
         mode: z.enum(['auto', 'push', 'pull']),
@@ -95,7 +95,7 @@ async function streamLive(session: JobSession, response: ServerResponse): Promis
     if (!response.writableNeedDrain) response.write(`${sent}\n`);
     if (status.ended) break;
     await pause(LIVE_GAP_MS);
-    if (JSON.stringify(session.live()) === sent) await session.bell.wait(2000);
+    if (JSON.stringify(session.live()) === sent) await session.changed.wait(2000);
   }
   response.end();
 }

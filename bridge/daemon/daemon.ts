@@ -8,14 +8,14 @@ import { connectMaster } from '../config/master.ts';
 import type { Settings } from '../config/schema.ts';
 import { ControlTopics } from '../control/topics.ts';
 import { Journal } from '../history/journal.ts';
-import { RunStorage } from '../shuffle/storage.ts';
+import { ShuffleStorage } from '../shuffle/storage.ts';
 import { serveApi } from './api.ts';
-import { Lighthouse } from './lighthouse.ts';
+import { BeaconPublisher } from './beacon-publisher.ts';
+import { CallForwarder } from './call-forwarder.ts';
 import { Metrics, type Readings } from './metrics.ts';
 import { PluginLink } from './plugin-link.ts';
 import { Sessions } from './sessions.ts';
 import { sweep } from './sweep.ts';
-import { Switchboard } from './switchboard.ts';
 
 const CHECK_MS = 2000;
 const SWEEP_MS = 60_000;
@@ -39,26 +39,26 @@ export async function runDaemon(home: string, settings: Settings, log: Logger, s
 
   const kafka = kafkaOptions(settings);
   const topics = new ControlTopics(settings['cluster.id']);
-  const storage = new RunStorage(settings);
+  const storage = new ShuffleStorage(settings);
   const master = connectMaster(settings);
   const journal = new Journal(home);
-  const lighthouse = new Lighthouse(kafka, topics);
+  const beacons = new BeaconPublisher(kafka, topics);
   const metrics = new Metrics(() => readings());
   const plugin = new PluginLink(
     {
-      onNews: () => lighthouse.flash(),
+      onNews: () => beacons.publishNow(),
       onConnect: () => {
         for (const session of sessions.all()) session.followLog();
       },
-      onJob: (news) => sessions.hearNews(news),
+      onJob: (news) => sessions.onJobNews(news),
       onAcknowledged: (job, map, attempt, sequence) =>
         sessions.get(job)?.note({ type: 'acknowledged', at: Date.now(), map, attempt, sequence }),
     },
     log,
   );
   const sessions: Sessions = new Sessions({ kafka, storage, plugin, metrics, log }, journal, master);
-  const { epoch } = lighthouse;
-  const switchboard = new Switchboard({
+  const { epoch } = beacons;
+  const forwarder = new CallForwarder({
     kafka,
     topics,
     jobTracker: settings.jobtracker,
@@ -77,27 +77,27 @@ export async function runDaemon(home: string, settings: Settings, log: Logger, s
       taskSessions,
       tagsQueued: plugin.news ? sum(open.map((session) => session.tagsQueued)) : 0,
       pluginConnected: plugin.news !== undefined,
-      held: { temporary: switchboard.inFlight, general: taskSessions + tags },
-      nodes: switchboard.nodes(),
+      held: { temporary: forwarder.inFlight, general: taskSessions + tags },
+      nodes: forwarder.nodes(),
     };
   };
-  const ready = (): boolean => switchboard.listening && lighthouse.shining;
+  const ready = (): boolean => forwarder.listening && beacons.publishing;
 
-  const tidy = async (): Promise<void> => {
+  const cleanUp = async (): Promise<void> => {
     journal.expire(settings['journal.days'], (job) => sessions.get(job) !== undefined);
     const isOwned = (id: string): boolean => sessions.all().some(({ record }) => record.run?.id === id);
-    const runs = await sweep({
+    const shuffles = await sweep({
       settings,
       storage,
       master,
       isOwned,
-      adopt: (facts, run) => sessions.register(facts, run),
+      adopt: (facts, shuffle) => sessions.register(facts, shuffle),
     });
-    if (runs.length > 0) log.info({ runs }, 'swept up after ended jobs');
+    if (shuffles.length > 0) log.info({ runs: shuffles }, 'swept up after ended jobs');
   };
-  const keepTidy = async (): Promise<void> => {
+  const keepSweeping = async (): Promise<void> => {
     while (!signal.aborted) {
-      const failed = await tidy().catch((error) => {
+      const failed = await cleanUp().catch((error) => {
         log.warn({ reason: messageOf(error) }, 'could not sweep; will try again');
         return true;
       });
@@ -118,19 +118,19 @@ export async function runDaemon(home: string, settings: Settings, log: Logger, s
       if (hasCode(error, 'UNREACHABLE')) log.warn({ reason: messageOf(error) }, 'waiting for Kafka');
       return !hasCode(error, 'REFUSED');
     };
-    await retry({ patienceMs: Number.POSITIVE_INFINITY, signal, worthRetrying }, () => lighthouse.claim());
+    await retry({ retryTimeoutMs: Number.POSITIVE_INFINITY, signal, worthRetrying }, () => beacons.claim());
     sessions.resume();
     if (settings.jobtracker) await bound('plugin.address', plugin.listen(parseAddress(settings['plugin.address'])));
     const stopped = new Promise((resolve) => signal.addEventListener('abort', resolve));
     const work = Promise.all([
-      switchboard.serve(signal, () => lighthouse.flash()),
-      lighthouse.shine(
+      forwarder.serve(signal, () => beacons.publishNow()),
+      beacons.run(
         () => plugin.news,
-        () => switchboard.listening,
+        () => forwarder.listening,
         signal,
       ),
       keepChecking(),
-      keepTidy(),
+      keepSweeping(),
       announce(),
     ]);
     if (!signal.aborted) await Promise.race([work, stopped]);
@@ -138,7 +138,7 @@ export async function runDaemon(home: string, settings: Settings, log: Logger, s
     if (!stop.aborted) throw error;
   } finally {
     ending.abort();
-    for (const part of [api, plugin, switchboard, lighthouse, sessions, storage, master]) part.close();
+    for (const part of [api, plugin, forwarder, beacons, sessions, storage, master]) part.close();
   }
   log.info('daemon has stopped');
 }

@@ -1,7 +1,7 @@
 import { hasCode, messageOf } from '../base/errors.ts';
 import type { Logger } from '../base/logger.ts';
 import { sum } from '../base/units.ts';
-import { Bell, pause } from '../base/waiting.ts';
+import { Notifier, pause } from '../base/waiting.ts';
 import type { AttemptId } from '../hadoop/ids.ts';
 import type { JobState } from '../hadoop/master.ts';
 import {
@@ -15,22 +15,22 @@ import {
 } from '../history/job-record.ts';
 import type { JournalWriter } from '../history/journal.ts';
 import { KafkaClient, type KafkaOptions } from '../kafka/client.ts';
-import { readIndex, TagLog } from '../shuffle/commit-log.ts';
-import type { Run, RunMessage, Tag } from '../shuffle/messages.ts';
-import type { RunStorage } from '../shuffle/storage.ts';
+import { CommitLog, readIndex } from '../shuffle/commit-log.ts';
+import type { Shuffle, ShuffleMessage, Tag } from '../shuffle/messages.ts';
+import type { ShuffleStorage } from '../shuffle/storage.ts';
 import type { Metrics } from './metrics.ts';
 import type { JobNews, PluginLink } from './plugin-link.ts';
 import { TaskSessions } from './task-sessions.ts';
 
 export interface SessionContext {
   kafka: KafkaOptions;
-  storage: RunStorage;
+  storage: ShuffleStorage;
   plugin: PluginLink;
   metrics: Metrics;
   log: Logger;
 }
 
-const KAFKA_PATIENCE_MS = 5000;
+const KAFKA_RETRY_TIMEOUT_MS = 5000;
 
 /** Bytes by reducer, in as many columns as a heat map has room for. */
 function heatColumns(sizes: number[]): number[] {
@@ -39,12 +39,12 @@ function heatColumns(sizes: number[]): number[] {
   return columns;
 }
 
-/** The daemon's session for one job: it follows the tag log, feeds the JobTracker, journals, and cleans up. */
+/** The daemon's session for one job: it follows the commit log, feeds the JobTracker, journals, and cleans up. */
 export class JobSession {
   readonly record: JobRecord;
   readonly tasks = new TaskSessions();
-  /** Rings at each change that a client may want to see. */
-  readonly bell = new Bell();
+  /** Notified at each change that a client may want to see. */
+  readonly changed = new Notifier();
   readonly #context: SessionContext;
   readonly #journal: JournalWriter;
   #news: JobNews | undefined;
@@ -87,7 +87,7 @@ export class JobSession {
         'cannot write the journal; free some disk space',
       );
     }
-    this.bell.ring();
+    this.changed.notify();
   }
 
   describe(facts: JobFacts): void {
@@ -95,14 +95,14 @@ export class JobSession {
     if (changed) this.note({ type: 'job', at: Date.now(), facts });
   }
 
-  hearNews(news: JobNews): void {
+  onJobNews(news: JobNews): void {
     const { job, name, user, maps, reducers } = news;
     this.#news = news;
     this.describe({ job, name, user, maps, reducers });
-    this.bell.ring();
+    this.changed.notify();
   }
 
-  hearTask(id: AttemptId, attempt: string, host: string, state: AttemptState, progress: number): void {
+  onTaskStatus(id: AttemptId, attempt: string, host: string, state: AttemptState, progress: number): void {
     // Set-up and clean-up tasks are numbered after the real ones.
     const count = id.isMap ? this.record.maps : this.record.reducers;
     if (this.record.state !== 'running' || (this.record.user !== '' && id.number >= count)) return;
@@ -110,21 +110,21 @@ export class JobSession {
       this.#context.metrics.count('general');
       this.note({ type: 'attempt', at: Date.now(), attempt, host, state });
     }
-    this.bell.ring();
+    this.changed.notify();
   }
 
-  attachRun(run: Run): void {
+  attachShuffle(shuffle: Shuffle): void {
     if (this.record.run) return;
-    this.note({ type: 'run', at: Date.now(), run });
+    this.note({ type: 'run', at: Date.now(), run: shuffle });
     this.followLog();
   }
 
   /** Starts over from the top of the log. What is already recorded is skipped; tags still owed to the JobTracker are not. */
   followLog(): void {
-    const { run, state } = this.record;
-    if (!run || state !== 'running') return;
-    this.#withLog(run, async (log, kafka, signal) => {
-      while (!signal.aborted) for (const message of await log.next(10_000)) await this.#take(message, run, kafka);
+    const { run: shuffle, state } = this.record;
+    if (!shuffle || state !== 'running') return;
+    this.#withLog(shuffle, async (log, kafka, signal) => {
+      while (!signal.aborted) for (const message of await log.next(10_000)) await this.#take(message, shuffle, kafka);
     }).catch(async (error) => {
       if (hasCode(error, 'NOT_FOUND')) return;
       await pause(1000);
@@ -132,7 +132,7 @@ export class JobSession {
     });
   }
 
-  /** Reads what is left in the log, removes the run's topic and files, and records both. Safe to repeat. */
+  /** Reads what is left in the log, removes the shuffle's topic and files, and records both. Safe to repeat. */
   end(state: Exclude<JobState, 'running'>): Promise<void> {
     this.#ending ??= this.#end(state).catch((error) => {
       this.#ending = undefined;
@@ -146,37 +146,37 @@ export class JobSession {
     this.#closed = true;
     this.#reading?.abort();
     this.#journal.close();
-    this.bell.ring();
+    this.changed.notify();
   }
 
   async #end(state: Exclude<JobState, 'running'>): Promise<void> {
-    const { run } = this.record;
+    const { run: shuffle } = this.record;
     if (this.record.state === 'running') {
       const at = Date.now();
-      if (run) {
-        await this.#withLog(run, async (log, kafka) => {
-          for await (const message of log.backlog()) await this.#take(message, run, kafka);
+      if (shuffle) {
+        await this.#withLog(shuffle, async (log, kafka) => {
+          for await (const message of log.backlog()) await this.#take(message, shuffle, kafka);
         }).catch(() => {});
       }
       this.note({ type: 'ended', at, state });
       this.#context.metrics.jobs.inc({ state });
     }
-    if (run) await this.#context.storage.remove(run);
+    if (shuffle) await this.#context.storage.remove(shuffle);
     this.note({ type: 'cleaned', at: Date.now() });
   }
 
   /** One reader at a time: a new one stops the last, whose errors then no longer matter. */
   async #withLog(
-    run: Run,
-    read: (log: TagLog, kafka: KafkaClient, signal: AbortSignal) => Promise<void>,
+    shuffle: Shuffle,
+    read: (log: CommitLog, kafka: KafkaClient, signal: AbortSignal) => Promise<void>,
   ): Promise<void> {
     this.#reading?.abort();
     this.#reading = new AbortController();
     const { signal } = this.#reading;
-    const kafka = new KafkaClient(this.#context.kafka, KAFKA_PATIENCE_MS);
+    const kafka = new KafkaClient(this.#context.kafka, KAFKA_RETRY_TIMEOUT_MS);
     signal.addEventListener('abort', () => kafka.close());
     try {
-      await read(new TagLog(kafka, run), kafka, signal);
+      await read(new CommitLog(kafka, shuffle), kafka, signal);
     } catch (error) {
       if (!signal.aborted) throw error;
     } finally {
@@ -184,21 +184,23 @@ export class JobSession {
     }
   }
 
-  async #take(message: RunMessage, run: Run, kafka: KafkaClient): Promise<void> {
+  async #take(message: ShuffleMessage, shuffle: Shuffle, kafka: KafkaClient): Promise<void> {
     const attempt = 'attempt' in message ? this.record.attempts[message.attempt] : undefined;
-    if (message.type === 'tag') await this.#takeTag(message, run, kafka);
+    if (message.type === 'tag') await this.#takeTag(message, shuffle, kafka);
     else if (message.type === 'receipt' && attempt?.fetchedAt === undefined) this.note(message);
     else if (message.type === 'reduced' && this.record.receipts[message.reducer]?.heaviest.length === 0)
       this.note(message);
   }
 
-  async #takeTag(tag: Tag, run: Run, kafka: KafkaClient): Promise<void> {
+  async #takeTag(tag: Tag, shuffle: Shuffle, kafka: KafkaClient): Promise<void> {
     const known = this.record.tags[tag.map];
     if (known && (known.acknowledgedAt !== undefined || !this.#context.plugin.news)) return;
-    const sizes = new Array<number>(run.reducers).fill(0);
-    for (const index of await Promise.all(tag.indexes.map((_, lane) => readIndex(kafka, run, tag, lane)))) {
+    const sizes = new Array<number>(shuffle.reducers).fill(0);
+    for (const index of await Promise.all(tag.indexes.map((_, lane) => readIndex(kafka, shuffle, tag, lane)))) {
       for (const [bucket, segments] of Object.entries(index.buckets)) {
-        sizes[Number(bucket) % run.reducers] += sum(segments.map(({ recordBytes, records }) => recordBytes + records));
+        sizes[Number(bucket) % shuffle.reducers] += sum(
+          segments.map(({ recordBytes, records }) => recordBytes + records),
+        );
       }
     }
     if (!this.record.tags[tag.map]) {

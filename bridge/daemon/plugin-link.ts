@@ -3,7 +3,7 @@ import { createServer, type Server, type Socket } from 'node:net';
 import type { Address } from '../base/address.ts';
 import type { Logger } from '../base/logger.ts';
 import { MIB } from '../base/units.ts';
-import { Bell } from '../base/waiting.ts';
+import { Notifier } from '../base/waiting.ts';
 import type { SchedulerNews } from '../control/messages.ts';
 import type { JobState } from '../hadoop/master.ts';
 import type { JobFacts } from '../history/job-record.ts';
@@ -11,7 +11,7 @@ import type { JobFacts } from '../history/job-record.ts';
 /** A job as the JobTracker sees it. */
 export interface JobNews extends JobFacts {
   state: Exclude<JobState, 'unknown'>;
-  /** The id of its run, if it is a bridge job. */
+  /** The id of its shuffle, if it is a bridge job. */
   run: string;
   map: number;
   reduce: number;
@@ -38,7 +38,7 @@ export class PluginLink {
   readonly #listener: PluginListener;
   readonly #log: Logger;
   readonly #server: Server = createServer({ noDelay: true }, (socket) => this.#serve(socket));
-  readonly #drained = new Bell();
+  readonly #drained = new Notifier();
   #socket: Socket | undefined;
 
   constructor(listener: PluginListener, log: Logger) {
@@ -65,7 +65,7 @@ export class PluginLink {
   #serve(socket: Socket): void {
     let unfinished = '';
     socket.setEncoding('utf8').setTimeout(SILENCE_MS, () => socket.destroy());
-    socket.on('error', () => {}).on('drain', () => this.#drained.ring());
+    socket.on('error', () => {}).on('drain', () => this.#drained.notify());
     socket.on('data', (text: string) => {
       const lines = (unfinished + text).split('\n');
       unfinished = lines.pop() ?? '';

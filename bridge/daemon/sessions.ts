@@ -3,10 +3,10 @@ import { JOB_ID, parseAttempt } from '../hadoop/ids.ts';
 import type { JobState, Master } from '../hadoop/master.ts';
 import { type AttemptState, emptyRecord, type JobFacts } from '../history/job-record.ts';
 import { type Journal, type JournalFile, JournalWriter, readRecord } from '../history/journal.ts';
-import { RUN_ID, type Run } from '../shuffle/messages.ts';
+import { SHUFFLE_ID, type Shuffle } from '../shuffle/messages.ts';
 import { JobSession, type SessionContext } from './job-session.ts';
 import type { JobNews } from './plugin-link.ts';
-import { readRunHeading } from './sweep.ts';
+import { readHeading } from './sweep.ts';
 
 export const MAX_SESSIONS = 1000;
 
@@ -43,32 +43,34 @@ export class Sessions {
   }
 
   /** A client or a sweep says that this job exists. */
-  register(facts: JobFacts, run: Run | undefined): JobSession {
-    const session = this.#sessionFor(facts.job, run?.id);
+  register(facts: JobFacts, shuffle: Shuffle | undefined): JobSession {
+    const session = this.#sessionFor(facts.job, shuffle?.id);
     session.describe(facts);
-    if (run) session.attachRun(run);
+    if (shuffle) session.attachShuffle(shuffle);
     return session;
   }
 
-  hearNews(news: JobNews): void {
+  onJobNews(news: JobNews): void {
     if (news.state !== 'running' && !this.#open.has(news.job)) return;
-    this.#quietly(news.job, async () => {
+    this.#inBackground(news.job, async () => {
       const session = this.#sessionFor(news.job, news.run || undefined);
       const firstNews = !session.live().informed;
-      session.hearNews(news);
+      session.onJobNews(news);
       if (news.state !== 'running') await this.#end(session, news.state);
-      else if (firstNews && !session.record.run && RUN_ID.test(news.run)) {
-        const { run } = await readRunHeading(this.#context, news.run).catch(() => ({ run: undefined }));
-        if (run) session.attachRun(run);
+      else if (firstNews && !session.record.run && SHUFFLE_ID.test(news.run)) {
+        const { shuffle } = await readHeading(this.#context, news.run).catch(() => ({ shuffle: undefined }));
+        if (shuffle) session.attachShuffle(shuffle);
       }
     });
   }
 
   /** `launched` opens a session for a job that nobody has announced, as happens without the plugin. */
-  hearTask(attempt: string, host: string, state: AttemptState, progress: number, launched = false): void {
+  onTaskStatus(attempt: string, host: string, state: AttemptState, progress: number, launched = false): void {
     const id = parseAttempt(attempt);
     if (!id || (!launched && !this.#open.has(id.job))) return;
-    this.#quietly(id.job, async () => this.#sessionFor(id.job, undefined).hearTask(id, attempt, host, state, progress));
+    this.#inBackground(id.job, async () =>
+      this.#sessionFor(id.job, undefined).onTaskStatus(id, attempt, host, state, progress),
+    );
   }
 
   /** Asks the master about a job, and ends its session if the job is over. */
@@ -83,7 +85,7 @@ export class Sessions {
     for (const session of this.all()) {
       const { informed, ended } = session.live();
       const known = informed && this.#context.plugin.news?.events[session.record.job] !== undefined;
-      if (ended || !known) await this.check(session).catch((error) => this.#complain(session.record.job, error));
+      if (ended || !known) await this.check(session).catch((error) => this.#logFailure(session.record.job, error));
     }
   }
 
@@ -103,13 +105,13 @@ export class Sessions {
     for (const session of this.all()) session.close();
   }
 
-  #sessionFor(job: string, runId: string | undefined): JobSession {
+  #sessionFor(job: string, shuffleId: string | undefined): JobSession {
     if (!JOB_ID.test(job)) throw new BridgeError('BAD_FORMAT', `"${job}" is not a job id.`);
     const open = this.#open.get(job);
-    const sameJob = runId === undefined || open?.record.run === undefined || open.record.run.id === runId;
+    const sameJob = shuffleId === undefined || open?.record.run === undefined || open.record.run.id === shuffleId;
     if (open && sameJob) return open;
     // The JobTracker has restarted and given out the id again.
-    if (open) this.#quietly(job, () => this.#end(open, 'unknown'));
+    if (open) this.#inBackground(job, () => this.#end(open, 'unknown'));
     if (this.#open.size >= MAX_SESSIONS) {
       throw new BridgeError(
         'LIMIT_EXCEEDED',
@@ -135,11 +137,11 @@ export class Sessions {
     this.#context.log.info({ job: session.record.job, state: session.record.state }, 'closed a session');
   }
 
-  #quietly(job: string, work: () => Promise<void>): void {
-    work().catch((error) => this.#complain(job, error));
+  #inBackground(job: string, work: () => Promise<void>): void {
+    work().catch((error) => this.#logFailure(job, error));
   }
 
-  #complain(job: string, error: unknown): void {
+  #logFailure(job: string, error: unknown): void {
     this.#context.log.warn({ job, reason: messageOf(error) }, 'could not attend to a job');
   }
 }

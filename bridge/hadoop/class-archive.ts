@@ -5,7 +5,7 @@ import type { Jdk } from '../toolchain/jdk.ts';
 import type { HadoopProfile } from './versions.ts';
 
 const ARCHIVE = 'classes.jsa';
-/** What a client or a task loads on a cluster, but the rehearsal on local files does not. */
+/** What a client or a task loads on a cluster, but the training on local files does not. */
 const CLUSTER_CLASSES =
   /^org\/apache\/hadoop\/(hdfs\/(?!server\/(?!protocol)|tools)|ipc|net|security|io\/|log\/|mapred\/|metrics2|util\/)/;
 /** Otherwise each JVM moves the archive, and rewrites every pointer in it. */
@@ -16,7 +16,7 @@ const CLUSTER_JARS = /hadoop-(core|common|hdfs-client|mapreduce-client-core)-/;
 
 /**
  * Builds a class-data archive. Every job starts several JVMs, and loading classes is most of what they do.
- * The list of classes comes from Rehearsal.java, which ends with one streaming job on Hadoop's local runner.
+ * The list of classes comes from ClassListTrainer.java, which ends with one streaming job on Hadoop's local runner.
  */
 export async function archiveClasses(
   profile: HadoopProfile,
@@ -30,7 +30,7 @@ export async function archiveClasses(
   writeFileSync(join(folder, 'input'), 'a\n');
   await run(jdk.java, [
     ...[...profile.jvmFlags, '-XX:TieredStopAtLevel=1', '-XX:DumpLoadedClassList=list'],
-    ...['-cp', [...jars, clientJar].join(delimiter), 'org.mrbridge.Rehearsal'],
+    ...['-cp', [...jars, clientJar].join(delimiter), 'org.mrbridge.ClassListTrainer'],
     ...['-D', `hadoop.tmp.dir=${join(folder, 'scratch')}`],
     ...['-input', 'input', '-output', 'output', '-mapper', 'cat', '-reducer', 'cat'],
   ]);

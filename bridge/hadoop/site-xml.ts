@@ -26,7 +26,7 @@ function parse(file: string): Element[] {
   try {
     return parser.parse(readFileSync(file, 'utf8'), true);
   } catch (error) {
-    throw new BridgeError('BAD_CONFIG', `${file} cannot be read as XML: ${messageOf(error)} Mend it and try again.`);
+    throw new BridgeError('BAD_CONFIG', `${file} cannot be read as XML: ${messageOf(error)} Fix it and try again.`);
   }
 }
 

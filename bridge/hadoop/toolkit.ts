@@ -30,7 +30,7 @@ export interface Toolkit {
 export const WORKER_PROPERTIES = { 'mapred.task.tracker.task-controller': 'org.mrbridge.SteadyTaskController' };
 
 const JAVA_SOURCE = packagePath('bridge', 'java');
-const REHEARSAL = join(JAVA_SOURCE, 'client', 'org', 'mrbridge', 'Rehearsal.java');
+const TRAINER = join(JAVA_SOURCE, 'client', 'org', 'mrbridge', 'ClassListTrainer.java');
 const LOGGING = packagePath('hadoop-conf', 'log4j.properties');
 
 function sourcesIn(...folders: string[]): string[] {
@@ -80,23 +80,23 @@ export async function prepareToolkit(profile: HadoopProfile, say: (line: string)
   const jdk = findJdk();
   const name = `hadoop-${profile.version}`;
   const jars = await fetchJars({ name, ...profile }, say);
-  const built = await cachedFolder(cachePath(`${name}-java-${digest(jars, sourcesIn('.'))}`), (draft) => {
+  const built = await cachedFolder(cachePath(`${name}-java-${digest(jars, sourcesIn('.'))}`), (temporary) => {
     say(`Compiling the Java parts for Hadoop ${profile.version}.`);
-    return compile(profile, jdk, jars, draft);
+    return compile(profile, jdk, jars, temporary);
   });
   // hadoop-core carries a log4j.properties of its own, and a class archive allows no folder before the jars.
-  const logging = await cachedFolder(cachePath(`logging-${digest([], [LOGGING])}`), async (draft) => {
+  const logging = await cachedFolder(cachePath(`logging-${digest([], [LOGGING])}`), async (temporary) => {
     const { execa } = await import('execa');
-    const args = ['cf', join(draft, 'logging.jar'), '-C', packagePath('hadoop-conf'), 'log4j.properties'];
+    const args = ['cf', join(temporary, 'logging.jar'), '-C', packagePath('hadoop-conf'), 'log4j.properties'];
     await execa(join(jdk.home, 'bin', 'jar'), args);
   });
   const classPath = [join(logging, 'logging.jar'), ...jars];
   const clientJar = join(built, 'client.jar');
   const archive = await cachedFolder(
-    cachePath(`${name}-classes-${digest([jdk.home, jdk.version, ...classPath], [REHEARSAL])}`),
-    (draft) => {
+    cachePath(`${name}-classes-${digest([jdk.home, jdk.version, ...classPath], [TRAINER])}`),
+    (temporary) => {
       say(`Archiving the classes of Hadoop ${profile.version}, so that its JVMs start sooner.`);
-      return archiveClasses(profile, jdk, classPath, clientJar, draft);
+      return archiveClasses(profile, jdk, classPath, clientJar, temporary);
     },
   );
   return {

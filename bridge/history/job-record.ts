@@ -1,6 +1,6 @@
 import type { JobState } from '../hadoop/master.ts';
 import type { HeavyKey } from '../records/group-tally.ts';
-import type { Receipt, Reduced, Run, Tag } from '../shuffle/messages.ts';
+import type { Receipt, Reduced, Shuffle, Tag } from '../shuffle/messages.ts';
 
 export interface JobFacts {
   job: string;
@@ -20,7 +20,7 @@ export type TagNote = Omit<Tag, 'indexes'> & { columns: number[] };
 /** The persistent messages: what the journal holds of a job, in the order in which the daemon handled it. */
 export type JournalEntry =
   | { type: 'job'; at: number; facts: JobFacts }
-  | { type: 'run'; at: number; run: Run }
+  | { type: 'run'; at: number; run: Shuffle }
   | { type: 'attempt'; at: number; attempt: string; host: string; state: AttemptState }
   | TagNote
   | { type: 'acknowledged'; at: number; map: number; attempt: string; sequence: number }
@@ -58,7 +58,7 @@ export interface JobRecord extends JobFacts {
   startedAt: number;
   endedAt?: number;
   cleaned: boolean;
-  run?: Run;
+  run?: Shuffle;
   diagnosis?: string;
   attempts: Record<string, AttemptRecord>;
   /** By map. */

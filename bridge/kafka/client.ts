@@ -31,20 +31,20 @@ const MAX_REPLICAS = 3;
 const LATEST = -1;
 
 /**
- * Kafka as a set of numbered logs. Each operation is retried for `patienceMs`, so an append may be stored twice;
+ * Kafka as a set of numbered logs. Each operation is retried for `retryTimeoutMs`, so an append may be stored twice;
  * the offset it returns names one copy. A broker serves a connection in order: give a long poll its own client.
  */
 export class KafkaClient {
   readonly #options: KafkaOptions;
-  readonly #patienceMs: number;
+  readonly #retryTimeoutMs: number;
   readonly #closed = new AbortController();
   /** The one to start from comes first. */
   #brokers: string[];
   #connection: Connection | undefined;
 
-  constructor(options: KafkaOptions, patienceMs: number) {
+  constructor(options: KafkaOptions, retryTimeoutMs: number) {
     this.#options = options;
-    this.#patienceMs = patienceMs;
+    this.#retryTimeoutMs = retryTimeoutMs;
     this.#brokers = options.brokers;
     setMaxListeners(0, this.#closed.signal);
   }
@@ -131,7 +131,7 @@ export class KafkaClient {
   }
 
   async #request<T>(doing: string, send: (connection: Connection) => Promise<T>): Promise<T> {
-    const policy = { patienceMs: this.#patienceMs, signal: this.#closed.signal, worthRetrying: mayPass };
+    const policy = { retryTimeoutMs: this.#retryTimeoutMs, signal: this.#closed.signal, worthRetrying: mayPass };
     try {
       return await retry(policy, () => this.#attempt(send, this.#brokers.length));
     } catch (error) {
@@ -139,7 +139,7 @@ export class KafkaClient {
     }
   }
 
-  /** However little patience there is, Kafka is unreachable only once every listed broker has failed to answer. */
+  /** However short the retry timeout is, Kafka is unreachable only once every listed broker has failed to answer. */
   async #attempt<T>(send: (connection: Connection) => Promise<T>, untried: number): Promise<T> {
     this.#closed.signal.throwIfAborted();
     if (this.#connection?.dropped.aborted !== false)

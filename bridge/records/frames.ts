@@ -77,7 +77,7 @@ export class Framer {
   }
 }
 
-function spoilt(what: string): BridgeError {
+function corrupt(what: string): BridgeError {
   return new BridgeError('BAD_FORMAT', what);
 }
 
@@ -85,7 +85,7 @@ function unpack(parts: Buffer[]): Buffer {
   try {
     return brotliDecompressSync(Buffer.concat(parts), { chunkSize: MIB, maxOutputLength: FRAME_PAYLOAD_BYTES });
   } catch {
-    throw spoilt('a frame cannot be decompressed');
+    throw corrupt('a frame cannot be decompressed');
   }
 }
 
@@ -102,7 +102,7 @@ async function* payloads(stored: AsyncIterable<Buffer>): AsyncGenerator<Buffer> 
         if (headerBytes < HEADER_BYTES) continue;
         left = header.readUInt32BE(2);
         if (header[0] !== FORMAT || header[1] > BROTLI || left > FRAME_PAYLOAD_BYTES)
-          throw spoilt('a frame header is damaged');
+          throw corrupt('a frame header is damaged');
       }
       const piece = chunk.subarray(at, at + left);
       at += piece.length;
@@ -115,7 +115,7 @@ async function* payloads(stored: AsyncIterable<Buffer>): AsyncGenerator<Buffer> 
       headerBytes = 0;
     }
   }
-  if (headerBytes > 0) throw spoilt('it ends in the middle of a frame');
+  if (headerBytes > 0) throw corrupt('it ends in the middle of a frame');
 }
 
 /** A segment's entries. Nothing that it yields may be used until it has ended without an error. */
@@ -128,10 +128,10 @@ export async function* unframe(
   for await (const piece of payloads(stored)) {
     if (piece.length === 0) continue;
     bytes += piece.length;
-    if (bytes > segment.bytes) throw spoilt(`it has more than its ${segment.bytes} bytes`);
+    if (bytes > segment.bytes) throw corrupt(`it has more than its ${segment.bytes} bytes`);
     checksum = crc32(piece, checksum);
     yield piece;
   }
-  if (bytes < segment.bytes) throw spoilt(`it has ${bytes} of its ${segment.bytes} bytes`);
-  if (checksum !== segment.checksum) throw spoilt('it does not match its checksum');
+  if (bytes < segment.bytes) throw corrupt(`it has ${bytes} of its ${segment.bytes} bytes`);
+  if (checksum !== segment.checksum) throw corrupt('it does not match its checksum');
 }

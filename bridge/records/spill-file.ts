@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { closeSync, openSync, readSync, unlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { BridgeError, hasCode } from '../base/errors.ts';
-import type { Read } from './run-reader.ts';
+import type { Read } from './sorted-run-reader.ts';
 
 /** A scratch file that loses its name as soon as it is open, so not even `kill -9` leaves it behind. */
 export class SpillFile {

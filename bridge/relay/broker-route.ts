@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { hasCode, messageOf } from '../base/errors.ts';
 import type { Logger } from '../base/logger.ts';
 import { MIB } from '../base/units.ts';
-import { Bell, withDeadline } from '../base/waiting.ts';
+import { Notifier, withDeadline } from '../base/waiting.ts';
 import {
   type Beacon,
   type Call,
@@ -19,7 +19,7 @@ import { seal, unseal } from '../kafka/envelope.ts';
 const REPLY_MS = 5000;
 const POLL_MS = 1000;
 
-/** A spoilt reply is as good as lost, and may be another relay's. */
+/** A corrupt reply is as good as lost, and may be another relay's. */
 function replyIn(value: Buffer): Reply | undefined {
   try {
     return unseal<Reply>(value);
@@ -32,8 +32,7 @@ function replyIn(value: Buffer): Reply | undefined {
 /** A relay's way to the JobTracker through Kafka and the daemon, and its knowledge of whether that way is open. */
 export class BrokerRoute {
   readonly id = randomUUID();
-  /** Rings at each beacon. */
-  readonly bell = new Bell();
+  readonly beaconHeard = new Notifier();
   readonly #topics: ControlTopics;
   readonly #log: Logger;
   readonly #kafka: KafkaClient;
@@ -47,7 +46,7 @@ export class BrokerRoute {
   constructor(kafka: KafkaOptions, clusterId: string, log: Logger, signal: AbortSignal) {
     this.#topics = new ControlTopics(clusterId);
     this.#log = log;
-    // No patience: a call that cannot go at once goes directly instead.
+    // No retries: a call that cannot go at once goes directly instead.
     this.#kafka = new KafkaClient(kafka, 0);
     signal.addEventListener('abort', () => this.#kafka.close());
   }
@@ -61,7 +60,7 @@ export class BrokerRoute {
       partition: routes[0].#topics.beacons,
       signal,
       onMessage(beacon) {
-        for (const route of routes) route.#hear(beacon);
+        for (const route of routes) route.#onBeacon(beacon);
       },
       onState(listening, error) {
         if (!listening) for (const route of routes) route.#giveUp(messageOf(error));
@@ -120,12 +119,12 @@ export class BrokerRoute {
     await this.#kafka.append(this.#topics.inbox, seal(message));
   }
 
-  #hear(beacon: Beacon): void {
+  #onBeacon(beacon: Beacon): void {
     this.#beacon = beacon;
     this.#heardAt = performance.now();
     if (this.open && !this.#announced) this.#log.info('calls go through Kafka');
     this.#announced = this.open;
-    this.bell.ring();
+    this.beaconHeard.notify();
   }
 
   #giveUp(reason: string): void {

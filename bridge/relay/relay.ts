@@ -6,7 +6,7 @@ import { pause } from '../base/waiting.ts';
 import { kafkaOptions } from '../config/connections.ts';
 import type { Settings } from '../config/schema.ts';
 import { type CallCounts, gapMs } from '../control/messages.ts';
-import { JobTrackerLines } from '../hadoop/ipc/connection-pool.ts';
+import { ConnectionPool } from '../hadoop/ipc/connection-pool.ts';
 import { serveIpc } from '../hadoop/ipc/server.ts';
 import {
   decodeEventsCall,
@@ -38,7 +38,7 @@ const LONGEST_REPORT_MS = 30_000;
 export class Relay {
   readonly calls: CallCounts = { absorbed: 0, brokered: 0, direct: 0 };
   readonly #route: BrokerRoute;
-  readonly #direct: JobTrackerLines;
+  readonly #direct: ConnectionPool;
   readonly #log: Logger;
   readonly #absorber = new Absorber();
   /** When each job's completion events were last asked for in vain. */
@@ -46,7 +46,7 @@ export class Relay {
   #version: number | undefined;
   #latest: Heartbeat | undefined;
 
-  constructor(route: BrokerRoute, direct: JobTrackerLines, log: Logger) {
+  constructor(route: BrokerRoute, direct: ConnectionPool, log: Logger) {
     this.#route = route;
     this.#direct = direct;
     this.#log = log;
@@ -110,7 +110,7 @@ export class Relay {
       const now = performance.now();
       if (this.#absorber.reasonToForward(heartbeat, news, now)) return true;
       if (!news || now >= heldUntil) return false;
-      await this.#route.bell.wait(heldUntil - now);
+      await this.#route.beaconHeard.wait(heldUntil - now);
     }
   }
 
@@ -152,7 +152,7 @@ export async function runRelay(settings: Settings, log: Logger, signal: AbortSig
     );
   }
   const jobTracker = parseAddress(settings.jobtracker);
-  const direct = new JobTrackerLines(jobTracker);
+  const direct = new ConnectionPool(jobTracker);
   let relay: Relay;
   const server = await serveIpc({
     listen: parseAddress(settings['relay.address']),

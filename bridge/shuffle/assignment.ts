@@ -1,14 +1,14 @@
 import type { HadoopProfile } from '../hadoop/versions.ts';
 import type { KafkaOptions } from '../kafka/client.ts';
-import type { Run } from './messages.ts';
+import type { Shuffle } from './messages.ts';
 
 /** What the client tells every agent of a job. It travels in the job's configuration, so it holds no secret. */
 export interface Assignment {
-  run: Run;
+  shuffle: Shuffle;
   family: HadoopProfile['family'];
   kafka: KafkaOptions;
   hdfsUrl: string;
-  patienceMs: number;
+  retryTimeoutMs: number;
   compress: 'auto' | 'always' | 'never';
   mapBufferBytes: number;
   reduceBufferBytes: number;

@@ -3,47 +3,49 @@ import { MIB } from '../base/units.ts';
 import { retry } from '../base/waiting.ts';
 import type { KafkaClient, LogPartition } from '../kafka/client.ts';
 import { seal, unseal } from '../kafka/envelope.ts';
-import { type Index, lanePartition, type Run, type RunMessage, type Tag } from './messages.ts';
+import { type Index, lanePartition, type Shuffle, type ShuffleMessage, type Tag } from './messages.ts';
 
-/** Bytes that were spoilt on the way are fetched again; bytes that are spoilt in the log never get better. */
-const REREAD = { patienceMs: 3000, worthRetrying: (error: unknown): boolean => hasCode(error, 'BAD_FORMAT') };
+/** Bytes that were corrupt on the way are fetched again; bytes that are corrupt in the log never get better. */
+const REREAD = { retryTimeoutMs: 3000, worthRetrying: (error: unknown): boolean => hasCode(error, 'BAD_FORMAT') };
 
-/** A run's ordered log. Every reader sees the same order, and so agrees on which attempt of a map won. */
-export class TagLog {
+/** A shuffle's ordered log. Every reader sees the same order, and so agrees on which attempt of a map won. */
+export class CommitLog {
   readonly #kafka: KafkaClient;
-  readonly #run: string;
+  readonly #shuffle: string;
   readonly #partition: LogPartition;
   readonly #settledMaps = new Set<number>();
   #offset: number;
 
-  constructor(kafka: KafkaClient, run: Pick<Run, 'id' | 'topic' | 'logStart'>) {
+  constructor(kafka: KafkaClient, shuffle: Pick<Shuffle, 'id' | 'topic' | 'logStart'>) {
     this.#kafka = kafka;
-    this.#run = run.id;
-    this.#partition = { topic: run.topic, partition: 0 };
-    this.#offset = run.logStart;
+    this.#shuffle = shuffle.id;
+    this.#partition = { topic: shuffle.topic, partition: 0 };
+    this.#offset = shuffle.logStart;
   }
 
-  async publish(message: RunMessage): Promise<void> {
-    await this.#kafka.append(this.#partition, seal({ run: this.#run, message }));
+  async publish(message: ShuffleMessage): Promise<void> {
+    await this.#kafka.append(this.#partition, seal({ run: this.#shuffle, message }));
   }
 
   /** The next messages, waiting up to `waitMs` for some. Of each map's tags and tombstones only the first comes. */
-  async next(waitMs: number): Promise<RunMessage[]> {
+  async next(waitMs: number): Promise<ShuffleMessage[]> {
     const entries = await retry(REREAD, async () => {
       const records = await this.#kafka.read(this.#partition, this.#offset, MIB, waitMs);
-      return records.map(({ value }) => unseal<{ run: string; message: RunMessage }>(value));
+      return records.map(({ value }) => unseal<{ run: string; message: ShuffleMessage }>(value));
     });
     this.#offset += entries.length;
-    return entries.filter(({ run, message }) => run === this.#run && this.#wins(message)).map(({ message }) => message);
+    return entries
+      .filter(({ run, message }) => run === this.#shuffle && this.#wins(message))
+      .map(({ message }) => message);
   }
 
   /** Everything that is in the log now and has not been read yet. */
-  async *backlog(): AsyncGenerator<RunMessage> {
+  async *backlog(): AsyncGenerator<ShuffleMessage> {
     const end = await this.#kafka.endOffset(this.#partition);
     while (this.#offset < end) yield* await this.next(100);
   }
 
-  #wins(message: RunMessage): boolean {
+  #wins(message: ShuffleMessage): boolean {
     if (message.type !== 'tag' && message.type !== 'tombstone') return true;
     if (this.#settledMaps.has(message.map)) return false;
     this.#settledMaps.add(message.map);
@@ -51,15 +53,15 @@ export class TagLog {
   }
 }
 
-export function writeIndex(kafka: KafkaClient, run: Run, lane: number, index: Index): Promise<number> {
-  return kafka.append(lanePartition(run, lane), seal(index));
+export function writeIndex(kafka: KafkaClient, shuffle: Shuffle, lane: number, index: Index): Promise<number> {
+  return kafka.append(lanePartition(shuffle, lane), seal(index));
 }
 
-export function readIndex(kafka: KafkaClient, run: Run, tag: Tag, lane: number): Promise<Index> {
+export function readIndex(kafka: KafkaClient, shuffle: Shuffle, tag: Tag, lane: number): Promise<Index> {
   return retry(REREAD, async () => {
-    const [record] = await kafka.read(lanePartition(run, lane), tag.indexes[lane], 1, 0);
+    const [record] = await kafka.read(lanePartition(shuffle, lane), tag.indexes[lane], 1, 0);
     const index = record && unseal<Index>(record.value);
-    if (index?.run !== run.id || index.attempt !== tag.attempt) throw new Error('another record is in its place');
+    if (index?.run !== shuffle.id || index.attempt !== tag.attempt) throw new Error('another record is in its place');
     return index;
   });
 }

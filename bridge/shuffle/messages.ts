@@ -3,18 +3,19 @@ import type { LogPartition } from '../kafka/client.ts';
 import type { HeavyKey } from '../records/group-tally.ts';
 
 /**
- * One job's shuffle. Everything is named by the run's random id, since job ids repeat after a JobTracker restart.
- * Partition 0 of its topic is the tag log. The others are lanes, which carry indexes and pushed frames.
+ * One job's shuffle. Everything is named by its random id, since job ids repeat after a JobTracker restart.
+ * Partition 0 of its topic is the commit log. The others are lanes, which carry indexes and pushed frames.
+ * Stored and public fields call it `run`.
  */
-export interface Run {
+export interface Shuffle {
   id: string;
   user: string;
   openedAt: number;
   mode: 'auto' | 'push' | 'pull';
   topic: string;
-  /** False for a topic that the user named, which other runs share and which is never deleted. */
+  /** False for a topic that the user named, which other shuffles share and which is never deleted. */
   ownsTopic: boolean;
-  /** The offset at which the run's messages begin in the tag log. */
+  /** The offset at which the shuffle's messages begin in the commit log. */
   logStart: number;
   lanes: number;
   /** Where its pulled segments are, in HDFS. */
@@ -91,24 +92,24 @@ export interface Reduced extends AttemptReport {
   heaviest: HeavyKey[];
 }
 
-export type RunMessage =
-  | { type: 'opened'; run: Run }
+export type ShuffleMessage =
+  | { type: 'opened'; run: Shuffle }
   | { type: 'submitted'; job: string; name: string; maps: number }
   | Tag
   | Tombstone
   | Receipt
   | Reduced;
 
-export const RUN_ID = /^[0-9a-f]{16}$/;
+export const SHUFFLE_ID = /^[0-9a-f]{16}$/;
 
 export function topicPrefix(clusterId: string): string {
   return `mrbridge.${clusterId}.`;
 }
 
-export function laneNumber(run: Run, bucket: number): number {
-  return bucket % run.lanes;
+export function laneNumber(shuffle: Shuffle, bucket: number): number {
+  return bucket % shuffle.lanes;
 }
 
-export function lanePartition(run: Run, lane: number): LogPartition {
-  return { topic: run.topic, partition: 1 + lane };
+export function lanePartition(shuffle: Shuffle, lane: number): LogPartition {
+  return { topic: shuffle.topic, partition: 1 + lane };
 }

@@ -1,11 +1,11 @@
 import { closeSync, existsSync, openSync, readSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
-import { type Draft, wordsOf } from './draft.ts';
 import type { Diagnosis } from './events.ts';
+import { type JobSpec, wordsOf } from './job-spec.ts';
 
 /** What is known of one failed attempt. */
 export interface Evidence {
-  draft: Pick<Draft, 'files' | 'cwd'>;
+  spec: Pick<JobSpec, 'files' | 'cwd'>;
   role: 'Mapper' | 'Combiner' | 'Reducer';
   command?: string;
   input?: string;
@@ -13,7 +13,7 @@ export interface Evidence {
   details: string;
 }
 
-type Finding = Pick<Diagnosis, 'cause' | 'nextStep'>;
+type Cause = Pick<Diagnosis, 'cause' | 'nextStep'>;
 
 /** The evidence, with what every rule wants worked out. */
 interface Case extends Evidence {
@@ -45,12 +45,12 @@ function headOf(path: string): string {
 }
 
 /** The start of the client's copy of a shipped file. */
-function shippedHead({ draft }: Case, word: string): string | undefined {
-  const file = draft.files.find(({ name }) => name === word.replace(/^\.\//, ''));
+function shippedHead({ spec }: Case, word: string): string | undefined {
+  const file = spec.files.find(({ name }) => name === word.replace(/^\.\//, ''));
   return file && headOf(file.path);
 }
 
-function bridgeFailure({ details }: Case): Finding | undefined {
+function bridgeFailure({ details }: Case): Cause | undefined {
   const [, code, message] = /mrbridge \[(\w+)\] (.*)/.exec(details) ?? [];
   if (code === undefined) return undefined;
   if (code === 'BUG')
@@ -69,7 +69,7 @@ function bridgeFailure({ details }: Case): Finding | undefined {
   return { cause, nextStep };
 }
 
-function notSetUp({ details }: Case): Finding | undefined {
+function notSetUp({ details }: Case): Cause | undefined {
   const reason = /^Error initializing attempt_\w+:\n(?:\w+\.)*(.+)/m.exec(details)?.[1];
   if (reason === undefined) return undefined;
   return {
@@ -79,7 +79,7 @@ function notSetUp({ details }: Case): Finding | undefined {
   };
 }
 
-function timeout({ details, who }: Case): Finding | undefined {
+function timeout({ details, who }: Case): Cause | undefined {
   const seconds = /failed to report status for (\d+) seconds|task timeout set: (\d+)s, taskTimedOut: true/.exec(
     details,
   );
@@ -90,7 +90,7 @@ function timeout({ details, who }: Case): Finding | undefined {
   };
 }
 
-function tooManyCounters({ details, who }: Case): Finding | undefined {
+function tooManyCounters({ details, who }: Case): Cause | undefined {
   if (!/Exceeded limits on number of counters|Too many counter|Counters Exceeded limit/i.test(details))
     return undefined;
   return {
@@ -99,7 +99,7 @@ function tooManyCounters({ details, who }: Case): Finding | undefined {
   };
 }
 
-function brokenArchive({ details, input }: Case): Finding | undefined {
+function brokenArchive({ details, input }: Case): Cause | undefined {
   const unreadable =
     /EOFException|Unexpected end|not a gzip file|Not in GZIP format|ZipException|incorrect (header|data)|stream is not BZip2/i;
   if (!input || !/\.(gz|bz2|deflate)$/.test(input) || !unreadable.test(details)) return undefined;
@@ -109,7 +109,7 @@ function brokenArchive({ details, input }: Case): Finding | undefined {
   };
 }
 
-function outOfMemory({ details, stderr, exitStatus, who }: Case): Finding | undefined {
+function outOfMemory({ details, stderr, exitStatus, who }: Case): Cause | undefined {
   if (/OutOfMemoryError|Java heap space/.test(details)) {
     return {
       cause: "The task's JVM ran out of memory, most likely on a very long line.",
@@ -124,7 +124,7 @@ function outOfMemory({ details, stderr, exitStatus, who }: Case): Finding | unde
   };
 }
 
-function carriageReturns(c: Case): Finding | undefined {
+function carriageReturns(c: Case): Cause | undefined {
   const [program = '', script = ''] = c.words;
   const shebang = /^#![^\n]*\r\n/.test(shippedHead(c, program) ?? '');
   const shellScript = /^(ba|da|z|k)?sh$/.test(basename(program)) && shippedHead(c, script)?.includes('\r\n');
@@ -135,7 +135,7 @@ function carriageReturns(c: Case): Finding | undefined {
   };
 }
 
-function missingInterpreter(c: Case): Finding | undefined {
+function missingInterpreter(c: Case): Cause | undefined {
   const viaEnv = /env: ['‘]?([^'’:]+)['’]?: No such file/.exec(c.stderr)?.[1];
   const shebang = c.startError === ENOENT ? /^#!\s*(\S+)/.exec(shippedHead(c, c.words[0]) ?? '')?.[1] : undefined;
   const interpreter = viaEnv ?? shebang;
@@ -146,7 +146,7 @@ function missingInterpreter(c: Case): Finding | undefined {
   };
 }
 
-function notShipped(c: Case): Finding | undefined {
+function notShipped(c: Case): Cause | undefined {
   const absent = (word: string): boolean =>
     c.stderr
       .split('\n')
@@ -154,14 +154,14 @@ function notShipped(c: Case): Finding | undefined {
   const word =
     c.startError === ENOENT ? c.words[0] : c.words.slice(1).find((arg) => /^[\w./-]+\.\w+$/.test(arg) && absent(arg));
   if (word === undefined) return undefined;
-  const shipped = c.draft.files.find(({ name }) => name === basename(word));
+  const shipped = c.spec.files.find(({ name }) => name === basename(word));
   if (shipped && shipped.name !== word) {
     return {
       cause: `${c.who} could not find "${word}": a shipped file loses its folders.`,
       nextStep: `Call it "${shipped.name}" in the command.`,
     };
   }
-  if (c.startError === ENOENT && !/[./]/.test(word) && !existsSync(resolve(c.draft.cwd, word))) {
+  if (c.startError === ENOENT && !/[./]/.test(word) && !existsSync(resolve(c.spec.cwd, word))) {
     return {
       cause: `${c.who} could not start: the program "${word}" is not installed on the worker, and was not shipped.`,
       nextStep: 'Check its spelling, then install it on every worker or ship it with -file.',
@@ -170,7 +170,7 @@ function notShipped(c: Case): Finding | undefined {
   return { cause: `${c.who} could not start: "${word}" was not shipped with the job.`, nextStep: `Add -file ${word}.` };
 }
 
-function notExecutable({ startError, exitStatus, stderr, who }: Case): Finding | undefined {
+function notExecutable({ startError, exitStatus, stderr, who }: Case): Cause | undefined {
   if (startError !== EACCES && !(exitStatus === 126 && /Permission denied/.test(stderr))) return undefined;
   return {
     cause: `${who} could not start: a file that it runs has no execute permission.`,
@@ -178,18 +178,18 @@ function notExecutable({ startError, exitStatus, stderr, who }: Case): Finding |
   };
 }
 
-function pythonTraceback({ stderr, who }: Case): Finding | undefined {
+function pythonTraceback({ stderr, who }: Case): Cause | undefined {
   const places = [...stderr.matchAll(/^ {2}File "([^"]+)", line (\d+)/gm)];
   const last = places.at(-1);
   const exception = last && /^[A-Za-z_][\w.]*(: .*)?$/m.exec(stderr.slice(last.index))?.[0];
   if (!last || !exception) return undefined;
   return {
     cause: `${who} ended with a Python error at ${basename(last[1])}, line ${last[2]}: ${exception}`,
-    nextStep: 'Mend it, and try it on a few lines of the input before running the job again.',
+    nextStep: 'Fix it, and try it on a few lines of the input before running the job again.',
   };
 }
 
-function shellWithoutShell({ command = '', who }: Case): Finding | undefined {
+function shellWithoutShell({ command = '', who }: Case): Cause | undefined {
   const operator = wordsOf(command.replace(/'[^']*'|"[^"]*"/g, ' ')).find(
     (word) => SHELL_OPERATOR.test(word) || word.includes('|'),
   );
@@ -201,7 +201,7 @@ function shellWithoutShell({ command = '', who }: Case): Finding | undefined {
   };
 }
 
-function grepFoundNothing({ command = '', exitStatus, stderr, who }: Case): Finding | undefined {
+function grepFoundNothing({ command = '', exitStatus, stderr, who }: Case): Cause | undefined {
   if (exitStatus !== 1 || stderr !== '' || !/\b[ef]?grep\b/.test(command)) return undefined;
   return {
     cause: `${who} ended with exit status 1, which is how grep says that no line matched.`,
@@ -209,7 +209,7 @@ function grepFoundNothing({ command = '', exitStatus, stderr, who }: Case): Find
   };
 }
 
-function earlyExit({ details, exitStatus, who }: Case): Finding | undefined {
+function earlyExit({ details, exitStatus, who }: Case): Cause | undefined {
   if (exitStatus !== undefined || !/Broken pipe|Stream closed|log:null/.test(details)) return undefined;
   return {
     cause: `${who} exited before it had read all of its input, which left Hadoop with a broken pipe.`,
@@ -217,12 +217,12 @@ function earlyExit({ details, exitStatus, who }: Case): Finding | undefined {
   };
 }
 
-function noMapper({ details }: Case): Finding | undefined {
+function noMapper({ details }: Case): Cause | undefined {
   if (!/Type mismatch in key from map.*LongWritable/.test(details)) return undefined;
   return { cause: 'The map wrote byte offsets as its keys, where text is needed.', nextStep: 'Use -mapper cat.' };
 }
 
-function anythingElse({ exitStatus, details, who }: Case): Finding {
+function anythingElse({ exitStatus, details, who }: Case): Cause {
   if (exitStatus !== undefined) {
     return {
       cause: `${who} ended with exit status ${exitStatus}.`,
@@ -249,7 +249,7 @@ const RULES = [
   ...[earlyExit, noMapper],
 ];
 
-export function probableCause(evidence: Evidence): Finding {
+export function probableCause(evidence: Evidence): Cause {
   const number = (pattern: RegExp): number | undefined => Number(pattern.exec(evidence.details)?.[1]) || undefined;
   const facts: Case = {
     ...evidence,
@@ -259,8 +259,8 @@ export function probableCause(evidence: Evidence): Finding {
     startError: number(/Cannot run program .*?(?:error=|error: )(\d+)/),
   };
   for (const rule of RULES) {
-    const finding = rule(facts);
-    if (finding) return finding;
+    const cause = rule(facts);
+    if (cause) return cause;
   }
   return anythingElse(facts);
 }

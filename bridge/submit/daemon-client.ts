@@ -4,7 +4,7 @@ import { pause } from '../base/waiting.ts';
 import { storagePlaces } from '../config/connections.ts';
 import type { Settings } from '../config/schema.ts';
 import type { JobFacts, LiveStatus } from '../history/job-record.ts';
-import type { Run } from '../shuffle/messages.ts';
+import type { Shuffle } from '../shuffle/messages.ts';
 
 const ANSWER_MS = 5000;
 const RECONNECT_MS = 3000;
@@ -15,20 +15,20 @@ export class DaemonClient {
   live: LiveStatus | undefined;
   readonly #settings: Settings;
   readonly #facts: JobFacts;
-  readonly #run: Run | undefined;
+  readonly #shuffle: Shuffle | undefined;
   #registered = false;
 
-  constructor(settings: Settings, facts: JobFacts, run: Run | undefined) {
+  constructor(settings: Settings, facts: JobFacts, shuffle: Shuffle | undefined) {
     this.#settings = settings;
     this.#facts = facts;
-    this.#run = run;
+    this.#shuffle = shuffle;
   }
 
   /** Keeps `live` up to date until `signal` aborts, and registers the job again with a daemon that has restarted. */
   async follow(onChange: () => void, signal: AbortSignal): Promise<void> {
     for (; !signal.aborted; await pause(RECONNECT_MS, signal)) {
       try {
-        await this.#post('', { facts: this.#facts, run: this.#run }, ANSWER_MS, signal);
+        await this.#post('', { facts: this.#facts, run: this.#shuffle }, ANSWER_MS, signal);
         this.#registered = true;
         const response = await request(this.#url(`/${this.#facts.job}/live`), { silenceMs: ANSWER_MS, signal });
         for await (const line of createInterface({ input: response })) {

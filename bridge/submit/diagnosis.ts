@@ -2,8 +2,8 @@ import { KIB } from '../base/units.ts';
 import { parseAttempt } from '../hadoop/ids.ts';
 import { type LogName, logServers, type Part, readTaskLog } from '../hadoop/task-logs.ts';
 import { type Evidence, probableCause } from './causes.ts';
-import { commandOf, type Draft, type Stage } from './draft.ts';
 import type { Diagnosis } from './events.ts';
+import { commandOf, type JobSpec, type Stage } from './job-spec.ts';
 import type { FailedAttempt } from './remote-job.ts';
 import { oldClassName } from './warnings.ts';
 
@@ -14,9 +14,9 @@ const ROLES: Record<Stage, Evidence['role']> = { map: 'Mapper', combine: 'Combin
 const STREAMING_TRACE = /^java\.\S+(: .*)?\n(\tat .*\n)*?\tat org\.apache\.hadoop\..*\n(\t.*\n|Caused by: .*\n)*/gm;
 
 /** Gathers what the worker knows of a failed attempt, and names the probable cause. */
-export async function diagnose(draft: Draft, failure: FailedAttempt, resourceManagerUrl = ''): Promise<Diagnosis> {
+export async function diagnose(spec: JobSpec, failure: FailedAttempt, resourceManagerUrl = ''): Promise<Diagnosis> {
   const { attempt, web } = failure;
-  const { family } = draft.profile;
+  const { family } = spec.profile;
   // The worker may be the thing that failed, and Hadoop's own account is enough to go on.
   const servers = await logServers(family, web, resourceManagerUrl).catch(() => []);
   const log = async (name: LogName, part: Part): Promise<string> => {
@@ -32,11 +32,11 @@ export async function diagnose(draft: Draft, failure: FailedAttempt, resourceMan
   // A TaskTracker can lose a task's last words, but the task has also written them to its own log.
   const details = failure.details || (LAST_WORDS.exec(await log('syslog', { last: 32 * KIB }))?.[1] ?? '');
   const stage = /The combiner failed|CombinerRunner/.test(details) ? 'combine' : isMap ? 'map' : 'reduce';
-  const command = commandOf(draft, stage);
+  const command = commandOf(spec, stage);
   const input = /Processing split: (.+):\d+\+\d+$/m.exec(syslog)?.[1];
   const stderr = rawStderr.replace(STREAMING_TRACE, '').trimEnd().split('\n').slice(-STDERR_LINES).join('\n');
   const host = URL.canParse(web) ? new URL(web).hostname : undefined;
-  const finding = probableCause({ draft, role: ROLES[stage], command, input, stderr, details });
+  const finding = probableCause({ spec, role: ROLES[stage], command, input, stderr, details });
   return { ...finding, attempt, command, host, input, stderr: stderr || undefined, details };
 }
 

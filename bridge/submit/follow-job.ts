@@ -2,12 +2,12 @@ import { messageOf } from '../base/errors.ts';
 import type { Settings } from '../config/schema.ts';
 import { listDirectory } from '../hadoop/hdfs/directories.ts';
 import type { JobFacts } from '../history/job-record.ts';
-import type { Run } from '../shuffle/messages.ts';
-import type { RunStorage } from '../shuffle/storage.ts';
+import type { Shuffle } from '../shuffle/messages.ts';
+import type { ShuffleStorage } from '../shuffle/storage.ts';
 import { DaemonClient } from './daemon-client.ts';
 import { formatDiagnosis } from './diagnosis.ts';
-import type { Draft } from './draft.ts';
 import type { Diagnosis, JobEvent, JobResult } from './events.ts';
+import type { JobSpec } from './job-spec.ts';
 import { Monitor } from './monitor.ts';
 import { MAX_MAPS } from './plan.ts';
 import type { JobStatus, RemoteJob } from './remote-job.ts';
@@ -15,12 +15,12 @@ import { ShuffleWatch } from './shuffle-watch.ts';
 
 /** A job that the master has accepted. */
 export interface Submission {
-  draft: Draft;
+  spec: JobSpec;
   settings: Settings;
-  storage: RunStorage;
+  storage: ShuffleStorage;
   job: RemoteJob;
   facts: JobFacts;
-  run: Run | undefined;
+  shuffle: Shuffle | undefined;
   signal: AbortSignal | undefined;
   emit(event: JobEvent): void;
 }
@@ -49,46 +49,46 @@ export function whyItEnded({ end, reason = '' }: JobStatus, diagnoses: Map<strin
   return blamed ?? mostTelling(all) ?? fallback;
 }
 
-async function leftoverParts({ draft, storage, facts }: Submission): Promise<string[]> {
-  const path = /^hdfs:\/\/[^/]*(\/.*)/.exec(draft.conf.get('mapred.output.dir') ?? '')?.[1];
+async function leftoverParts({ spec, storage, facts }: Submission): Promise<string[]> {
+  const path = /^hdfs:\/\/[^/]*(\/.*)/.exec(spec.conf.get('mapred.output.dir') ?? '')?.[1];
   const entries = path ? await listDirectory(storage.hdfs(facts.user), path).catch(() => []) : [];
   const count = entries.filter(({ name }) => !name.startsWith('_')).length;
   if (count === 0) return [];
   return [
-    `The failed job left ${count} finished part${count > 1 ? 's' : ''} in ${draft.output}. They are not a result: there is no _SUCCESS. Remove the folder before running it again.`,
+    `The failed job left ${count} finished part${count > 1 ? 's' : ''} in ${spec.output}. They are not a result: there is no _SUCCESS. Remove the folder before running it again.`,
   ];
 }
 
 /** Sees a job to its end, explains it, and makes sure that somebody cleans up. */
 export async function followJob(submission: Submission): Promise<JobResult> {
-  const { draft, settings, storage, job, facts, run, signal, emit } = submission;
-  const daemon = new DaemonClient(settings, facts, run);
-  const shuffle = run && new ShuffleWatch(settings, run, facts.maps);
+  const { spec, settings, storage, job, facts, shuffle, signal, emit } = submission;
+  const daemon = new DaemonClient(settings, facts, shuffle);
+  const watch = shuffle && new ShuffleWatch(settings, shuffle, facts.maps);
   const monitor = new Monitor({
-    draft,
+    spec,
     job,
     daemon,
-    shuffle,
+    watch,
     reducers: facts.reducers,
     settings,
     emit,
   });
   const following = new AbortController();
-  const wake = (): void => monitor.bell.ring();
+  const wake = (): void => monitor.changed.notify();
   signal?.addEventListener('abort', wake, { signal: following.signal });
   void daemon.follow(wake, following.signal);
-  void shuffle?.follow({ type: 'submitted', job: facts.job, name: facts.name, maps: facts.maps }, wake);
+  void watch?.follow({ type: 'submitted', job: facts.job, name: facts.name, maps: facts.maps }, wake);
 
   const ownVerdict = (): Diagnosis | undefined => {
-    if (run && facts.maps > MAX_MAPS) {
+    if (shuffle && facts.maps > MAX_MAPS) {
       return {
         cause: `The job has ${facts.maps} maps, and the limit is ${MAX_MAPS}.`,
         nextStep: 'Raise mapred.min.split.size, or join small files.',
       };
     }
-    return shuffle?.fatal && { cause: shuffle.fatal.message, nextStep: 'Bring Kafka back, then run the job again.' };
+    return watch?.fatal && { cause: watch.fatal.message, nextStep: 'Bring Kafka back, then run the job again.' };
   };
-  const result: JobResult = { exitCode: 1, job: job.id, state: 'failed', output: draft.output, counters: {} };
+  const result: JobResult = { exitCode: 1, job: job.id, state: 'failed', output: spec.output, counters: {} };
   let status: JobStatus;
   let verdict: Diagnosis | undefined;
   try {
@@ -102,7 +102,7 @@ export async function followJob(submission: Submission): Promise<JobResult> {
     return { ...result, exitCode: 5, diagnosis: { cause: `Lost track of the job: ${messageOf(error)}`, nextStep } };
   } finally {
     following.abort();
-    shuffle?.close();
+    watch?.close();
   }
 
   const succeeded = status.end === 'succeeded';
@@ -111,17 +111,17 @@ export async function followJob(submission: Submission): Promise<JobResult> {
     const stays = (error: unknown): void =>
       emit({ type: 'warning', message: `The job's shuffle data stays until the next sweep. ${messageOf(error)}` });
     // With Kafka gone, nobody can remove a topic, and waiting for that would only delay the news.
-    const hopeless = shuffle?.fatal;
+    const hopeless = watch?.fatal;
     if (await daemon.end(diagnosis && formatDiagnosis(diagnosis), hopeless ? 1000 : CLEAN_UP_MS)) return;
     if (hopeless) stays(hopeless);
-    else if (run) await storage.remove(run).catch(stays);
+    else if (shuffle) await storage.remove(shuffle).catch(stays);
   };
   const [counters, leftovers] = await Promise.all([
     job.counters().catch(() => ({})),
     succeeded ? [] : leftoverParts(submission),
     cleanUp(),
   ]);
-  for (const message of [...(shuffle?.warnings() ?? []), ...leftovers]) emit({ type: 'warning', message });
+  for (const message of [...(watch?.warnings() ?? []), ...leftovers]) emit({ type: 'warning', message });
   const state = verdict && !succeeded ? 'failed' : (status.end ?? 'failed');
   return { ...result, exitCode: succeeded ? 0 : 1, state, counters, diagnosis };
 }

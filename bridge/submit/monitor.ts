@@ -1,19 +1,19 @@
 import { messageOf } from '../base/errors.ts';
-import { Bell } from '../base/waiting.ts';
+import { Notifier } from '../base/waiting.ts';
 import type { Settings } from '../config/schema.ts';
 import type { DaemonClient } from './daemon-client.ts';
 import { diagnose } from './diagnosis.ts';
-import type { Draft } from './draft.ts';
 import type { Diagnosis, JobEvent } from './events.ts';
+import type { JobSpec } from './job-spec.ts';
 import type { JobStatus, QueueState, RemoteJob } from './remote-job.ts';
 import type { ShuffleWatch } from './shuffle-watch.ts';
 
 export interface MonitorParts {
-  draft: Draft;
+  spec: JobSpec;
   job: RemoteJob;
   daemon: DaemonClient;
   /** Absent for a job on Hadoop's own shuffle. */
-  shuffle: ShuffleWatch | undefined;
+  watch: ShuffleWatch | undefined;
   reducers: number;
   settings: Settings;
   emit(event: JobEvent): void;
@@ -42,7 +42,7 @@ function describeWait({ ahead, workers, launched, free }: QueueState, stage: 'ma
 
 /** Follows a submitted job to its end, through the daemon where there is one and by asking the master where not. */
 export class Monitor {
-  readonly bell = new Bell();
+  readonly changed = new Notifier();
   /** By attempt, in the order of failing. */
   readonly diagnoses = new Map<string, Diagnosis>();
   readonly #parts: MonitorParts;
@@ -59,18 +59,18 @@ export class Monitor {
     this.#parts = parts;
   }
 
-  /** `shouldKill` is asked at every turn. Throws if the master is away for longer than the job's patience. */
+  /** `shouldKill` is asked at every turn. Throws if the master is away for longer than the retry timeout. */
   async untilEnd(shouldKill: () => boolean): Promise<JobStatus> {
-    const patienceMs = this.#parts.settings['patience.seconds'] * 1000;
+    const retryTimeoutMs = this.#parts.settings['patience.seconds'] * 1000;
     for (let killed = false; !this.#status.end; ) {
       try {
         if (!killed && shouldKill()) killed = await this.#parts.job.kill().then(() => true);
         await this.#look();
         this.#answeredAt = performance.now();
       } catch (error) {
-        if (performance.now() - this.#answeredAt > patienceMs || BEYOND_WAITING.test(messageOf(error))) throw error;
+        if (performance.now() - this.#answeredAt > retryTimeoutMs || BEYOND_WAITING.test(messageOf(error))) throw error;
       }
-      if (!this.#status.end) await this.bell.wait(this.#pollMs());
+      if (!this.#status.end) await this.changed.wait(this.#pollMs());
     }
     if (this.#status.end !== 'succeeded' || (this.#parts.daemon.live?.failures ?? 1) > this.#failuresSeen)
       await this.#checkFailures();
@@ -111,7 +111,7 @@ export class Monitor {
     // Hadoop counts every task of a failed job as complete.
     if (this.#status.end && !succeeded) return;
     const reduce = Math.max(0, hadoopReduce - REDUCING_FROM) / (1 - REDUCING_FROM);
-    const shuffle = this.#parts.shuffle?.progress ?? Math.min(1, hadoopReduce / REDUCING_FROM);
+    const shuffle = this.#parts.watch?.progress ?? Math.min(1, hadoopReduce / REDUCING_FROM);
     const progress = succeeded ? { map: 1, shuffle: 1, reduce: 1 } : { map, shuffle, reduce };
     const shown = Object.values(progress)
       .map((fraction) => Math.round(fraction * 100))
@@ -121,11 +121,11 @@ export class Monitor {
   }
 
   async #checkFailures(): Promise<void> {
-    const { job, draft, settings, emit } = this.#parts;
+    const { job, spec, settings, emit } = this.#parts;
     this.#failuresCheckedAt = performance.now();
     const failures = await job.newFailures().catch(() => []);
     for (const failure of failures.slice(-MAX_DIAGNOSES)) {
-      const diagnosis = await diagnose(draft, failure, settings['resourcemanager.url']);
+      const diagnosis = await diagnose(spec, failure, settings['resourcemanager.url']);
       this.diagnoses.set(failure.attempt, diagnosis);
       if (this.diagnoses.size > MAX_DIAGNOSES) this.diagnoses.delete(this.diagnoses.keys().next().value as string);
       emit({ type: 'attempt-failed', attempt: failure.attempt, cause: diagnosis.cause });

@@ -2,8 +2,8 @@ import { BridgeError, messageOf } from '../base/errors.ts';
 import type { Settings } from '../config/schema.ts';
 import type { JobConf } from '../hadoop/job-conf.ts';
 import { comparatorSpecs, KEY_FIELD_COMPARATOR, KEY_FIELD_PARTITIONER, partitionerSpecs } from '../records/dialect.ts';
-import type { Draft } from './draft.ts';
 import type { ShuffleMode } from './events.ts';
+import type { JobSpec } from './job-spec.ts';
 
 export const MAX_REDUCERS = 10_000;
 export const MAX_MAPS = 200_000;
@@ -47,7 +47,7 @@ export function runsInClient(conf: JobConf, family: string): boolean {
   return (conf.get(family === 'yarn' ? 'mapreduce.framework.name' : 'mapred.job.tracker') ?? 'local') === 'local';
 }
 
-function fallbackReason({ conf, profile }: Draft): string | undefined {
+function fallbackReason({ conf, profile }: JobSpec): string | undefined {
   if (runsInClient(conf, profile.family)) return "the job runs in Hadoop's local mode";
   for (const [role, property, ...known] of KNOWN_CLASSES) {
     const name = conf.get(property);
@@ -72,18 +72,18 @@ function fallbackReason({ conf, profile }: Draft): string | undefined {
   return undefined;
 }
 
-export function planShuffle(draft: Draft, settings: Settings): Plan {
-  if (draft.conf.get('hadoop.security.authentication')?.toLowerCase() === 'kerberos') {
+export function planShuffle(spec: JobSpec, settings: Settings): Plan {
+  if (spec.conf.get('hadoop.security.authentication')?.toLowerCase() === 'kerberos') {
     throw new BridgeError(
       'UNSUPPORTED',
       'This cluster uses Kerberos, which mrbridge does not support. Submit the job with Hadoop itself.',
     );
   }
-  const reducers = draft.conf.int('mapred.reduce.tasks', 1);
+  const reducers = spec.conf.int('mapred.reduce.tasks', 1);
   const counts = { reducers, buckets: reducers };
   if (reducers <= 0) return { shuffle: 'none', reason: 'the job has no reducers', ...counts };
   if (settings.shuffle === 'stock') return { shuffle: 'stock', ...counts };
-  const reason = fallbackReason(draft);
+  const reason = fallbackReason(spec);
   if (reason) return { shuffle: 'stock', reason, ...counts };
   if (reducers > MAX_REDUCERS) {
     const next = 'Use fewer, or -D mrbridge.shuffle=stock.';

@@ -22,8 +22,8 @@ export async function runStreamingJob(args: string[], options: JobOptions = {}):
   const submitter = new Submitter(toolkit, settings['hadoop.conf'], args, cwd, emit);
   try {
     // The Kafka and HDFS clients load while the JVM starts.
-    const { conductJob } = await import('./conduct-job.ts');
-    return await conductJob(submitter, { args, cwd, settings }, emit, signal);
+    const { submitJob } = await import('./submit-job.ts');
+    return await submitJob(submitter, { args, cwd, settings }, emit, signal);
   } finally {
     submitter.close();
   }

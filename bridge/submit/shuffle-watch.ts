@@ -4,34 +4,34 @@ import type { Settings } from '../config/schema.ts';
 import type { ReducerRecord } from '../history/job-record.ts';
 import { describeSkew } from '../history/skew.ts';
 import { KafkaClient } from '../kafka/client.ts';
-import { TagLog } from '../shuffle/commit-log.ts';
-import type { Run, RunMessage } from '../shuffle/messages.ts';
+import { CommitLog } from '../shuffle/commit-log.ts';
+import type { Shuffle, ShuffleMessage } from '../shuffle/messages.ts';
 
-/** The client's own reading of the tag log: how far the shuffle is, what looked wrong, and whether Kafka has gone. */
+/** The client's own reading of the commit log: how far the shuffle is, what looked wrong, and whether Kafka has gone. */
 export class ShuffleWatch {
   /** Set once Kafka has been away for so long that the job cannot finish. */
   fatal: Error | undefined;
   readonly #kafka: KafkaClient;
-  readonly #run: Run;
+  readonly #shuffle: Shuffle;
   readonly #maps: number;
   readonly #receipts: Record<number, ReducerRecord> = {};
   #settledMaps = 0;
   #strayKey: string | undefined;
 
-  constructor(settings: Settings, run: Run, maps: number) {
+  constructor(settings: Settings, shuffle: Shuffle, maps: number) {
     this.#kafka = new KafkaClient(kafkaOptions(settings), settings['patience.seconds'] * 1000);
-    this.#run = run;
+    this.#shuffle = shuffle;
     this.#maps = maps;
   }
 
   /** Half for the maps' tags, half for the reducers' receipts. */
   get progress(): number {
     const tagged = this.#maps > 0 ? this.#settledMaps / this.#maps : 1;
-    return (tagged + Object.keys(this.#receipts).length / this.#run.reducers) / 2;
+    return (tagged + Object.keys(this.#receipts).length / this.#shuffle.reducers) / 2;
   }
 
-  async follow(submitted: RunMessage, onChange: () => void): Promise<void> {
-    const log = new TagLog(this.#kafka, this.#run);
+  async follow(submitted: ShuffleMessage, onChange: () => void): Promise<void> {
+    const log = new CommitLog(this.#kafka, this.#shuffle);
     try {
       await log.publish(submitted);
       for (;;) {
@@ -57,7 +57,7 @@ export class ShuffleWatch {
     this.#kafka.close();
   }
 
-  #take(message: RunMessage): void {
+  #take(message: ShuffleMessage): void {
     if (message.type === 'tag' || message.type === 'tombstone') this.#settledMaps++;
     if (message.type === 'tag') this.#strayKey ??= message.strayKey;
     if (message.type === 'receipt') this.#receipts[message.reducer] = { ...message, heaviest: [] };

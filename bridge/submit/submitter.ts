@@ -42,7 +42,7 @@ export class Submitter {
   }
 
   /** The next message; undefined once the JVM has ended. */
-  async hear(): Promise<URLSearchParams | undefined> {
+  async receive(): Promise<URLSearchParams | undefined> {
     for (let line = await this.#lines.next(); !line.done; line = await this.#lines.next()) {
       const message = new URLSearchParams(line.value);
       const printed = message.get('printed');
@@ -54,15 +54,15 @@ export class Submitter {
     return undefined;
   }
 
-  say(fields: Record<string, string>): void {
+  send(fields: Record<string, string>): void {
     this.#process.stdin.write(`${new URLSearchParams(fields)}\n`);
   }
 
   /** Questions take turns, since the answers come in order. */
   ask(question: string, fields: Record<string, string> = {}): Promise<URLSearchParams> {
     const answer = this.#turn.then(async () => {
-      this.say({ ask: question, ...fields });
-      const message = await this.hear();
+      this.send({ ask: question, ...fields });
+      const message = await this.receive();
       if (message?.has('answered')) return message;
       throw new BridgeError('UNREACHABLE', message?.get('error') ?? 'the Hadoop client has ended');
     });

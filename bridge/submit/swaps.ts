@@ -3,8 +3,8 @@ import { kafkaOptions } from '../config/connections.ts';
 import type { Settings } from '../config/schema.ts';
 import { QUICK_COMPILER, taskStartFlags } from '../hadoop/toolkit.ts';
 import { encodeAssignment } from '../shuffle/assignment.ts';
-import type { Run } from '../shuffle/messages.ts';
-import type { Draft } from './draft.ts';
+import type { Shuffle } from '../shuffle/messages.ts';
+import type { JobSpec } from './job-spec.ts';
 
 const SHIPPED_NODE = 'mrbridge-node';
 
@@ -12,7 +12,7 @@ const SHIPPED_NODE = 'mrbridge-node';
  * A bridge task's JVM only moves blocks, so most of its time goes on starting. The job's own options come last, and
  * so win.
  */
-function taskJvmSwaps({ args, conf, profile }: Draft): Record<string, string | number> {
+function taskJvmSwaps({ args, conf, profile }: JobSpec): Record<string, string | number> {
   const swaps: Record<string, string | number> = {};
   for (const name of ['mapred.map.child.java.opts', 'mapred.reduce.child.java.opts']) {
     const own = conf.get(name) ?? conf.get('mapred.child.java.opts') ?? '';
@@ -29,32 +29,36 @@ function taskJvmSwaps({ args, conf, profile }: Draft): Record<string, string | n
  * Each packet to HDFS wakes two threads in the task and two in the DataNode. An open file queues up to 80 of them, so
  * they grow only under the format that writes a single file.
  */
-function packetSwaps({ conf, profile }: Draft): Record<string, number> {
+function packetSwaps({ conf, profile }: JobSpec): Record<string, number> {
   const size = 'dfs.write.packet.size';
   const oneFile = conf.get('mapred.output.format.class') === 'org.apache.hadoop.mapred.TextOutputFormat';
   return profile.family === 'classic' && oneFile && conf.get(size) === undefined ? { [size]: 256 * KIB } : {};
 }
 
 /** What the submitter is told to change in the job. The adapter undoes each swap before user code runs. */
-export function instructionsFor(draft: Draft, settings: Settings, run: Run | undefined): Record<string, string> {
-  const { conf, profile } = draft;
+export function instructionsFor(
+  spec: JobSpec,
+  settings: Settings,
+  shuffle: Shuffle | undefined,
+): Record<string, string> {
+  const { conf, profile } = spec;
   const swaps: Record<string, string | number | boolean> = {};
   const ownCommitter = conf.get('mapred.output.committer.class')?.endsWith('.mapred.FileOutputCommitter') ?? true;
   if (settings.shuffle !== 'stock' && ownCommitter && conf.get('mapred.output.dir')?.startsWith('hdfs:'))
     swaps['bridge.stand.in'] = true;
-  if (run) {
-    Object.assign(swaps, taskJvmSwaps(draft), packetSwaps(draft), {
-      'bridge.run': run.id,
-      'bridge.buckets': run.buckets,
+  if (shuffle) {
+    Object.assign(swaps, taskJvmSwaps(spec), packetSwaps(spec), {
+      'bridge.run': shuffle.id,
+      'bridge.buckets': shuffle.buckets,
       'bridge.node': settings['node.ship'] ? `./${SHIPPED_NODE}` : settings.node,
       'bridge.split.owns.its.end': profile.splitOwnsItsEnd,
       'bridge.keeps.combiner.counters': profile.keepsCombinerCounters,
       'bridge.assignment': encodeAssignment({
-        run,
+        shuffle,
         family: profile.family,
         kafka: kafkaOptions(settings),
         hdfsUrl: settings['hdfs.url'],
-        patienceMs: settings['patience.seconds'] * 1000,
+        retryTimeoutMs: settings['patience.seconds'] * 1000,
         compress: settings.compress,
         mapBufferBytes: settings['map.buffer.mb'] * MIB,
         reduceBufferBytes: settings['reduce.buffer.mb'] * MIB,
@@ -69,10 +73,10 @@ export function instructionsFor(draft: Draft, settings: Settings, run: Run | und
         .join();
     }
   }
-  const password = run ? settings['kafka.sasl.password'] : '';
+  const password = shuffle ? settings['kafka.sasl.password'] : '';
   return {
     ...Object.fromEntries(Object.entries(swaps).map(([name, value]) => [`swap:${name}`, String(value)])),
-    ...(run && { adapter: 'true' }),
+    ...(shuffle && { adapter: 'true' }),
     ...(password && { password }),
   };
 }

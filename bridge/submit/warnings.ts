@@ -1,7 +1,7 @@
 import { RENAMED } from '../hadoop/job-conf.ts';
 import { comparatorProperties, comparatorSpecs, partitionerSpecs } from '../records/dialect.ts';
 import type { KeySpec } from '../records/key-specs.ts';
-import type { Draft } from './draft.ts';
+import type { JobSpec } from './job-spec.ts';
 
 const NEW_API_CLASS = /^org\.apache\.hadoop\.mapreduce\.lib\.(?:partition|input|output)\.(\w+)$/;
 const IN_MAPRED_LIB = /^(KeyFieldBased|NLine|Null|Hash|TotalOrder|Lazy)/;
@@ -20,7 +20,7 @@ function specsOrNone(read: () => KeySpec[] | undefined): KeySpec[] | undefined {
   }
 }
 
-function* keyFields({ conf }: Draft): Generator<string> {
+function* keyFields({ conf }: JobSpec): Generator<string> {
   const keyFieldCount = Math.max(1, conf.int('stream.num.map.output.key.fields', 1));
   // With another separator inside the key, there is no telling how many fields it has.
   const countable =
@@ -42,7 +42,7 @@ function* keyFields({ conf }: Draft): Generator<string> {
   for (const { role, specs, properties, remedy } of uses) {
     const given = properties.find((name) => conf.get(name));
     if (given && !specs) yield `${given} has no effect without its ${role} class. Add ${remedy}.`;
-    const field = Math.max(0, ...(specs ?? []).map((spec) => Math.max(spec.beginField, spec.endField)));
+    const field = Math.max(0, ...(specs ?? []).map((key) => Math.max(key.beginField, key.endField)));
     if (countable && field > keyFieldCount) {
       yield `The ${role}'s -k options name field ${field}, beyond the key, which has ${keyFieldCount}. ` +
         `Add -D stream.num.map.output.key.fields=${field}.`;
@@ -50,7 +50,7 @@ function* keyFields({ conf }: Draft): Generator<string> {
   }
 }
 
-function* newerNames({ conf, profile }: Draft): Generator<string> {
+function* newerNames({ conf, profile }: JobSpec): Generator<string> {
   if (profile.family !== 'classic') return;
   const comparator = comparatorProperties(conf);
   for (const [oldName, newName] of RENAMED) {
@@ -67,7 +67,7 @@ function* newerNames({ conf, profile }: Draft): Generator<string> {
   }
 }
 
-function* cutVariables({ args }: Draft): Generator<string> {
+function* cutVariables({ args }: JobSpec): Generator<string> {
   for (const [i, value] of args.entries()) {
     if (!/^--?cmdenv$/.test(args[i - 1] ?? '') || !/ \S/.test(value)) continue;
     const name = value.split('=', 1)[0];
@@ -75,7 +75,7 @@ function* cutVariables({ args }: Draft): Generator<string> {
   }
 }
 
-function* lostFiles({ files, profile }: Draft): Generator<string> {
+function* lostFiles({ files, profile }: JobSpec): Generator<string> {
   const seen = new Map<string, string>();
   for (const { path, name, inJar } of files) {
     if (/\s/.test(name) && profile.family === 'classic') {
@@ -91,6 +91,6 @@ function* lostFiles({ files, profile }: Draft): Generator<string> {
 }
 
 /** Likely mistakes that Hadoop passes over in silence. They never change what the job does. */
-export function warningsFor(draft: Draft): string[] {
-  return [keyFields, newerNames, cutVariables, lostFiles].flatMap((check) => [...check(draft)]);
+export function warningsFor(spec: JobSpec): string[] {
+  return [keyFields, newerNames, cutVariables, lostFiles].flatMap((check) => [...check(spec)]);
 }

@@ -51,7 +51,7 @@ async function download(set: JarSet, folder: string, say: (line: string) => void
 /** The paths of a set's jars, in a fixed order, fetched through the user's Maven settings on first use. */
 export async function fetchJars(set: JarSet, say: (line: string) => void): Promise<string[]> {
   const digest = createHash('sha256').update(set.artifacts.join()).digest('hex').slice(0, 8);
-  const folder = await cachedFolder(cachePath(`${set.name}-${digest}`), (draft) => download(set, draft, say));
+  const folder = await cachedFolder(cachePath(`${set.name}-${digest}`), (temporary) => download(set, temporary, say));
   return readdirSync(folder)
     .filter((name) => name.endsWith('.jar'))
     .sort()

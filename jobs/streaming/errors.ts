@@ -2,7 +2,7 @@ import type { Split } from './stage.ts';
 
 const EXCERPT_LENGTH = 80;
 
-/** A fault that the user can mend, reported by its message alone. */
+/** A fault that the user can fix, reported by its message alone. */
 export class InputError extends Error {}
 
 /** A fault in one line. Whoever knows which file the line came from turns it into an `InputError` with `locate`. */

@@ -5,7 +5,7 @@ import type { GatedJob, Phase } from '../harness/gated-job.ts';
 import { eventually } from '../harness/jobs.ts';
 import { agentsOf } from '../harness/meter.ts';
 import { crash, signal } from '../harness/signals.ts';
-import type { Mischief } from './proxy.ts';
+import type { Disturbance } from './proxy.ts';
 
 export interface Scene {
   driver: Driver;
@@ -19,7 +19,7 @@ export interface Fault {
   /** The phase that it needs; otherwise the seed chooses. */
   phase?: Phase;
   brokers?: number;
-  mischief?: Mischief;
+  disturbance?: Disturbance;
   /** The job must fail, and its log match this. */
   fatal?: (driver: Driver) => RegExp;
   /** Throws unless it hit a live target. What it returns runs once the job has been let go. */
@@ -51,10 +51,10 @@ const leader: Target = async ({ driver }) => {
   try {
     await admin.connect();
     const { topics } = await admin.fetchTopicMetadata();
-    const tagLog = topics
+    const commitLog = topics
       .find(({ name }) => name.startsWith('mrbridge.'))
       ?.partitions.find(({ partitionId }) => partitionId === 0);
-    return [driver.service(`kafka-${tagLog?.leader}`).pid];
+    return [driver.service(`kafka-${commitLog?.leader}`).pid];
   } finally {
     await admin.disconnect();
   }
@@ -121,11 +121,11 @@ export const FAULTS: Fault[] = [
   ...both('leader', leader, false, { brokers: 3 }),
   ...both('first-of-three', service('kafka-1'), false, { brokers: 3 }),
   ...(['cut', 'delay', 'repeat', 'corrupt'] as const).map(
-    (mischief): Fault => ({ name: `proxy-${mischief}`, mischief, phase: 'map' }),
+    (disturbance): Fault => ({ name: `proxy-${disturbance}`, disturbance, phase: 'map' }),
   ),
 ];
 
-/** It takes the job's whole patience, so a suite has it once. */
+/** It takes the job's whole retry timeout, so a suite has it once. */
 export const BROKER_GONE: Fault = kill('broker-for-good', service('kafka-1'), false, {
   phase: 'map',
   fatal: (driver) => new RegExp(`Probable cause: Kafka at ${driver.settings['kafka.brokers'][0]} could not be reached`),

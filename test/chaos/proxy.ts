@@ -3,7 +3,7 @@ import http from 'node:http';
 import net from 'node:net';
 import { pause } from '../../bridge/base/waiting.ts';
 
-export type Mischief = 'cut' | 'delay' | 'repeat' | 'corrupt';
+export type Disturbance = 'cut' | 'delay' | 'repeat' | 'corrupt';
 
 const PRODUCE = 0;
 const FETCH = 1;
@@ -34,7 +34,7 @@ function brokerBytes(port: number) {
 export class FaultyProxy {
   /** How often it has struck. */
   strikes = 0;
-  mischief: Mischief | undefined;
+  disturbance: Disturbance | undefined;
   readonly #random: () => number;
   readonly #servers: net.Server[] = [];
   /** The port that stands in for each HTTP port. */
@@ -66,8 +66,8 @@ export class FaultyProxy {
   }
 
   /** The first chance is always taken, so that no run goes unstruck. */
-  #strikes(mischief: Mischief, share: number) {
-    const struck = this.mischief === mischief && (this.strikes === 0 || this.#random() < share);
+  #strikes(disturbance: Disturbance, share: number) {
+    const struck = this.disturbance === disturbance && (this.strikes === 0 || this.#random() < share);
     if (struck) this.strikes++;
     return struck;
   }

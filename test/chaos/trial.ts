@@ -33,7 +33,7 @@ async function judge(driver: Driver, job: GatedJob, fault: Fault) {
   const { exitCode, stderr } = await job.client;
   // A killed client leaves its job running, as Hadoop's does.
   await eventually('the job ends', async () => (await masterState(driver, job.id())) !== 'running', HANG_MS);
-  const { parts, marked } = await retry({ patienceMs: 10_000 }, job.finished);
+  const { parts, marked } = await retry({ retryTimeoutMs: 10_000 }, job.finished);
   const succeeded = marked || exitCode === 0 || (await masterState(driver, job.id())) === 'succeeded';
   if (succeeded && !(marked && isDeepStrictEqual(parts, EXPECTED_PARTS)))
     throw new Error(`WRONG OUTPUT: ${JSON.stringify(parts)}`);
@@ -49,7 +49,7 @@ export async function runTrial(driver: Driver, { fault, mode, seed }: Trial): Pr
   const random = seededRandom(seed);
   const phase: Phase = fault.phase ?? (random() < 0.7 ? 'map' : 'reduce');
   const proxy = new FaultyProxy(random);
-  const routes = fault.mischief && {
+  const routes = fault.disturbance && {
     'mrbridge.kafka.brokers': await proxy.kafka(Number(driver.settings['kafka.brokers'][0].split(':')[1])),
     'mrbridge.hdfs.url': await proxy.webHdfs(driver.settings['hdfs.url']),
   };
@@ -61,12 +61,12 @@ export async function runTrial(driver: Driver, { fault, mode, seed }: Trial): Pr
     await job.reachGate();
     await pause(random() * 300);
     if ((await masterState(driver, job.id())) !== 'running') throw new Error('the job ended before the fault');
-    proxy.mischief = fault.mischief;
+    proxy.disturbance = fault.disturbance;
     const heal = await fault.strike?.({ driver, job, outageMs: 1000 + random() * 6000 });
     job.open();
     const healed = heal?.();
     await withDeadline(HANG_MS, undefined, () => judge(driver, job, fault)).finally(() => healed);
-    if (fault.mischief && proxy.strikes === 0) throw new Error('the proxy never struck');
+    if (fault.disturbance && proxy.strikes === 0) throw new Error('the proxy never struck');
   } catch (error) {
     problem = `${messageOf(error)}\n${job.client.log()}`;
     job.open();

@@ -17,7 +17,7 @@ async function brokenBroker(t, greet?) {
   return address;
 }
 
-function impatientClient(t, brokers: string[]) {
+function clientWithoutRetries(t, brokers: string[]) {
   const kafka = new KafkaClient({ brokers }, 0);
   t.teardown(() => kafka.close());
   return kafka;
@@ -31,7 +31,7 @@ const WAYS = {
 
 for (const [way, greet] of Object.entries(WAYS)) {
   test(`requests reach a later broker in the list when the first ${way}`, async (t) => {
-    const kafka = impatientClient(t, [await brokenBroker(t, greet), await brokenBroker(t), live]);
+    const kafka = clientWithoutRetries(t, [await brokenBroker(t, greet), await brokenBroker(t), live]);
     const late = pause(500).then(() => kafka.listTopics());
     await t.notThrowsAsync(Promise.all([kafka.listTopics(), kafka.connect(), late]));
   });
@@ -44,7 +44,7 @@ test('with no broker alive, each is tried once and the error names them all', as
     socket.destroy();
   };
   const brokers = [await brokenBroker(t, refuse(0)), await brokenBroker(t, refuse(1))];
-  const error = await t.throwsAsync(impatientClient(t, brokers).connect(), { code: 'UNREACHABLE' });
+  const error = await t.throwsAsync(clientWithoutRetries(t, brokers).connect(), { code: 'UNREACHABLE' });
   t.true(error.message.startsWith(`Kafka at ${brokers.join()} could not be reached`), error.message);
   t.deepEqual(tries, [1, 1]);
 });

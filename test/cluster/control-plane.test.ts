@@ -14,7 +14,7 @@ import {
 import { Journal, readEntries } from '../../bridge/history/journal.ts';
 import { KafkaClient } from '../../bridge/kafka/client.ts';
 import { BrokerRoute } from '../../bridge/relay/broker-route.ts';
-import { TagLog } from '../../bridge/shuffle/commit-log.ts';
+import { CommitLog } from '../../bridge/shuffle/commit-log.ts';
 import { EXPECTED_PARTS, startGatedJob } from '../harness/gated-job.ts';
 import { buildJavaJob } from '../harness/java-job.ts';
 import { eventually, leftovers, runJob, sharedCluster } from '../harness/jobs.ts';
@@ -103,7 +103,7 @@ test.serial('each tag goes from map to buffer to acknowledgement to journal, in 
   const { run } = (await driver.daemon(`/api/v1/jobs/${job.id()}`)).record;
   const kafka = new KafkaClient(kafkaOptions(driver.settings), 1000);
   const arrived = [];
-  for await (const { type, attempt } of new TagLog(kafka, run).backlog()) if (type === 'tag') arrived.push(attempt);
+  for await (const { type, attempt } of new CommitLog(kafka, run).backlog()) if (type === 'tag') arrived.push(attempt);
   kafka.close();
   t.like(await overview(), { jobSessions: 1, taskSessions: 6 });
   job.open();

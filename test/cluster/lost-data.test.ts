@@ -1,7 +1,7 @@
 import test from 'ava';
 import kafkajs from 'kafkajs';
 import { request } from '../../bridge/base/http.ts';
-import { RunStorage } from '../../bridge/shuffle/storage.ts';
+import { ShuffleStorage } from '../../bridge/shuffle/storage.ts';
 import { startGatedJob } from '../harness/gated-job.ts';
 import { eventually, sharedCluster } from '../harness/jobs.ts';
 
@@ -74,7 +74,7 @@ lostData(
   'a topic that was deleted',
   'push',
   async (run) => {
-    const storage = new RunStorage(driver.settings);
+    const storage = new ShuffleStorage(driver.settings);
     await storage.kafka.deleteTopic(run.topic).finally(() => storage.close());
   },
   /could not write to mrbridge\.\S+ the topic does not exist[\s\S]*Attempt: attempt_\w+_m_/,

@@ -84,7 +84,7 @@ test.before(async () => {
     },
     ...{ principal: 'User:user', host: '*', operation, permissionType: kafkajs.AclPermissionTypes.ALLOW },
   });
-  await retry({ patienceMs: 5000 }, () =>
+  await retry({ retryTimeoutMs: 5000 }, () =>
     admin.createAcls({ acl: [kafkajs.AclOperationTypes.READ, kafkajs.AclOperationTypes.WRITE].map(grant) }),
   );
   await admin.disconnect();

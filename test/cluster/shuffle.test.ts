@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { gzipSync } from 'node:zlib';
 import test from 'ava';
 import { sum } from '../../bridge/base/units.ts';
-import { RunStorage } from '../../bridge/shuffle/storage.ts';
+import { ShuffleStorage } from '../../bridge/shuffle/storage.ts';
 import { EXPECTED_PARTS, startGatedJob } from '../harness/gated-job.ts';
 import { sortRecords, zipfKeys } from '../harness/inputs.ts';
 import { eventually, leftovers, lines, runJob, SUM_AWK, sharedCluster, startJob } from '../harness/jobs.ts';
@@ -59,7 +59,7 @@ test.serial('a job that waits says for what', async (t) => {
 });
 
 test.serial('a job uses a topic that the user names, twice at once, and leaves it there', async (t) => {
-  const storage = new RunStorage(driver.settings);
+  const storage = new ShuffleStorage(driver.settings);
   t.teardown(() => storage.close());
   await storage.kafka.createTopic({ topic: 'given', partitions: 2, config: {} });
   const spec = {

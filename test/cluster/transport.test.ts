@@ -5,8 +5,8 @@ import test from 'ava';
 import { currentUser } from '../../bridge/config/connections.ts';
 import { WebHdfs } from '../../bridge/hadoop/hdfs/webhdfs.ts';
 import { FRAME_PAYLOAD_BYTES } from '../../bridge/records/frames.ts';
-import { TagLog } from '../../bridge/shuffle/commit-log.ts';
-import { RunStorage } from '../../bridge/shuffle/storage.ts';
+import { CommitLog } from '../../bridge/shuffle/commit-log.ts';
+import { ShuffleStorage } from '../../bridge/shuffle/storage.ts';
 import { AutoTransport } from '../../bridge/shuffle/transport/auto.ts';
 import { PullTransport } from '../../bridge/shuffle/transport/pull.ts';
 import { PushTransport } from '../../bridge/shuffle/transport/push.ts';
@@ -14,8 +14,8 @@ import { sharedCluster } from '../harness/jobs.ts';
 
 const driver = sharedCluster();
 
-async function openRun(t, maxMessageBytes?: number) {
-  const storage = new RunStorage(driver.settings);
+async function openShuffle(t, maxMessageBytes?: number) {
+  const storage = new ShuffleStorage(driver.settings);
   const run = await storage.describe({
     id: randomBytes(8).toString('hex'),
     user: currentUser(),
@@ -43,7 +43,7 @@ async function openRun(t, maxMessageBytes?: number) {
   return { storage, run, refusals, auto, transports: { push, pull, auto: auto() } };
 }
 
-function parcel(bucket: number, ...sizes: number[]) {
+function segment(bucket: number, ...sizes: number[]) {
   return { bucket, frames: sizes.map((size) => randomBytes(size)), storedBytes: sizes.reduce((a, b) => a + b) };
 }
 
@@ -53,24 +53,24 @@ async function loaded(transport, bucket: number, location) {
   return Buffer.concat(chunks);
 }
 
-async function assertRoundTrip(t, transport, parcels, locations) {
-  t.is(locations.length, parcels.length);
-  for (const [i, { bucket, frames }] of parcels.entries()) {
-    t.true((await loaded(transport, bucket, locations[i])).equals(Buffer.concat(frames)), `parcel ${i}`);
+async function assertRoundTrip(t, transport, segments, locations) {
+  t.is(locations.length, segments.length);
+  for (const [i, { bucket, frames }] of segments.entries()) {
+    t.true((await loaded(transport, bucket, locations[i])).equals(Buffer.concat(frames)), `segment ${i}`);
   }
 }
 
 for (const name of ['push', 'pull', 'auto']) {
-  test(`${name}: each parcel comes back whole, whatever shares its lane`, async (t) => {
-    const transport = (await openRun(t)).transports[name];
+  test(`${name}: each segment comes back whole, whatever shares its lane`, async (t) => {
+    const transport = (await openShuffle(t)).transports[name];
     const full = FRAME_PAYLOAD_BYTES + 6;
-    const parcels = [parcel(0, 1), parcel(3, full, full, full, full, full, 17), parcel(1, 500), parcel(39, full)];
-    await assertRoundTrip(t, transport, parcels, await transport.store('a-0', parcels));
+    const segments = [segment(0, 1), segment(3, full, full, full, full, full, 17), segment(1, 500), segment(39, full)];
+    await assertRoundTrip(t, transport, segments, await transport.store('a-0', segments));
   });
 
   test(`${name}: attempts that store at once, or store twice, do not mix`, async (t) => {
-    const transport = (await openRun(t)).transports[name];
-    const [first, second] = [[parcel(0, 900, 800, 700)], [parcel(0, 600, 500, 400)]];
+    const transport = (await openShuffle(t)).transports[name];
+    const [first, second] = [[segment(0, 900, 800, 700)], [segment(0, 600, 500, 400)]];
     const stored = await Promise.all([
       transport.store('a-0', first),
       transport.store('b-0', second),
@@ -80,61 +80,61 @@ for (const name of ['push', 'pull', 'auto']) {
   });
 
   test(`${name}: storing nothing is no error`, async (t) => {
-    t.deepEqual(await (await openRun(t)).transports[name].store('a-0', []), []);
+    t.deepEqual(await (await openShuffle(t)).transports[name].store('a-0', []), []);
   });
 
   test(`${name}: what has been removed is missed, not read as empty`, async (t) => {
-    const { storage, run, transports } = await openRun(t);
-    const [location] = await transports[name].store('a-0', [parcel(0, 100)]);
+    const { storage, run, transports } = await openShuffle(t);
+    const [location] = await transports[name].store('a-0', [segment(0, 100)]);
     await storage.remove(run);
     await t.throwsAsync(() => loaded(transports[name], 0, location), { code: 'NOT_FOUND' });
   });
 }
 
 test('auto pushes small segments, and pulls large ones and those past its budget', async (t) => {
-  const transport = (await openRun(t)).auto(1500);
-  const parcels = [parcel(0, 1000), parcel(1, 800_000, 800_000), parcel(2, 1000), parcel(3, 400)];
-  const locations = await transport.store('a-0', parcels);
+  const transport = (await openShuffle(t)).auto(1500);
+  const segments = [segment(0, 1000), segment(1, 800_000, 800_000), segment(2, 1000), segment(3, 400)];
+  const locations = await transport.store('a-0', segments);
   t.deepEqual(
     locations.map((location) => 'offsets' in location),
     [true, false, false, true],
   );
-  await assertRoundTrip(t, transport, parcels, locations);
+  await assertRoundTrip(t, transport, segments, locations);
 });
 
 test('auto moves to pull when Kafka refuses its data', async (t) => {
-  const { auto, refusals } = await openRun(t, 10_000);
+  const { auto, refusals } = await openShuffle(t, 10_000);
   const transport = auto();
-  const parcels = [parcel(0, 100), parcel(1, 50_000)];
-  await assertRoundTrip(t, transport, parcels, await transport.store('a-0', parcels));
-  t.true('path' in (await transport.store('a-1', [parcel(0, 10)]))[0]);
+  const segments = [segment(0, 100), segment(1, 50_000)];
+  await assertRoundTrip(t, transport, segments, await transport.store('a-0', segments));
+  t.true('path' in (await transport.store('a-1', [segment(0, 10)]))[0]);
   t.is(refusals.length, 1);
   t.regex(refusals[0], /refused to write/);
 });
 
 test('pull reads from the DataNode that took the write, and asks the NameNode only if that fails', async (t) => {
-  const { run, transports } = await openRun(t);
-  const parcels = [parcel(0, 100)];
-  const [location] = await transports.pull.store('a-0', parcels);
+  const { run, transports } = await openShuffle(t);
+  const segments = [segment(0, 100)];
+  const [location] = await transports.pull.store('a-0', segments);
   const hangsUp = createServer((socket) => socket.destroy());
   t.teardown(() => hangsUp.close());
   await once(hangsUp.listen(0, '127.0.0.1'), 'listening');
   const broken = `http://127.0.0.1:${hangsUp.address().port}`;
   const noNameNode = new WebHdfs({ url: broken + new URL(driver.settings['hdfs.url']).pathname, user: run.user }, 0);
-  await assertRoundTrip(t, new PullTransport(noNameNode, run, 2), parcels, [location]);
+  await assertRoundTrip(t, new PullTransport(noNameNode, run, 2), segments, [location]);
   for (const dataNode of [broken, undefined])
-    await assertRoundTrip(t, transports.pull, parcels, [{ ...location, dataNode }]);
+    await assertRoundTrip(t, transports.pull, segments, [{ ...location, dataNode }]);
 });
 
 test('pull says so at once when HDFS has no room', async (t) => {
-  const { run, transports } = await openRun(t);
+  const { run, transports } = await openShuffle(t);
   await driver.must(['hadoop', 'dfsadmin', '-setSpaceQuota', '1000', run.directory]);
-  await t.throwsAsync(() => transports.pull.store('a-0', [parcel(0, 5000)]), { code: 'DISK_FULL' });
+  await t.throwsAsync(() => transports.pull.store('a-0', [segment(0, 5000)]), { code: 'DISK_FULL' });
 });
 
 test("only a map's first tag or tombstone counts, for every reader", async (t) => {
-  const { storage, run } = await openRun(t);
-  const writer = new TagLog(storage.kafka, run);
+  const { storage, run } = await openShuffle(t);
+  const writer = new CommitLog(storage.kafka, run);
   const tag = (map: number, attempt: string) => ({ type: 'tag', map, attempt });
   const sent = [
     tag(0, 'winner'),
@@ -146,6 +146,6 @@ test("only a map's first tag or tombstone counts, for every reader", async (t) =
   ];
   for (const message of sent) await writer.publish(message);
   const read = [];
-  for await (const message of new TagLog(storage.kafka, run).backlog()) read.push(message);
+  for await (const message of new CommitLog(storage.kafka, run).backlog()) read.push(message);
   t.deepEqual(read.slice(1), [sent[0], sent[2], sent[5]]);
 });

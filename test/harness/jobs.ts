@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { Bell, until } from '../../bridge/base/waiting.ts';
-import { runsDirectory } from '../../bridge/config/connections.ts';
-import { RunStorage } from '../../bridge/shuffle/storage.ts';
+import { Notifier, until } from '../../bridge/base/waiting.ts';
+import { shufflesDirectory } from '../../bridge/config/connections.ts';
+import { ShuffleStorage } from '../../bridge/shuffle/storage.ts';
 import { Driver } from './driver.ts';
 
 export interface JobSpec {
@@ -63,7 +63,7 @@ export async function startJob(
 }
 
 let running = 0;
-const slotFreed = new Bell();
+const slotFreed = new Notifier();
 
 /** Ava starts a file's tests together; two cores serve them best a few at a time. */
 export async function runJob(driver: Driver, spec: JobSpec) {
@@ -73,15 +73,15 @@ export async function runJob(driver: Driver, spec: JobSpec) {
     return await (await startJob(driver, spec)).finished();
   } finally {
     running--;
-    slotFreed.ring();
+    slotFreed.notify();
   }
 }
 
 /** The topics and HDFS folders of runs that exist now. */
 export async function leftovers(driver: Driver) {
-  const storage = new RunStorage(driver.settings);
+  const storage = new ShuffleStorage(driver.settings);
   try {
-    return [...(await storage.runsInKafka()), ...(await driver.list(runsDirectory(driver.settings))).keys()];
+    return [...(await storage.idsInKafka()), ...(await driver.list(shufflesDirectory(driver.settings))).keys()];
   } finally {
     storage.close();
   }

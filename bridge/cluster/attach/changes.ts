@@ -21,7 +21,7 @@ export interface Advice {
   notes: string[];
 }
 
-export interface Circumstances {
+export interface AdviceContext {
   conf: ClusterConf;
   settings: Pick<Settings, 'relay.address' | 'plugin.address'>;
   home: string;
@@ -97,7 +97,7 @@ function killGuard(): Change {
   };
 }
 
-function daemon({ home, settings }: Circumstances): Change {
+function daemon({ home, settings }: AdviceContext): Change {
   return {
     name: 'daemon',
     where: 'the master',
@@ -106,7 +106,7 @@ function daemon({ home, settings }: Circumstances): Change {
   };
 }
 
-function relay({ conf, home, settings }: Circumstances): Change {
+function relay({ conf, home, settings }: AdviceContext): Change {
   const { steps, undo } = installation('relay', home, { MRBRIDGE_RELAY_ADDRESS: settings['relay.address'] });
   return {
     name: 'relay',
@@ -122,7 +122,7 @@ function relay({ conf, home, settings }: Circumstances): Change {
   };
 }
 
-function plugin({ settings, pluginJar }: Circumstances): Change {
+function plugin({ settings, pluginJar }: AdviceContext): Change {
   const properties = pluginProperties(settings['plugin.address']);
   return {
     name: 'plugin',
@@ -144,15 +144,15 @@ function plugin({ settings, pluginJar }: Circumstances): Change {
 }
 
 /** What the control plane needs on this cluster, in the order in which to do it. */
-export function adviceFor(circumstances: Circumstances): Advice {
-  const { conf } = circumstances;
+export function adviceFor(context: AdviceContext): Advice {
+  const { conf } = context;
   if (conf.family === 'yarn') {
     const note =
       'Hadoop 3 has no JobTracker or TaskTracker, so only the daemon applies: no kill guard, relay or plugin.';
-    return { changes: [daemon(circumstances)], notes: [note] };
+    return { changes: [daemon(context)], notes: [note] };
   }
-  const changes = [killGuard(), daemon(circumstances), relay(circumstances)];
-  if (pluginFits(conf)) return { changes: [...changes, plugin(circumstances)], notes: [] };
+  const changes = [killGuard(), daemon(context), relay(context)];
+  if (pluginFits(conf)) return { changes: [...changes, plugin(context)], notes: [] };
   const note =
     `The JobTracker uses ${conf.scheduler}, which the plugin would replace, so leave the plugin out. ` +
     'The relays work without it, and forward heartbeats at the stock rate.';

@@ -2,7 +2,7 @@
 
 import { randomBytes } from 'node:crypto';
 import { buffer } from 'node:stream/consumers';
-import { currentUser, kafkaOptions, runsDirectory } from '../../config/connections.ts';
+import { currentUser, kafkaOptions, shufflesDirectory } from '../../config/connections.ts';
 import type { Settings } from '../../config/schema.ts';
 import { ensureSharedDirectory } from '../../hadoop/hdfs/directories.ts';
 import { WebHdfs } from '../../hadoop/hdfs/webhdfs.ts';
@@ -11,18 +11,18 @@ import { profileOf } from '../../hadoop/versions.ts';
 import { KafkaClient } from '../../kafka/client.ts';
 import { readClusterConf } from '../attach/conf-directory.ts';
 import { countWorkers, detectVersion } from '../attach/inquiry.ts';
-import { attempt, type Finding, failed } from './finding.ts';
+import { type Finding, failed, runCheck } from './finding.ts';
 
-const PATIENCE_MS = 3000;
+const RETRY_TIMEOUT_MS = 3000;
 
 /** Lends `work` a folder in HDFS, and removes it afterwards. */
 export async function withScratch<T>(
   settings: Settings,
   work: (hdfs: WebHdfs, folder: string) => Promise<T>,
 ): Promise<T> {
-  const hdfs = new WebHdfs({ url: settings['hdfs.url'], user: currentUser() }, PATIENCE_MS);
-  const folder = `${runsDirectory(settings)}/doctor-${randomBytes(4).toString('hex')}`;
-  await ensureSharedDirectory(hdfs, runsDirectory(settings));
+  const hdfs = new WebHdfs({ url: settings['hdfs.url'], user: currentUser() }, RETRY_TIMEOUT_MS);
+  const folder = `${shufflesDirectory(settings)}/doctor-${randomBytes(4).toString('hex')}`;
+  await ensureSharedDirectory(hdfs, shufflesDirectory(settings));
   try {
     return await work(hdfs, folder);
   } finally {
@@ -32,7 +32,7 @@ export async function withScratch<T>(
 }
 
 export function checkJava(settings: Settings, say: (line: string) => void): Promise<Finding> {
-  return attempt('java', 'Install JDK 17 and Maven on this machine, or point JAVA_HOME at a JDK.', async () => {
+  return runCheck('java', 'Install JDK 17 and Maven on this machine, or point JAVA_HOME at a JDK.', async () => {
     const { jdk, profile } = await prepareToolkit(profileOf(settings['hadoop.version']), say);
     return `JDK ${jdk.version}, with the jars of Hadoop ${profile.version}`;
   });
@@ -40,14 +40,14 @@ export function checkJava(settings: Settings, say: (line: string) => void): Prom
 
 export function checkConf(settings: Settings): Promise<Finding> {
   const remedy = 'Jobs read this directory each time. Restore it, or run "mrbridge attach" with another.';
-  return attempt('conf', remedy, async () => readClusterConf(settings['hadoop.conf']).directory);
+  return runCheck('conf', remedy, async () => readClusterConf(settings['hadoop.conf']).directory);
 }
 
 export function checkWebHdfs(settings: Settings): Promise<Finding> {
   const remedy =
     'Set dfs.webhdfs.enabled=true on the NameNode and DataNodes, make their names resolve on this machine, ' +
     `and let ${currentUser()} write to ${settings['hdfs.directory']} or change mrbridge.hdfs.directory.`;
-  return attempt('webhdfs', remedy, () =>
+  return runCheck('webhdfs', remedy, () =>
     withScratch(settings, async (hdfs, folder) => {
       const content = randomBytes(16);
       const { path } = await hdfs.create(`${folder}/probe`, [content], 1);
@@ -63,7 +63,7 @@ export async function checkMaster(settings: Settings): Promise<{ finding: Findin
   const address = { family: settings.jobtracker ? 'classic' : 'yarn', master } as const;
   let workers = 0;
   const remedy = 'Start the master. If it has moved or been upgraded, run "mrbridge attach" again.';
-  const finding = await attempt('master', remedy, async () => {
+  const finding = await runCheck('master', remedy, async () => {
     const version = await detectVersion(address);
     if (version !== settings['hadoop.version']) {
       throw new Error(`${master} runs Hadoop ${version}, but this home is set up for ${settings['hadoop.version']}.`);
@@ -80,9 +80,9 @@ export async function checkMaster(settings: Settings): Promise<{ finding: Findin
 
 export function checkKafka(settings: Settings): Promise<Finding> {
   const remedy =
-    "Start Kafka, or mend mrbridge.kafka.brokers, the TLS and SASL settings, or the brokers' advertised.listeners.";
-  return attempt('kafka', remedy, async () => {
-    const kafka = new KafkaClient(kafkaOptions(settings), PATIENCE_MS);
+    "Start Kafka, or fix mrbridge.kafka.brokers, the TLS and SASL settings, or the brokers' advertised.listeners.";
+  return runCheck('kafka', remedy, async () => {
+    const kafka = new KafkaClient(kafkaOptions(settings), RETRY_TIMEOUT_MS);
     try {
       await kafka.connect();
       return `connected through ${settings['kafka.brokers'].join(', ')}`;

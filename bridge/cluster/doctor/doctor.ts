@@ -31,11 +31,7 @@ export async function* examine({ settings, runJob, say }: Examination): AsyncGen
     return;
   }
   if (anyFailed([java, conf, webHdfs, master])) {
-    yield note(
-      'workers',
-      'Not checked, as no job can run yet.',
-      'Mend the failures, then run "mrbridge doctor" again.',
-    );
+    yield note('workers', 'Not checked, as no job can run yet.', 'Fix the failures, then run "mrbridge doctor" again.');
     return;
   }
   say('Running probe jobs.');

@@ -22,7 +22,7 @@ export function anyFailed(findings: Finding[]): boolean {
 }
 
 /** Runs a check that describes what it found, or throws. */
-export async function attempt(check: string, remedy: string, work: () => Promise<string>): Promise<Finding> {
+export async function runCheck(check: string, remedy: string, work: () => Promise<string>): Promise<Finding> {
   try {
     return ok(check, await work());
   } catch (error) {

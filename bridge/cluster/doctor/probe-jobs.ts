@@ -71,7 +71,7 @@ async function runProbe(settings: Settings, runJob: RunJob, probe: Probe): Promi
       ];
     });
   } catch (error) {
-    return [failed(probe.name, messageOf(error), 'Mend that, then run "mrbridge doctor" again.')];
+    return [failed(probe.name, messageOf(error), 'Fix that, then run "mrbridge doctor" again.')];
   }
 }
 

@@ -3,10 +3,10 @@ import { pluginProperties } from '../control-plane.ts';
 import { assertKillIsSafe, installKillGuard } from '../kill-guard.ts';
 import type { Service } from '../service.ts';
 import { HadoopDaemons } from './hadoop-daemon.ts';
-import { type Layout, LOOPBACK, numbers } from './layout.ts';
+import { type ClusterLayout, LOOPBACK, numbers } from './layout.ts';
 
 /** HDFS, the JobTracker and the TaskTrackers of Hadoop 0.20 or 1.x. */
-export function classicServices(layout: Layout, toolkit: Toolkit): Service[] {
+export function classicServices(layout: ClusterLayout, toolkit: Toolkit): Service[] {
   const { workers, dataNodes, stock } = layout.shape;
   const replication = String(Math.min(2, dataNodes));
   const daemons = new HadoopDaemons(layout, toolkit, {

@@ -15,7 +15,7 @@ import { brokerCommand, KAFKA_JARS, KAFKA_READY, prepareBroker } from '../kafka.
 import { Processes } from '../processes.ts';
 import { type Service, startService } from '../service.ts';
 import { classicServices } from './classic-services.ts';
-import { type Endpoint, findPorts, Layout, numbers } from './layout.ts';
+import { ClusterLayout, type Endpoint, findPorts, numbers } from './layout.ts';
 import { yarnServices } from './yarn-services.ts';
 
 export type UpOptions = Partial<Omit<LocalShape, 'firstPort' | 'dataNodes'>>;
@@ -25,14 +25,14 @@ export interface ServiceStatus extends Endpoint {
   pid: number | null;
 }
 
-const LOCK_PATIENCE_MS = 600_000;
-const JOIN_PATIENCE_MS = 30_000;
+const LOCK_TIMEOUT_MS = 600_000;
+const JOIN_TIMEOUT_MS = 30_000;
 
 /** A worker's log says that it runs before the master has heard from it. */
-async function awaitWorkers(layout: Layout, say: (line: string) => void, signal?: AbortSignal): Promise<void> {
+async function awaitWorkers(layout: ClusterLayout, say: (line: string) => void, signal?: AbortSignal): Promise<void> {
   const { workers } = layout.shape;
   let joined = 0;
-  await until(JOIN_PATIENCE_MS, async () => {
+  await until(JOIN_TIMEOUT_MS, async () => {
     joined = await countWorkers(layout.master).catch(() => 0);
     return joined >= workers || signal?.aborted === true;
   });
@@ -55,7 +55,7 @@ export class LocalCluster {
 
   status(): ServiceStatus[] {
     const shape = readClusterFile(this.#home)?.local;
-    const endpoints = shape ? new Layout(this.#home, shape).endpoints() : [];
+    const endpoints = shape ? new ClusterLayout(this.#home, shape).endpoints() : [];
     return endpoints.map(({ name, ...where }) => ({ name, pid: this.#processes.pidOf(name) ?? null, ...where }));
   }
 
@@ -101,7 +101,7 @@ export class LocalCluster {
   }
 
   /** A running cluster keeps its shape. A stopped one takes the options, and its earlier size and version. */
-  async #settleLayout(options: UpOptions): Promise<Layout> {
+  async #settleLayout(options: UpOptions): Promise<ClusterLayout> {
     if (/[\s,:]/.test(this.#home)) {
       const next = 'Set MRBRIDGE_HOME to a path without spaces, commas or colons.';
       throw new BridgeError('BAD_CONFIG', `Hadoop cannot run tasks under "${this.#home}". ${next}`);
@@ -113,12 +113,12 @@ export class LocalCluster {
     }
     const earlier = stored?.local;
     if (earlier && this.status().some(({ pid }) => pid !== null)) {
-      if (isDeepStrictEqual({ ...earlier, ...options }, earlier)) return new Layout(this.#home, earlier);
+      if (isDeepStrictEqual({ ...earlier, ...options }, earlier)) return new ClusterLayout(this.#home, earlier);
       throw new BridgeError('REFUSED', 'The cluster is running with other options. Run "mrbridge cluster down" first.');
     }
     await this.#processes.stop();
     const workers = options.workers ?? earlier?.workers ?? 1;
-    const layout = new Layout(this.#home, {
+    const layout = new ClusterLayout(this.#home, {
       version: profileOf(options.version ?? earlier?.version ?? DEFAULT_VERSION).version,
       workers,
       dataNodes: Math.max(workers, earlier?.dataNodes ?? 0),
@@ -136,7 +136,7 @@ export class LocalCluster {
   }
 
   /** In an order in which each comes after those that it waits for. */
-  async #services(layout: Layout, say: (line: string) => void): Promise<Service[]> {
+  async #services(layout: ClusterLayout, say: (line: string) => void): Promise<Service[]> {
     const { version, brokers, brokerHeapMb, workers, stock } = layout.shape;
     const toolkit = await prepareToolkit(profileOf(version), say);
     const jars = await fetchJars(KAFKA_JARS, say);
@@ -166,7 +166,7 @@ export class LocalCluster {
     const name = `\0mrbridge:${this.#home.slice(-90)}`;
     const lock = createServer().unref();
     await retry(
-      { patienceMs: LOCK_PATIENCE_MS },
+      { retryTimeoutMs: LOCK_TIMEOUT_MS },
       () =>
         new Promise<void>((resolve, reject) => lock.removeAllListeners().once('error', reject).listen(name, resolve)),
     );

@@ -10,7 +10,7 @@ import { type Properties, readSiteFiles, siteXml } from '../../hadoop/site-xml.t
 import type { Toolkit } from '../../hadoop/toolkit.ts';
 import { utf8Environment } from '../../toolchain/jdk.ts';
 import type { Service } from '../service.ts';
-import type { Layout } from './layout.ts';
+import type { ClusterLayout } from './layout.ts';
 
 /** Properties by the file that they belong in, such as `core-site.xml`. */
 export type SiteFiles = Record<string, Properties>;
@@ -37,11 +37,11 @@ export function writeConf(folder: string, family: string, layers: SiteFiles[]): 
 
 /** Makes the services of one local Hadoop cluster, each with a configuration folder of its own. */
 export class HadoopDaemons {
-  readonly #layout: Layout;
+  readonly #layout: ClusterLayout;
   readonly #toolkit: Toolkit;
   readonly #site: SiteFiles;
 
-  constructor(layout: Layout, toolkit: Toolkit, site: SiteFiles) {
+  constructor(layout: ClusterLayout, toolkit: Toolkit, site: SiteFiles) {
     this.#layout = layout;
     this.#toolkit = toolkit;
     this.#site = site;

@@ -46,7 +46,7 @@ export function numbers(count: number): number[] {
 }
 
 /** Where everything of a local cluster is: names, ports and folders. */
-export class Layout {
+export class ClusterLayout {
   readonly home: string;
   readonly shape: LocalShape;
 

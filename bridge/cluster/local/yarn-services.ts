@@ -3,10 +3,10 @@ import { join } from 'node:path';
 import type { Toolkit } from '../../hadoop/toolkit.ts';
 import type { Service } from '../service.ts';
 import { HadoopDaemons } from './hadoop-daemon.ts';
-import { type Layout, LOOPBACK, numbers } from './layout.ts';
+import { type ClusterLayout, LOOPBACK, numbers } from './layout.ts';
 
 /** HDFS, the ResourceManager and the NodeManagers of Hadoop 3. */
-export function yarnServices(layout: Layout, toolkit: Toolkit): Service[] {
+export function yarnServices(layout: ClusterLayout, toolkit: Toolkit): Service[] {
   const { workers, dataNodes } = layout.shape;
   const replication = String(Math.min(2, dataNodes));
   const daemons = new HadoopDaemons(layout, toolkit, {

@@ -28,12 +28,12 @@ const NAME_NODE = 'namenoderpcaddress';
  */
 export class WebHdfs {
   readonly options: WebHdfsOptions;
-  readonly #patienceMs: number;
+  readonly #retryTimeoutMs: number;
   readonly #failedDataNodes = new Set<string>();
 
-  constructor(options: WebHdfsOptions, patienceMs: number) {
+  constructor(options: WebHdfsOptions, retryTimeoutMs: number) {
     this.options = options;
-    this.#patienceMs = patienceMs;
+    this.#retryTimeoutMs = retryTimeoutMs;
   }
 
   /**
@@ -127,7 +127,7 @@ export class WebHdfs {
   async #persist<T>(doing: string, attempt: (tries: number) => Promise<T>): Promise<T> {
     const worthRetrying = (error: unknown): boolean => !(error instanceof BridgeError);
     try {
-      return await retry({ patienceMs: this.#patienceMs, worthRetrying }, attempt);
+      return await retry({ retryTimeoutMs: this.#retryTimeoutMs, worthRetrying }, attempt);
     } catch (error) {
       throw this.#explain(error, doing);
     }

@@ -1,6 +1,6 @@
 import { hasCode, messageOf } from '../../base/errors.ts';
 import type { Location } from '../messages.ts';
-import type { Parcel, Transport } from './transport.ts';
+import type { FramedSegment, Transport } from './transport.ts';
 
 export interface AutoPolicy {
   maxPushedSegmentBytes: number;
@@ -26,15 +26,15 @@ export class AutoTransport implements Transport {
     this.#budgetBytes = policy.budgetBytes;
   }
 
-  async store(name: string, parcels: Parcel[]): Promise<Location[]> {
-    const locations = new Map<Parcel, Location>();
-    const send = async (transport: Transport, chosen: Parcel[]): Promise<void> => {
+  async store(name: string, segments: FramedSegment[]): Promise<Location[]> {
+    const locations = new Map<FramedSegment, Location>();
+    const send = async (transport: Transport, chosen: FramedSegment[]): Promise<void> => {
       for (const [i, location] of (await transport.store(name, chosen)).entries()) locations.set(chosen[i], location);
     };
     try {
       await send(
         this.#push,
-        parcels.filter((parcel) => this.#admit(parcel)),
+        segments.filter((segment) => this.#admit(segment)),
       );
     } catch (error) {
       if (!hasCode(error, 'REFUSED', 'UNREACHABLE')) throw error;
@@ -43,16 +43,16 @@ export class AutoTransport implements Transport {
     }
     await send(
       this.#pull,
-      parcels.filter((parcel) => !locations.has(parcel)),
+      segments.filter((segment) => !locations.has(segment)),
     );
-    return parcels.map((parcel) => locations.get(parcel) as Location);
+    return segments.map((segment) => locations.get(segment) as Location);
   }
 
   load(bucket: number, location: Location): AsyncIterable<Buffer> {
     return ('offsets' in location ? this.#push : this.#pull).load(bucket, location);
   }
 
-  #admit({ storedBytes }: Parcel): boolean {
+  #admit({ storedBytes }: FramedSegment): boolean {
     if (storedBytes > Math.min(this.#budgetBytes, this.#policy.maxPushedSegmentBytes)) return false;
     this.#budgetBytes -= storedBytes;
     return true;

@@ -1,6 +1,6 @@
 import type { WebHdfs } from '../../hadoop/hdfs/webhdfs.ts';
-import type { Location, Run } from '../messages.ts';
-import type { Parcel, Transport } from './transport.ts';
+import type { Location, Shuffle } from '../messages.ts';
+import type { FramedSegment, Transport } from './transport.ts';
 
 /**
  * Segments in HDFS, read by range. Each spill is one file, written while it is still in memory, so that a write
@@ -8,21 +8,21 @@ import type { Parcel, Transport } from './transport.ts';
  */
 export class PullTransport implements Transport {
   readonly #hdfs: WebHdfs;
-  readonly #run: Run;
+  readonly #shuffle: Shuffle;
   readonly #replication: number;
 
-  constructor(hdfs: WebHdfs, run: Run, replication: number) {
+  constructor(hdfs: WebHdfs, shuffle: Shuffle, replication: number) {
     this.#hdfs = hdfs;
-    this.#run = run;
+    this.#shuffle = shuffle;
     this.#replication = replication;
   }
 
-  async store(name: string, parcels: Parcel[]): Promise<Location[]> {
-    if (parcels.length === 0) return [];
-    const frames = parcels.flatMap((parcel) => parcel.frames);
-    const file = await this.#hdfs.create(`${this.#run.directory}/${name}`, frames, this.#replication);
+  async store(name: string, segments: FramedSegment[]): Promise<Location[]> {
+    if (segments.length === 0) return [];
+    const frames = segments.flatMap((segment) => segment.frames);
+    const file = await this.#hdfs.create(`${this.#shuffle.directory}/${name}`, frames, this.#replication);
     let end = 0;
-    return parcels.map(({ storedBytes: length }) => {
+    return segments.map(({ storedBytes: length }) => {
       end += length;
       return { ...file, offset: end - length, length };
     });

@@ -1,8 +1,8 @@
 import { BridgeError } from '../../base/errors.ts';
 import { mapLimited } from '../../base/waiting.ts';
 import type { KafkaClient } from '../../kafka/client.ts';
-import { type Location, laneNumber, lanePartition, type Run } from '../messages.ts';
-import type { Parcel, Transport } from './transport.ts';
+import { type Location, laneNumber, lanePartition, type Shuffle } from '../messages.ts';
+import type { FramedSegment, Transport } from './transport.ts';
 
 const FRAMES_IN_FLIGHT = 4;
 
@@ -12,24 +12,24 @@ const FRAMES_IN_FLIGHT = 4;
  */
 export class PushTransport implements Transport {
   readonly #kafka: KafkaClient;
-  readonly #run: Run;
+  readonly #shuffle: Shuffle;
 
-  constructor(kafka: KafkaClient, run: Run) {
+  constructor(kafka: KafkaClient, shuffle: Shuffle) {
     this.#kafka = kafka;
-    this.#run = run;
+    this.#shuffle = shuffle;
   }
 
-  async store(_name: string, parcels: Parcel[]): Promise<Location[]> {
-    const frames = parcels.flatMap(({ bucket, frames }) => frames.map((frame) => ({ bucket, frame })));
+  async store(_name: string, segments: FramedSegment[]): Promise<Location[]> {
+    const frames = segments.flatMap(({ bucket, frames }) => frames.map((frame) => ({ bucket, frame })));
     const offsets = await mapLimited(frames, FRAMES_IN_FLIGHT, ({ bucket, frame }) =>
-      this.#kafka.append(lanePartition(this.#run, laneNumber(this.#run, bucket)), frame),
+      this.#kafka.append(lanePartition(this.#shuffle, laneNumber(this.#shuffle, bucket)), frame),
     );
-    return parcels.map((parcel) => ({ offsets: offsets.splice(0, parcel.frames.length) }));
+    return segments.map((segment) => ({ offsets: offsets.splice(0, segment.frames.length) }));
   }
 
   async *load(bucket: number, location: Location): AsyncGenerator<Buffer> {
     if (!('offsets' in location)) throw new TypeError('not a pushed segment');
-    const lane = lanePartition(this.#run, laneNumber(this.#run, bucket));
+    const lane = lanePartition(this.#shuffle, laneNumber(this.#shuffle, bucket));
     for (const offset of location.offsets) {
       const [record] = await this.#kafka.read(lane, offset, 1, 0);
       if (!record) throw new BridgeError('NOT_FOUND', `${lane.topic} has no record at offset ${offset}.`);

@@ -3,12 +3,12 @@ import { PassThrough } from 'node:stream';
 import test from 'ava';
 import fc from 'fast-check';
 import { Combiner } from '../../../bridge/agent/combiner.ts';
-import { Kind, Outlet, readFrames } from '../../../bridge/agent/link.ts';
+import { Kind, MessageWriter, readMessages } from '../../../bridge/agent/pipe.ts';
 import { Shipper } from '../../../bridge/agent/shipper.ts';
 import { Task } from '../../../bridge/agent/task.ts';
 import { KIB, MIB } from '../../../bridge/base/units.ts';
 import { Framer, unframe } from '../../../bridge/records/frames.ts';
-import { RunReader } from '../../../bridge/records/run-reader.ts';
+import { SortedRunReader } from '../../../bridge/records/sorted-run-reader.ts';
 import { type Assignment, encodeAssignment } from '../../../bridge/shuffle/assignment.ts';
 import type { Transport } from '../../../bridge/shuffle/transport/transport.ts';
 import {
@@ -71,7 +71,13 @@ function runOnRecords(program: Program, input: Buffer): string {
 
 /** The Kafka client of a task connects on first use, and a combiner never uses it. */
 function taskFor({ lines = true, mapBufferBytes = MIB }: Setup): Task {
-  const given = { run: { buckets: 3 }, family: 'classic', kafka: { brokers: [] }, maxRecordBytes: MIB, mapBufferBytes };
+  const given = {
+    shuffle: { buckets: 3 },
+    family: 'classic',
+    kafka: { brokers: [] },
+    maxRecordBytes: MIB,
+    mapBufferBytes,
+  };
   const assignment = encodeAssignment(given as unknown as Assignment);
   return new Task(new URLSearchParams({ assignment, feedsLines: `${lines}`, combinesLines: `${lines}` }));
 }
@@ -79,8 +85,8 @@ function taskFor({ lines = true, mapBufferBytes = MIB }: Setup): Task {
 function memoryTransport(): Transport {
   const stored: Buffer[] = [];
   return {
-    store: async (_name, parcels) =>
-      parcels.map(({ frames }) => ({ offsets: [stored.push(Buffer.concat(frames)) - 1] })),
+    store: async (_name, segments) =>
+      segments.map(({ frames }) => ({ offsets: [stored.push(Buffer.concat(frames)) - 1] })),
     load: (_bucket, location) => arriving('offsets' in location ? [stored[location.offsets[0]]] : []),
   };
 }
@@ -91,7 +97,7 @@ async function playAdapter(
   { program, lines = true, sizes = [64 * KIB] }: Setup,
 ): Promise<void> {
   let input: Buffer[] = [];
-  for await (const { kind, payload } of readFrames(pipe)) {
+  for await (const { kind, payload } of readMessages(pipe)) {
     if (kind === Kind.COMBINE) input = [];
     if (kind === Kind.DATA) input.push(payload);
     if (kind !== Kind.END) continue;
@@ -107,7 +113,7 @@ async function combine(buckets: Plain[][], setup: Setup): Promise<{ combiner: Co
   const pipe = new PassThrough({ transform: (chunk, _encoding, done) => done(null, Buffer.from(chunk)) });
   const transport = memoryTransport();
   const shipper = new Shipper(transport, 'attempt', new Framer('auto'));
-  const combiner = new Combiner(taskFor(setup), new Outlet(pipe), shipper);
+  const combiner = new Combiner(taskFor(setup), new MessageWriter(pipe), shipper);
   const adapter = playAdapter(pipe, combiner, setup);
   for (const [bucket, records] of buckets.entries())
     await Promise.race([combiner.combine(bucket, () => sourceOf(records)), adapter]);
@@ -118,7 +124,7 @@ async function combine(buckets: Plain[][], setup: Setup): Promise<{ combiner: Co
     for (const segment of stored) {
       const pieces: Buffer[] = [];
       for await (const piece of unframe(transport.load(bucket, segment.location), segment)) pieces.push(piece);
-      segments[bucket].push(drain(new RunReader(Buffer.concat(pieces))));
+      segments[bucket].push(drain(new SortedRunReader(Buffer.concat(pieces))));
     }
   }
   return { combiner, segments };

@@ -7,7 +7,7 @@ import { KIB, sum } from '../../../bridge/base/units.ts';
 import { type Compression, FRAME_PAYLOAD_BYTES, Framer, unframe } from '../../../bridge/records/frames.ts';
 import { type Layout, LineLayout, RecordLayout, SegmentLayout } from '../../../bridge/records/layouts.ts';
 import { Packer } from '../../../bridge/records/packer.ts';
-import { RunReader } from '../../../bridge/records/run-reader.ts';
+import { SortedRunReader } from '../../../bridge/records/sorted-run-reader.ts';
 import {
   anyRecord,
   arriving,
@@ -60,16 +60,16 @@ test('the largest count survives a segment', (t) => {
   const segment = joined(packer.pack(sourceOf(records)));
   t.is(segment.toString('hex'), '0102ffffffff076b7676');
   t.is(packer.recordBytes, 6_442_450_941);
-  t.deepEqual(drain(new RunReader(segment)), records);
+  t.deepEqual(drain(new SortedRunReader(segment)), records);
 });
 
-function readerOver(chunks: Buffer[]): RunReader {
-  return new RunReader((into) => chunks.shift()?.copy(into) ?? 0);
+function readerOver(chunks: Buffer[]): SortedRunReader {
+  return new SortedRunReader((into) => chunks.shift()?.copy(into) ?? 0);
 }
 
 test('a run reads back from memory, and from reads that stop anywhere', (t) => {
   const property = fc.property(listOf(anyRecord, 20), chunkSizes(1, 100), (records, sizes) => {
-    deepStrictEqual(drain(new RunReader(segmentOf(records))), records);
+    deepStrictEqual(drain(new SortedRunReader(segmentOf(records))), records);
     deepStrictEqual(drain(readerOver(cut(segmentOf(records), sizes))), records);
   });
   t.notThrows(() => fc.assert(property, seeded(60)));
@@ -79,7 +79,7 @@ test('a run that is cut inside any part of a record is lost data', (t) => {
   const segment = segmentOf([{ key: 'key', value: 'v'.repeat(130), count: 200 }]);
   for (let length = 1; length < segment.length; length++) {
     const part = segment.subarray(0, length);
-    t.throws(() => drain(new RunReader(part)), { code: 'DATA_LOST' }, `${length} bytes in memory`);
+    t.throws(() => drain(new SortedRunReader(part)), { code: 'DATA_LOST' }, `${length} bytes in memory`);
     t.throws(() => drain(readerOver([part])), { code: 'DATA_LOST' }, `${length} bytes on disk`);
   }
   const large = segmentOf([{ key: 'key', value: 'v'.repeat(70 * KIB), count: 1 }]);

@@ -16,28 +16,28 @@ test("when Hadoop has lost an attempt's diagnostics, the cause comes from the ta
   const worker = createServer((request, response) => response.end(request.url.includes('syslog') ? SYSLOG : ''));
   await once(worker.listen(0, '127.0.0.1'), 'listening');
   t.teardown(() => worker.close().closeAllConnections());
-  const draft = { files: [], cwd: '/', profile: profileOf('1.2.1'), conf: new JobConf([], 'classic') };
+  const spec = { files: [], cwd: '/', profile: profileOf('1.2.1'), conf: new JobConf([], 'classic') };
   const failure = {
     attempt: 'attempt_1_0001_m_000000_0',
     web: `http://127.0.0.1:${worker.address().port}`,
     details: '',
   };
   t.is(
-    (await diagnose(draft, failure)).cause,
+    (await diagnose(spec, failure)).cause,
     'The input hdfs://master/in/a.gz is empty, cut short or not really compressed.',
   );
 });
 
 test("Hadoop 3's account of a timeout is understood", async (t) => {
-  const draft = { files: [], cwd: '/', profile: profileOf('3.4.2'), conf: new JobConf([], 'yarn') };
+  const spec = { files: [], cwd: '/', profile: profileOf('3.4.2'), conf: new JobConf([], 'yarn') };
   const attempt = 'attempt_1_0001_m_000000_0';
   const details = `AttemptID:${attempt} task timeout set: 40s, taskTimedOut: true; task stuck timeout set: 600s, taskStuck: false`;
-  t.regex((await diagnose(draft, { attempt, web: '', details })).cause, /timed out: .* for 40 seconds/);
+  t.regex((await diagnose(spec, { attempt, web: '', details })).cause, /timed out: .* for 40 seconds/);
 });
 
 function diagnoseWithoutLogs(details: string) {
-  const draft = { files: [], cwd: '/', profile: profileOf('1.2.1'), conf: new JobConf([], 'classic') };
-  return diagnose(draft, { attempt: 'attempt_1_0001_m_000000_0', web: '', details });
+  const spec = { files: [], cwd: '/', profile: profileOf('1.2.1'), conf: new JobConf([], 'classic') };
+  return diagnose(spec, { attempt: 'attempt_1_0001_m_000000_0', web: '', details });
 }
 
 test('a task that its worker could not set up has the reason from the second line', async (t) => {

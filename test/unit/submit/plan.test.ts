@@ -4,7 +4,7 @@ import { JobConf } from '../../../bridge/hadoop/job-conf.ts';
 import { QUICK_COMPILER } from '../../../bridge/hadoop/toolkit.ts';
 import { profileOf } from '../../../bridge/hadoop/versions.ts';
 import { comparatorSpecs, dialectOf } from '../../../bridge/records/dialect.ts';
-import { wordsOf } from '../../../bridge/submit/draft.ts';
+import { wordsOf } from '../../../bridge/submit/job-spec.ts';
 import { planShuffle } from '../../../bridge/submit/plan.ts';
 import { instructionsFor } from '../../../bridge/submit/swaps.ts';
 import { warningsFor } from '../../../bridge/submit/warnings.ts';
@@ -14,7 +14,7 @@ const PARTITIONER = { 'mapred.partitioner.class': `${LIB}KeyFieldBasedPartitione
 const COMPARATOR = { 'mapred.output.key.comparator.class': `${LIB}KeyFieldBasedComparator` };
 const settings = loadSettings('/nonexistent', {});
 
-function draft(properties = {}, more = {}, version = '1.2.1') {
+function spec(properties = {}, more = {}, version = '1.2.1') {
   const profile = profileOf(version);
   const base = {
     'mapred.job.tracker': 'master:8021',
@@ -39,16 +39,16 @@ test("Streaming's usual classes go through the broker", (t) => {
     'mapred.mapper.class': `${LIB}IdentityMapper`,
     'mapred.reducer.class': `${LIB}aggregate.ValueAggregatorReducer`,
   };
-  t.deepEqual(planShuffle(draft({ ...usual, 'mapred.reduce.tasks': '3' }), settings), {
+  t.deepEqual(planShuffle(spec({ ...usual, 'mapred.reduce.tasks': '3' }), settings), {
     shuffle: 'auto',
     reducers: 3,
     buckets: 3,
   });
-  t.is(planShuffle(draft({ 'mapred.reduce.tasks': '3' }), { ...settings, balance: true }).buckets, 96);
+  t.is(planShuffle(spec({ 'mapred.reduce.tasks': '3' }), { ...settings, balance: true }).buckets, 96);
 });
 
 test('each fallback gives its reason', (t) => {
-  const reason = (properties) => planShuffle(draft(properties), settings).reason;
+  const reason = (properties) => planShuffle(spec(properties), settings).reason;
   t.is(reason({ 'mapred.reduce.tasks': '0' }), 'the job has no reducers');
   t.is(reason({ 'mapred.partitioner.class': 'com.example.Own' }), 'the partitioner is the Java class com.example.Own');
   t.is(reason({ 'mapred.output.value.groupfn.class': 'Own' }), 'the grouping comparator is the Java class Own');
@@ -60,18 +60,18 @@ test('each fallback gives its reason', (t) => {
 test('HDFS packets grow only for a bridge job that writes one file a task and has not chosen a size', (t) => {
   const text = { 'mapred.output.format.class': 'org.apache.hadoop.mapred.TextOutputFormat' };
   const run = { id: 'r', buckets: 1 };
-  const packet = (job, itsRun) => instructionsFor(job, settings, itsRun)['swap:dfs.write.packet.size'];
-  t.is(packet(draft(text), run), '262144');
-  t.is(packet(draft(text), undefined), undefined);
-  t.is(packet(draft({ ...text, 'dfs.write.packet.size': '65536' }), run), undefined);
-  t.is(packet(draft({ 'mapred.output.format.class': `${LIB}MultipleTextOutputFormat` }), run), undefined);
-  t.is(packet(draft(text, {}, '3.4.2'), run), undefined);
+  const packet = (job, itsShuffle) => instructionsFor(job, settings, itsShuffle)['swap:dfs.write.packet.size'];
+  t.is(packet(spec(text), run), '262144');
+  t.is(packet(spec(text), undefined), undefined);
+  t.is(packet(spec({ ...text, 'dfs.write.packet.size': '65536' }), run), undefined);
+  t.is(packet(spec({ 'mapred.output.format.class': `${LIB}MultipleTextOutputFormat` }), run), undefined);
+  t.is(packet(spec(text, {}, '3.4.2'), run), undefined);
 });
 
 test("a job's own JVM options and reuse setting win", (t) => {
   const run = { id: 'r', buckets: 1 };
   const own = instructionsFor(
-    draft({ 'mapred.child.java.opts': '-Xmx1g -XX:+UseG1GC' }, { args: ['-D', 'mapred.job.reuse.jvm.num.tasks=1'] }),
+    spec({ 'mapred.child.java.opts': '-Xmx1g -XX:+UseG1GC' }, { args: ['-D', 'mapred.job.reuse.jvm.num.tasks=1'] }),
     settings,
     run,
   );
@@ -83,7 +83,7 @@ test("a job's own JVM options and reuse setting win", (t) => {
   t.is(own['swap:mapred.map.child.java.opts'], `${ahead.join(' ')} -Xmx1g -XX:+UseG1GC`);
   t.false('swap:mapred.job.reuse.jvm.num.tasks' in own);
   t.deepEqual(
-    instructionsFor(draft({ 'mapred.output.dir': 'hdfs://n/out' }), { ...settings, shuffle: 'stock' }, undefined),
+    instructionsFor(spec({ 'mapred.output.dir': 'hdfs://n/out' }), { ...settings, shuffle: 'stock' }, undefined),
     {},
   );
 });
@@ -94,36 +94,36 @@ test('commands split as Streaming splits them', (t) => {
 
 const WARNINGS = {
   'a -k field beyond the key': [
-    draft({ ...COMPARATOR, 'mapred.text.key.comparator.options': '-k2,2n' }),
+    spec({ ...COMPARATOR, 'mapred.text.key.comparator.options': '-k2,2n' }),
     /field 2, beyond the key.*stream\.num\.map\.output\.key\.fields=2/,
   ],
   'partitioner options without their class': [
-    draft({ 'mapred.text.key.partitioner.options': '-k1,1' }),
+    spec({ 'mapred.text.key.partitioner.options': '-k1,1' }),
     /Add -partitioner \S+KeyFieldBasedPartitioner/,
   ],
   'comparator options without their class': [
-    draft({ 'mapred.text.key.comparator.options': '-n' }),
+    spec({ 'mapred.text.key.comparator.options': '-n' }),
     /Add -D mapred\.output\.key\.comparator\.class=/,
   ],
   'a Hadoop 2 property': [
-    draft({ 'mapreduce.job.reduces': '4' }),
+    spec({ 'mapreduce.job.reduces': '4' }),
     /mapreduce\.job\.reduces is a Hadoop 2 name.*-D mapred\.reduce\.tasks=4/,
   ],
   'a Hadoop 2 class': [
-    draft({
+    spec({
       'mapreduce.job.output.key.comparator.class': 'org.apache.hadoop.mapreduce.lib.partition.KeyFieldBasedComparator',
     }),
     /-D mapred\.output\.key\.comparator\.class=org\.apache\.hadoop\.mapred\.lib\.KeyFieldBasedComparator/,
   ],
   'a -cmdenv value with a space': [
-    draft({}, { args: ['-cmdenv', 'A=b c'] }),
+    spec({}, { args: ['-cmdenv', 'A=b c'] }),
     /-cmdenv A will be cut at its first space/,
   ],
   'a shipped name with a space': [
-    draft({}, { files: [{ path: '/a b', name: 'a b', inJar: true }] }),
+    spec({}, { files: [{ path: '/a b', name: 'a b', inJar: true }] }),
     /"a b" will not reach the task/,
   ],
-  'a shipped zip': [draft({}, { files: [{ path: '/m.zip', name: 'm.zip', inJar: true }] }), /as lib\/m\.zip/],
+  'a shipped zip': [spec({}, { files: [{ path: '/m.zip', name: 'm.zip', inJar: true }] }), /as lib\/m\.zip/],
 };
 
 for (const [title, [job, expected]] of Object.entries(WARNINGS)) {
@@ -137,8 +137,8 @@ test('the Hadoop 2 comparator class reads only its own property names on 1.2.1',
   const newer = {
     'mapred.output.key.comparator.class': 'org.apache.hadoop.mapreduce.lib.partition.KeyFieldBasedComparator',
   };
-  const ignored = draft({ ...newer, 'mapred.text.key.comparator.options': '-r' });
-  const heeded = draft({ ...newer, 'mapreduce.partition.keycomparator.options': '-r' });
+  const ignored = spec({ ...newer, 'mapred.text.key.comparator.options': '-r' });
+  const heeded = spec({ ...newer, 'mapreduce.partition.keycomparator.options': '-r' });
   t.is(dialectOf(ignored.conf, 1).order, undefined);
   t.regex(warningsFor(ignored).join(), /Use org\.apache\.hadoop\.mapred\.lib\.KeyFieldBasedComparator/);
   t.like(comparatorSpecs(heeded.conf), [{ reverse: true }]);
@@ -154,14 +154,14 @@ test('a sound job gets no warning', (t) => {
   };
   t.deepEqual(
     warningsFor(
-      draft(
+      spec(
         { ...secondarySort, 'stream.num.map.output.key.fields': '2' },
         { args: ['-cmdenv', 'A=b', '-mapper', 'a b'] },
       ),
     ),
     [],
   );
-  t.deepEqual(warningsFor(draft({ ...secondarySort, 'map.output.key.field.separator': ',' })), []);
-  t.deepEqual(warningsFor(draft({ 'mapreduce.job.reduces': '4', 'mapred.reduce.tasks': '4' })), []);
-  t.deepEqual(warningsFor(draft({ 'mapreduce.job.reduces': '4' }, {}, '3.4.2')), []);
+  t.deepEqual(warningsFor(spec({ ...secondarySort, 'map.output.key.field.separator': ',' })), []);
+  t.deepEqual(warningsFor(spec({ 'mapreduce.job.reduces': '4', 'mapred.reduce.tasks': '4' })), []);
+  t.deepEqual(warningsFor(spec({ 'mapreduce.job.reduces': '4' }, {}, '3.4.2')), []);
 });

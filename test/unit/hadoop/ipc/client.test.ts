@@ -1,27 +1,27 @@
 import { getEventListeners } from 'node:events';
 import test from 'ava';
-import { Bell, until } from '../../../../bridge/base/waiting.ts';
+import { Notifier, until } from '../../../../bridge/base/waiting.ts';
 import { MAX_PENDING_CALLS } from '../../../../bridge/hadoop/ipc/client.ts';
 import { ipcClient, ipcServer, rawServer, soon } from './loopback.ts';
 import { int, samples } from './samples.ts';
 
 const { launchReply, quietReply, errorReply } = samples;
 
-/** Echoes calls, but holds `launchReply` back until the bell rings. */
-function holding(bell: Bell, connections: AbortSignal[]) {
+/** Echoes calls, but holds `launchReply` back until the changed rings. */
+function holding(changed: Notifier, connections: AbortSignal[]) {
   return async (_header: Buffer, call: Buffer, closed: AbortSignal) => {
     if (!connections.includes(closed)) connections.push(closed);
-    if (call.equals(launchReply)) await bell.wait(20_000);
+    if (call.equals(launchReply)) await changed.wait(20_000);
     return call;
   };
 }
 
 test('matches replies that come out of order on one connection', async (t) => {
-  const [bell, connections, signal] = [new Bell(), [], soon()];
-  const client = ipcClient(t, (await ipcServer(t, { handle: holding(bell, connections) })).address);
+  const [changed, connections, signal] = [new Notifier(), [], soon()];
+  const client = ipcClient(t, (await ipcServer(t, { handle: holding(changed, connections) })).address);
   const slow = client.call(launchReply, signal);
   t.deepEqual(await client.call(errorReply, signal), errorReply);
-  bell.ring();
+  changed.notify();
   t.deepEqual(await slow, launchReply);
   t.is(connections.length, 1);
   t.is(getEventListeners(signal, 'abort').length, 0);
@@ -47,9 +47,9 @@ test('drops a silent connection once a call has timed out', async (t) => {
 });
 
 test('after an abandoned call, its neighbour is still answered and new calls use a new connection', async (t) => {
-  const bell = new Bell();
+  const changed = new Notifier();
   const connections: AbortSignal[] = [];
-  const client = ipcClient(t, (await ipcServer(t, { handle: holding(bell, connections) })).address);
+  const client = ipcClient(t, (await ipcServer(t, { handle: holding(changed, connections) })).address);
   const impatient = new AbortController();
   const [abandoned, neighbour] = [client.call(launchReply, impatient.signal), client.call(launchReply, soon())];
   await client.call(quietReply, soon());
@@ -57,7 +57,7 @@ test('after an abandoned call, its neighbour is still answered and new calls use
   await t.throwsAsync(abandoned, { code: 'UNREACHABLE' });
   await client.call(quietReply, soon());
   t.is(connections.length, 2);
-  bell.ring();
+  changed.notify();
   t.deepEqual(await neighbour, launchReply);
   t.true(await until(10_000, () => connections[0].aborted));
   t.false(connections[1].aborted);

@@ -1,7 +1,7 @@
 import test from 'ava';
 import fc from 'fast-check';
 import { hasCode } from '../../../../bridge/base/errors.ts';
-import { Bell, pause, until } from '../../../../bridge/base/waiting.ts';
+import { Notifier, pause, until } from '../../../../bridge/base/waiting.ts';
 import { readFailure } from '../../../../bridge/hadoop/ipc/messages.ts';
 import { readWhole } from '../../../../bridge/hadoop/ipc/reader.ts';
 import { MAX_IPC_BYTES } from '../../../../bridge/hadoop/ipc/server.ts';
@@ -88,10 +88,10 @@ test('accepts a frame of the largest size', async (t) => {
 });
 
 test('holds back calls beyond the limit, and answers them all in the end', async (t) => {
-  const bell = new Bell();
+  const changed = new Notifier();
   let started = 0;
   const handle = async (_header: Buffer, call: Buffer) => {
-    if (++started <= MAX_CALLS_IN_FLIGHT) await bell.wait(20_000);
+    if (++started <= MAX_CALLS_IN_FLIGHT) await changed.wait(20_000);
     return call;
   };
   const client = ipcClient(t, (await ipcServer(t, { handle })).address);
@@ -99,7 +99,7 @@ test('holds back calls beyond the limit, and answers them all in the end', async
   const replies = Promise.all(calls.map((call) => client.call(call, soon())));
   await until(10_000, () => started >= MAX_CALLS_IN_FLIGHT);
   t.is(started, MAX_CALLS_IN_FLIGHT);
-  bell.ring();
+  changed.notify();
   t.deepEqual(await replies, calls);
 });
 

@@ -12,12 +12,12 @@ import java.util.function.Consumer;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapred.TaskAttemptID;
 
-/** One task's conversation with the Node process that does its shuffle. link.ts describes the frames. */
+/** One task's conversation with the Node process that does its shuffle. pipe.ts describes the messages. */
 final class Agent implements Closeable {
   static final int START = 1, DATA = 2, END = 3, COMMIT = 4, COMBINED = 5, COMBINED_END = 6, GAVE_UP = 7;
   static final int CREDIT = 8, PROGRESS = 9, COMBINE = 10, REPLY = 11, FAILED = 12;
   static final int MAX_CHUNK = 256 * 1024;
-  /** How many DATA frames may be on their way to the agent. */
+  /** How many DATA messages may be on their way to the agent. */
   private static final int WINDOW = 32;
 
   private final AgentProcess process;
@@ -27,7 +27,7 @@ final class Agent implements Closeable {
   private final Semaphore credits = new Semaphore(WINDOW);
   private volatile boolean closed;
 
-  /** The payload of the frame that {@link #next} returned last. */
+  /** The payload of the message that {@link #next} returned last. */
   byte[] payload = new byte[MAX_CHUNK];
   int length;
 
@@ -82,7 +82,7 @@ final class Agent implements Closeable {
     }
   }
 
-  /** Reads on to the next frame that is not a credit or a progress report, and returns its kind. */
+  /** Reads on to the next message that is not a credit or a progress report, and returns its kind. */
   int next() throws IOException {
     for (;;) {
       int kind;
@@ -106,7 +106,7 @@ final class Agent implements Closeable {
   }
 
   Form reply() throws IOException {
-    if (next() != REPLY) throw failure("[BUG] The agent sent a frame out of turn.");
+    if (next() != REPLY) throw failure("[BUG] The agent sent a message out of turn.");
     return fields();
   }
 

@@ -3,7 +3,7 @@ package org.mrbridge;
 import java.io.IOException;
 import java.io.InputStream;
 
-/** The agent's DATA frames up to the next END, as one stream. */
+/** The agent's DATA messages up to the next END, as one stream. */
 final class ChunkInput extends InputStream {
   private final Agent agent;
   private int at;

@@ -3,7 +3,7 @@ package org.mrbridge;
 import java.io.IOException;
 import java.io.OutputStream;
 
-/** Bytes for the agent, gathered into frames of one kind. */
+/** Bytes for the agent, gathered into messages of one kind. */
 final class ChunkOutput extends OutputStream {
   private final Agent agent;
   private final int kind;

@@ -23,18 +23,18 @@ public final class Console {
 
       @Override
       public void write(byte[] bytes, int from, int count) {
-        say(new Form().put("printed", Base64.getEncoder().encodeToString(Arrays.copyOfRange(bytes, from, from + count))));
+        send(new Form().put("printed", Base64.getEncoder().encodeToString(Arrays.copyOfRange(bytes, from, from + count))));
       }
     }));
   }
 
-  public void say(Form message) {
+  public void send(Form message) {
     out.println(message);
     out.flush();
   }
 
   /** Null once the client has gone. */
-  public Form hear() throws IOException {
+  public Form receive() throws IOException {
     String line = in.readLine();
     return line == null ? null : Form.parse(line);
   }

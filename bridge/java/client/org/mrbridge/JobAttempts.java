@@ -23,24 +23,24 @@ public final class JobAttempts {
     try {
       JobClient client = new JobClient(new JobConf());
       RunningJob job = client.getJob(JobID.forName(args[0]));
-      int ended = job == null ? 0 : sayEnded(job, console);
+      int ended = job == null ? 0 : sendEnded(job, console);
       boolean running = job != null && !job.isComplete();
       if (running) {
-        sayRunning(client.getMapTaskReports(job.getID()), console);
-        sayRunning(client.getReduceTaskReports(job.getID()), console);
+        sendRunning(client.getMapTaskReports(job.getID()), console);
+        sendRunning(client.getReduceTaskReports(job.getID()), console);
       }
-      if (running || ended == 0) sayWorkers(client, console);
+      if (running || ended == 0) sendWorkers(client, console);
     } catch (IOException | RuntimeException e) {
-      console.say(JobRemote.failure(e));
+      console.send(JobRemote.failure(e));
     }
     System.exit(0);
   }
 
-  private static int sayEnded(RunningJob job, Console console) throws IOException {
+  private static int sendEnded(RunningJob job, Console console) throws IOException {
     int seen = 0;
     for (TaskCompletionEvent[] events; (events = job.getTaskCompletionEvents(seen)).length > 0; seen += events.length) {
       for (TaskCompletionEvent event : events) {
-        console.say(new Form()
+        console.send(new Form()
             .put("attempt", event.getTaskAttemptId())
             .put("status", event.getTaskStatus())
             .put("web", event.getTaskTrackerHttp()));
@@ -49,23 +49,23 @@ public final class JobAttempts {
     return seen;
   }
 
-  private static void sayRunning(TaskReport[] tasks, Console console) {
+  private static void sendRunning(TaskReport[] tasks, Console console) {
     for (TaskReport task : tasks) {
       for (TaskAttemptID attempt : task.getRunningTaskAttempts()) {
-        console.say(new Form().put("attempt", attempt).put("status", "RUNNING"));
+        console.send(new Form().put("attempt", attempt).put("status", "RUNNING"));
       }
     }
   }
 
   /** Only completion events carry a worker's web address. Running attempts and retired jobs borrow other jobs'. */
-  private static void sayWorkers(JobClient client, Console console) throws IOException {
+  private static void sendWorkers(JobClient client, Console console) throws IOException {
     JobStatus[] jobs = client.getAllJobs();
     Arrays.sort(jobs, Comparator.comparingLong(status -> -status.getStartTime()));
     for (int i = 0; i < Math.min(jobs.length, RECENT_JOBS); i++) {
       RunningJob job = client.getJob(jobs[i].getJobID());
       if (job == null) continue;
       for (TaskCompletionEvent event : job.getTaskCompletionEvents(0)) {
-        console.say(new Form().put("web", event.getTaskTrackerHttp()));
+        console.send(new Form().put("web", event.getTaskTrackerHttp()));
       }
     }
   }

@@ -28,11 +28,11 @@ public final class JobRemote {
   }
 
   public void serve(Console console) throws IOException {
-    for (Form request; (request = console.hear()) != null; ) {
+    for (Form request; (request = console.receive()) != null; ) {
       try {
-        console.say(answer(request).put("answered", true));
+        console.send(answer(request).put("answered", true));
       } catch (IOException | RuntimeException e) {
-        console.say(failure(e));
+        console.send(failure(e));
       }
     }
   }

@@ -37,7 +37,7 @@ public final class BridgeSubmitter extends StreamJob {
     try {
       System.exit(ToolRunner.run(submitter, Arrays.copyOfRange(args, 1, args.length)));
     } catch (Exception e) {
-      submitter.console.say(JobRemote.failure(e).put("exit", 1));
+      submitter.console.send(JobRemote.failure(e).put("exit", 1));
       System.exit(1);
     }
   }
@@ -55,9 +55,9 @@ public final class BridgeSubmitter extends StreamJob {
     Form job = new Form().put("output", output_);
     for (int i = 0; i < usersFiles; i++) job.put("file:" + i, packageFiles_.get(i));
     for (Map.Entry<String, String> property : jobConf_) job.put("conf:" + property.getKey(), jobConf_.get(property.getKey()));
-    console.say(job);
+    console.send(job);
 
-    Form plan = console.hear();
+    Form plan = console.receive();
     if (plan == null) return 1;
     if (plan.get("handOver") != null) return super.submitAndMonitorJob();
     apply(plan);
@@ -65,10 +65,10 @@ public final class BridgeSubmitter extends StreamJob {
       jc_ = new JobClient(jobConf_);
       running_ = jc_.submitJob(jobConf_);
     } catch (IOException e) {
-      console.say(JobRemote.failure(e).put("exit", exitStatus(e)));
+      console.send(JobRemote.failure(e).put("exit", exitStatus(e)));
       return exitStatus(e);
     }
-    console.say(new Form()
+    console.send(new Form()
         .put("job", running_.getID())
         .put("name", running_.getJobName())
         .put("url", running_.getTrackingURL())

@@ -20,7 +20,7 @@ public class BridgeScheduler extends JobQueueTaskScheduler {
   private final Object wake = new Object();
   private JobTracker tracker;
   private DaemonLink link;
-  private StandIn standIn;
+  private InlineCommitter committer;
   private Thread watcher;
   private long tagsTaken;
   /** Relays look only for a change. Starting from the clock keeps a restart from repeating a number. */
@@ -31,7 +31,7 @@ public class BridgeScheduler extends JobQueueTaskScheduler {
   public synchronized void start() throws IOException {
     tracker = (JobTracker) taskTrackerManager;
     link = new DaemonLink(conf.get("mapred.mrbridge.plugin.address", "127.0.0.1:8471"));
-    standIn = new StandIn(tracker, jobQueueJobInProgressListener, conf);
+    committer = new InlineCommitter(tracker, jobQueueJobInProgressListener, conf);
     // Added before Hadoop's own listeners, so that it sees a job before anything can be launched for it.
     tracker.addJobInProgressListener(new JobInProgressListener() {
       @Override
@@ -119,7 +119,7 @@ public class BridgeScheduler extends JobQueueTaskScheduler {
         JobInProgress job = watched.job;
         // Initialisation holds the job's lock across file-system calls.
         if (!job.inited() && !job.isComplete()) continue;
-        standIn.attendTo(watched);
+        committer.attendTo(watched);
         watched.orderReducers();
         if (watched.workChanged()) work++;
         mapSlots |= watched.wantsMapSlot;

@@ -15,8 +15,8 @@ final class WatchedJob {
 
   final JobInProgress job;
   /** Whether the plugin, and not a task, sets the job up and commits it. */
-  volatile boolean stoodInFor;
-  volatile boolean standInBusy;
+  volatile boolean committedInline;
+  volatile boolean committerBusy;
   /** Which kinds of slot it had a use for at the last `workChanged`. */
   boolean wantsMapSlot;
   boolean wantsReduceSlot;
@@ -35,7 +35,7 @@ final class WatchedJob {
   WatchedJob(JobInProgress job) {
     this.job = job;
     run = job.getJobConf().get("bridge.run", "");
-    StandIn.claim(this);
+    InlineCommitter.claim(this);
   }
 
   void takeTag(int map, String sizes) {
@@ -102,7 +102,7 @@ final class WatchedJob {
     boolean allDone = job.finishedMaps() + job.failedMapTIPs >= job.desiredMaps()
         && job.finishedReduces() + job.failedReduceTIPs >= job.desiredReduces();
     int cleanups = job.mapCleanupTasks.size() + job.reduceCleanupTasks.size();
-    boolean ownTaskDue = !stoodInFor && (state == JobStatus.PREP || allDone || StandIn.doomed(job));
+    boolean ownTaskDue = !committedInline && (state == JobStatus.PREP || allDone || InlineCommitter.doomed(job));
     wantsMapSlot = ownTaskDue || cleanups > 0 || (state == JobStatus.RUNNING && job.pendingMaps() > 0);
     wantsReduceSlot = ownTaskDue || cleanups > 0 || (state == JobStatus.RUNNING && pendingReduces > 0);
     // How much a tracker may take depends on what is left of every job, so each finished task counts as a change.
@@ -117,7 +117,7 @@ final class WatchedJob {
     int nowSpeculating = job.speculativeMapTasks + job.speculativeReduceTasks;
     boolean raceWon = nowSpeculating < speculating;
     speculating = nowSpeculating;
-    List<Object> now = Arrays.asList(job.isComplete(), StandIn.doomed(job));
+    List<Object> now = Arrays.asList(job.isComplete(), InlineCommitter.doomed(job));
     boolean changed = raceWon || (!now.equals(orders) && now.contains(true));
     orders = now;
     return changed;
@@ -128,7 +128,7 @@ final class WatchedJob {
     JobStatus status = job.getStatus();
     int state = status.getRunState();
     // Hadoop counts every task of a doomed job as complete.
-    if (!StandIn.doomed(job)) progress = new float[] {status.mapProgress(), status.reduceProgress()};
+    if (!InlineCommitter.doomed(job)) progress = new float[] {status.mapProgress(), status.reduceProgress()};
     Form report = new Form()
         .put("type", "job")
         .put("job", job.getJobID())

@@ -12,7 +12,7 @@ const WINDOW_BYTES = 256 * KIB;
 const LARGE_VALUE_BYTES = 64 * KIB;
 
 /** Reads a sorted run in the segment layout, from memory or through a window on a file. */
-export class RunReader implements EntrySource {
+export class SortedRunReader implements EntrySource {
   readonly #entry = new Entry();
   readonly #read: Read | undefined;
   #window: Bytes;

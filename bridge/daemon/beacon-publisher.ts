@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
 import { BridgeError } from '../base/errors.ts';
-import { Bell, pause, until } from '../base/waiting.ts';
+import { Notifier, pause, until } from '../base/waiting.ts';
 import { BEACON_MS, type Beacon, gapMs, type SchedulerNews, SILENCE_MS } from '../control/messages.ts';
 import { type ControlTopics, follow } from '../control/topics.ts';
 import { KafkaClient, type KafkaOptions } from '../kafka/client.ts';
@@ -11,13 +11,13 @@ import { seal, unseal } from '../kafka/envelope.ts';
 const READS_PER_SECOND = 1000;
 
 /** Sends the daemon's beacons, and watches for those of another daemon of the same cluster. */
-export class Lighthouse {
+export class BeaconPublisher {
   readonly epoch = randomUUID();
   readonly #startedAt = Date.now();
   readonly #topics: ControlTopics;
   readonly #writer: KafkaClient;
   readonly #reader: KafkaClient;
-  readonly #bell = new Bell();
+  readonly #woken = new Notifier();
   #changed = false;
   #sentAt = Number.NEGATIVE_INFINITY;
 
@@ -28,7 +28,7 @@ export class Lighthouse {
   }
 
   /** Whether Kafka has taken a beacon lately. */
-  get shining(): boolean {
+  get publishing(): boolean {
     return performance.now() - this.#sentAt < SILENCE_MS;
   }
 
@@ -45,13 +45,13 @@ export class Lighthouse {
   }
 
   /** Sends a beacon at once. */
-  flash(): void {
+  publishNow(): void {
     this.#changed = true;
-    this.#bell.ring();
+    this.#woken.notify();
   }
 
   /** Rejects if an older daemon turns up, as it may when two start together or a partition heals. */
-  async shine(news: () => SchedulerNews | undefined, ready: () => boolean, signal: AbortSignal): Promise<void> {
+  async run(news: () => SchedulerNews | undefined, ready: () => boolean, signal: AbortSignal): Promise<void> {
     const rival = new Promise<never>((_, reject) => {
       void follow<Beacon>({
         kafka: this.#reader,
@@ -70,7 +70,7 @@ export class Lighthouse {
   close(): void {
     this.#writer.close();
     this.#reader.close();
-    this.#bell.ring();
+    this.#woken.notify();
   }
 
   async #send(news: () => SchedulerNews | undefined, ready: () => boolean, signal: AbortSignal): Promise<void> {
@@ -90,7 +90,7 @@ export class Lighthouse {
       }
       const restMs = Math.min(BEACON_MS, gapMs(news(), READS_PER_SECOND));
       await pause(restMs, signal);
-      if (!this.#changed) await this.#bell.wait(BEACON_MS - restMs);
+      if (!this.#changed) await this.#woken.wait(BEACON_MS - restMs);
     }
   }
 }

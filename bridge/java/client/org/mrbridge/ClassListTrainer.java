@@ -10,11 +10,11 @@ import org.apache.hadoop.net.NetUtils;
 import org.apache.hadoop.streaming.HadoopStreaming;
 
 /** Loads the classes that belong in the class-data archive: a local job's, and what only a cluster's tasks use. */
-public final class Rehearsal {
-  private Rehearsal() {}
+public final class ClassListTrainer {
+  private ClassListTrainer() {}
 
   public static void main(String[] streamingArgs) throws Exception {
-    DefaultMetricsSystem.initialize("Rehearsal");
+    DefaultMetricsSystem.initialize("ClassListTrainer");
     InetAddress loopback = InetAddress.getLoopbackAddress();
     try (ServerSocket server = new ServerSocket(0, 1, loopback); Socket client = SocketChannel.open().socket()) {
       NetUtils.connect(client, new InetSocketAddress(loopback, server.getLocalPort()), 10_000);

@@ -5,10 +5,10 @@ import type { KeyFieldOrder } from './key-field-order.ts';
 import { SegmentLayout } from './layouts.ts';
 import { Merge } from './merge.ts';
 import { Packer } from './packer.ts';
-import { RunReader } from './run-reader.ts';
+import { SortedRunReader } from './sorted-run-reader.ts';
 import { SpillFile } from './spill-file.ts';
 
-export interface RunStoreOptions {
+export interface SortedRunStoreOptions {
   budgetBytes: number;
   folder: string;
   order: KeyFieldOrder | undefined;
@@ -29,16 +29,16 @@ const RUN_OVERHEAD_BYTES = 1024;
  * Holds a reducer's sorted runs within a memory budget. Past it, a large run goes to disk as it is, which costs no
  * merge pass; small ones are merged into one file first.
  */
-export class RunStore {
+export class SortedRunStore {
   spilledBytes = 0;
-  readonly #options: Required<RunStoreOptions>;
+  readonly #options: Required<SortedRunStoreOptions>;
   #inMemory: SortedRun<Buffer>[] = [];
   #onDisk: SortedRun<SpillFile>[] = [];
   #reservedBytes = 0;
   /** Merges run one at a time, and adding waits for them. */
   #merging: Promise<void> = Promise.resolve();
 
-  constructor(options: RunStoreOptions) {
+  constructor(options: SortedRunStoreOptions) {
     this.#options = { maxFiles: 128, ...options };
   }
 
@@ -82,7 +82,7 @@ export class RunStore {
   #merge(runs: SortedRun<Buffer | SpillFile>[]): EntrySource {
     const readers = runs
       .sort((a, b) => a.rank - b.rank)
-      .map(({ data }) => new RunReader(data instanceof SpillFile ? data.reader() : data));
+      .map(({ data }) => new SortedRunReader(data instanceof SpillFile ? data.reader() : data));
     return new Merge(readers, this.#options.order);
   }
 

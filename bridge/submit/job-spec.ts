@@ -14,7 +14,7 @@ export interface ShippedFile {
 }
 
 /** A job as Hadoop has parsed it, before it is submitted. */
-export interface Draft {
+export interface JobSpec {
   args: string[];
   cwd: string;
   conf: JobConf;
@@ -32,7 +32,7 @@ function cachedFile(uri: string): ShippedFile[] {
   return [{ path, name: decodeURIComponent(url.hash.slice(1)) || basename(path), inJar: false }];
 }
 
-export function draftOf(message: URLSearchParams, args: string[], cwd: string, profile: HadoopProfile): Draft {
+export function jobSpecOf(message: URLSearchParams, args: string[], cwd: string, profile: HadoopProfile): JobSpec {
   const conf = new JobConf(prefixed(message, 'conf:'), profile.family);
   const inJar = prefixed(message, 'file:').map(([, path]) => ({
     path: resolve(cwd, path),
@@ -44,7 +44,7 @@ export function draftOf(message: URLSearchParams, args: string[], cwd: string, p
 }
 
 /** The command line of a stage; undefined if it is a Java class or absent. */
-export function commandOf({ conf }: Pick<Draft, 'conf'>, stage: Stage): string | undefined {
+export function commandOf({ conf }: Pick<JobSpec, 'conf'>, stage: Stage): string | undefined {
   const encoded = conf.get(`stream.${stage}.streamprocessor`);
   return encoded === undefined ? undefined : (new URLSearchParams(`command=${encoded}`).get('command') ?? undefined);
 }

@@ -35,7 +35,7 @@ export const Kind = {
 
 export type Fields = Record<string, string | number | boolean>;
 
-export interface Frame {
+export interface Message {
   kind: number;
   payload: Buffer;
 }
@@ -43,15 +43,15 @@ export interface Frame {
 const HEADER_BYTES = 5;
 const PROGRESS_MS = 1000;
 
-export function fieldsOf(frame: Frame): URLSearchParams {
-  return new URLSearchParams(frame.payload.toString());
+export function fieldsOf(message: Message): URLSearchParams {
+  return new URLSearchParams(message.payload.toString());
 }
 
 /**
- * The frames of a stream. Record data is a plain run of bytes, so it is passed on in whatever pieces it arrives in,
- * uncopied; `last` marks the piece that completes its frame.
+ * The messages of a stream. Record data is a plain run of bytes, so it is passed on in whatever pieces it arrives in,
+ * uncopied; `last` marks the piece that completes its message.
  */
-export async function* readFrames(input: AsyncIterable<Buffer>): AsyncGenerator<Frame & { last: boolean }> {
+export async function* readMessages(input: AsyncIterable<Buffer>): AsyncGenerator<Message & { last: boolean }> {
   const header = Buffer.alloc(HEADER_BYTES);
   let headerBytes = 0;
   let left = 0;
@@ -80,7 +80,7 @@ export async function* readFrames(input: AsyncIterable<Buffer>): AsyncGenerator<
 }
 
 /** The agent's side of the pipe, for writing. */
-export class Outlet {
+export class MessageWriter {
   readonly #output: Writable;
 
   constructor(output: Writable) {
@@ -103,7 +103,7 @@ export class Outlet {
     });
   }
 
-  /** For a frame that nothing waits on. A broken pipe shows on the reading side too. */
+  /** For a message that nothing waits on. A broken pipe shows on the reading side too. */
   post(kind: number, fields?: Fields): void {
     this.send(kind, fields).catch(() => {});
   }

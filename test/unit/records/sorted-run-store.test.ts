@@ -9,7 +9,7 @@ import { GroupTally } from '../../../bridge/records/group-tally.ts';
 import { LineLayout } from '../../../bridge/records/layouts.ts';
 import { Merge } from '../../../bridge/records/merge.ts';
 import { Packer } from '../../../bridge/records/packer.ts';
-import { RunStore } from '../../../bridge/records/run-store.ts';
+import { SortedRunStore } from '../../../bridge/records/sorted-run-store.ts';
 import { balance } from '../../../bridge/shuffle/balance.ts';
 import {
   anyRecord,
@@ -36,7 +36,7 @@ const anyRuns = listOf(
 );
 const keysOf = (records: Plain[]): string[] => records.map(({ key }) => key);
 
-function add(store: RunStore, rank: number, run: Plain[]): Promise<void> {
+function add(store: SortedRunStore, rank: number, run: Plain[]): Promise<void> {
   const segment = segmentOf(run);
   return store.add(rank, segment.length, arriving(cut(segment, [7, 50 * KIB])));
 }
@@ -57,7 +57,7 @@ test('a store with little memory and few files gives back everything in order', 
     fc.integer({ min: 2, max: 5 }),
     fc.boolean(),
     async (runs, budgetBytes, maxFiles, atOnce) => {
-      const store = new RunStore({ budgetBytes, maxFiles, folder, order: undefined });
+      const store = new SortedRunStore({ budgetBytes, maxFiles, folder, order: undefined });
       if (atOnce) await Promise.all(runs.map((run, rank) => add(store, rank, run)));
       else for (const [rank, run] of runs.entries()) await add(store, rank, run);
       const merged = drain(store.merged());
@@ -72,7 +72,7 @@ test('a store with little memory and few files gives back everything in order', 
 });
 
 test('within the budget nothing spills, and equal keys follow rank rather than arrival', async (t) => {
-  const store = new RunStore({ budgetBytes: MIB, folder, order: undefined });
+  const store = new SortedRunStore({ budgetBytes: MIB, folder, order: undefined });
   for (const rank of [2, 0, 1]) await add(store, rank, [{ key: 'k', value: `map ${rank}`, count: 1 }]);
   t.deepEqual(
     drain(store.merged()).map(({ value }) => value),
@@ -90,7 +90,7 @@ test('keys and values larger than the read window pass through merges on disk', 
       value: ''.padEnd(valueBytes, `\0value ${i}\xff`),
       count: 1,
     }));
-    const store = new RunStore({ budgetBytes: KIB, maxFiles: 2, folder, order: undefined });
+    const store = new SortedRunStore({ budgetBytes: KIB, maxFiles: 2, folder, order: undefined });
     for (const rank of [0, 1, 2, 3])
       await add(
         store,
@@ -111,7 +111,7 @@ for (const [place, budgetBytes] of [
   ['a file', 1],
 ] as const) {
   test(`a run that fails on its way into ${place} leaves nothing behind`, async (t) => {
-    const store = new RunStore({ budgetBytes, folder, order: undefined });
+    const store = new SortedRunStore({ budgetBytes, folder, order: undefined });
     t.teardown(() => store.close());
     async function* broken(): AsyncGenerator<Buffer> {
       yield segmentOf([{ key: 'lost', value: '', count: 1 }]);

@@ -1,11 +1,11 @@
 import { parseAddress } from '../base/address.ts';
 import { messageOf } from '../base/errors.ts';
 import type { Logger } from '../base/logger.ts';
-import { Bell } from '../base/waiting.ts';
+import { Notifier } from '../base/waiting.ts';
 import type { Call, NodeReport, Reply } from '../control/messages.ts';
 import { type ControlTopics, follow } from '../control/topics.ts';
 import { protocolOf } from '../hadoop/ipc/connection-header.ts';
-import { JobTrackerLines } from '../hadoop/ipc/connection-pool.ts';
+import { ConnectionPool } from '../hadoop/ipc/connection-pool.ts';
 import {
   decodeHeartbeat,
   decodeHeartbeatReply,
@@ -22,7 +22,7 @@ import { seal } from '../kafka/envelope.ts';
 import type { Metrics } from './metrics.ts';
 import type { Sessions } from './sessions.ts';
 
-export interface SwitchboardParts {
+export interface CallForwarderParts {
   kafka: KafkaOptions;
   topics: ControlTopics;
   jobTracker: string;
@@ -51,19 +51,19 @@ function stateOf({ state }: TaskStatus): AttemptState {
 }
 
 /** Carries each relay's calls from Kafka to the JobTracker, and the replies back. It keeps none of them. */
-export class Switchboard {
+export class CallForwarder {
   listening = false;
   inFlight = 0;
-  readonly #parts: SwitchboardParts;
+  readonly #parts: CallForwarderParts;
   readonly #reader: KafkaClient;
   readonly #writer: KafkaClient;
   /** By relay, since a relay learns its worker's name only from the first heartbeat. */
   readonly #nodes = new Map<string, NodeView>();
-  readonly #slotFreed = new Bell();
-  #lines: JobTrackerLines | undefined;
+  readonly #slotFreed = new Notifier();
+  #jobTracker: ConnectionPool | undefined;
   #version: number | undefined;
 
-  constructor(parts: SwitchboardParts) {
+  constructor(parts: CallForwarderParts) {
     this.#parts = parts;
     this.#reader = new KafkaClient(parts.kafka, 0);
     this.#writer = new KafkaClient(parts.kafka, 2000);
@@ -95,7 +95,7 @@ export class Switchboard {
   close(): void {
     this.#reader.close();
     this.#writer.close();
-    this.#lines?.close();
+    this.#jobTracker?.close();
   }
 
   async #take(message: Call | NodeReport): Promise<void> {
@@ -104,7 +104,8 @@ export class Switchboard {
     if (message.type === 'report') {
       const { relay, host, load, calls, progress } = message;
       this.#nodes.set(relay, { host, load, calls, at: Date.now() });
-      for (const [attempt, fraction] of Object.entries(progress)) sessions.hearTask(attempt, host, 'running', fraction);
+      for (const [attempt, fraction] of Object.entries(progress))
+        sessions.onTaskStatus(attempt, host, 'running', fraction);
     } else if (message.epoch === epoch && Date.now() - message.clock < STALE_MS) {
       while (this.inFlight >= MAX_CALLS_IN_FLIGHT) await this.#slotFreed.wait(1000);
       this.inFlight++;
@@ -112,7 +113,7 @@ export class Switchboard {
         .catch((error) => log.warn({ reason: messageOf(error) }, 'could not answer a call'))
         .finally(() => {
           this.inFlight--;
-          this.#slotFreed.ring();
+          this.#slotFreed.notify();
         });
     }
   }
@@ -133,10 +134,10 @@ export class Switchboard {
     if (protocolOf(header) !== TRACKER_PROTOCOL || !TRACKER_METHODS.has(method)) {
       return errorReply('java.io.IOException', 'The mrbridge daemon forwards only the TaskTracker protocol.');
     }
-    this.#lines ??= new JobTrackerLines(parseAddress(jobTracker));
+    this.#jobTracker ??= new ConnectionPool(parseAddress(jobTracker));
     metrics.calls.inc({ method });
     const stop = metrics.callSeconds.startTimer();
-    return this.#lines.call(header, call).finally(stop);
+    return this.#jobTracker.call(header, call).finally(stop);
   }
 
   /** Tells the sessions what a heartbeat and its reply say of their tasks. */
@@ -144,11 +145,11 @@ export class Switchboard {
     const { sessions, metrics } = this.#parts;
     this.#version ??= decodeVersionReply(await this.#ask(header, versionCall()));
     const { host, tasks } = decodeHeartbeat(call, this.#version).status;
-    for (const task of tasks) sessions.hearTask(task.attempt, host, stateOf(task), task.progress);
+    for (const task of tasks) sessions.onTaskStatus(task.attempt, host, stateOf(task), task.progress);
     for (const action of decodeHeartbeatReply(reply)?.actions ?? []) {
       metrics.actions.inc({ action: action.type });
       if (action.type === 'launch' && (action.kind === 'map' || action.kind === 'reduce')) {
-        sessions.hearTask(action.attempt, host, 'running', 0, true);
+        sessions.onTaskStatus(action.attempt, host, 'running', 0, true);
       }
     }
   }

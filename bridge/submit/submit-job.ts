@@ -5,12 +5,12 @@ import { connectMaster } from '../config/master.ts';
 import type { Settings } from '../config/schema.ts';
 import { withJobProperties } from '../config/settings.ts';
 import { profileOf } from '../hadoop/versions.ts';
-import type { Run } from '../shuffle/messages.ts';
-import { RunStorage } from '../shuffle/storage.ts';
+import type { Shuffle } from '../shuffle/messages.ts';
+import { ShuffleStorage } from '../shuffle/storage.ts';
 import { diagnoseRefusal } from './diagnosis.ts';
-import { type Draft, draftOf } from './draft.ts';
 import type { JobEvent, JobResult } from './events.ts';
 import { followJob } from './follow-job.ts';
+import { type JobSpec, jobSpecOf } from './job-spec.ts';
 import { MAX_RUNNING_JOBS, type Plan, planShuffle, runsInClient } from './plan.ts';
 import { RemoteJob } from './remote-job.ts';
 import type { Submitter } from './submitter.ts';
@@ -27,64 +27,64 @@ async function refusal(submitter: Submitter, message: URLSearchParams | undefine
   return { exitCode, state: 'refused', counters: {}, diagnosis };
 }
 
-async function openRun(storage: RunStorage, plan: Plan): Promise<Run | undefined> {
+async function openShuffle(storage: ShuffleStorage, plan: Plan): Promise<Shuffle | undefined> {
   const { shuffle: mode, reducers, buckets } = plan;
   if (mode === 'stock' || mode === 'none') return undefined;
-  const run = await storage.describe({
+  const shuffle = await storage.describe({
     id: randomBytes(8).toString('hex'),
     user: currentUser(),
     mode,
     reducers,
     buckets,
   });
-  if (run.ownsTopic && (await storage.runsInKafka()).length >= MAX_RUNNING_JOBS) {
-    const next = 'Wait for some to finish, or run "mrbridge daemon sweep" if they have.';
+  if (shuffle.ownsTopic && (await storage.idsInKafka()).length >= MAX_RUNNING_JOBS) {
+    const next = 'Wait for some to finish, or shuffle "mrbridge daemon sweep" if they have.';
     throw new BridgeError(
       'LIMIT_EXCEEDED',
       `This cluster already has ${MAX_RUNNING_JOBS} bridge jobs, which is the limit. ${next}`,
     );
   }
   try {
-    await storage.open(run);
+    await storage.open(shuffle);
   } catch (error) {
-    if (!hasCode(error, 'UNREACHABLE')) await storage.remove(run).catch(() => {});
+    if (!hasCode(error, 'UNREACHABLE')) await storage.remove(shuffle).catch(() => {});
     throw error;
   }
-  return run;
+  return shuffle;
 }
 
 async function submit(
   submitter: Submitter,
-  draft: Draft,
+  spec: JobSpec,
   settings: Settings,
   emit: Emit,
   signal?: AbortSignal,
 ): Promise<JobResult> {
-  const plan = planShuffle(draft, settings);
+  const plan = planShuffle(spec, settings);
   emit({ type: 'planned', shuffle: plan.shuffle, reason: plan.reason });
-  for (const message of warningsFor(draft)) emit({ type: 'warning', message });
-  if (runsInClient(draft.conf, draft.profile.family)) {
-    submitter.say({ handOver: 'true' });
-    await submitter.hear();
+  for (const message of warningsFor(spec)) emit({ type: 'warning', message });
+  if (runsInClient(spec.conf, spec.profile.family)) {
+    submitter.send({ handOver: 'true' });
+    await submitter.receive();
     const exitCode = await submitter.exited;
-    return { exitCode, state: exitCode === 0 ? 'succeeded' : 'failed', output: draft.output, counters: {} };
+    return { exitCode, state: exitCode === 0 ? 'succeeded' : 'failed', output: spec.output, counters: {} };
   }
 
-  const storage = new RunStorage(settings);
-  const witness = draft.profile.clientKnowsOutcome ? undefined : connectMaster(settings);
+  const storage = new ShuffleStorage(settings);
+  const witness = spec.profile.clientKnowsOutcome ? undefined : connectMaster(settings);
   try {
-    const run = await openRun(storage, plan);
-    if (!signal?.aborted) submitter.say(instructionsFor(draft, settings, run));
-    const answer = signal?.aborted ? undefined : await submitter.hear();
+    const shuffle = await openShuffle(storage, plan);
+    if (!signal?.aborted) submitter.send(instructionsFor(spec, settings, shuffle));
+    const answer = signal?.aborted ? undefined : await submitter.receive();
     const id = answer?.get('job');
     if (!answer || !id) {
-      if (run) await storage.remove(run).catch(() => {});
+      if (shuffle) await storage.remove(shuffle).catch(() => {});
       return signal?.aborted ? { exitCode: 1, state: 'killed', counters: {} } : await refusal(submitter, answer);
     }
     emit({ type: 'submitted', job: id, url: answer.get('url') ?? '' });
-    // Hadoop 3's -background. The daemon's sweep finds the run by its tags.
-    if (draft.args.includes('-background'))
-      return { exitCode: 0, job: id, state: 'detached', output: draft.output, counters: {} };
+    // Hadoop 3's -background. The daemon's sweep finds the shuffle by its tags.
+    if (spec.args.includes('-background'))
+      return { exitCode: 0, job: id, state: 'detached', output: spec.output, counters: {} };
     const facts = {
       job: id,
       name: answer.get('name') ?? '',
@@ -94,7 +94,7 @@ async function submit(
       shuffle: plan.shuffle,
     };
     const job = new RemoteJob(submitter, id, witness);
-    return await followJob({ draft, settings, storage, job, facts, run, signal, emit });
+    return await followJob({ spec, settings, storage, job, facts, shuffle, signal, emit });
   } finally {
     storage.close();
     witness?.close();
@@ -102,14 +102,14 @@ async function submit(
 }
 
 /** Takes a job from the submitter's first message to its end. */
-export async function conductJob(
+export async function submitJob(
   submitter: Submitter,
   { args, cwd, settings }: { args: string[]; cwd: string; settings: Settings },
   emit: Emit,
   signal?: AbortSignal,
 ): Promise<JobResult> {
   const profile = profileOf(settings['hadoop.version']);
-  const message = await submitter.hear();
+  const message = await submitter.receive();
   if (!message || message.has('error')) {
     const result = await refusal(submitter, message);
     const newClass = profile.family === 'classic' ? args.find((arg) => oldClassName(arg)) : undefined;
@@ -117,6 +117,6 @@ export async function conductJob(
       ? { ...result, diagnosis: diagnoseRefusal(`${newClass} is a Hadoop 2 class name.`, undefined) }
       : result;
   }
-  const draft = draftOf(message, args, cwd, profile);
-  return await submit(submitter, draft, withJobProperties(settings, draft.conf.properties), emit, signal);
+  const spec = jobSpecOf(message, args, cwd, profile);
+  return await submit(submitter, spec, withJobProperties(settings, spec.conf.properties), emit, signal);
 }

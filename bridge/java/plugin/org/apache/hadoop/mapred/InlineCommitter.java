@@ -14,7 +14,7 @@ import org.apache.hadoop.security.UserGroupInformation;
  * Spares a job the two JVMs that only make and remove its _temporary folder. It stands in for Hadoop's own committer
  * alone, and only while all goes well: after a kill, a failure or an error of its own, Hadoop's tasks run as usual.
  */
-final class StandIn {
+final class InlineCommitter {
   private static final Field LAUNCHED_SETUP = flag("launchedSetup");
   private static final Field LAUNCHED_CLEANUP = flag("launchedCleanup");
   private static final Field KILLED = flag("jobKilled");
@@ -23,9 +23,9 @@ final class StandIn {
   private final JobTracker tracker;
   private final JobInProgressListener queue;
   private final Configuration conf;
-  private final ExecutorService files = Executors.newFixedThreadPool(4, work -> DaemonLink.thread("mrbridge-stand-in", work));
+  private final ExecutorService files = Executors.newFixedThreadPool(4, work -> DaemonLink.thread("mrbridge-committer", work));
 
-  StandIn(JobTracker tracker, JobInProgressListener queue, Configuration conf) {
+  InlineCommitter(JobTracker tracker, JobInProgressListener queue, Configuration conf) {
     this.tracker = tracker;
     this.queue = queue;
     this.conf = conf;
@@ -47,7 +47,7 @@ final class StandIn {
   /** Starts the set-up or the commit if one is due. Needs the JobTracker's lock. */
   void attendTo(WatchedJob watched) {
     JobInProgress job = watched.job;
-    if (!watched.stoodInFor || watched.standInBusy || job.isComplete()) return;
+    if (!watched.committedInline || watched.committerBusy || job.isComplete()) return;
     if (doomed(job)) {
       take(watched, false);
       return;
@@ -56,7 +56,7 @@ final class StandIn {
     boolean done = job.finishedMaps() + job.failedMapTIPs >= job.desiredMaps()
         && job.finishedReduces() + job.failedReduceTIPs >= job.desiredReduces();
     if ((!setup && !done) || tracker.taskTrackers().isEmpty()) return;
-    watched.standInBusy = true;
+    watched.committerBusy = true;
     files.execute(() -> {
       try {
         changeFiles(job, setup);
@@ -65,7 +65,7 @@ final class StandIn {
         JobQueueTaskScheduler.LOG.warn("mrbridge leaves the set-up and clean-up of " + job.getJobID() + " to Hadoop", e);
         take(watched, false);
       } finally {
-        watched.standInBusy = false;
+        watched.committerBusy = false;
       }
     });
   }
@@ -118,7 +118,7 @@ final class StandIn {
       } catch (IllegalAccessException e) {
         throw new IllegalStateException(e);
       }
-      watched.stoodInFor = taken;
+      watched.committedInline = taken;
     }
   }
 
