@@ -1,23 +1,23 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { execa } from 'execa';
 import { messageOf } from '../bridge/base/errors.ts';
 import { formatSeconds } from '../bridge/base/units.ts';
 import { print, say } from '../bridge/cli/terminal.ts';
 import { writeSample } from '../jobs/artist-similarity/sample.ts';
 import { similaritySteps } from '../jobs/artist-similarity/steps.ts';
 import { summarise } from '../jobs/artist-similarity/summary.ts';
-import { CLI, Driver, SIMILARITY_PROGRAM, STOCK_STREAMING } from '../test/harness/driver.ts';
+import { Driver, SIMILARITY_PROGRAM, STOCK_STREAMING } from '../test/harness/driver.ts';
 
 const SEED = 2011;
-const ARTISTS_SHOWN = 8;
+const ARTISTS_SHOWN = 3;
+const TITLE_WIDTH = 60;
 
 async function chooseData(given: string | undefined, home: string): Promise<{ folder: string; about: string }> {
   if (given === undefined) {
     const folder = join(home, 'sample');
     mkdirSync(folder);
     await writeSample(folder, SEED);
-    return { folder, about: `a generated sample (seed ${SEED}); none of these artists or listeners is real` };
+    return { folder, about: `a generated sample (seed ${SEED}), in which no artist is real` };
   }
   // npm runs scripts in the package's folder, and says where it was called from.
   const folder = resolve(process.env.INIT_CWD ?? '.', given);
@@ -27,40 +27,48 @@ async function chooseData(given: string | undefined, home: string): Promise<{ fo
   return { folder, about: `the listening data in ${folder} (HetRec 2011, from Last.fm)` };
 }
 
+/** One line: what is under way, and then how long it took. */
+async function stage(title: string, work: () => Promise<unknown>): Promise<number> {
+  process.stderr.write(`  ${title} `.padEnd(TITLE_WIDTH, '.'));
+  const started = performance.now();
+  await work().catch((error) => {
+    say(' failed');
+    throw error;
+  });
+  const ms = performance.now() - started;
+  say(formatSeconds(ms).padStart(8));
+  return ms;
+}
+
 async function demo(driver: Driver): Promise<void> {
   const { folder, about } = await chooseData(process.argv[2], driver.home);
-  const shown = execa({ env: { MRBRIDGE_HOME: driver.home }, stdio: 'inherit' });
-  const timeSteps = async (name: string, run: (args: string[]) => Promise<unknown>): Promise<number> => {
-    const places = {
+  const timeSteps = async (name: string, command: string[]): Promise<number> => {
+    const paths = {
       listening: '/listening',
       artists: join(folder, 'artists.dat'),
       work: `/${name}`,
       output: `/${name}/output`,
     };
-    const started = performance.now();
-    for (const step of similaritySteps({ program: SIMILARITY_PROGRAM, ...places })) {
-      say(`\n== ${step.name}, on ${name === 'stock' ? 'stock Hadoop' : 'the bridge'}`);
-      await run(step.args);
-    }
-    return performance.now() - started;
+    let ms = 0;
+    for (const step of similaritySteps({ program: SIMILARITY_PROGRAM, ...paths }))
+      ms += await stage(`${name}: ${step.name}`, () => driver.must([...command, ...step.args]));
+    return ms;
   };
 
-  say(`Artist similarity on ${about}.\n\n== Starting Hadoop and Kafka`);
-  await shown(process.execPath, [CLI, 'cluster', 'up']);
-  await driver.must(['fs', '-put', join(folder, 'user_artists.dat'), '/listening']);
-  const bridgeMs = await timeSteps('bridge', (args) => shown(process.execPath, [CLI, 'streaming', ...args]));
+  say(`Artist similarity on ${about}.`);
+  await stage('Starting Hadoop and Kafka, fetched on first use', async () => {
+    await driver.up();
+    await driver.must(['fs', '-put', join(folder, 'user_artists.dat'), '/listening']);
+  });
+  const bridgeMs = await timeSteps('mrbridge', ['streaming']);
+  await stage('Restarting with no relay, plugin or daemon', () => driver.down().then(() => driver.up('--stock')));
+  const stockMs = await timeSteps('stock', STOCK_STREAMING);
 
-  say('\n== Starting again with no relay, plugin or daemon, to time stock Hadoop');
-  await driver.down();
-  await driver.up('--stock');
-  const stockMs = await timeSteps('stock', (args) => driver.must([...STOCK_STREAMING, ...args]));
-
-  const same = (await driver.digest('/bridge/output')) === (await driver.digest('/stock/output'));
+  const same = (await driver.digest('/mrbridge/output')) === (await driver.digest('/stock/output'));
   if (!same) throw new Error("The bridge's output differs from stock Hadoop's. Please report this.");
-  print(`\nNearest artists, from ${about}:\n`);
-  print(summarise(Buffer.concat(await driver.parts('/bridge/output')).toString(), ARTISTS_SHOWN));
-  print(`mrbridge      ${formatSeconds(bridgeMs)}\nstock Hadoop  ${formatSeconds(stockMs)}`);
-  print(`${(stockMs / bridgeMs).toFixed(1)} times as fast, with the same output byte for byte.`);
+  const times = `mrbridge ${formatSeconds(bridgeMs)}, stock Hadoop ${formatSeconds(stockMs)}`;
+  print(`\n${times}: ${(stockMs / bridgeMs).toFixed(1)} times as fast, with the same output.\n`);
+  print(summarise(Buffer.concat(await driver.parts('/mrbridge/output')).toString(), ARTISTS_SHOWN).trimEnd());
 }
 
 await Driver.inScratchHome('demo', demo).catch((error) => {

@@ -1,12 +1,14 @@
 import { setMaxListeners } from 'node:events';
 import pino from 'pino';
 import { parseAddress } from '../bridge/base/address.ts';
+import { systemClock } from '../bridge/base/clock.ts';
 import { pause } from '../bridge/base/waiting.ts';
 import { say, table } from '../bridge/cli/terminal.ts';
 import { currentUser, kafkaOptions } from '../bridge/config/connections.ts';
 import { encodeHeader } from '../bridge/hadoop/ipc/connection-header.ts';
 import { ConnectionPool } from '../bridge/hadoop/ipc/connection-pool.ts';
 import { decodeVersionReply, TRACKER_PROTOCOL, versionCall } from '../bridge/hadoop/ipc/tracker-protocol.ts';
+import { connectTo } from '../bridge/kafka/client.ts';
 import { BrokerRoute } from '../bridge/relay/broker-route.ts';
 import { Relay } from '../bridge/relay/relay.ts';
 import { type Driver, STOCK_STREAMING } from '../test/harness/driver.ts';
@@ -19,7 +21,7 @@ interface Period {
   calls: number;
   /** Calls that a relay had to make past Kafka. */
   fellBack: number;
-  cpuSeconds: { jobTracker: number; kafka: number; daemon: number; crowd: number };
+  cpuSeconds: { jobTracker: number; kafka: number; daemon: number; trackers: number };
   /** Of the heartbeats that reached the JobTracker. */
   latencyMs: { median: number; p99: number };
 }
@@ -39,7 +41,7 @@ const HEADER = encodeHeader(TRACKER_PROTOCOL, currentUser());
 const LOG = pino({ enabled: false });
 
 /** A thousand trackers in this process, each with its own connections and, if `relayed`, its own relay. */
-class Crowd {
+class SimulatedTrackers {
   latencies: number[] = [];
   readonly relays: Relay[] = [];
   readonly #driver: Driver;
@@ -78,10 +80,13 @@ class Crowd {
   #openRoutes(): BrokerRoute[] {
     const { settings } = this.#driver;
     const { signal } = this.#stop;
-    const kafka = kafkaOptions(settings);
-    const routes = Array.from({ length: TRACKERS }, () => new BrokerRoute(kafka, settings['cluster.id'], LOG, signal));
+    const parts = { connect: connectTo(kafkaOptions(settings)), clock: systemClock, log: LOG, signal };
+    const routes = Array.from(
+      { length: TRACKERS },
+      () => new BrokerRoute({ ...parts, clusterId: settings['cluster.id'] }),
+    );
     for (let first = 0; first < TRACKERS; first += RELAYS_PER_READER)
-      BrokerRoute.listen(routes.slice(first, first + RELAYS_PER_READER), kafka, signal);
+      BrokerRoute.listen(routes.slice(first, first + RELAYS_PER_READER));
     return routes;
   }
 
@@ -93,20 +98,20 @@ class Crowd {
   }
 }
 
-async function observe(driver: Driver, crowd: Crowd, work: () => Promise<unknown>): Promise<Period> {
-  const names = ['jobtracker', 'kafka-1', ...(crowd.relays.length > 0 ? ['daemon'] : [])];
+async function observe(driver: Driver, trackers: SimulatedTrackers, work: () => Promise<unknown>): Promise<Period> {
+  const names = ['jobtracker', 'kafka-1', ...(trackers.relays.length > 0 ? ['daemon'] : [])];
   const pids = [process.pid, ...names.map((name) => driver.service(name).pid)];
-  const directCalls = (): number => crowd.relays.reduce((total, { calls }) => total + calls.direct, 0);
+  const directCalls = (): number => trackers.relays.reduce((total, { calls }) => total + calls.direct, 0);
   let period: Omit<Period, 'calls'> | undefined;
   const { tracker } = await countMasterCalls(driver, async () => {
     const [started, directBefore] = [performance.now(), directCalls()];
-    crowd.latencies = [];
+    trackers.latencies = [];
     const [own, jobTracker, kafka, daemon = 0] = await cpuDuring(pids, work);
     period = {
       seconds: (performance.now() - started) / 1000,
       fellBack: directCalls() - directBefore,
-      cpuSeconds: { jobTracker, kafka, daemon, crowd: own },
-      latencyMs: { median: percentile(crowd.latencies, 0.5), p99: percentile(crowd.latencies, 0.99) },
+      cpuSeconds: { jobTracker, kafka, daemon, trackers: own },
+      latencyMs: { median: percentile(trackers.latencies, 0.5), p99: percentile(trackers.latencies, 0.99) },
     };
   });
   return { ...(period as Period), calls: tracker };
@@ -118,23 +123,23 @@ async function measureSide(driver: Driver, relayed: boolean): Promise<Side> {
   const noMapSlots = ['--set', 'mapred.tasktracker.map.tasks.maximum=0'];
   await driver.down();
   await driver.up(...noMapSlots, ...(relayed ? [] : ['--stock']));
-  await driver.hdfs.remove('/crowd');
-  await driver.write('/crowd/in/lines', 'map\n'.repeat(MAPS));
+  await driver.hdfs.remove('/trackers');
+  await driver.write('/trackers/in/lines', 'map\n'.repeat(MAPS));
   const job = [
     ...(relayed ? ['streaming'] : STOCK_STREAMING),
-    ...['-D', 'mapred.map.tasks.speculative.execution=false', '-input', '/crowd/in', '-output', '/crowd/out'],
+    ...['-D', 'mapred.map.tasks.speculative.execution=false', '-input', '/trackers/in', '-output', '/trackers/out'],
     ...['-inputformat', 'org.apache.hadoop.mapred.lib.NLineInputFormat', '-mapper', 'cat', '-reducer', 'NONE'],
   ];
-  const crowd = new Crowd(driver);
+  const trackers = new SimulatedTrackers(driver);
   const measure = async (): Promise<Side> => {
     await pause(JOIN_MS + SETTLE_MS);
-    const idle = await observe(driver, crowd, () => pause(IDLE_MS));
-    return { idle, job: await observe(driver, crowd, () => driver.must(job)) };
+    const idle = await observe(driver, trackers, () => pause(IDLE_MS));
+    return { idle, job: await observe(driver, trackers, () => driver.must(job)) };
   };
   try {
-    return await Promise.race([crowd.run(relayed) as Promise<never>, measure()]);
+    return await Promise.race([trackers.run(relayed) as Promise<never>, measure()]);
   } finally {
-    crowd.stop();
+    trackers.stop();
   }
 }
 

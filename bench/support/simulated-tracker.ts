@@ -2,11 +2,11 @@ import { crc32 } from 'node:zlib';
 import { pause } from '../../bridge/base/waiting.ts';
 import {
   decodeHeartbeatReply,
-  encodeHeartbeat,
   type LaunchAction,
   type TaskStatus,
   type TrackerAction,
 } from '../../bridge/hadoop/ipc/tracker-protocol.ts';
+import { encodeHeartbeat } from '../../test/harness/heartbeat.ts';
 
 export const SLOTS = 2;
 export const SHORTEST_TASK_MS = 30_000;

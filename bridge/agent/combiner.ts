@@ -3,7 +3,8 @@ import { compareBytes, preview } from '../records/bytes.ts';
 import { Collector, MAX_CHUNK_BYTES } from '../records/collector.ts';
 import type { Entry, EntrySource } from '../records/entry.ts';
 import { Packer } from '../records/packer.ts';
-import { Kind, type Message, type MessageWriter } from './pipe.ts';
+import type { Message, MessageWriter } from './pipe.ts';
+import { Kind } from './protocol.ts';
 import type { Shipper } from './shipper.ts';
 import type { Task } from './task.ts';
 
@@ -59,7 +60,7 @@ export class Combiner {
     this.#output = new Collector({
       budgetBytes: MIB,
       maxRecordBytes: task.assignment.maxRecordBytes,
-      splitter: task.flag('combinesLines') ? task.dialect.combinerOutput : undefined,
+      splitter: task.start.combinesLines ? task.dialect.combinerOutput : undefined,
       partition: () => 0,
       foldRepeats: false,
     });

@@ -1,3 +1,4 @@
+import { type Clock, systemClock } from '../base/clock.ts';
 import { BridgeError, hasCode, messageOf } from '../base/errors.ts';
 import { sum } from '../base/units.ts';
 import { mapLimited, retry } from '../base/waiting.ts';
@@ -8,6 +9,8 @@ import { CommitLog, readIndex } from '../shuffle/commit-log.ts';
 import { laneNumber, type Segment, type Tag } from '../shuffle/messages.ts';
 import type { Transport } from '../shuffle/transport/transport.ts';
 import type { Task } from './task.ts';
+
+type FetchingTask = Pick<Task, 'assignment' | 'start' | 'kafka' | 'connect' | 'transport'>;
 
 const MAPS_AT_ONCE = 4;
 const POLL_MS = 5000;
@@ -28,11 +31,13 @@ export class Fetcher {
   records = 0;
   recordBytes = 0;
   storedBytes = 0;
-  readonly #task: Task;
+  readonly #task: FetchingTask;
   readonly #store: SortedRunStore;
   readonly #transport: Transport;
+  readonly #clock: Clock;
 
-  constructor(task: Task, store: SortedRunStore) {
+  constructor(task: FetchingTask, store: SortedRunStore, clock = systemClock) {
+    this.#clock = clock;
     this.#task = task;
     this.#store = store;
     this.#transport = task.transport();
@@ -44,7 +49,7 @@ export class Fetcher {
       mapLimited(tags, MAPS_AT_ONCE, (tag) => this.#fetchMap(tag, buckets));
     const all: Tag[] = [];
     for await (const tags of this.#winners()) {
-      if (shuffle.buckets === shuffle.reducers) await fetch(tags, [this.#task.number]);
+      if (shuffle.buckets === shuffle.reducers) await fetch(tags, [this.#task.start.number]);
       else all.push(...tags);
     }
     if (all.length > 0) await fetch(all, await this.#balancedShare(all));
@@ -53,16 +58,13 @@ export class Fetcher {
   /** Ends when every map has a tag or a tombstone. */
   async *#winners(): AsyncGenerator<Tag[]> {
     // The long poll has a connection to itself, or a tombstone would queue behind it.
-    const kafka = this.#task.newKafkaClient();
-    const log = new CommitLog(kafka, this.#task.assignment.shuffle);
+    const kafka = this.#task.connect();
+    const log = new CommitLog(kafka, this.#task.assignment.shuffle, this.#clock);
     try {
-      for (let settled = 0; settled < this.#task.maps; ) {
+      while (log.state.winners.size < this.#task.start.maps) {
         const messages = await log.next(POLL_MS);
-        const tags = messages.filter((message) => message.type === 'tag');
-        const tombstones = messages.filter(({ type }) => type === 'tombstone').length;
-        settled += tags.length + tombstones;
-        this.mapsDone += tombstones;
-        yield tags;
+        this.mapsDone += messages.filter(({ type }) => type === 'tombstone').length;
+        yield messages.filter((message) => message.type === 'tag');
       }
     } catch (error) {
       if (!hasCode(error, 'NOT_FOUND', 'BAD_FORMAT')) throw error;
@@ -82,14 +84,14 @@ export class Fetcher {
         sizes[bucket] += sum(segments.map(({ recordBytes, records }) => recordBytes + 2 * records));
       }
     });
-    return balance(sizes, shuffle.reducers)[this.#task.number];
+    return balance(sizes, shuffle.reducers)[this.#task.start.number];
   }
 
   async #segmentsOf(tag: Tag, buckets: number[]): Promise<[number, Segment[]][]> {
     const { shuffle } = this.#task.assignment;
     const listed: Record<number, Segment[]> = {};
     for (const lane of new Set(buckets.map((bucket) => laneNumber(shuffle, bucket)))) {
-      const index = await readIndex(this.#task.kafka, shuffle, tag, lane).catch((error) => {
+      const index = await readIndex(this.#task.kafka, shuffle, tag, lane, this.#clock).catch((error) => {
         throw lost(tag, 'the index of the segments', error);
       });
       Object.assign(listed, index.buckets);
@@ -106,7 +108,7 @@ export class Fetcher {
     for (const [bucket, segments] of await this.#segmentsOf(tag, buckets)) {
       for (const [n, segment] of segments.entries()) {
         const rank = tag.map * MAX_SEGMENTS_PER_MAP + n;
-        await retry({ retryTimeoutMs, worthRetrying }, () =>
+        await retry({ retryTimeoutMs, worthRetrying, clock: this.#clock }, () =>
           this.#store.add(rank, segment.bytes, unframe(this.#transport.load(bucket, segment.location), segment)),
         ).catch((error) => {
           const what = `segment ${n} for partition ${bucket}`;

@@ -1,7 +1,9 @@
 import { Socket } from 'node:net';
 import { BridgeError } from '../base/errors.ts';
+import { writeForm } from '../base/form.ts';
 import { MapAgent } from './map-agent.ts';
-import { fieldsOf, Kind, type Message, MessageWriter, readMessages } from './pipe.ts';
+import { formOf, type Message, MessageWriter, readMessages } from './pipe.ts';
+import { AGENT, Kind } from './protocol.ts';
 import { ReduceAgent } from './reduce-agent.ts';
 import { Task } from './task.ts';
 
@@ -13,8 +15,8 @@ async function main(): Promise<void> {
   let task: Task | undefined;
   let agent: MapAgent | undefined;
   for (let start = (await messages.next()).value as Message | undefined; start; start = await agent.run(messages)) {
-    task = new Task(fieldsOf(start), task?.kafka);
-    if (!task.flag('isMap')) return new ReduceAgent(task, writer).run(messages);
+    task = new Task(formOf(start).as(AGENT.start), task?.kafka);
+    if (!task.start.isMap) return new ReduceAgent(task, writer).run(messages);
     agent = new MapAgent(task, writer, agent);
   }
 }
@@ -23,7 +25,7 @@ main().then(
   () => process.exit(0),
   async (error: Error) => {
     const message = error instanceof BridgeError ? `[${error.code}] ${error.message}` : `[BUG] ${error.stack}`;
-    await writer.send(Kind.FAILED, { message }).catch(() => {});
+    await writer.send(Kind.FAILED, writeForm(AGENT.failed, { message })).catch(() => {});
     process.exit(1);
   },
 );

@@ -1,4 +1,5 @@
 import { PassThrough } from 'node:stream';
+import { writeForm } from '../base/form.ts';
 import { sum } from '../base/units.ts';
 import { Collector } from '../records/collector.ts';
 import { Framer } from '../records/frames.ts';
@@ -7,7 +8,8 @@ import { Sorter } from '../records/sorter.ts';
 import { CommitLog, readIndex, writeIndex } from '../shuffle/commit-log.ts';
 import { type Index, laneNumber, type Segment } from '../shuffle/messages.ts';
 import { Combiner } from './combiner.ts';
-import { type Fields, fieldsOf, Kind, type Message, type MessageWriter } from './pipe.ts';
+import { formOf, type Message, type MessageWriter } from './pipe.ts';
+import { AGENT, type AgentMessage, Kind } from './protocol.ts';
 import { Shipper } from './shipper.ts';
 import type { Task } from './task.ts';
 
@@ -45,24 +47,24 @@ export class MapAgent {
     const options = {
       budgetBytes: mapBufferBytes,
       maxRecordBytes,
-      splitter: task.flag('mapsLines') ? task.dialect.mapOutput : undefined,
+      splitter: task.start.mapsLines ? task.dialect.mapOutput : undefined,
       partition: task.dialect.partition,
       foldRepeats: true,
     };
     this.#collector = new Collector(options, previous ? previous.#collector.table : undefined);
     this.#framer = previous ? previous.#framer : new Framer(compress);
     this.#sorter = new Sorter(this.#collector.table, shuffle.buckets, task.dialect.order);
-    this.#shipper = new Shipper(task.transport(), task.attempt, this.#framer);
-    this.#combiner = task.flag('combines') ? new Combiner(task, writer, this.#shipper) : undefined;
+    this.#shipper = new Shipper(task.transport(), task.start.attempt, this.#framer);
+    this.#combiner = task.start.combines ? new Combiner(task, writer, this.#shipper) : undefined;
   }
 
   /** Returns the START of the next task, if the adapter has one for this process. */
   async run(messages: AsyncIterator<Piece>): Promise<Message | undefined> {
-    showAttempt(this.#task.attempt);
-    if (this.#task.flag('rerun')) {
+    showAttempt(this.#task.start.attempt);
+    if (this.#task.start.rerun) {
       const earlier = await this.#writer.whileBusy(this.#earlierWork());
-      await this.#writer.send(Kind.REPLY, earlier);
-      if (earlier) return undefined;
+      await this.#writer.send(Kind.REPLY, writeForm(AGENT.earlier, earlier));
+      if (earlier.winner) return undefined;
     }
     // Map output waits here during a spill, while the combiner's answers go past it. Credits bound the queue.
     const queue = new PassThrough({ objectMode: true });
@@ -87,21 +89,21 @@ export class MapAgent {
         if (this.#collector.full) await this.#spill();
       } else if (message.kind === Kind.END) await this.#finish();
       else if (message.kind === Kind.COMMIT) {
-        await this.#writer.whileBusy(this.#commit(fieldsOf(message).get('counters') ?? ''));
+        await this.#writer.whileBusy(this.#commit(formOf(message).as(AGENT.commit).counters));
         showAttempt('idle');
         return this.#writer.send(Kind.REPLY);
       }
     }
   }
 
-  async #earlierWork(): Promise<Fields | undefined> {
-    const { kafka, assignment, number } = this.#task;
+  async #earlierWork(): Promise<AgentMessage<'earlier'>> {
+    const { kafka, assignment, start } = this.#task;
     for await (const message of this.#log.backlog()) {
-      if (message.type !== 'tag' || message.map !== number) continue;
+      if (message.type !== 'tag' || message.map !== start.number) continue;
       const { counters = '' } = await readIndex(kafka, assignment.shuffle, message, 0);
       return { winner: message.attempt, counters };
     }
-    return undefined;
+    return {};
   }
 
   async #spill(): Promise<void> {
@@ -119,8 +121,8 @@ export class MapAgent {
   /** Hadoop's map output counters, whose bytes include the length that it writes before each key and value. */
   #count(): void {
     const { rows, size } = this.#collector.table;
-    const separator = this.#task.flag('mapsLines') ? this.#task.dialect.mapOutput.separator.length : 0;
-    const text = this.#task.flag('text');
+    const separator = this.#task.start.mapsLines ? this.#task.dialect.mapOutput.separator.length : 0;
+    const text = this.#task.start.text;
     for (let row = 0; row < size * ROW; row += ROW) {
       const key = rows[row + KEY_LENGTH];
       const value = Math.max(0, rows[row + LENGTH] - key - separator);
@@ -133,14 +135,15 @@ export class MapAgent {
     this.#collector.end();
     await this.#spill();
     await this.#writer.whileBusy(this.#shipper.idle());
-    await this.#writer.send(Kind.REPLY, {
+    const counter = {
       MAP_OUTPUT_RECORDS: this.#outputRecords,
       MAP_OUTPUT_BYTES: this.#outputBytes,
       MAP_OUTPUT_MATERIALIZED_BYTES: this.#total((segment) => segment.storedBytes),
       SPILLED_RECORDS: this.#total((segment) => segment.records),
       COMBINE_INPUT_RECORDS: this.#combiner ? this.#outputRecords : 0,
       COMBINE_OUTPUT_RECORDS: this.#combiner?.outputRecords ?? 0,
-    });
+    };
+    await this.#writer.send(Kind.REPLY, writeForm(AGENT.counts, { counter }));
   }
 
   #total(measure: (segment: Segment) => number): number {
@@ -149,7 +152,11 @@ export class MapAgent {
 
   /** The tag goes last: whoever sees it can count on everything that it points to. */
   async #commit(counters: string): Promise<void> {
-    const { kafka, attempt, assignment } = this.#task;
+    const {
+      kafka,
+      start: { attempt },
+      assignment,
+    } = this.#task;
     const { shuffle } = assignment;
     const indexes = Array.from({ length: shuffle.lanes }, (): Index => ({ run: shuffle.id, attempt, buckets: {} }));
     for (let bucket = 0; bucket < shuffle.buckets; bucket++) {
@@ -160,7 +167,7 @@ export class MapAgent {
     await this.#log.publish({
       type: 'tag',
       ...this.#task.report(),
-      map: this.#task.number,
+      map: this.#task.start.number,
       records: this.#total((segment) => segment.records),
       pushedBytes: this.#total(({ location, storedBytes }) => ('offsets' in location ? storedBytes : 0)),
       pulledBytes: this.#total(({ location, storedBytes }) => ('path' in location ? storedBytes : 0)),

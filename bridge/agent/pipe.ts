@@ -1,40 +1,14 @@
 import type { Writable } from 'node:stream';
 import { BridgeError } from '../base/errors.ts';
+import { Form, writeForm } from '../base/form.ts';
+import { AGENT, type AgentMessage, Kind } from './protocol.ts';
 
 /*
- * The pipe between the Java adapter and its agent; Agent.java is the other end. Both ship with the job, so their
- * versions always agree.
+ * The pipe between the Java adapter and its agent; Agent.java is the other end.
  *
  *   0      1        5
- *   | kind | length | bytes, or fields in URL form encoding |
+ *   | kind | length | record data, or a form |
  */
-export const Kind = {
-  /** Adapter: the task and its configuration. After a map's COMMIT is answered, the next task's may follow. */
-  START: 1,
-  /** Adapter: map output. Agent: input for a combiner or reducer. */
-  DATA: 2,
-  END: 3,
-  /** Adapter: the split was read whole and the program succeeded; publish the tag. */
-  COMMIT: 4,
-  /** Adapter: combiner output. */
-  COMBINED: 5,
-  COMBINED_END: 6,
-  /** Adapter: Hadoop gave up on this map. */
-  GAVE_UP: 7,
-  /** Agent: there is room for one more DATA. */
-  CREDIT: 8,
-  /** Agent: it is working or waiting, so the task is not hung. */
-  PROGRESS: 9,
-  /** Agent: run the combiner on the DATA that follows. */
-  COMBINE: 10,
-  /** Agent: the answer to START, END or COMMIT. */
-  REPLY: 11,
-  /** Agent: why it cannot go on. */
-  FAILED: 12,
-} as const;
-
-export type Fields = Record<string, string | number | boolean>;
-
 export interface Message {
   kind: number;
   payload: Buffer;
@@ -43,13 +17,13 @@ export interface Message {
 const HEADER_BYTES = 5;
 const PROGRESS_MS = 1000;
 
-export function fieldsOf(message: Message): URLSearchParams {
-  return new URLSearchParams(message.payload.toString());
+export function formOf(message: Message): Form {
+  return new Form(message.payload.toString());
 }
 
 /**
- * The messages of a stream. Record data is a plain run of bytes, so it is passed on in whatever pieces it arrives in,
- * uncopied; `last` marks the piece that completes its message.
+ * The messages of a stream. Record data is passed on uncopied, in whatever pieces it arrives in;
+ * `last` marks the piece that completes its message.
  */
 export async function* readMessages(input: AsyncIterable<Buffer>): AsyncGenerator<Message & { last: boolean }> {
   const header = Buffer.alloc(HEADER_BYTES);
@@ -88,10 +62,8 @@ export class MessageWriter {
   }
 
   /** Resolves when the pipe has taken the payload, which may then be reused. */
-  send(kind: number, content: Buffer | Fields = {}): Promise<void> {
-    const payload = Buffer.isBuffer(content)
-      ? content
-      : Buffer.from(new URLSearchParams(content as Record<string, string>).toString());
+  send(kind: number, content: Buffer | string = ''): Promise<void> {
+    const payload = typeof content === 'string' ? Buffer.from(content) : content;
     const header = Buffer.allocUnsafe(HEADER_BYTES);
     header[0] = kind;
     header.writeUInt32BE(payload.length, 1);
@@ -104,13 +76,17 @@ export class MessageWriter {
   }
 
   /** For a message that nothing waits on. A broken pipe shows on the reading side too. */
-  post(kind: number, fields?: Fields): void {
-    this.send(kind, fields).catch(() => {});
+  post(kind: number, form?: string): void {
+    this.send(kind, form).catch(() => {});
+  }
+
+  progress(progress: AgentMessage<'progress'>): void {
+    this.post(Kind.PROGRESS, writeForm(AGENT.progress, progress));
   }
 
   /** Reports progress only while the agent itself is the one at work, so that a silent user program still times out. */
-  async whileBusy<T>(work: Promise<T>, fields: () => Fields = () => ({})): Promise<T> {
-    const timer = setInterval(() => this.post(Kind.PROGRESS, fields()), PROGRESS_MS);
+  async whileBusy<T>(work: Promise<T>, progress = (): AgentMessage<'progress'> => ({})): Promise<T> {
+    const timer = setInterval(() => this.progress(progress()), PROGRESS_MS);
     try {
       return await work;
     } finally {

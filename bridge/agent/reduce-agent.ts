@@ -1,4 +1,5 @@
 import { BridgeError } from '../base/errors.ts';
+import { writeForm } from '../base/form.ts';
 import { withDeadline } from '../base/waiting.ts';
 import { MAX_CHUNK_BYTES } from '../records/collector.ts';
 import { GroupTally } from '../records/group-tally.ts';
@@ -6,7 +7,8 @@ import { Packer } from '../records/packer.ts';
 import { SortedRunStore } from '../records/sorted-run-store.ts';
 import { CommitLog } from '../shuffle/commit-log.ts';
 import { Fetcher } from './fetcher.ts';
-import { fieldsOf, Kind, type Message, type MessageWriter } from './pipe.ts';
+import { formOf, type Message, type MessageWriter } from './pipe.ts';
+import { AGENT, Kind } from './protocol.ts';
 import type { Task } from './task.ts';
 
 const BLOCKS_PER_REPORT = 8;
@@ -31,7 +33,7 @@ export class ReduceAgent {
   async #publishTombstones(messages: AsyncIterable<Message>): Promise<void> {
     for await (const message of messages) {
       if (message.kind === Kind.GAVE_UP)
-        await this.#log.publish({ type: 'tombstone', map: Number(fieldsOf(message).get('map')) });
+        await this.#log.publish({ type: 'tombstone', ...formOf(message).as(AGENT.gaveUp) });
     }
   }
 
@@ -40,36 +42,37 @@ export class ReduceAgent {
     const writer = this.#writer;
     const store = new SortedRunStore({
       budgetBytes: task.assignment.reduceBufferBytes,
-      folder: task.text('scratch'),
+      folder: task.start.scratch,
       order: task.dialect.order,
     });
     const fetcher = new Fetcher(task, store);
-    await writer.whileBusy(fetcher.fetchAll(), () => ({ fetched: fetcher.mapsDone / Math.max(1, task.maps) }));
+    await writer.whileBusy(fetcher.fetchAll(), () => ({ fetched: fetcher.mapsDone / Math.max(1, task.start.maps) }));
     const { records, recordBytes } = fetcher;
-    const receipt = { reducer: task.number, records, recordBytes, spilledBytes: store.spilledBytes };
+    const receipt = { reducer: task.start.number, records, recordBytes, spilledBytes: store.spilledBytes };
     await writer.whileBusy(this.#log.publish({ type: 'receipt', ...task.report(), ...receipt }));
-    await writer.send(Kind.REPLY, { records });
+    await writer.send(Kind.REPLY);
 
     const tally = new GroupTally(store.merged());
     const packer = new Packer(task.feedLayout(), MAX_CHUNK_BYTES);
     let blocks = 0;
     for (const block of packer.pack(tally)) {
       await writer.send(Kind.DATA, block);
-      if (++blocks % BLOCKS_PER_REPORT === 0) writer.post(Kind.PROGRESS, { reduced: packer.records / records });
+      if (++blocks % BLOCKS_PER_REPORT === 0) writer.progress({ reduced: packer.records / records });
     }
     if (packer.records !== records) {
-      const message = `Reducer ${task.number} merged ${packer.records} records, but the tags count ${records}.`;
+      const message = `Reducer ${task.start.number} merged ${packer.records} records, but the tags count ${records}.`;
       throw new BridgeError('DATA_LOST', `${message} Check this worker's disk and memory.`);
     }
     await writer.send(Kind.END);
     // This one only feeds reports, so a broker that has gone by now must not cost the work.
-    const reduced = { ...task.report(), reducer: task.number, heaviest: tally.heaviest };
+    const reduced = { ...task.report(), reducer: task.start.number, heaviest: tally.heaviest };
     await withDeadline(REPORT_MS, undefined, () => this.#log.publish({ type: 'reduced', ...reduced })).catch(() => {});
-    await writer.send(Kind.REPLY, {
+    const counter = {
       REDUCE_INPUT_RECORDS: records,
       REDUCE_INPUT_GROUPS: tally.groups,
       REDUCE_SHUFFLE_BYTES: fetcher.storedBytes,
       SPILLED_RECORDS: 0,
-    });
+    };
+    await writer.send(Kind.REPLY, writeForm(AGENT.counts, { counter }));
   }
 }

@@ -1,6 +1,7 @@
 import { WebHdfs } from '../hadoop/hdfs/webhdfs.ts';
 import { JobConf } from '../hadoop/job-conf.ts';
 import { KafkaClient } from '../kafka/client.ts';
+import type { MessageLog } from '../kafka/log.ts';
 import { type Dialect, dialectOf } from '../records/dialect.ts';
 import { type Layout, LineLayout, RecordLayout } from '../records/layouts.ts';
 import { type Assignment, decodeAssignment } from '../shuffle/assignment.ts';
@@ -9,8 +10,8 @@ import { AutoTransport } from '../shuffle/transport/auto.ts';
 import { PullTransport } from '../shuffle/transport/pull.ts';
 import { PushTransport } from '../shuffle/transport/push.ts';
 import type { Transport } from '../shuffle/transport/transport.ts';
+import type { AgentMessage } from './protocol.ts';
 
-const CONF_PREFIX = 'conf:';
 /** Two copies outlive one worker, which is all that a job's lifetime calls for. */
 const MAX_REPLICATION = 2;
 
@@ -19,44 +20,25 @@ export class Task {
   readonly assignment: Assignment;
   readonly conf: JobConf;
   readonly dialect: Dialect;
-  readonly attempt: string;
-  /** The number of this map or reducer. */
-  readonly number: number;
-  readonly maps: number;
-  readonly kafka: KafkaClient;
-  readonly #fields: URLSearchParams;
+  readonly start: AgentMessage<'start'>;
+  readonly kafka: MessageLog;
 
-  /** `kafka` is the client of an earlier attempt of the same job. */
-  constructor(fields: URLSearchParams, kafka?: KafkaClient) {
-    this.#fields = fields;
-    this.assignment = decodeAssignment(this.text('assignment'), this.text('password'));
-    const properties = [...fields].filter(([name]) => name.startsWith(CONF_PREFIX));
-    this.conf = new JobConf(
-      properties.map(([name, value]) => [name.slice(CONF_PREFIX.length), value]),
-      this.assignment.family,
-    );
+  /** `kafka` is the connection of an earlier attempt of the same job. */
+  constructor(start: AgentMessage<'start'>, kafka?: MessageLog) {
+    this.start = start;
+    this.assignment = decodeAssignment(start.assignment, start.password ?? '');
+    this.conf = new JobConf(Object.entries(start.conf), this.assignment);
     this.dialect = dialectOf(this.conf, this.assignment.shuffle.buckets);
-    this.attempt = this.text('attempt');
-    this.number = Number(this.text('number'));
-    this.maps = Number(this.text('maps'));
-    this.kafka = kafka ?? this.newKafkaClient();
+    this.kafka = kafka ?? this.connect();
   }
 
-  text(name: string): string {
-    return this.#fields.get(name) ?? '';
-  }
-
-  flag(name: string): boolean {
-    return this.text(name) === 'true';
-  }
-
-  newKafkaClient(): KafkaClient {
+  connect(): MessageLog {
     return new KafkaClient(this.assignment.kafka, this.assignment.retryTimeoutMs);
   }
 
   /** How this task's combiner or reducer wants its input. */
   feedLayout(): Layout {
-    return this.flag('feedsLines') ? new LineLayout(this.dialect.reduceInputSeparator) : new RecordLayout();
+    return this.start.feedsLines ? new LineLayout(this.dialect.reduceInputSeparator) : new RecordLayout();
   }
 
   transport(): Transport {
@@ -71,17 +53,13 @@ export class Task {
     if (shuffle.mode !== 'auto') return shuffle.mode === 'push' ? push : pull;
     return new AutoTransport(push, pull, {
       maxPushedSegmentBytes,
-      budgetBytes: pushBudgetBytes / Math.max(1, this.maps),
+      budgetBytes: pushBudgetBytes / Math.max(1, this.start.maps),
       onRefusal: (reason) => console.error(`mrbridge: the rest of this map's output goes through HDFS. ${reason}`),
     });
   }
 
   report(): AttemptReport {
-    return {
-      attempt: this.attempt,
-      host: this.text('host'),
-      startedAt: Number(this.text('startedAt')),
-      at: Date.now(),
-    };
+    const { attempt, host, startedAt } = this.start;
+    return { attempt, host, startedAt, at: Date.now() };
   }
 }

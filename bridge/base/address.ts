@@ -12,3 +12,7 @@ export function parseAddress(text: string): Address {
   }
   return { host: match[1], port: Number(match[2]) };
 }
+
+export function formatAddress({ host, port }: Address): string {
+  return host.includes(':') ? `[${host}]:${port}` : `${host}:${port}`;
+}

@@ -1,9 +1,9 @@
-import { setTimeout as delay } from 'node:timers/promises';
+import { type Clock, systemClock } from './clock.ts';
 import { BridgeError } from './errors.ts';
 
 /** Sleeps, and ends early without an error when `signal` aborts. */
-export async function pause(ms: number, signal?: AbortSignal): Promise<void> {
-  await delay(ms, undefined, { signal }).catch(() => {});
+export function pause(ms: number, signal?: AbortSignal, clock = systemClock): Promise<void> {
+  return withDeadline(ms, signal, () => new Promise<void>(() => {}), clock).catch(() => {});
 }
 
 /**
@@ -14,17 +14,18 @@ export function withDeadline<T>(
   ms: number,
   parent: AbortSignal | undefined,
   work: (signal: AbortSignal) => Promise<T>,
+  clock = systemClock,
 ): Promise<T> {
   if (parent?.aborted) return Promise.reject(parent.reason);
   const controller = new AbortController();
   const inherit = (): void => controller.abort(parent?.reason);
-  const timer = setTimeout(() => controller.abort(new BridgeError('UNREACHABLE', `no answer in ${ms / 1000} s`)), ms);
+  const cancel = clock.after(ms, () => controller.abort(new BridgeError('UNREACHABLE', `no answer in ${ms / 1000} s`)));
   parent?.addEventListener('abort', inherit);
   return new Promise<T>((resolve, reject) => {
     controller.signal.addEventListener('abort', () => reject(controller.signal.reason));
     work(controller.signal).then(resolve, reject);
   }).finally(() => {
-    clearTimeout(timer);
+    cancel();
     parent?.removeEventListener('abort', inherit);
   });
 }
@@ -33,21 +34,23 @@ export interface RetryPolicy {
   /** How long to keep trying. */
   retryTimeoutMs: number;
   signal?: AbortSignal;
+  clock?: Clock;
   /** Decides from the error and the time spent so far. */
   worthRetrying?: (error: unknown, elapsedMs: number) => boolean;
 }
 
 /** Repeats `attempt` with a growing pause, and throws its last error once the retry timeout has passed. */
 export async function retry<T>(policy: RetryPolicy, attempt: (tries: number) => Promise<T>): Promise<T> {
-  const started = performance.now();
+  const { clock = systemClock } = policy;
+  const started = clock.monotonic();
   for (let tries = 0; ; tries++) {
     try {
       return await attempt(tries);
     } catch (error) {
-      const elapsed = performance.now() - started;
+      const elapsed = clock.monotonic() - started;
       if (policy.signal?.aborted || elapsed >= policy.retryTimeoutMs) throw error;
       if (policy.worthRetrying?.(error, elapsed) === false) throw error;
-      await pause(Math.min(20 * 1.5 ** tries, 1000), policy.signal);
+      await pause(Math.min(20 * 1.5 ** tries, 1000), policy.signal, clock);
     }
   }
 }
@@ -71,14 +74,14 @@ export class Notifier {
   }
 
   /** Resolves at the next notification, or after `ms`. */
-  wait(ms: number): Promise<void> {
+  wait(ms: number, clock = systemClock): Promise<void> {
     return new Promise((resolve) => {
       const wake = (): void => {
-        clearTimeout(timer);
+        cancel();
         this.#sleepers.delete(wake);
         resolve();
       };
-      const timer = setTimeout(wake, ms);
+      const cancel = clock.after(ms, wake);
       this.#sleepers.add(wake);
     });
   }

@@ -2,10 +2,9 @@ import { BridgeError, messageOf } from '../base/errors.ts';
 import { counted } from '../base/format.ts';
 import { KIB } from '../base/units.ts';
 import type { Settings } from '../config/schema.ts';
-import { readTaskLog } from '../hadoop/task-logs.ts';
-import { profileOf } from '../hadoop/versions.ts';
+import type { Attempt, Master } from '../hadoop/master.ts';
 import type { JobRecord } from '../history/job-record.ts';
-import { type Attempt, locateAttempts } from './job-attempts.ts';
+import { hadoopClient } from './hadoop-tool.ts';
 import { print, say } from './terminal.ts';
 
 export interface StderrRequest {
@@ -35,14 +34,13 @@ export function mergeAttempts(record: JobRecord | undefined, fromHadoop: Attempt
   return [...byId.values()].sort((a, b) => rank(a) - rank(b) || a.attempt.localeCompare(b.attempt));
 }
 
-function stderrReader(settings: Settings, workers: string[], tailKib: number) {
-  const { family } = profileOf(settings['hadoop.version']);
+function stderrReader(master: Master, workers: string[], tailKib: number) {
   const silent = new Set<string>();
   return async ({ attempt, web }: Attempt): Promise<{ text: string; web: string } | undefined> => {
     for (const worker of web ? [web] : workers) {
       if (silent.has(worker)) continue;
       try {
-        const text = await readTaskLog(family, worker, attempt, 'stderr', { last: tailKib * KIB });
+        const text = await master.readLog(worker, attempt, 'stderr', { last: tailKib * KIB });
         if (text !== undefined) return { text: text.trimEnd(), web: worker };
       } catch (error) {
         if (!silent.has(worker)) say(`Cannot read logs from ${worker}: ${messageOf(error)}`);
@@ -54,10 +52,16 @@ function stderrReader(settings: Settings, workers: string[], tailKib: number) {
   };
 }
 
-export async function showStderr(settings: Settings, { job, attempt, tailKib, record }: StderrRequest): Promise<void> {
-  const found = await locateAttempts(settings, job);
+export async function showStderr(
+  settings: Settings,
+  master: Master,
+  { job, attempt, tailKib, record }: StderrRequest,
+): Promise<void> {
+  const found = await master.attemptsOf(job, () => hadoopClient(settings));
+  for (const web of found.silent)
+    say(`The worker at ${new URL(web).host} does not answer, so its attempts are missing.`);
   const attempts = mergeAttempts(record, found.attempts);
-  const read = stderrReader(settings, found.workers, tailKib);
+  const read = stderrReader(master, found.workers, tailKib);
   if (attempt) {
     const known = attempts.find((candidate) => candidate.attempt === attempt);
     const log = await read(known ?? { attempt });

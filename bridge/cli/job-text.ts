@@ -1,6 +1,7 @@
 import { formatDuration, formatProgress, formatTime } from '../base/format.ts';
 import { headlines } from '../dashboard/report.ts';
-import type { AttemptState, JobRecord } from '../history/job-record.ts';
+import type { AttemptState } from '../hadoop/master.ts';
+import type { JobRecord } from '../history/job-record.ts';
 import type { Found, Listed } from './job-source.ts';
 import { table } from './terminal.ts';
 

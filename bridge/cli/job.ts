@@ -24,11 +24,7 @@ async function withJobs(act: (jobs: JobSource, settings: Settings, master: Maste
   const settings = loadClusterSettings(home);
   const overview = await fetchOverview(settings);
   const master = connectMaster(settings);
-  try {
-    await act(new JobSource({ home, settings, overview, master, warn: say }), settings, master);
-  } finally {
-    master.close();
-  }
+  await act(new JobSource({ home, settings, overview, master, warn: say }), settings, master);
 }
 
 function jobId(text: string): string {
@@ -78,7 +74,7 @@ function logs(id: string, second: string | undefined, { tail }: { tail: number }
     });
     const record = (await jobs.recorded(job))?.view?.record;
     if (state === 'unknown' && !record) throw unknownJob(job);
-    await showStderr(settings, { job, attempt, tailKib: tail, record });
+    await showStderr(settings, master, { job, attempt, tailKib: tail, record });
   });
 }
 

@@ -1,11 +1,12 @@
 import { realpathSync } from 'node:fs';
 import type { Command } from 'commander';
+import { systemClock } from '../base/clock.ts';
 import { BridgeError } from '../base/errors.ts';
-import { getText } from '../base/http.ts';
 import { defaultHome } from '../base/paths.ts';
-import { daemonService } from '../cluster/control-plane.ts';
+import { askDaemon, daemonService } from '../cluster/control-plane.ts';
 import { Processes } from '../cluster/processes.ts';
 import { startService } from '../cluster/service.ts';
+import { connectMaster } from '../config/master.ts';
 import type { Settings } from '../config/schema.ts';
 import { loadClusterSettings } from '../config/settings.ts';
 import type { Overview } from '../history/views.ts';
@@ -17,14 +18,8 @@ const NOT_RUNNING = 3;
 
 /** Undefined unless this cluster's daemon answers. */
 export async function fetchOverview(settings: Settings): Promise<Overview | undefined> {
-  try {
-    const overview: Overview = JSON.parse(
-      (await getText(`http://${settings['daemon.address']}/api/v1/overview`)) ?? '',
-    );
-    return overview.cluster === settings['cluster.id'] ? overview : undefined;
-  } catch {
-    return undefined;
-  }
+  const overview = await askDaemon(settings);
+  return overview?.cluster === settings['cluster.id'] ? overview : undefined;
 }
 
 function context(): { home: string; settings: Settings; processes: Processes } {
@@ -79,20 +74,14 @@ async function status({ json }: JsonOption): Promise<void> {
 
 async function sweepOnce(): Promise<void> {
   const { settings } = context();
-  const [{ sweep }, { ShuffleStorage }, { connectMaster }] = await Promise.all([
+  const [{ Sweeper }, { ShuffleStorage }] = await Promise.all([
     import('../daemon/sweep.ts'),
     import('../shuffle/storage.ts'),
-    import('../config/master.ts'),
   ]);
   const storage = new ShuffleStorage(settings);
-  const master = connectMaster(settings);
-  try {
-    const removed = await sweep({ settings, storage, master, isOwned: () => false, adopt: () => {} });
-    say(`Removed what ${removed.length} ended jobs had left behind.`);
-  } finally {
-    storage.close();
-    master.close();
-  }
+  const sweeper = new Sweeper({ settings, storage, master: connectMaster(settings), clock: systemClock });
+  const removed = await sweeper.sweep().finally(() => storage.close());
+  say(`Removed what ${removed.length} ended jobs had left behind.`);
 }
 
 export function addServiceCommands(program: Command): void {

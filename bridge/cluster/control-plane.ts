@@ -1,3 +1,6 @@
+import { getText } from '../base/http.ts';
+import type { Settings } from '../config/schema.ts';
+import type { Overview } from '../history/views.ts';
 import { ownCommand, type Service } from './service.ts';
 
 export const PLUGIN_CLASS = 'org.apache.hadoop.mapred.BridgeScheduler';
@@ -5,6 +8,11 @@ export const PLUGIN_CLASS = 'org.apache.hadoop.mapred.BridgeScheduler';
 /** What the JobTracker's mapred-site.xml needs for the scheduler plugin. */
 export function pluginProperties(pluginAddress: string): Record<string, string> {
   return { 'mapred.jobtracker.taskScheduler': PLUGIN_CLASS, 'mapred.mrbridge.plugin.address': pluginAddress };
+}
+
+/** What a TaskTracker's mapred-site.xml needs for its relay. */
+export function relayProperties(relayAddress: string): Record<string, string> {
+  return { 'mapred.job.tracker': relayAddress };
 }
 
 export function daemonService(home: string, after: string[]): Service {
@@ -17,4 +25,12 @@ export function relayService(home: string, name: string, address: string): Servi
   const environment = { ...process.env, MRBRIDGE_HOME: home, MRBRIDGE_RELAY_ADDRESS: address };
   const ready = /"msg":"calls go through Kafka"/;
   return { name, command: ownCommand('relay', 'run'), environment, supervised: true, after: ['daemon'], ready };
+}
+
+/** Undefined unless a daemon answers, whichever cluster it serves. */
+export async function askDaemon(settings: Settings): Promise<Overview | undefined> {
+  const overview = await getText(`http://${settings['daemon.address']}/api/v1/overview`)
+    .then((text = '') => JSON.parse(text))
+    .catch(() => undefined);
+  return typeof overview?.cluster === 'string' ? overview : undefined;
 }

@@ -1,7 +1,7 @@
 import { userInfo } from 'node:os';
 import { BridgeError } from '../base/errors.ts';
 import { readIfPresent } from '../base/files.ts';
-import type { KafkaOptions } from '../kafka/client.ts';
+import type { KafkaOptions } from '../kafka/connection.ts';
 import type { Settings } from './schema.ts';
 
 function readAuthorities(file: string): string | undefined {
@@ -21,7 +21,7 @@ export function kafkaOptions(settings: Settings): KafkaOptions {
   };
 }
 
-/** The directory in HDFS that holds one folder for each of this cluster's runs. */
+/** The directory in HDFS that holds one folder for each of this cluster's shuffles. */
 export function shufflesDirectory(settings: Settings): string {
   return `${settings['hdfs.directory'].replace(/\/$/, '')}/${settings['cluster.id']}`;
 }

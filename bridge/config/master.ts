@@ -1,10 +1,12 @@
-import { jobTrackerMaster, type Master, resourceManagerMaster } from '../hadoop/master.ts';
+import type { Master } from '../hadoop/master.ts';
+import { familyOf } from '../hadoop/versions.ts';
 import { currentUser } from './connections.ts';
 import type { Settings } from './schema.ts';
 
+export function masterAddress(settings: Settings): string {
+  return settings[familyOf(settings).masterSetting];
+}
+
 export function connectMaster(settings: Settings): Master {
-  const { jobtracker } = settings;
-  return jobtracker
-    ? jobTrackerMaster(jobtracker, currentUser())
-    : resourceManagerMaster(settings['resourcemanager.url']);
+  return familyOf(settings).connect(masterAddress(settings), currentUser());
 }

@@ -56,7 +56,7 @@ export const SCHEMA = {
     '4096',
     'Bytes that one job may put in Kafka before auto pulls the rest',
   ),
-  'patience.seconds': setting(whole(1, 3600), '75', 'How long a job waits for Kafka or HDFS to come back'),
+  'retry.timeout.seconds': setting(whole(1, 3600), '75', 'How long a job waits for Kafka or HDFS to come back'),
   node: setting(text, 'node', 'The Node executable on the workers'),
   'node.ship': setting(flag, 'false', "Send the client's Node executable with each job, for workers that have none"),
   'kafka.brokers': setting(addresses, '', 'The brokers to start from'),
@@ -87,6 +87,9 @@ export const SCHEMA = {
 export type SettingName = keyof typeof SCHEMA;
 export type Settings = { [Name in SettingName]: z.output<(typeof SCHEMA)[Name]['type']> };
 export type SettingValues = Partial<Record<SettingName, string>>;
+
+/** Earlier names, which go on working. */
+export const ALIASES = new Map<string, SettingName>([['patience.seconds', 'retry.timeout.seconds']]);
 
 export const PREFIX = 'mrbridge.';
 export const SECRET: SettingName = 'kafka.sasl.password';

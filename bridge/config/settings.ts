@@ -3,7 +3,7 @@ import { closest, distance } from 'fastest-levenshtein';
 import { BridgeError } from '../base/errors.ts';
 import { readIfPresent } from '../base/files.ts';
 import { readClusterFile } from './cluster-file.ts';
-import { PREFIX, SCHEMA, SECRET, type SettingName, type Settings, variableOf } from './schema.ts';
+import { ALIASES, PREFIX, SCHEMA, SECRET, type SettingName, type Settings, variableOf } from './schema.ts';
 
 /** One value, with where it came from. */
 interface Given {
@@ -20,16 +20,17 @@ const TYPO_DISTANCE = 2;
 function apply(settings: Settings, given: Given[]): Settings {
   const result: Record<string, unknown> = { ...settings };
   for (const { name, value, source } of given) {
-    if (!Object.hasOwn(SCHEMA, name)) {
+    const setting = ALIASES.get(name) ?? name;
+    if (!Object.hasOwn(SCHEMA, setting)) {
       const hint = `Did you mean ${PREFIX}${closest(name, NAMES)}?`;
       throw new BridgeError('BAD_CONFIG', `${source}: there is no setting ${PREFIX}${name}. ${hint}`);
     }
-    const { type, expects } = SCHEMA[name as SettingName];
+    const { type, expects } = SCHEMA[setting as SettingName];
     const parsed = type.safeParse(name === SECRET ? value : value.trim());
     if (!parsed.success) {
       throw new BridgeError('BAD_CONFIG', `${source}: ${PREFIX}${name} cannot be "${value}". Use ${expects}.`);
     }
-    result[name] = parsed.data;
+    result[setting] = parsed.data;
   }
   return result as Settings;
 }
@@ -47,11 +48,12 @@ function fromFile(file: string): Given[] {
 }
 
 function fromEnvironment(environment: NodeJS.ProcessEnv): Given[] {
-  const variables = NAMES.map(variableOf);
+  const names = [...NAMES, ...ALIASES.keys()];
+  const variables = names.map(variableOf);
   return Object.entries(environment).flatMap(([variable, value]) => {
     if (!variable.startsWith('MRBRIDGE_') || variable === 'MRBRIDGE_HOME' || !value) return [];
     const nearest = closest(variable, variables);
-    if (nearest === variable) return [{ name: NAMES[variables.indexOf(variable)], value, source: variable }];
+    if (nearest === variable) return [{ name: names[variables.indexOf(variable)], value, source: variable }];
     if (distance(variable, nearest) > TYPO_DISTANCE) return [];
     throw new BridgeError('BAD_CONFIG', `There is no setting ${variable}. Did you mean ${nearest}?`);
   });

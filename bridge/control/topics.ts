@@ -1,13 +1,14 @@
 import { crc32 } from 'node:zlib';
+import type { Clock } from '../base/clock.ts';
 import { hasCode } from '../base/errors.ts';
 import { MIB } from '../base/units.ts';
 import { pause } from '../base/waiting.ts';
-import type { KafkaClient, LogPartition, TopicSpec } from '../kafka/client.ts';
 import { unseal } from '../kafka/envelope.ts';
+import type { LogPartition, LogRecord, MessageLog, TopicSpec } from '../kafka/log.ts';
 
 const REPLY_PARTITIONS = 8;
 
-/** The two topics of a cluster's control plane. Their prefix is not the runs', so users need no rights on them. */
+/** The two topics of a cluster's control plane. Their prefix is not the shuffles', so users need no rights on them. */
 export class ControlTopics {
   readonly #up: string;
   readonly #down: string;
@@ -45,40 +46,42 @@ export class ControlTopics {
 }
 
 export interface Follower<Message> {
-  kafka: KafkaClient;
+  kafka: MessageLog;
   partition: LogPartition;
   signal: AbortSignal;
+  clock?: Clock;
   onMessage(message: Message): void | Promise<void>;
   /** Called with true once nothing that is sent can be missed, and with the error when that no longer holds. */
   onState(listening: boolean, error?: unknown): void;
 }
 
+/** A corrupt message is as good as lost, and every sender copes with loss. */
+export function intact<Message>(records: LogRecord[]): Message[] {
+  return records.flatMap(({ value }) => {
+    try {
+      return [unseal<Message>(value)];
+    } catch (error) {
+      if (hasCode(error, 'BAD_FORMAT')) return [];
+      throw error;
+    }
+  });
+}
+
 /** Hands over a partition's new messages until stopped. After a fault it resumes at the end, since old ones are stale. */
-export async function follow<Message>({
-  kafka,
-  partition,
-  signal,
-  onMessage,
-  onState,
-}: Follower<Message>): Promise<void> {
+export async function follow<Message>(follower: Follower<Message>): Promise<void> {
+  const { kafka, partition, signal, clock, onMessage, onState } = follower;
   while (!signal.aborted) {
     try {
       let offset = await kafka.endOffset(partition);
       onState(true);
       while (!signal.aborted) {
-        for (const { value } of await kafka.read(partition, offset, MIB, 10_000)) {
-          offset++;
-          try {
-            await onMessage(unseal<Message>(value));
-          } catch (error) {
-            // A corrupt message is as good as lost, and every sender copes with loss.
-            if (!hasCode(error, 'BAD_FORMAT')) throw error;
-          }
-        }
+        const records = await kafka.read(partition, offset, MIB, 10_000);
+        offset += records.length;
+        for (const message of intact<Message>(records)) await onMessage(message);
       }
     } catch (error) {
       if (!signal.aborted) onState(false, error);
-      await pause(250, signal);
+      await pause(250, signal, clock);
     }
   }
 }

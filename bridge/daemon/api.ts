@@ -14,10 +14,10 @@ import type { Settings } from '../config/schema.ts';
 import { JOB_ID } from '../hadoop/ids.ts';
 import { analyse } from '../history/analysis.ts';
 import { type Journal, readRecord } from '../history/journal.ts';
-import { type JobView, type Overview, summaryOf } from '../history/views.ts';
+import { type JobView, type Overview, type Readings, summaryOf } from '../history/views.ts';
 import { SHUFFLE_ID } from '../shuffle/messages.ts';
 import type { JobSession } from './job-session.ts';
-import type { Metrics, Readings } from './metrics.ts';
+import type { Metrics } from './metrics.ts';
 import type { Sessions } from './sessions.ts';
 
 export interface ApiParts {
@@ -117,17 +117,8 @@ function routesOf({ settings, sessions, journal, metrics, readings, ready }: Api
       .filter(({ job, startedAt }) => sessions.get(job)?.record.startedAt !== startedAt);
     summaries = new Map(files.map((file) => [file.path, summaries.get(file.path) ?? summaryOf(readRecord(file))]));
     const jobs = [...sessions.all().map((session) => summaryOf(session.record, session.live())), ...summaries.values()];
-    const { nodes, ...gauges } = readings();
     const master = { host: hostname(), load: loadavg() };
-    return {
-      cluster: settings['cluster.id'],
-      ready: ready(),
-      ...gauges,
-      handled: metrics.handled,
-      master,
-      nodes,
-      jobs,
-    };
+    return { cluster: settings['cluster.id'], ready: ready(), ...readings(), handled: metrics.handled, master, jobs };
   };
   return {
     'GET /healthz': () => ({ alive: true }),

@@ -4,8 +4,8 @@ import { BridgeError } from '../base/errors.ts';
 import { Notifier, pause, until } from '../base/waiting.ts';
 import { BEACON_MS, type Beacon, gapMs, type SchedulerNews, SILENCE_MS } from '../control/messages.ts';
 import { type ControlTopics, follow } from '../control/topics.ts';
-import { KafkaClient, type KafkaOptions } from '../kafka/client.ts';
 import { seal, unseal } from '../kafka/envelope.ts';
+import type { Connect, MessageLog } from '../kafka/log.ts';
 
 /** Every relay reads every beacon, so in a large cluster changes wait for each other. */
 const READS_PER_SECOND = 1000;
@@ -15,16 +15,16 @@ export class BeaconPublisher {
   readonly epoch = randomUUID();
   readonly #startedAt = Date.now();
   readonly #topics: ControlTopics;
-  readonly #writer: KafkaClient;
-  readonly #reader: KafkaClient;
+  readonly #writer: MessageLog;
+  readonly #reader: MessageLog;
   readonly #woken = new Notifier();
   #changed = false;
   #sentAt = Number.NEGATIVE_INFINITY;
 
-  constructor(kafka: KafkaOptions, topics: ControlTopics) {
+  constructor(connect: Connect, topics: ControlTopics) {
     this.#topics = topics;
-    this.#writer = new KafkaClient(kafka, 2000);
-    this.#reader = new KafkaClient(kafka, 0);
+    this.#writer = connect(2000);
+    this.#reader = connect(0);
   }
 
   /** Whether Kafka has taken a beacon lately. */

@@ -16,14 +16,14 @@ import {
   TRACKER_PROTOCOL,
   versionCall,
 } from '../hadoop/ipc/tracker-protocol.ts';
-import type { AttemptState } from '../history/job-record.ts';
-import { KafkaClient, type KafkaOptions } from '../kafka/client.ts';
+import type { AttemptState } from '../hadoop/master.ts';
 import { seal } from '../kafka/envelope.ts';
+import type { Connect, MessageLog } from '../kafka/log.ts';
 import type { Metrics } from './metrics.ts';
 import type { Sessions } from './sessions.ts';
 
 export interface CallForwarderParts {
-  kafka: KafkaOptions;
+  connect: Connect;
   topics: ControlTopics;
   jobTracker: string;
   epoch: string;
@@ -55,8 +55,8 @@ export class CallForwarder {
   listening = false;
   inFlight = 0;
   readonly #parts: CallForwarderParts;
-  readonly #reader: KafkaClient;
-  readonly #writer: KafkaClient;
+  readonly #reader: MessageLog;
+  readonly #writer: MessageLog;
   /** By relay, since a relay learns its worker's name only from the first heartbeat. */
   readonly #nodes = new Map<string, NodeView>();
   readonly #slotFreed = new Notifier();
@@ -65,8 +65,8 @@ export class CallForwarder {
 
   constructor(parts: CallForwarderParts) {
     this.#parts = parts;
-    this.#reader = new KafkaClient(parts.kafka, 0);
-    this.#writer = new KafkaClient(parts.kafka, 2000);
+    this.#reader = parts.connect(0);
+    this.#writer = parts.connect(2000);
   }
 
   /** The workers whose relays have reported lately. A relay that has restarted counts once. */

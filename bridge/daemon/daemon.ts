@@ -1,4 +1,5 @@
 import { parseAddress } from '../base/address.ts';
+import { systemClock as clock } from '../base/clock.ts';
 import { BridgeError, hasCode, messageOf } from '../base/errors.ts';
 import type { Logger } from '../base/logger.ts';
 import { sum } from '../base/units.ts';
@@ -7,15 +8,18 @@ import { kafkaOptions } from '../config/connections.ts';
 import { connectMaster } from '../config/master.ts';
 import type { Settings } from '../config/schema.ts';
 import { ControlTopics } from '../control/topics.ts';
+import { familyOf } from '../hadoop/versions.ts';
 import { Journal } from '../history/journal.ts';
+import type { Readings } from '../history/views.ts';
+import { connectTo } from '../kafka/client.ts';
 import { ShuffleStorage } from '../shuffle/storage.ts';
 import { serveApi } from './api.ts';
 import { BeaconPublisher } from './beacon-publisher.ts';
 import { CallForwarder } from './call-forwarder.ts';
-import { Metrics, type Readings } from './metrics.ts';
+import { Metrics } from './metrics.ts';
 import { PluginLink } from './plugin-link.ts';
 import { Sessions } from './sessions.ts';
-import { sweep } from './sweep.ts';
+import { Sweeper } from './sweep.ts';
 
 const CHECK_MS = 2000;
 const SWEEP_MS = 60_000;
@@ -37,12 +41,12 @@ export async function runDaemon(home: string, settings: Settings, log: Logger, s
   stop.addEventListener('abort', () => ending.abort());
   const { signal } = ending;
 
-  const kafka = kafkaOptions(settings);
+  const connect = connectTo(kafkaOptions(settings));
   const topics = new ControlTopics(settings['cluster.id']);
-  const storage = new ShuffleStorage(settings);
+  const storage = new ShuffleStorage(settings, connect);
   const master = connectMaster(settings);
   const journal = new Journal(home);
-  const beacons = new BeaconPublisher(kafka, topics);
+  const beacons = new BeaconPublisher(connect, topics);
   const metrics = new Metrics(() => readings());
   const plugin = new PluginLink(
     {
@@ -51,15 +55,14 @@ export async function runDaemon(home: string, settings: Settings, log: Logger, s
         for (const session of sessions.all()) session.followLog();
       },
       onJob: (news) => sessions.onJobNews(news),
-      onAcknowledged: (job, map, attempt, sequence) =>
-        sessions.get(job)?.note({ type: 'acknowledged', at: Date.now(), map, attempt, sequence }),
+      onAcknowledged: ({ job, ...tag }) => sessions.get(job)?.note({ type: 'acknowledged', at: Date.now(), ...tag }),
     },
     log,
   );
-  const sessions: Sessions = new Sessions({ kafka, storage, plugin, metrics, log }, journal, master);
+  const sessions: Sessions = new Sessions({ connect, clock, storage, plugin, metrics, log }, journal, master);
   const { epoch } = beacons;
   const forwarder = new CallForwarder({
-    kafka,
+    connect,
     topics,
     jobTracker: settings.jobtracker,
     epoch,
@@ -83,16 +86,14 @@ export async function runDaemon(home: string, settings: Settings, log: Logger, s
   };
   const ready = (): boolean => forwarder.listening && beacons.publishing;
 
+  const sweeper = new Sweeper({
+    ...{ settings, storage, master, clock },
+    isOwned: (id) => sessions.all().some(({ record }) => record.run?.id === id),
+    adopt: (facts, shuffle) => sessions.register(facts, shuffle),
+  });
   const cleanUp = async (): Promise<void> => {
     journal.expire(settings['journal.days'], (job) => sessions.get(job) !== undefined);
-    const isOwned = (id: string): boolean => sessions.all().some(({ record }) => record.run?.id === id);
-    const shuffles = await sweep({
-      settings,
-      storage,
-      master,
-      isOwned,
-      adopt: (facts, shuffle) => sessions.register(facts, shuffle),
-    });
+    const shuffles = await sweeper.sweep();
     if (shuffles.length > 0) log.info({ runs: shuffles }, 'swept up after ended jobs');
   };
   const keepSweeping = async (): Promise<void> => {
@@ -120,7 +121,8 @@ export async function runDaemon(home: string, settings: Settings, log: Logger, s
     };
     await retry({ retryTimeoutMs: Number.POSITIVE_INFINITY, signal, worthRetrying }, () => beacons.claim());
     sessions.resume();
-    if (settings.jobtracker) await bound('plugin.address', plugin.listen(parseAddress(settings['plugin.address'])));
+    if (familyOf(settings).hasControlPlane)
+      await bound('plugin.address', plugin.listen(parseAddress(settings['plugin.address'])));
     const stopped = new Promise((resolve) => signal.addEventListener('abort', resolve));
     const work = Promise.all([
       forwarder.serve(signal, () => beacons.publishNow()),
@@ -138,7 +140,7 @@ export async function runDaemon(home: string, settings: Settings, log: Logger, s
     if (!stop.aborted) throw error;
   } finally {
     ending.abort();
-    for (const part of [api, plugin, forwarder, beacons, sessions, storage, master]) part.close();
+    for (const part of [api, plugin, forwarder, beacons, sessions, storage]) part.close();
   }
   log.info('daemon has stopped');
 }

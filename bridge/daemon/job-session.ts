@@ -1,11 +1,11 @@
+import type { Clock } from '../base/clock.ts';
 import { hasCode, messageOf } from '../base/errors.ts';
 import type { Logger } from '../base/logger.ts';
 import { sum } from '../base/units.ts';
 import { Notifier, pause } from '../base/waiting.ts';
 import type { AttemptId } from '../hadoop/ids.ts';
-import type { JobState } from '../hadoop/master.ts';
+import type { AttemptState, JobState } from '../hadoop/master.ts';
 import {
-  type AttemptState,
   applyEntry,
   HEAT_COLUMNS,
   type JobFacts,
@@ -14,18 +14,20 @@ import {
   type LiveStatus,
 } from '../history/job-record.ts';
 import type { JournalWriter } from '../history/journal.ts';
-import { KafkaClient, type KafkaOptions } from '../kafka/client.ts';
+import type { Connect, MessageLog } from '../kafka/log.ts';
 import { CommitLog, readIndex } from '../shuffle/commit-log.ts';
 import type { Shuffle, ShuffleMessage, Tag } from '../shuffle/messages.ts';
 import type { ShuffleStorage } from '../shuffle/storage.ts';
 import type { Metrics } from './metrics.ts';
-import type { JobNews, PluginLink } from './plugin-link.ts';
+import type { PluginLink } from './plugin-link.ts';
+import type { JobNews } from './plugin-protocol.ts';
 import { TaskSessions } from './task-sessions.ts';
 
 export interface SessionContext {
-  kafka: KafkaOptions;
+  connect: Connect;
+  clock: Clock;
   storage: ShuffleStorage;
-  plugin: PluginLink;
+  plugin: Pick<PluginLink, 'news' | 'offerTag'>;
   metrics: Metrics;
   log: Logger;
 }
@@ -92,7 +94,7 @@ export class JobSession {
 
   describe(facts: JobFacts): void {
     const changed = Object.entries(facts).some(([name, value]) => this.record[name as keyof JobFacts] !== value);
-    if (changed) this.note({ type: 'job', at: Date.now(), facts });
+    if (changed) this.note({ type: 'job', at: this.#context.clock.now(), facts });
   }
 
   onJobNews(news: JobNews): void {
@@ -108,14 +110,14 @@ export class JobSession {
     if (this.record.state !== 'running' || (this.record.user !== '' && id.number >= count)) return;
     if (this.tasks.update(id, attempt, state, progress)) {
       this.#context.metrics.count('general');
-      this.note({ type: 'attempt', at: Date.now(), attempt, host, state });
+      this.note({ type: 'attempt', at: this.#context.clock.now(), attempt, host, state });
     }
     this.changed.notify();
   }
 
   attachShuffle(shuffle: Shuffle): void {
     if (this.record.run) return;
-    this.note({ type: 'run', at: Date.now(), run: shuffle });
+    this.note({ type: 'run', at: this.#context.clock.now(), run: shuffle });
     this.followLog();
   }
 
@@ -127,7 +129,7 @@ export class JobSession {
       while (!signal.aborted) for (const message of await log.next(10_000)) await this.#take(message, shuffle, kafka);
     }).catch(async (error) => {
       if (hasCode(error, 'NOT_FOUND')) return;
-      await pause(1000);
+      await pause(1000, undefined, this.#context.clock);
       if (!this.#closed) this.followLog();
     });
   }
@@ -152,7 +154,7 @@ export class JobSession {
   async #end(state: Exclude<JobState, 'running'>): Promise<void> {
     const { run: shuffle } = this.record;
     if (this.record.state === 'running') {
-      const at = Date.now();
+      const at = this.#context.clock.now();
       if (shuffle) {
         await this.#withLog(shuffle, async (log, kafka) => {
           for await (const message of log.backlog()) await this.#take(message, shuffle, kafka);
@@ -162,21 +164,21 @@ export class JobSession {
       this.#context.metrics.jobs.inc({ state });
     }
     if (shuffle) await this.#context.storage.remove(shuffle);
-    this.note({ type: 'cleaned', at: Date.now() });
+    this.note({ type: 'cleaned', at: this.#context.clock.now() });
   }
 
   /** One reader at a time: a new one stops the last, whose errors then no longer matter. */
   async #withLog(
     shuffle: Shuffle,
-    read: (log: CommitLog, kafka: KafkaClient, signal: AbortSignal) => Promise<void>,
+    read: (log: CommitLog, kafka: MessageLog, signal: AbortSignal) => Promise<void>,
   ): Promise<void> {
     this.#reading?.abort();
     this.#reading = new AbortController();
     const { signal } = this.#reading;
-    const kafka = new KafkaClient(this.#context.kafka, KAFKA_RETRY_TIMEOUT_MS);
+    const kafka = this.#context.connect(KAFKA_RETRY_TIMEOUT_MS);
     signal.addEventListener('abort', () => kafka.close());
     try {
-      await read(new CommitLog(kafka, shuffle), kafka, signal);
+      await read(new CommitLog(kafka, shuffle, this.#context.clock), kafka, signal);
     } catch (error) {
       if (!signal.aborted) throw error;
     } finally {
@@ -184,7 +186,7 @@ export class JobSession {
     }
   }
 
-  async #take(message: ShuffleMessage, shuffle: Shuffle, kafka: KafkaClient): Promise<void> {
+  async #take(message: ShuffleMessage, shuffle: Shuffle, kafka: MessageLog): Promise<void> {
     const attempt = 'attempt' in message ? this.record.attempts[message.attempt] : undefined;
     if (message.type === 'tag') await this.#takeTag(message, shuffle, kafka);
     else if (message.type === 'receipt' && attempt?.fetchedAt === undefined) this.note(message);
@@ -192,7 +194,7 @@ export class JobSession {
       this.note(message);
   }
 
-  async #takeTag(tag: Tag, shuffle: Shuffle, kafka: KafkaClient): Promise<void> {
+  async #takeTag(tag: Tag, shuffle: Shuffle, kafka: MessageLog): Promise<void> {
     const known = this.record.tags[tag.map];
     if (known && (known.acknowledgedAt !== undefined || !this.#context.plugin.news)) return;
     const sizes = new Array<number>(shuffle.reducers).fill(0);

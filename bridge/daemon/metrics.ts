@@ -1,18 +1,5 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
-import type { NodeReport } from '../control/messages.ts';
-
-export type MessageClass = 'temporary' | 'general' | 'persistent';
-
-/** What the gauges read when they are scraped. */
-export interface Readings {
-  jobSessions: number;
-  taskSessions: number;
-  tagsQueued: number;
-  pluginConnected: boolean;
-  /** Messages in memory now. The persistent ones are on disk. */
-  held: Record<'temporary' | 'general', number>;
-  nodes: Pick<NodeReport, 'host' | 'load' | 'calls'>[];
-}
+import type { MessageClass, Readings } from '../history/views.ts';
 
 export class Metrics {
   readonly registry = new Registry();

@@ -1,12 +1,11 @@
 import { BridgeError, messageOf } from '../base/errors.ts';
 import { JOB_ID, parseAttempt } from '../hadoop/ids.ts';
-import type { JobState, Master } from '../hadoop/master.ts';
-import { type AttemptState, emptyRecord, type JobFacts } from '../history/job-record.ts';
+import type { AttemptState, JobState, Master } from '../hadoop/master.ts';
+import { emptyRecord, type JobFacts } from '../history/job-record.ts';
 import { type Journal, type JournalFile, JournalWriter, readRecord } from '../history/journal.ts';
 import { SHUFFLE_ID, type Shuffle } from '../shuffle/messages.ts';
 import { JobSession, type SessionContext } from './job-session.ts';
-import type { JobNews } from './plugin-link.ts';
-import { readHeading } from './sweep.ts';
+import type { JobNews } from './plugin-protocol.ts';
 
 export const MAX_SESSIONS = 1000;
 
@@ -58,8 +57,8 @@ export class Sessions {
       session.onJobNews(news);
       if (news.state !== 'running') await this.#end(session, news.state);
       else if (firstNews && !session.record.run && SHUFFLE_ID.test(news.run)) {
-        const { shuffle } = await readHeading(this.#context, news.run).catch(() => ({ shuffle: undefined }));
-        if (shuffle) session.attachShuffle(shuffle);
+        const heading = await this.#context.storage.heading(news.run).catch(() => undefined);
+        if (heading?.shuffle?.id === news.run) session.attachShuffle(heading.shuffle);
       }
     });
   }
@@ -91,7 +90,7 @@ export class Sessions {
 
   /** Adds a client's diagnosis to a job, whose session may have closed a moment ago. */
   noteDiagnosis(job: string, text: string): void {
-    const entry = { type: 'diagnosis', at: Date.now(), text } as const;
+    const entry = { type: 'diagnosis', at: this.#context.clock.now(), text } as const;
     const session = this.#open.get(job);
     const file = session ? undefined : this.#journal.find(job);
     session?.note(entry);
@@ -118,7 +117,7 @@ export class Sessions {
         `The daemon follows at most ${MAX_SESSIONS} jobs at once. Let some finish.`,
       );
     }
-    return this.#start(this.#journal.fileFor(job, Date.now()), false);
+    return this.#start(this.#journal.fileFor(job, this.#context.clock.now()), false);
   }
 
   #start(file: JournalFile, resumed: boolean): JobSession {

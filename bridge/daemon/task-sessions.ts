@@ -1,5 +1,5 @@
 import type { AttemptId } from '../hadoop/ids.ts';
-import type { AttemptState } from '../history/job-record.ts';
+import type { AttemptState } from '../hadoop/master.ts';
 
 interface TaskSession {
   isMap: boolean;

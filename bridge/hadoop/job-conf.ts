@@ -1,4 +1,4 @@
-import type { HadoopProfile } from './versions.ts';
+import type { Family } from './family.ts';
 
 /** Hadoop 1 property names, each with the name that Hadoop 2 gave it, less the leading `mapreduce.`. */
 const NEW_NAMES: Record<string, string> = {
@@ -56,9 +56,9 @@ export class JobConf {
   readonly properties: ReadonlyMap<string, string>;
   readonly #knowsNewNames: boolean;
 
-  constructor(properties: Iterable<[string, string]>, family: HadoopProfile['family']) {
+  constructor(properties: Iterable<[string, string]>, { knowsNewNames }: Pick<Family, 'knowsNewNames'>) {
     this.properties = new Map(properties);
-    this.#knowsNewNames = family === 'yarn';
+    this.#knowsNewNames = knowsNewNames;
   }
 
   /** An empty value counts as unset, since job.xml does not carry it to the tasks. */

@@ -1,53 +1,57 @@
-import { parseAddress } from '../base/address.ts';
-import { getText } from '../base/http.ts';
-import { withDeadline } from '../base/waiting.ts';
-import { JobTrackerClient } from './ipc/job-protocol.ts';
+import { BridgeError } from '../base/errors.ts';
 
 export type JobEnd = 'succeeded' | 'failed' | 'killed';
 /** `unknown` is a job that the master has never heard of, or has lost in a restart. */
 export type JobState = 'running' | JobEnd | 'unknown';
+export type AttemptState = 'running' | JobEnd;
 
-/** The JobTracker or the ResourceManager, asked without a JVM. */
+export interface Attempt {
+  attempt: string;
+  state?: AttemptState;
+  /** The web address of its worker, if Hadoop has said. */
+  web?: string;
+}
+
+export interface AttemptLocations {
+  attempts: Attempt[];
+  /** Where to look for an attempt whose own worker is not known. */
+  workers: string[];
+  /** Workers that did not answer, and whose attempts are missing. */
+  silent: string[];
+}
+
+export type LogName = 'stderr' | 'stdout' | 'syslog';
+/** Which bytes of a log: so many from its start, or from its end. */
+export type LogRange = { first: number } | { last: number };
+
+/** The command line of a Hadoop client, up to its main class. It is asked for only where a JVM is needed. */
+export type ClientCommand = () => Promise<string[]>;
+
+/** The JobTracker or the ResourceManager, and the logs on its workers. */
 export interface Master {
+  version(): Promise<string>;
+  countWorkers(): Promise<number>;
+  /** Made from the random id that HDFS was given when it was formatted. */
+  identity(hdfs: { nameNode: string; nameNodeWeb: string }): Promise<string>;
   stateOf(job: string): Promise<JobState>;
   unfinishedJobs(): Promise<string[]>;
-  close(): void;
+  /** Resolves once the kill is accepted, before the job has ended. */
+  kill(job: string, client: ClientCommand): Promise<void>;
+  attemptsOf(job: string, client: ClientCommand): Promise<AttemptLocations>;
+  /** Where the logs may be of an attempt whose completion event gives the address `web`. */
+  logServers(web: string): Promise<string[]>;
+  /** Undefined if the worker at `web` does not have that log. */
+  readLog(web: string, attempt: string, log: LogName, range: LogRange): Promise<string | undefined>;
 }
 
-const ANSWER_MS = 10_000;
+export const MASTER_ANSWER_MS = 10_000;
 
-export function jobTrackerMaster(address: string, user: string): Master {
-  const client = new JobTrackerClient(parseAddress(address), user);
-  return {
-    async stateOf(job) {
-      const state = await withDeadline(ANSWER_MS, undefined, (signal) => client.jobState(job, signal));
-      return state === 'prep' ? 'running' : (state ?? 'unknown');
-    },
-    unfinishedJobs: () => withDeadline(ANSWER_MS, undefined, (signal) => client.unfinishedJobs(signal)),
-    close: () => client.close(),
-  };
+export function needsKerberos(who: string): BridgeError {
+  const next = 'Use a cluster with hadoop.security.authentication=simple.';
+  return new BridgeError('UNSUPPORTED', `${who} requires Kerberos, which mrbridge does not support. ${next}`);
 }
 
-interface Application {
-  id: string;
-  finalStatus: string;
-}
-
-export function resourceManagerMaster(url: string): Master {
-  const get = async <T>(path: string): Promise<T | undefined> => {
-    const text = await getText(new URL(`/ws/v1/cluster/apps${path}`, url), ANSWER_MS);
-    return text === undefined ? undefined : JSON.parse(text);
-  };
-  const ends: Record<string, JobEnd> = { SUCCEEDED: 'succeeded', FAILED: 'failed', KILLED: 'killed' };
-  return {
-    async stateOf(job) {
-      const found = await get<{ app: Application }>(`/${job.replace('job_', 'application_')}`);
-      return found ? (ends[found.app.finalStatus] ?? 'running') : 'unknown';
-    },
-    async unfinishedJobs() {
-      const found = await get<{ apps?: { app?: Application[] } }>('?finalStatus=UNDEFINED');
-      return (found?.apps?.app ?? []).map(({ id }) => id.replace('application_', 'job_'));
-    },
-    close() {},
-  };
+/** Drops the JVM's and Hadoop's own chatter, which is not the program's. */
+export function withoutChatter(log: string | undefined): string | undefined {
+  return log?.replace(/^(NOTE: Picked up JDK_JAVA_OPTIONS|Picked up JAVA_TOOL_OPTIONS|log4j:WARN|SLF4J:).*\n/gm, '');
 }

@@ -4,6 +4,8 @@ import { XMLBuilder, XMLParser } from 'fast-xml-parser';
 import { BridgeError, messageOf } from '../base/errors.ts';
 
 export type Properties = Record<string, string>;
+/** Properties by the file that they belong in, such as `core-site.xml`. */
+export type SiteFiles = Record<string, Properties>;
 
 /** One element in the parser's ordered form: `{ name: children, ':@': attributes }`. */
 type Element = Record<string, Element[]> & { '#text'?: string; ':@'?: { href?: string } };

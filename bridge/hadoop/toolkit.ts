@@ -20,14 +20,11 @@ export interface Toolkit {
   /** The adapter's classes, which travel with each job. */
   adapterClasses: string;
   clientJar: string;
-  /** The scheduler plugin; only the classic family has one. */
+  /** The scheduler plugin; only a family with a control plane has one. */
   pluginJar: string;
   /** For TaskTrackers that run on these jars. Tasks inherit it, so it shares no class with the adapter. */
   workerJar: string;
 }
-
-/** What a TaskTracker with `workerJar` on its class path is set to. SteadyTaskController.java gives the reason. */
-export const WORKER_PROPERTIES = { 'mapred.task.tracker.task-controller': 'org.mrbridge.SteadyTaskController' };
 
 const JAVA_SOURCE = packagePath('bridge', 'java');
 const TRAINER = join(JAVA_SOURCE, 'client', 'org', 'mrbridge', 'ClassListTrainer.java');
@@ -57,10 +54,10 @@ async function compile(profile: HadoopProfile, jdk: Jdk, jars: string[], folder:
     const flags = ['--release', '8', '-nowarn', '-proc:none', '-encoding', 'UTF-8', '-d', target];
     return tool('javac', ...flags, '-cp', [...jars, 'adapter'].join(delimiter), ...sourcesIn(...sources));
   };
-  await javac('adapter', 'adapter', profile.family);
+  await javac('adapter', 'adapter', profile.family.folder);
   await javac('client', 'client');
   await tool('jar', 'cf', 'client.jar', '-C', 'client', '.', '-C', 'adapter', '.');
-  if (profile.family === 'classic') {
+  if (profile.family.hasControlPlane) {
     await javac('plugin', 'plugin');
     await tool('jar', 'cf', 'mrbridge-plugin.jar', '-C', 'plugin', '.', '-C', 'adapter', 'org/mrbridge/Form.class');
     await javac('worker', 'worker');
@@ -122,16 +119,6 @@ export const QUICK_COMPILER = [
   '-XX:Tier3CompileThreshold=10000',
 ];
 export const SHORT_LIVED_JVM = [...QUICK_COMPILER, '-XX:+UseSerialGC', '-XX:-UsePerfData'];
-
-/** For a JVM that has the adapter on its class path. */
-export function startUpXmlFlags({ family }: HadoopProfile): string[] {
-  return family === 'classic' ? ['-Djavax.xml.parsers.DocumentBuilderFactory=org.mrbridge.StartUpXml'] : [];
-}
-
-export function taskStartFlags(profile: HadoopProfile): string[] {
-  const classic = ['-Djavax.xml.transform.TransformerFactory=org.mrbridge.TaskStart'];
-  return [...startUpXmlFlags(profile), ...(profile.family === 'classic' ? classic : [])];
-}
 
 /** The command line, up to the main class, of a Hadoop client that reads `confDirectory`. */
 export function clientCommand(toolkit: Toolkit, confDirectory: string): string[] {

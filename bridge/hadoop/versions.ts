@@ -1,10 +1,12 @@
 import { BridgeError } from '../base/errors.ts';
+import { CLASSIC } from './classic/family.ts';
+import type { Family } from './family.ts';
+import { YARN } from './yarn/family.ts';
 
-/** Everything in which the supported Hadoop versions differ. Other code asks this, never the version number. */
+/** One release of Hadoop. Other code asks this and its family, never the version number. */
 export interface HadoopProfile {
   version: string;
-  /** `classic` has a JobTracker and TaskTrackers. It also names the folders in `hadoop-conf` and `bridge/java`. */
-  family: 'classic' | 'yarn';
+  family: Family;
   /** Maven coordinates. */
   artifacts: string[];
   /** Jars that Maven brings along but that break the daemons. */
@@ -14,13 +16,6 @@ export interface HadoopProfile {
   webHdfsPrefix: string;
   /** Whether a line that starts exactly at the end of a split belongs to that split. */
   splitOwnsItsEnd: boolean;
-  /** Whether counters that a combiner reports reach the job. */
-  keepsCombinerCounters: boolean;
-  /**
-   * Whether Hadoop's client can be believed when it says that a job succeeded. On YARN, with the ApplicationMaster
-   * gone and no history server, it says so of every job whose application has finished.
-   */
-  clientKnowsOutcome: boolean;
 }
 
 const LOGGING = [
@@ -37,7 +32,7 @@ function hadoop(version: string, ...modules: string[]): string[] {
 
 const HADOOP_1: HadoopProfile = {
   version: '1.2.1',
-  family: 'classic',
+  family: CLASSIC,
   artifacts: [...hadoop('1.2.1', 'core', 'streaming'), ...LOGGING],
   unwantedJars: ['jsp-2.1-6.1.14.jar'],
   jvmFlags: [
@@ -48,8 +43,6 @@ const HADOOP_1: HadoopProfile = {
   ],
   webHdfsPrefix: '/webhdfs/v1',
   splitOwnsItsEnd: true,
-  keepsCombinerCounters: false,
-  clientKnowsOutcome: true,
 };
 
 const HADOOP_0_20: HadoopProfile = {
@@ -76,14 +69,12 @@ const YARN_MODULES = [
 function hadoop3(version: string, ...more: string[]): HadoopProfile {
   return {
     version,
-    family: 'yarn',
+    family: YARN,
     artifacts: [...hadoop(version, ...YARN_MODULES), ...more],
     unwantedJars: [],
     jvmFlags: [OPEN_JAVA_LANG],
     webHdfsPrefix: '/webhdfs/v1',
     splitOwnsItsEnd: true,
-    keepsCombinerCounters: true,
-    clientKnowsOutcome: false,
   };
 }
 
@@ -99,6 +90,13 @@ export const PROFILES: readonly HadoopProfile[] = [
   hadoop3('3.4.2', 'org.bouncycastle:bcpkix-jdk18on:1.78.1'),
 ];
 export const DEFAULT_VERSION = HADOOP_1.version;
+/** In the order in which to try site files, since YARN's often keep an old mapred.job.tracker. */
+export const FAMILIES: readonly Family[] = [YARN, CLASSIC];
+
+/** Goes by the master's address, since a daemon or a relay may be set up without a version. */
+export function familyOf(settings: { jobtracker: string }): Family {
+  return settings.jobtracker ? CLASSIC : YARN;
+}
 
 export function profileOf(version: string): HadoopProfile {
   const profile = PROFILES.find((candidate) => candidate.version === version);

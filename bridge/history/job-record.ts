@@ -1,4 +1,4 @@
-import type { JobState } from '../hadoop/master.ts';
+import type { AttemptState, JobState } from '../hadoop/master.ts';
 import type { HeavyKey } from '../records/group-tally.ts';
 import type { Receipt, Reduced, Shuffle, Tag } from '../shuffle/messages.ts';
 
@@ -11,8 +11,6 @@ export interface JobFacts {
   /** The path that its shuffle takes; absent for a job that mrbridge did not submit. */
   shuffle?: string;
 }
-
-export type AttemptState = 'running' | 'succeeded' | 'failed' | 'killed';
 
 /** A tag as the journal keeps it. `columns` are its bytes by reducer, folded into at most HEAT_COLUMNS groups. */
 export type TagNote = Omit<Tag, 'indexes'> & { columns: number[] };

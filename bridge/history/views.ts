@@ -3,20 +3,27 @@ import type { JobFacts, JobRecord, LiveStatus } from './job-record.ts';
 
 export type JobSummary = JobFacts & Pick<JobRecord, 'state' | 'startedAt' | 'endedAt'> & { live?: LiveStatus };
 
-/** The answer to GET /api/v1/overview. */
-export interface Overview {
-  cluster: string;
-  /** Whether the daemon can reach Kafka. */
-  ready: boolean;
+export type MessageClass = 'temporary' | 'general' | 'persistent';
+
+/** The daemon's gauges. */
+export interface Readings {
   pluginConnected: boolean;
   jobSessions: number;
   taskSessions: number;
   tagsQueued: number;
-  /** Messages by class since the daemon started, and those that it holds in memory now. */
-  handled: Record<'temporary' | 'general' | 'persistent', number>;
+  /** Messages in memory now. The persistent ones are on disk. */
   held: Record<'temporary' | 'general', number>;
-  master: Pick<NodeReport, 'host' | 'load'>;
   nodes: Pick<NodeReport, 'host' | 'load' | 'calls'>[];
+}
+
+/** The answer to GET /api/v1/overview. */
+export interface Overview extends Readings {
+  cluster: string;
+  /** Whether the daemon can reach Kafka. */
+  ready: boolean;
+  /** Messages since the daemon started. */
+  handled: Record<MessageClass, number>;
+  master: Pick<NodeReport, 'host' | 'load'>;
   jobs: JobSummary[];
 }
 

@@ -3,20 +3,8 @@ import type { Broker } from 'kafkajs';
 import { retry, until, withDeadline } from '../base/waiting.ts';
 import { Connection, type KafkaOptions } from './connection.ts';
 import { explain, faultType, mayPass } from './faults.ts';
-import { type LogPartition, produce } from './produce.ts';
-
-export type { KafkaOptions, LogPartition };
-
-export interface LogRecord {
-  offset: number;
-  value: Buffer;
-}
-
-export interface TopicSpec {
-  topic: string;
-  partitions: number;
-  config: Record<string, string | number>;
-}
+import type { Connect, LogPartition, LogRecord, MessageLog, TopicSpec } from './log.ts';
+import { produce } from './produce.ts';
 
 /** Requests that kafkajs's Broker has but its types leave out. */
 interface FullBroker extends Broker {
@@ -30,11 +18,11 @@ const DELETION_MS = 2000;
 const MAX_REPLICAS = 3;
 const LATEST = -1;
 
-/**
- * Kafka as a set of numbered logs. Each operation is retried for `retryTimeoutMs`, so an append may be stored twice;
- * the offset it returns names one copy. A broker serves a connection in order: give a long poll its own client.
- */
-export class KafkaClient {
+export function connectTo(options: KafkaOptions): Connect {
+  return (retryTimeoutMs) => new KafkaClient(options, retryTimeoutMs);
+}
+
+export class KafkaClient implements MessageLog {
   readonly #options: KafkaOptions;
   readonly #retryTimeoutMs: number;
   readonly #closed = new AbortController();
@@ -49,14 +37,12 @@ export class KafkaClient {
     setMaxListeners(0, this.#closed.signal);
   }
 
-  /** Stores the values as one batch on every in-sync replica, and returns the offset of the first. */
   append({ topic, partition }: LogPartition, ...values: Buffer[]): Promise<number> {
     return this.#request(`write to ${topic}`, async (connection) => {
       return produce(await connection.leader(topic, partition), { topic, partition }, values, REQUEST_MS);
     });
   }
 
-  /** Records from `offset` on, without gaps. The first batch comes whole, however small `maxBytes` is. */
   read({ topic, partition }: LogPartition, offset: number, maxBytes: number, waitMs: number): Promise<LogRecord[]> {
     return this.#request(`read ${topic}`, async (connection) => {
       const leader = await connection.leader(topic, partition);
@@ -87,7 +73,7 @@ export class KafkaClient {
     });
   }
 
-  /** Succeeds if the topic is already there. It is replicated up to three times, as the cluster allows. */
+  /** It is replicated up to three times, as the cluster allows. */
   async createTopic({ topic, partitions, config }: TopicSpec): Promise<void> {
     await this.#request(`create ${topic}`, async (connection) => {
       const controller = (await connection.controller()) as FullBroker;
@@ -99,7 +85,6 @@ export class KafkaClient {
     });
   }
 
-  /** Succeeds if the topic is already gone. */
   async deleteTopic(topic: string): Promise<void> {
     await this.#request(`delete ${topic}`, async (connection) => {
       const controller = (await connection.controller()) as FullBroker;
@@ -124,7 +109,6 @@ export class KafkaClient {
     await this.#request('connect', (connection) => connection.controller());
   }
 
-  /** Fails whatever is under way. */
   close(): void {
     this.#closed.abort(new Error('the client was closed'));
     this.#connection?.drop(this.#closed.signal.reason);

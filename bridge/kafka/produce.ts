@@ -2,11 +2,7 @@ import type { Broker } from 'kafkajs';
 import Encoder from 'kafkajs/src/protocol/encoder.js';
 import Produce from 'kafkajs/src/protocol/requests/produce/index.js';
 import { crc32c } from './crc32c.ts';
-
-export interface LogPartition {
-  topic: string;
-  partition: number;
-}
+import type { LogPartition } from './log.ts';
 
 interface Exchange {
   request: { encode(): Encoder };
@@ -35,7 +31,8 @@ function writeRecord(out: Encoder, value: Buffer, offsetDelta: number): void {
 
 /**
  * The body of a Produce request, versions 3 to 7, with one batch. kafkajs would copy the values once for every level
- * of nesting; this writes them once, and fills in the lengths and the checksum afterwards.
+ * of nesting; this writes them once, and fills in the lengths and the checksum afterwards. Without it a sort takes 5%
+ * longer.
  */
 export function produceBody({ topic, partition }: LogPartition, values: Buffer[], timeoutMs: number): Encoder {
   const now = Date.now();

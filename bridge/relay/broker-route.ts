@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { hasCode, messageOf } from '../base/errors.ts';
+import type { Clock } from '../base/clock.ts';
+import { messageOf } from '../base/errors.ts';
 import type { Logger } from '../base/logger.ts';
 import { MIB } from '../base/units.ts';
 import { Notifier, withDeadline } from '../base/waiting.ts';
@@ -11,22 +12,20 @@ import {
   type SchedulerNews,
   SILENCE_MS,
 } from '../control/messages.ts';
-import { ControlTopics, follow } from '../control/topics.ts';
-import { KafkaClient, type KafkaOptions } from '../kafka/client.ts';
-import { seal, unseal } from '../kafka/envelope.ts';
+import { ControlTopics, follow, intact } from '../control/topics.ts';
+import { seal } from '../kafka/envelope.ts';
+import type { Connect, MessageLog } from '../kafka/log.ts';
 
 /** Long enough for a busy machine; the call is then repeated directly, which the JobTracker treats as a duplicate. */
 const REPLY_MS = 5000;
 const POLL_MS = 1000;
 
-/** A corrupt reply is as good as lost, and may be another relay's. */
-function replyIn(value: Buffer): Reply | undefined {
-  try {
-    return unseal<Reply>(value);
-  } catch (error) {
-    if (hasCode(error, 'BAD_FORMAT')) return undefined;
-    throw error;
-  }
+export interface RouteParts {
+  connect: Connect;
+  clock: Clock;
+  clusterId: string;
+  log: Logger;
+  signal: AbortSignal;
 }
 
 /** A relay's way to the JobTracker through Kafka and the daemon, and its knowledge of whether that way is open. */
@@ -34,8 +33,8 @@ export class BrokerRoute {
   readonly id = randomUUID();
   readonly beaconHeard = new Notifier();
   readonly #topics: ControlTopics;
-  readonly #log: Logger;
-  readonly #kafka: KafkaClient;
+  readonly #parts: RouteParts;
+  readonly #kafka: MessageLog;
   #turn: Promise<unknown> = Promise.resolve();
   #sequence = 0;
   #beacon: Beacon | undefined;
@@ -43,20 +42,22 @@ export class BrokerRoute {
   #announced = false;
 
   /** It is closed until `listen` has brought it a beacon. */
-  constructor(kafka: KafkaOptions, clusterId: string, log: Logger, signal: AbortSignal) {
-    this.#topics = new ControlTopics(clusterId);
-    this.#log = log;
+  constructor(parts: RouteParts) {
+    this.#parts = parts;
+    this.#topics = new ControlTopics(parts.clusterId);
     // No retries: a call that cannot go at once goes directly instead.
-    this.#kafka = new KafkaClient(kafka, 0);
-    signal.addEventListener('abort', () => this.#kafka.close());
+    this.#kafka = parts.connect(0);
+    parts.signal.addEventListener('abort', () => this.#kafka.close());
   }
 
-  /** Reads the daemon's beacons for these routes of one cluster, until `signal` aborts. */
-  static listen(routes: BrokerRoute[], options: KafkaOptions, signal: AbortSignal): void {
-    const kafka = new KafkaClient(options, 0);
+  /** Reads the daemon's beacons for these routes of one cluster, until the first route's signal aborts. */
+  static listen(routes: BrokerRoute[]): void {
+    const { connect, clock, signal } = routes[0].#parts;
+    const kafka = connect(0);
     signal.addEventListener('abort', () => kafka.close());
     void follow<Beacon>({
       kafka,
+      clock,
       partition: routes[0].#topics.beacons,
       signal,
       onMessage(beacon) {
@@ -69,7 +70,8 @@ export class BrokerRoute {
   }
 
   get open(): boolean {
-    if (this.#beacon && performance.now() - this.#heardAt > SILENCE_MS) this.#giveUp('the daemon has fallen silent');
+    if (this.#beacon && this.#parts.clock.monotonic() - this.#heardAt > SILENCE_MS)
+      this.#giveUp('the daemon has fallen silent');
     return this.#beacon !== undefined;
   }
 
@@ -81,7 +83,12 @@ export class BrokerRoute {
   call(header: Buffer, call: Buffer): Promise<Buffer | undefined> {
     const reply = this.#turn.then(async () => {
       if (!this.open) return undefined;
-      return withDeadline(REPLY_MS, undefined, (signal) => this.#exchange(header, call, signal)).catch((error) => {
+      return withDeadline(
+        REPLY_MS,
+        undefined,
+        (signal) => this.#exchange(header, call, signal),
+        this.#parts.clock,
+      ).catch((error) => {
         this.#giveUp(messageOf(error));
         return undefined;
       });
@@ -108,9 +115,7 @@ export class BrokerRoute {
       signal.throwIfAborted();
       const records = await this.#kafka.read(replies, offset, MIB, POLL_MS);
       offset += records.length;
-      const own = records
-        .map(({ value }) => replyIn(value))
-        .find((r) => r?.relay === this.id && r.sequence === sequence);
+      const own = intact<Reply>(records).find((reply) => reply.relay === this.id && reply.sequence === sequence);
       if (own) return own.reply === undefined ? undefined : Buffer.from(own.reply, 'base64');
     }
   }
@@ -121,8 +126,8 @@ export class BrokerRoute {
 
   #onBeacon(beacon: Beacon): void {
     this.#beacon = beacon;
-    this.#heardAt = performance.now();
-    if (this.open && !this.#announced) this.#log.info('calls go through Kafka');
+    this.#heardAt = this.#parts.clock.monotonic();
+    if (this.open && !this.#announced) this.#parts.log.info('calls go through Kafka');
     this.#announced = this.open;
     this.beaconHeard.notify();
   }
@@ -130,7 +135,7 @@ export class BrokerRoute {
   #giveUp(reason: string): void {
     this.#beacon = undefined;
     if (this.#announced)
-      this.#log.warn({ reason }, 'calls go direct to the JobTracker until Kafka and the daemon are back');
+      this.#parts.log.warn({ reason }, 'calls go direct to the JobTracker until Kafka and the daemon are back');
     this.#announced = false;
   }
 }

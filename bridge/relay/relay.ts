@@ -1,5 +1,6 @@
 import { hostname, loadavg } from 'node:os';
 import { parseAddress } from '../base/address.ts';
+import { systemClock } from '../base/clock.ts';
 import { BridgeError, messageOf } from '../base/errors.ts';
 import type { Logger } from '../base/logger.ts';
 import { pause } from '../base/waiting.ts';
@@ -21,6 +22,8 @@ import {
   versionCall,
   withInterval,
 } from '../hadoop/ipc/tracker-protocol.ts';
+import { familyOf } from '../hadoop/versions.ts';
+import { connectTo } from '../kafka/client.ts';
 import { Absorber } from './absorber.ts';
 import { BrokerRoute } from './broker-route.ts';
 
@@ -145,7 +148,7 @@ export class Relay {
 
 /** Serves until `signal` aborts. */
 export async function runRelay(settings: Settings, log: Logger, signal: AbortSignal): Promise<void> {
-  if (settings.jobtracker === '') {
+  if (!familyOf(settings).hasControlPlane) {
     throw new BridgeError(
       'UNSUPPORTED',
       'This cluster has no JobTracker, so it needs no relay. Only Hadoop 0.20 and 1.x do.',
@@ -162,8 +165,9 @@ export async function runRelay(settings: Settings, log: Logger, signal: AbortSig
     onError: (error) => log.warn({ reason: messageOf(error) }, 'closed a connection'),
   });
   try {
-    const route = new BrokerRoute(kafkaOptions(settings), settings['cluster.id'], log, signal);
-    BrokerRoute.listen([route], kafkaOptions(settings), signal);
+    const connect = connectTo(kafkaOptions(settings));
+    const route = new BrokerRoute({ connect, clock: systemClock, clusterId: settings['cluster.id'], log, signal });
+    BrokerRoute.listen([route]);
     relay = new Relay(route, direct, log);
     log.info({ address: settings['relay.address'] }, 'listening; calls go direct until the daemon is heard');
     await relay.report(signal);

@@ -1,11 +1,10 @@
-import type { HadoopProfile } from '../hadoop/versions.ts';
-import type { KafkaOptions } from '../kafka/client.ts';
+import type { KafkaOptions } from '../kafka/connection.ts';
 import type { Shuffle } from './messages.ts';
 
 /** What the client tells every agent of a job. It travels in the job's configuration, so it holds no secret. */
 export interface Assignment {
   shuffle: Shuffle;
-  family: HadoopProfile['family'];
+  knowsNewNames: boolean;
   kafka: KafkaOptions;
   hdfsUrl: string;
   retryTimeoutMs: number;

@@ -1,5 +1,5 @@
 import type { StoredFile } from '../hadoop/hdfs/webhdfs.ts';
-import type { LogPartition } from '../kafka/client.ts';
+import type { LogPartition } from '../kafka/log.ts';
 import type { HeavyKey } from '../records/group-tally.ts';
 
 /**
@@ -92,13 +92,14 @@ export interface Reduced extends AttemptReport {
   heaviest: HeavyKey[];
 }
 
-export type ShuffleMessage =
-  | { type: 'opened'; run: Shuffle }
-  | { type: 'submitted'; job: string; name: string; maps: number }
-  | Tag
-  | Tombstone
-  | Receipt
-  | Reduced;
+export interface Submitted {
+  type: 'submitted';
+  job: string;
+  name: string;
+  maps: number;
+}
+
+export type ShuffleMessage = { type: 'opened'; run: Shuffle } | Submitted | Tag | Tombstone | Receipt | Reduced;
 
 export const SHUFFLE_ID = /^[0-9a-f]{16}$/;
 

@@ -3,8 +3,10 @@ import { kafkaOptions, shufflesDirectory } from '../config/connections.ts';
 import type { Settings } from '../config/schema.ts';
 import { ensureSharedDirectory } from '../hadoop/hdfs/directories.ts';
 import { WebHdfs } from '../hadoop/hdfs/webhdfs.ts';
-import { KafkaClient } from '../kafka/client.ts';
+import { connectTo } from '../kafka/client.ts';
+import type { MessageLog } from '../kafka/log.ts';
 import { CommitLog } from './commit-log.ts';
+import type { CommitState } from './commit-state.ts';
 import { SHUFFLE_ID, type Shuffle, topicPrefix } from './messages.ts';
 
 /** More partitions take longer to create and delete, and readers fetch by offset, so they add only parallel writes. */
@@ -13,12 +15,12 @@ const RETRY_TIMEOUT_MS = 10_000;
 
 /** Makes and removes what a shuffle keeps in Kafka and HDFS. */
 export class ShuffleStorage {
-  readonly kafka: KafkaClient;
+  readonly kafka: MessageLog;
   readonly #settings: Settings;
 
-  constructor(settings: Settings) {
+  constructor(settings: Settings, connect = connectTo(kafkaOptions(settings))) {
     this.#settings = settings;
-    this.kafka = new KafkaClient(kafkaOptions(settings), RETRY_TIMEOUT_MS);
+    this.kafka = connect(RETRY_TIMEOUT_MS);
   }
 
   /** Where a shuffle of this cluster keeps its own things. Clean-up goes by this, never by what a message claims. */
@@ -38,6 +40,13 @@ export class ShuffleStorage {
     const prefix = topicPrefix(this.#settings['cluster.id']);
     const topics = (await this.kafka.listTopics()).filter((topic) => topic.startsWith(prefix));
     return topics.map((topic) => topic.slice(prefix.length)).filter((id) => SHUFFLE_ID.test(id));
+  }
+
+  /** What the top of a shuffle's own commit log says: read until it names the job, if it does. */
+  async heading(id: string): Promise<CommitState> {
+    const log = new CommitLog(this.kafka, { id, ...this.placesOf(id), logStart: 0 });
+    for await (const _ of log.backlog()) if (log.state.submitted) break;
+    return log.state;
   }
 
   /** Works out a shuffle's places, and creates nothing yet. */
@@ -99,6 +108,6 @@ export class ShuffleStorage {
     if (shuffle.mode === 'push') return;
     const hdfs = this.hdfs(shuffle.user);
     await ensureSharedDirectory(hdfs, shufflesDirectory(this.#settings));
-    await hdfs.makePrivateDirectory(shuffle.directory);
+    await hdfs.setUpDirectory('MKDIRS', shuffle.directory, '700');
   }
 }

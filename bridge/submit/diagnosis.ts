@@ -1,6 +1,6 @@
 import { KIB } from '../base/units.ts';
 import { parseAttempt } from '../hadoop/ids.ts';
-import { type LogName, logServers, type Part, readTaskLog } from '../hadoop/task-logs.ts';
+import type { LogName, LogRange, Master } from '../hadoop/master.ts';
 import { type Evidence, probableCause } from './causes.ts';
 import type { Diagnosis } from './events.ts';
 import { commandOf, type JobSpec, type Stage } from './job-spec.ts';
@@ -14,13 +14,12 @@ const ROLES: Record<Stage, Evidence['role']> = { map: 'Mapper', combine: 'Combin
 const STREAMING_TRACE = /^java\.\S+(: .*)?\n(\tat .*\n)*?\tat org\.apache\.hadoop\..*\n(\t.*\n|Caused by: .*\n)*/gm;
 
 /** Gathers what the worker knows of a failed attempt, and names the probable cause. */
-export async function diagnose(spec: JobSpec, failure: FailedAttempt, resourceManagerUrl = ''): Promise<Diagnosis> {
+export async function diagnose(spec: JobSpec, failure: FailedAttempt, master: Master): Promise<Diagnosis> {
   const { attempt, web } = failure;
-  const { family } = spec.profile;
   // The worker may be the thing that failed, and Hadoop's own account is enough to go on.
-  const servers = await logServers(family, web, resourceManagerUrl).catch(() => []);
-  const log = async (name: LogName, part: Part): Promise<string> => {
-    const reads = servers.map((server) => readTaskLog(family, server, attempt, name, part).catch(() => undefined));
+  const servers = await master.logServers(web).catch(() => []);
+  const log = async (name: LogName, range: LogRange): Promise<string> => {
+    const reads = servers.map((server) => master.readLog(server, attempt, name, range).catch(() => undefined));
     return (await Promise.all(reads)).find(Boolean) ?? '';
   };
   const isMap = parseAttempt(attempt)?.isMap ?? true;

@@ -1,8 +1,8 @@
 import { basename, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import type { ClientMessage } from '../hadoop/client-protocol.ts';
 import { JobConf } from '../hadoop/job-conf.ts';
 import type { HadoopProfile } from '../hadoop/versions.ts';
-import { prefixed } from './submitter.ts';
 
 export interface ShippedFile {
   /** On the client. */
@@ -32,15 +32,20 @@ function cachedFile(uri: string): ShippedFile[] {
   return [{ path, name: decodeURIComponent(url.hash.slice(1)) || basename(path), inJar: false }];
 }
 
-export function jobSpecOf(message: URLSearchParams, args: string[], cwd: string, profile: HadoopProfile): JobSpec {
-  const conf = new JobConf(prefixed(message, 'conf:'), profile.family);
-  const inJar = prefixed(message, 'file:').map(([, path]) => ({
+export function jobSpecOf(
+  parsed: ClientMessage<'parsed'>,
+  args: string[],
+  cwd: string,
+  profile: HadoopProfile,
+): JobSpec {
+  const conf = new JobConf(Object.entries(parsed.conf), profile.family);
+  const inJar = Object.values(parsed.file).map((path) => ({
     path: resolve(cwd, path),
     name: basename(path),
     inJar: true,
   }));
   const cached = (conf.get('tmpfiles') ?? '').split(',').flatMap(cachedFile);
-  return { args, cwd, conf, profile, output: message.get('output') ?? '', files: [...inJar, ...cached] };
+  return { args, cwd, conf, profile, output: parsed.output ?? '', files: [...inJar, ...cached] };
 }
 
 /** The command line of a stage; undefined if it is a Java class or absent. */

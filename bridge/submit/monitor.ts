@@ -31,13 +31,16 @@ const MAX_DIAGNOSES = 50;
 const REDUCING_FROM = 2 / 3;
 
 /** Undefined if the job is not waiting: the stage that is due has a task running. */
-function describeWait({ ahead, workers, launched, free }: QueueState, stage: 'map' | 'reduce'): string | undefined {
+function describeWait(queue: QueueState, stage: 'map' | 'reduce'): string | undefined {
+  const { ahead, workers } = queue;
+  const [launched, free] =
+    stage === 'map' ? [queue.launchedMaps, queue.freeMapSlots] : [queue.launchedReduces, queue.freeReduceSlots];
   if (workers === 0) return 'Waiting for a worker: none is connected to the master.';
   const reasons = [
     ...(ahead > 0 ? [`number ${ahead + 1} in the queue`] : []),
-    ...(free[stage] <= 0 ? [`no free slot for a ${stage} task`] : []),
+    ...(free <= 0 ? [`no free slot for a ${stage} task`] : []),
   ];
-  return launched[stage] === 0 && reasons.length > 0 ? `Waiting: ${reasons.join(', and ')}.` : undefined;
+  return launched === 0 && reasons.length > 0 ? `Waiting: ${reasons.join(', and ')}.` : undefined;
 }
 
 /** Follows a submitted job to its end, through the daemon where there is one and by asking the master where not. */
@@ -61,7 +64,7 @@ export class Monitor {
 
   /** `shouldKill` is asked at every turn. Throws if the master is away for longer than the retry timeout. */
   async untilEnd(shouldKill: () => boolean): Promise<JobStatus> {
-    const retryTimeoutMs = this.#parts.settings['patience.seconds'] * 1000;
+    const retryTimeoutMs = this.#parts.settings['retry.timeout.seconds'] * 1000;
     for (let killed = false; !this.#status.end; ) {
       try {
         if (!killed && shouldKill()) killed = await this.#parts.job.kill().then(() => true);
@@ -121,11 +124,11 @@ export class Monitor {
   }
 
   async #checkFailures(): Promise<void> {
-    const { job, spec, settings, emit } = this.#parts;
+    const { job, spec, emit } = this.#parts;
     this.#failuresCheckedAt = performance.now();
     const failures = await job.newFailures().catch(() => []);
     for (const failure of failures.slice(-MAX_DIAGNOSES)) {
-      const diagnosis = await diagnose(spec, failure, settings['resourcemanager.url']);
+      const diagnosis = await diagnose(spec, failure, job.master);
       this.diagnoses.set(failure.attempt, diagnosis);
       if (this.diagnoses.size > MAX_DIAGNOSES) this.diagnoses.delete(this.diagnoses.keys().next().value as string);
       emit({ type: 'attempt-failed', attempt: failure.attempt, cause: diagnosis.cause });

@@ -1,6 +1,5 @@
 import { BridgeError, messageOf } from '../base/errors.ts';
 import type { Settings } from '../config/schema.ts';
-import type { JobConf } from '../hadoop/job-conf.ts';
 import { comparatorSpecs, KEY_FIELD_COMPARATOR, KEY_FIELD_PARTITIONER, partitionerSpecs } from '../records/dialect.ts';
 import type { ShuffleMode } from './events.ts';
 import type { JobSpec } from './job-spec.ts';
@@ -43,12 +42,13 @@ const KNOWN_CLASSES: [role: string, property: string, ...known: RegExp[]][] = [
   ['map output value', 'mapred.mapoutput.value.class', BYTES],
 ];
 
-export function runsInClient(conf: JobConf, family: string): boolean {
-  return (conf.get(family === 'yarn' ? 'mapreduce.framework.name' : 'mapred.job.tracker') ?? 'local') === 'local';
+export function runsInClient({ conf, profile }: JobSpec): boolean {
+  return (conf.get(profile.family.localModeProperty) ?? 'local') === 'local';
 }
 
-function fallbackReason({ conf, profile }: JobSpec): string | undefined {
-  if (runsInClient(conf, profile.family)) return "the job runs in Hadoop's local mode";
+function fallbackReason(spec: JobSpec): string | undefined {
+  const { conf } = spec;
+  if (runsInClient(spec)) return "the job runs in Hadoop's local mode";
   for (const [role, property, ...known] of KNOWN_CLASSES) {
     const name = conf.get(property);
     if (name && !known.some((pattern) => pattern.test(name))) return `the ${role} is the Java class ${name}`;

@@ -1,13 +1,11 @@
-import type { JobEnd, Master } from '../hadoop/master.ts';
+import type { ClientMessage } from '../hadoop/client-protocol.ts';
+import type { Family } from '../hadoop/family.ts';
+import type { Master } from '../hadoop/master.ts';
 import type { Counters } from './events.ts';
-import { prefixed, type Submitter } from './submitter.ts';
+import type { Submitter } from './submitter.ts';
 
-export interface JobStatus {
-  map: number;
-  reduce: number;
-  end?: JobEnd;
-  reason?: string;
-}
+export type JobStatus = ClientMessage<'status'>;
+export type QueueState = ClientMessage<'queue'>;
 
 export interface FailedAttempt {
   attempt: string;
@@ -17,53 +15,37 @@ export interface FailedAttempt {
   details: string;
 }
 
-export interface QueueState {
-  ahead: number;
-  workers: number;
-  /** Tasks of this job that have been launched, and the cluster's free slots. */
-  launched: { map: number; reduce: number };
-  free: { map: number; reduce: number };
-}
-
 /** A submitted job, as its master sees it. JobRemote.java answers. */
 export class RemoteJob {
   readonly id: string;
+  readonly master: Master;
   readonly #submitter: Submitter;
-  readonly #witness: Master | undefined;
+  readonly #family: Family;
   #eventsSeen = 0;
 
-  /** Where there is a `witness`, it has the last word on a job that Hadoop's client calls a success. */
-  constructor(submitter: Submitter, id: string, witness?: Master) {
+  constructor(submitter: Submitter, id: string, master: Master, family: Family) {
     this.#submitter = submitter;
     this.id = id;
-    this.#witness = witness;
+    this.master = master;
+    this.#family = family;
   }
 
   async status(): Promise<JobStatus> {
-    const answer = await this.#submitter.ask('status');
-    const claimed = (answer.get('end') ?? undefined) as JobEnd | undefined;
-    const witnessed = claimed === 'succeeded' ? await this.#witness?.stateOf(this.id) : undefined;
-    const end = witnessed === 'failed' || witnessed === 'killed' ? witnessed : claimed;
-    return {
-      map: Number(answer.get('map')),
-      reduce: Number(answer.get('reduce')),
-      end,
-      reason: answer.get('reason') ?? undefined,
-    };
+    const status = await this.#submitter.ask('status');
+    if (status.end !== 'succeeded' || this.#family.clientKnowsOutcome) return status;
+    const end = await this.master.stateOf(this.id);
+    return end === 'failed' || end === 'killed' ? { ...status, end } : status;
   }
 
   /** The attempts that have failed since this was last called. */
   async newFailures(): Promise<FailedAttempt[]> {
     const failures: FailedAttempt[] = [];
     for (;;) {
-      const events = prefixed(await this.#submitter.ask('events', { from: String(this.#eventsSeen) }), 'event:');
+      const events = Object.values((await this.#submitter.ask('events', { from: this.#eventsSeen })).event);
       if (events.length === 0) return failures;
       this.#eventsSeen += events.length;
-      for (const event of events.map(([, text]) => new URLSearchParams(text))) {
-        if (!event.get('status')?.endsWith('FAILED')) continue;
-        const attempt = event.get('attempt') ?? '';
-        const details = (await this.#submitter.ask('diagnostics', { attempt })).get('text') ?? '';
-        failures.push({ attempt, web: event.get('web') ?? '', details });
+      for (const { attempt, web = '' } of events.filter(({ status }) => status.endsWith('FAILED'))) {
+        failures.push({ attempt, web, details: (await this.#submitter.ask('diagnostics', { attempt })).text });
       }
     }
   }
@@ -71,23 +53,15 @@ export class RemoteJob {
   async counters(): Promise<Counters> {
     // Users name their own counters, so no name may meet Object's prototype.
     const counters: Counters = Object.create(null);
-    for (const [, text] of prefixed(await this.#submitter.ask('counters'), 'counter:')) {
-      const { group, name, value } = Object.fromEntries(new URLSearchParams(text));
+    for (const { group, name, value } of Object.values((await this.#submitter.ask('counters')).counter)) {
       counters[group] ??= Object.create(null);
       counters[group][name] = BigInt(value);
     }
     return counters;
   }
 
-  async queue(): Promise<QueueState> {
-    const answer = await this.#submitter.ask('queue');
-    const number = (name: string): number => Number(answer.get(name));
-    return {
-      ahead: number('ahead'),
-      workers: number('workers'),
-      launched: { map: number('TOTAL_LAUNCHED_MAPS'), reduce: number('TOTAL_LAUNCHED_REDUCES') },
-      free: { map: number('freeMapSlots'), reduce: number('freeReduceSlots') },
-    };
+  queue(): Promise<QueueState> {
+    return this.#submitter.ask('queue');
   }
 
   async kill(): Promise<void> {

@@ -15,27 +15,27 @@ export class ShuffleWatch {
   readonly #shuffle: Shuffle;
   readonly #maps: number;
   readonly #receipts: Record<number, ReducerRecord> = {};
-  #settledMaps = 0;
+  readonly #log: CommitLog;
   #strayKey: string | undefined;
 
   constructor(settings: Settings, shuffle: Shuffle, maps: number) {
-    this.#kafka = new KafkaClient(kafkaOptions(settings), settings['patience.seconds'] * 1000);
+    this.#kafka = new KafkaClient(kafkaOptions(settings), settings['retry.timeout.seconds'] * 1000);
+    this.#log = new CommitLog(this.#kafka, shuffle);
     this.#shuffle = shuffle;
     this.#maps = maps;
   }
 
   /** Half for the maps' tags, half for the reducers' receipts. */
   get progress(): number {
-    const tagged = this.#maps > 0 ? this.#settledMaps / this.#maps : 1;
+    const tagged = this.#maps > 0 ? this.#log.state.winners.size / this.#maps : 1;
     return (tagged + Object.keys(this.#receipts).length / this.#shuffle.reducers) / 2;
   }
 
   async follow(submitted: ShuffleMessage, onChange: () => void): Promise<void> {
-    const log = new CommitLog(this.#kafka, this.#shuffle);
     try {
-      await log.publish(submitted);
+      await this.#log.publish(submitted);
       for (;;) {
-        for (const message of await log.next(5000)) this.#take(message);
+        for (const message of await this.#log.next(5000)) this.#take(message);
         onChange();
       }
     } catch (error) {
@@ -58,7 +58,6 @@ export class ShuffleWatch {
   }
 
   #take(message: ShuffleMessage): void {
-    if (message.type === 'tag' || message.type === 'tombstone') this.#settledMaps++;
     if (message.type === 'tag') this.#strayKey ??= message.strayKey;
     if (message.type === 'receipt') this.#receipts[message.reducer] = { ...message, heaviest: [] };
     if (message.type === 'reduced')

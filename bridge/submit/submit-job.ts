@@ -1,9 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import { BridgeError, hasCode } from '../base/errors.ts';
+import type { Form } from '../base/form.ts';
 import { currentUser } from '../config/connections.ts';
 import { connectMaster } from '../config/master.ts';
 import type { Settings } from '../config/schema.ts';
 import { withJobProperties } from '../config/settings.ts';
+import { CLIENT } from '../hadoop/client-protocol.ts';
 import { profileOf } from '../hadoop/versions.ts';
 import type { Shuffle } from '../shuffle/messages.ts';
 import { ShuffleStorage } from '../shuffle/storage.ts';
@@ -20,11 +22,10 @@ import { oldClassName, warningsFor } from './warnings.ts';
 type Emit = (event: JobEvent) => void;
 
 /** The submitter has ended, or has said why Hadoop will not take the job. */
-async function refusal(submitter: Submitter, message: URLSearchParams | undefined): Promise<JobResult> {
-  const error = message?.get('error');
-  const exitCode = message ? Number(message.get('exit')) : await submitter.exited;
-  const diagnosis = error ? diagnoseRefusal(error, message?.get('trace') ?? undefined) : undefined;
-  return { exitCode, state: 'refused', counters: {}, diagnosis };
+async function refusal(submitter: Submitter, form: Form | undefined): Promise<JobResult> {
+  const failure = form?.as(CLIENT.failure);
+  const diagnosis = failure && diagnoseRefusal(failure.error, failure.trace);
+  return { exitCode: failure?.exit ?? (await submitter.exited), state: 'refused', counters: {}, diagnosis };
 }
 
 async function openShuffle(storage: ShuffleStorage, plan: Plan): Promise<Shuffle | undefined> {
@@ -38,7 +39,7 @@ async function openShuffle(storage: ShuffleStorage, plan: Plan): Promise<Shuffle
     buckets,
   });
   if (shuffle.ownsTopic && (await storage.idsInKafka()).length >= MAX_RUNNING_JOBS) {
-    const next = 'Wait for some to finish, or shuffle "mrbridge daemon sweep" if they have.';
+    const next = 'Wait for some to finish, or run "mrbridge daemon sweep" if they have.';
     throw new BridgeError(
       'LIMIT_EXCEEDED',
       `This cluster already has ${MAX_RUNNING_JOBS} bridge jobs, which is the limit. ${next}`,
@@ -63,41 +64,39 @@ async function submit(
   const plan = planShuffle(spec, settings);
   emit({ type: 'planned', shuffle: plan.shuffle, reason: plan.reason });
   for (const message of warningsFor(spec)) emit({ type: 'warning', message });
-  if (runsInClient(spec.conf, spec.profile.family)) {
-    submitter.send({ handOver: 'true' });
+  if (runsInClient(spec)) {
+    submitter.instruct({ handOver: true, adapter: false, swap: {} });
     await submitter.receive();
     const exitCode = await submitter.exited;
     return { exitCode, state: exitCode === 0 ? 'succeeded' : 'failed', output: spec.output, counters: {} };
   }
 
   const storage = new ShuffleStorage(settings);
-  const witness = spec.profile.clientKnowsOutcome ? undefined : connectMaster(settings);
   try {
     const shuffle = await openShuffle(storage, plan);
-    if (!signal?.aborted) submitter.send(instructionsFor(spec, settings, shuffle));
+    if (!signal?.aborted) submitter.instruct(instructionsFor(spec, settings, shuffle));
     const answer = signal?.aborted ? undefined : await submitter.receive();
-    const id = answer?.get('job');
-    if (!answer || !id) {
+    if (answer?.type !== 'submitted') {
       if (shuffle) await storage.remove(shuffle).catch(() => {});
       return signal?.aborted ? { exitCode: 1, state: 'killed', counters: {} } : await refusal(submitter, answer);
     }
-    emit({ type: 'submitted', job: id, url: answer.get('url') ?? '' });
+    const { job: id, name, maps, url = '' } = answer.as(CLIENT.submitted);
+    emit({ type: 'submitted', job: id, url });
     // Hadoop 3's -background. The daemon's sweep finds the shuffle by its tags.
     if (spec.args.includes('-background'))
       return { exitCode: 0, job: id, state: 'detached', output: spec.output, counters: {} };
     const facts = {
       job: id,
-      name: answer.get('name') ?? '',
+      name,
       user: currentUser(),
-      maps: Number(answer.get('maps')),
+      maps,
       reducers: Math.max(0, plan.reducers),
       shuffle: plan.shuffle,
     };
-    const job = new RemoteJob(submitter, id, witness);
+    const job = new RemoteJob(submitter, id, connectMaster(settings), spec.profile.family);
     return await followJob({ spec, settings, storage, job, facts, shuffle, signal, emit });
   } finally {
     storage.close();
-    witness?.close();
   }
 }
 
@@ -109,14 +108,14 @@ export async function submitJob(
   signal?: AbortSignal,
 ): Promise<JobResult> {
   const profile = profileOf(settings['hadoop.version']);
-  const message = await submitter.receive();
-  if (!message || message.has('error')) {
-    const result = await refusal(submitter, message);
-    const newClass = profile.family === 'classic' ? args.find((arg) => oldClassName(arg)) : undefined;
+  const form = await submitter.receive();
+  if (form?.type !== 'parsed') {
+    const result = await refusal(submitter, form);
+    const newClass = profile.family.knowsNewNames ? undefined : args.find((arg) => oldClassName(arg));
     return newClass
       ? { ...result, diagnosis: diagnoseRefusal(`${newClass} is a Hadoop 2 class name.`, undefined) }
       : result;
   }
-  const spec = jobSpecOf(message, args, cwd, profile);
+  const spec = jobSpecOf(form.as(CLIENT.parsed), args, cwd, profile);
   return await submit(submitter, spec, withJobProperties(settings, spec.conf.properties), emit, signal);
 }

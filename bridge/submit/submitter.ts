@@ -2,18 +2,15 @@ import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { delimiter } from 'node:path';
 import { createInterface } from 'node:readline';
 import { BridgeError } from '../base/errors.ts';
+import { Form, writeForm } from '../base/form.ts';
 import { packagePath } from '../base/paths.ts';
 import { SECRET, variableOf } from '../config/schema.ts';
-import { clientCommand, startUpXmlFlags, type Toolkit } from '../hadoop/toolkit.ts';
+import { CLIENT, type ClientMessage } from '../hadoop/client-protocol.ts';
+import { clientCommand, type Toolkit } from '../hadoop/toolkit.ts';
 import { utf8Environment } from '../toolchain/jdk.ts';
 import type { JobEvent } from './events.ts';
 
-/** The fields whose names start with `prefix`, without it. */
-export function prefixed(fields: URLSearchParams, prefix: string): [string, string][] {
-  return [...fields]
-    .filter(([name]) => name.startsWith(prefix))
-    .map(([name, value]) => [name.slice(prefix.length), value]);
-}
+type Question = ClientMessage<'question'>;
 
 /** The JVM that parses a job's arguments, submits it and answers questions about it: BridgeSubmitter.java. */
 export class Submitter {
@@ -30,7 +27,7 @@ export class Submitter {
     const env = { ...utf8Environment(), [variableOf(SECRET)]: undefined };
     // In a process group of its own, so that it outlives Ctrl-C and can kill the job. It ends when its stdin does.
     const options = { cwd, env, detached: true };
-    const main = [...startUpXmlFlags(toolkit.profile), 'org.mrbridge.Preloader'];
+    const main = [...toolkit.profile.family.clientJvmFlags, 'org.apache.hadoop.streaming.BridgeSubmitter'];
     this.#process = spawn(java, [...flags, ...main, shipped, ...args], options);
     this.#emit = emit;
     this.exited = new Promise((resolve) =>
@@ -42,29 +39,29 @@ export class Submitter {
   }
 
   /** The next message; undefined once the JVM has ended. */
-  async receive(): Promise<URLSearchParams | undefined> {
+  async receive(): Promise<Form | undefined> {
     for (let line = await this.#lines.next(); !line.done; line = await this.#lines.next()) {
-      const message = new URLSearchParams(line.value);
-      const printed = message.get('printed');
-      if (printed === null) return message;
-      const text = Buffer.from(printed, 'base64').toString();
+      const form = new Form(line.value);
+      if (form.type !== undefined && form.type !== 'printed') return form;
+      // A line that is no form comes from the JVM itself.
+      const text = form.type ? Buffer.from(form.as(CLIENT.printed).bytes, 'base64').toString() : `${line.value}\n`;
       // Streaming's list of what went into the job's jar would name the adapter as if it were the user's.
       if (!text.startsWith('packageJobJar:')) this.#emit({ type: 'printed', stream: 'stdout', text });
     }
     return undefined;
   }
 
-  send(fields: Record<string, string>): void {
-    this.#process.stdin.write(`${new URLSearchParams(fields)}\n`);
+  instruct(instructions: ClientMessage<'instructions'>): void {
+    this.#process.stdin.write(`${writeForm(CLIENT.instructions, instructions)}\n`);
   }
 
   /** Questions take turns, since the answers come in order. */
-  ask(question: string, fields: Record<string, string> = {}): Promise<URLSearchParams> {
+  ask<Name extends Question['ask']>(ask: Name, details: Partial<Question> = {}): Promise<ClientMessage<Name>> {
     const answer = this.#turn.then(async () => {
-      this.send({ ask: question, ...fields });
-      const message = await this.receive();
-      if (message?.has('answered')) return message;
-      throw new BridgeError('UNREACHABLE', message?.get('error') ?? 'the Hadoop client has ended');
+      this.#process.stdin.write(`${writeForm(CLIENT.question, { ask, from: 0, ...details })}\n`);
+      const form = await this.receive();
+      if (form?.type === ask) return form.as<unknown>(CLIENT[ask]) as ClientMessage<Name>;
+      throw new BridgeError('UNREACHABLE', form?.as(CLIENT.failure).error ?? 'the Hadoop client has ended');
     });
     this.#turn = answer.catch(() => {});
     return answer;

@@ -1,7 +1,8 @@
 import { KIB, MIB } from '../base/units.ts';
 import { kafkaOptions } from '../config/connections.ts';
 import type { Settings } from '../config/schema.ts';
-import { QUICK_COMPILER, taskStartFlags } from '../hadoop/toolkit.ts';
+import type { ClientMessage } from '../hadoop/client-protocol.ts';
+import { QUICK_COMPILER } from '../hadoop/toolkit.ts';
 import { encodeAssignment } from '../shuffle/assignment.ts';
 import type { Shuffle } from '../shuffle/messages.ts';
 import type { JobSpec } from './job-spec.ts';
@@ -17,11 +18,10 @@ function taskJvmSwaps({ args, conf, profile }: JobSpec): Record<string, string |
   for (const name of ['mapred.map.child.java.opts', 'mapred.reduce.child.java.opts']) {
     const own = conf.get(name) ?? conf.get('mapred.child.java.opts') ?? '';
     const collector = /-XX:\+Use\w+GC/.test(own) ? [] : ['-XX:+UseSerialGC'];
-    swaps[name] = [...QUICK_COMPILER, ...taskStartFlags(profile), ...collector, own].join(' ').trim();
+    swaps[name] = [...QUICK_COMPILER, ...profile.family.taskJvmFlags, ...collector, own].join(' ').trim();
   }
-  const reuse = 'mapred.job.reuse.jvm.num.tasks';
-  if (profile.family === 'classic' && !args.some((arg) => arg.includes(reuse)) && conf.int(reuse, 1) === 1)
-    swaps[reuse] = -1;
+  const reuse = profile.family.jvmReuseProperty;
+  if (reuse && !args.some((arg) => arg.includes(reuse)) && conf.int(reuse, 1) === 1) swaps[reuse] = -1;
   return swaps;
 }
 
@@ -30,9 +30,9 @@ function taskJvmSwaps({ args, conf, profile }: JobSpec): Record<string, string |
  * they grow only under the format that writes a single file.
  */
 function packetSwaps({ conf, profile }: JobSpec): Record<string, number> {
-  const size = 'dfs.write.packet.size';
+  const size = profile.family.packetSizeProperty;
   const oneFile = conf.get('mapred.output.format.class') === 'org.apache.hadoop.mapred.TextOutputFormat';
-  return profile.family === 'classic' && oneFile && conf.get(size) === undefined ? { [size]: 256 * KIB } : {};
+  return size && oneFile && conf.get(size) === undefined ? { [size]: 256 * KIB } : {};
 }
 
 /** What the submitter is told to change in the job. The adapter undoes each swap before user code runs. */
@@ -40,7 +40,7 @@ export function instructionsFor(
   spec: JobSpec,
   settings: Settings,
   shuffle: Shuffle | undefined,
-): Record<string, string> {
+): ClientMessage<'instructions'> {
   const { conf, profile } = spec;
   const swaps: Record<string, string | number | boolean> = {};
   const ownCommitter = conf.get('mapred.output.committer.class')?.endsWith('.mapred.FileOutputCommitter') ?? true;
@@ -52,13 +52,13 @@ export function instructionsFor(
       'bridge.buckets': shuffle.buckets,
       'bridge.node': settings['node.ship'] ? `./${SHIPPED_NODE}` : settings.node,
       'bridge.split.owns.its.end': profile.splitOwnsItsEnd,
-      'bridge.keeps.combiner.counters': profile.keepsCombinerCounters,
+      'bridge.keeps.combiner.counters': profile.family.keepsCombinerCounters,
       'bridge.assignment': encodeAssignment({
         shuffle,
-        family: profile.family,
+        knowsNewNames: profile.family.knowsNewNames,
         kafka: kafkaOptions(settings),
         hdfsUrl: settings['hdfs.url'],
-        retryTimeoutMs: settings['patience.seconds'] * 1000,
+        retryTimeoutMs: settings['retry.timeout.seconds'] * 1000,
         compress: settings.compress,
         mapBufferBytes: settings['map.buffer.mb'] * MIB,
         reduceBufferBytes: settings['reduce.buffer.mb'] * MIB,
@@ -73,10 +73,10 @@ export function instructionsFor(
         .join();
     }
   }
-  const password = shuffle ? settings['kafka.sasl.password'] : '';
   return {
-    ...Object.fromEntries(Object.entries(swaps).map(([name, value]) => [`swap:${name}`, String(value)])),
-    ...(shuffle && { adapter: 'true' }),
-    ...(password && { password }),
+    handOver: false,
+    adapter: shuffle !== undefined,
+    password: (shuffle && settings['kafka.sasl.password']) || undefined,
+    swap: Object.fromEntries(Object.entries(swaps).map(([name, value]) => [name, String(value)])),
   };
 }

@@ -51,7 +51,7 @@ function* keyFields({ conf }: JobSpec): Generator<string> {
 }
 
 function* newerNames({ conf, profile }: JobSpec): Generator<string> {
-  if (profile.family !== 'classic') return;
+  if (profile.family.knowsNewNames) return;
   const comparator = comparatorProperties(conf);
   for (const [oldName, newName] of RENAMED) {
     const value = conf.properties.get(newName);
@@ -78,9 +78,9 @@ function* cutVariables({ args }: JobSpec): Generator<string> {
 function* lostFiles({ files, profile }: JobSpec): Generator<string> {
   const seen = new Map<string, string>();
   for (const { path, name, inJar } of files) {
-    if (/\s/.test(name) && profile.family === 'classic') {
+    if (/\s/.test(name) && profile.family.sortsShippedFiles) {
       yield `The shipped file "${name}" will not reach the task, because its name has a space. Rename it.`;
-    } else if (inJar && /\.(jar|zip|class)$/.test(name) && profile.family === 'classic') {
+    } else if (inJar && /\.(jar|zip|class)$/.test(name) && profile.family.sortsShippedFiles) {
       const folder = name.endsWith('.class') ? 'classes' : 'lib';
       yield `The shipped file "${name}" will reach the task as ${folder}/${name}. Use -files to keep its name.`;
     } else if ((seen.get(name) ?? path) !== path) {

@@ -1,13 +1,9 @@
 <?xml version="1.0"?>
-<!-- A test cluster for one user. -->
+<!-- Permissions are checked, as they are by default. -->
 <configuration>
   <property>
     <name>dfs.webhdfs.enabled</name>
     <value>true</value>
-  </property>
-  <property>
-    <name>dfs.permissions</name>
-    <value>false</value>
   </property>
   <!-- Start without waiting for more DataNodes than there are. -->
   <property>

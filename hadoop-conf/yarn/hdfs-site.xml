@@ -1,10 +1,6 @@
 <?xml version="1.0"?>
-<!-- A test cluster for one user. -->
+<!-- Permissions are checked, as they are by default. -->
 <configuration>
-  <property>
-    <name>dfs.permissions.enabled</name>
-    <value>false</value>
-  </property>
   <!-- Start without waiting for more DataNodes than there are. -->
   <property>
     <name>dfs.namenode.safemode.extension</name>

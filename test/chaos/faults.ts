@@ -7,7 +7,7 @@ import { agentsOf } from '../harness/meter.ts';
 import { crash, signal } from '../harness/signals.ts';
 import type { Disturbance } from './proxy.ts';
 
-export interface Scene {
+export interface Context {
   driver: Driver;
   job: GatedJob;
   /** How long an outage lasts. */
@@ -23,19 +23,19 @@ export interface Fault {
   /** The job must fail, and its log match this. */
   fatal?: (driver: Driver) => RegExp;
   /** Throws unless it hit a live target. What it returns runs once the job has been let go. */
-  strike?(scene: Scene): Promise<(() => Promise<unknown>) | undefined>;
+  strike?(context: Context): Promise<(() => Promise<unknown>) | undefined>;
 }
 
-type Target = (scene: Scene) => Promise<(number | null | undefined)[]>;
+type Target = (context: Context) => Promise<(number | null | undefined)[]>;
 
 const service =
   (name: string): Target =>
   async ({ driver }) => [driver.service(name).pid];
-const busyWorker = ({ job }: Scene) => job.workerOf(job.waiting()[0]);
+const busyWorker = ({ job }: Context) => job.workerOf(job.waiting()[0]);
 const onBusyWorker =
   (name: string): Target =>
-  (scene) =>
-    service(`${name}-${busyWorker(scene)}`)(scene);
+  (context) =>
+    service(`${name}-${busyWorker(context)}`)(context);
 const client: Target = async ({ job }) => [job.client.pid];
 
 const agent =
@@ -60,8 +60,8 @@ const leader: Target = async ({ driver }) => {
   }
 };
 
-async function hit(target: Target, scene: Scene, name: NodeJS.Signals) {
-  const pids = await target(scene);
+async function hit(target: Target, context: Context, name: NodeJS.Signals) {
+  const pids = await target(context);
   if (!pids.every((pid) => signal(pid, name))) throw new Error('the target had already gone');
   return pids;
 }
@@ -71,9 +71,9 @@ function kill(name: string, target: Target, restart: boolean, more: Partial<Faul
   return {
     name: `kill-${name}`,
     ...more,
-    async strike(scene) {
-      await hit(target, scene, 'SIGKILL');
-      return restart ? () => pause(scene.outageMs).then(() => scene.driver.up()) : undefined;
+    async strike(context) {
+      await hit(target, context, 'SIGKILL');
+      return restart ? () => pause(context.outageMs).then(() => context.driver.up()) : undefined;
     },
   };
 }
@@ -82,10 +82,10 @@ function freeze(name: string, target: Target, more: Partial<Fault> = {}): Fault 
   return {
     name: `freeze-${name}`,
     ...more,
-    async strike(scene) {
-      const pids = await hit(target, scene, 'SIGSTOP');
+    async strike(context) {
+      const pids = await hit(target, context, 'SIGSTOP');
       return async () => {
-        await pause(scene.outageMs);
+        await pause(context.outageMs);
         for (const pid of pids) signal(pid, 'SIGCONT');
       };
     },
@@ -104,19 +104,25 @@ export const FAULTS: Fault[] = [
   ...both('tasktracker', onBusyWorker('tasktracker'), true),
   {
     name: 'kill-worker',
-    async strike(scene) {
-      const worker = busyWorker(scene);
-      for (const name of [`tasktracker-${worker}`, `relay-${worker}`, dataNodeOf(worker)]) crash(scene.driver, name);
+    async strike(context) {
+      const worker = busyWorker(context);
+      for (const name of [`tasktracker-${worker}`, `relay-${worker}`, dataNodeOf(worker)]) crash(context.driver, name);
       return undefined;
     },
   },
-  freeze('worker', async (scene) =>
-    [`tasktracker-${busyWorker(scene)}`, dataNodeOf(busyWorker(scene))].map((name) => scene.driver.service(name).pid),
+  freeze('worker', async (context) =>
+    [`tasktracker-${busyWorker(context)}`, dataNodeOf(busyWorker(context))].map(
+      (name) => context.driver.service(name).pid,
+    ),
   ),
   ...both('relay', onBusyWorker('relay'), false),
   ...both('daemon', service('daemon'), true),
   ...both('client', client, false),
-  kill('client-and-daemon', async (scene) => [...(await client(scene)), ...(await service('daemon')(scene))], true),
+  kill(
+    'client-and-daemon',
+    async (context) => [...(await client(context)), ...(await service('daemon')(context))],
+    true,
+  ),
   ...both('broker', service('kafka-1'), true),
   ...both('leader', leader, false, { brokers: 3 }),
   ...both('first-of-three', service('kafka-1'), false, { brokers: 3 }),

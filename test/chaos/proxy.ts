@@ -30,7 +30,7 @@ function brokerBytes(port: number) {
   return bytes;
 }
 
-/** Stands between one job and its cluster's Kafka and WebHDFS, on loopback, and spoils a share of the traffic. */
+/** Stands between one job and its cluster's Kafka and WebHDFS, on loopback, and disturbs a share of the traffic. */
 export class FaultyProxy {
   /** How often it has struck. */
   strikes = 0;

@@ -24,10 +24,7 @@ export function seededRandom(seed: string) {
   return () => createHash('sha256').update(`${seed}/${draws++}`).digest().readUInt32BE(0) / 2 ** 32;
 }
 
-async function masterState(driver: Driver, job: string) {
-  const master = connectMaster(driver.settings);
-  return master.stateOf(job).finally(() => master.close());
-}
+const masterState = (driver: Driver, job: string) => connectMaster(driver.settings).stateOf(job);
 
 async function judge(driver: Driver, job: GatedJob, fault: Fault) {
   const { exitCode, stderr } = await job.client;

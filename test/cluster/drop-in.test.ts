@@ -1,42 +1,11 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { readFileSync } from 'node:fs';
 import test from 'ava';
 import { execa } from 'execa';
+import { getText } from '../../bridge/base/http.ts';
 import { packagePath } from '../../bridge/base/paths.ts';
-import { runStreamingJob } from '../../bridge/index.ts';
 import { runJob, sharedCluster } from '../harness/jobs.ts';
 
 const driver = sharedCluster();
-const python = process.env.PYTHON ?? 'python3';
-const hasMrjob = !(await execa(python, ['-c', 'import mrjob.job'], { reject: false })).failed;
-
-const MRJOB = `
-from mrjob.job import MRJob
-from mrjob.step import MRStep
-
-class Ranks(MRJob):
-    SORT_VALUES = True
-
-    def steps(self):
-        return [MRStep(mapper=self.words, combiner=self.add, reducer=self.by_initial), MRStep(reducer=self.in_order)]
-
-    def words(self, _, line):
-        for word in line.split():
-            self.increment_counter("test", "words")
-            yield word, 1
-
-    def add(self, word, counts):
-        yield word, sum(counts)
-
-    def by_initial(self, word, counts):
-        yield word[0], "%d %s" % (sum(counts), word)
-
-    def in_order(self, initial, entries):
-        yield initial, list(entries)
-
-if __name__ == "__main__":
-    Ranks.run()
-`;
 
 test('hadoop jar takes the streaming jar of an old script, and logs as Hadoop does', async (t) => {
   const command = ['hadoop', 'jar', '/usr/lib/hadoop/contrib/streaming/hadoop-streaming-1.2.1.jar'];
@@ -53,36 +22,33 @@ test("version and fs give Hadoop's answers and exit codes", async (t) => {
   t.regex(stderr, /No such file or directory/);
 });
 
-test('the typed API submits a job and follows it', async (t) => {
+test('a program written against the API of d4d7b65 submits a job and follows it', async (t) => {
   await driver.write('/tests/api/in/a', 'x\ny\n');
-  const events = [];
-  const args = ['-input', '/tests/api/in', '-output', '/tests/api/out', '-mapper', 'cat', '-reducer', 'wc -l'];
-  const result = await runStreamingJob(args, { home: driver.home, onEvent: (event) => events.push(event) });
-  t.like(result, { exitCode: 0, state: 'succeeded', output: '/tests/api/out' });
-  t.is(result.counters['Map-Reduce Framework']['Reduce input records'], 2n);
-  t.deepEqual(events.find(({ type }) => type === 'planned').shuffle, 'auto');
-  t.deepEqual(events.at(-1), { type: 'progress', map: 1, shuffle: 1, reduce: 1 });
+  const program = packagePath('test', 'compatibility', 'd4d7b65', 'program.ts');
+  const args = ['--import=tsx', program, '/tests/api/in', '/tests/api/out'];
+  const { stdout } = await execa(process.execPath, args, { env: { MRBRIDGE_HOME: driver.home } });
+  t.deepEqual(JSON.parse(stdout), {
+    first: [0, 'succeeded', '/tests/api/out', true, '2', 'bigint'],
+    again: [4, 'refused', 'string', 'string'],
+    events: ['auto', { map: 1, shuffle: 1, reduce: 1 }],
+    errors: ['BAD_CONFIG', 'BridgeError'],
+  });
 });
 
-(hasMrjob ? test : test.skip)(
-  'mrjob runs two steps with a combiner and SORT_VALUES, and reads its counters',
-  async (t) => {
-    const cwd = join(driver.home, 'tests', 'mrjob');
-    mkdirSync(cwd, { recursive: true });
-    writeFileSync(join(cwd, 'ranks.py'), MRJOB);
-    writeFileSync(join(cwd, 'in.txt'), 'bee ant ape ant\nant bat ape asp\n');
-    const options = [
-      '--hadoop-bin',
-      packagePath('dist', 'bin', 'mrbridge-hadoop.js'),
-      '--hadoop-streaming-jar',
-      'hadoop-streaming.jar',
-    ];
-    const { stdout, stderr } = await execa(python, ['ranks.py', '-r', 'hadoop', '--no-conf', ...options, 'in.txt'], {
-      cwd,
-      env: { MRBRIDGE_HOME: driver.home },
-    });
-    t.is(stdout, '"a"\t["1 asp", "2 ape", "3 ant"]\n"b"\t["1 bat", "1 bee"]');
-    t.regex(stderr, /\ttest\n\t\twords=8\n/);
-    t.is(stderr.match(/Shuffle: auto/g).length, 2);
-  },
-);
+test('the daemon has every metric and overview field of d4d7b65', async (t) => {
+  const { metrics, overview } = JSON.parse(
+    readFileSync(packagePath('test/compatibility/d4d7b65/surface.json'), 'utf8'),
+  );
+  const [text, fields] = [
+    await getText(`${driver.service('daemon').web}metrics`),
+    await driver.daemon('/api/v1/overview'),
+  ];
+  t.deepEqual(
+    metrics.filter((name) => !text.includes(`# TYPE ${name} `)),
+    [],
+  );
+  t.deepEqual(
+    overview.filter((name) => !(name in fields)),
+    [],
+  );
+});

@@ -2,21 +2,25 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import test from 'ava';
-import { currentUser } from '../../bridge/config/connections.ts';
+import { currentUser, kafkaOptions } from '../../bridge/config/connections.ts';
 import { WebHdfs } from '../../bridge/hadoop/hdfs/webhdfs.ts';
+import { connectTo } from '../../bridge/kafka/client.ts';
 import { FRAME_PAYLOAD_BYTES } from '../../bridge/records/frames.ts';
 import { CommitLog } from '../../bridge/shuffle/commit-log.ts';
 import { ShuffleStorage } from '../../bridge/shuffle/storage.ts';
 import { AutoTransport } from '../../bridge/shuffle/transport/auto.ts';
 import { PullTransport } from '../../bridge/shuffle/transport/pull.ts';
 import { PushTransport } from '../../bridge/shuffle/transport/push.ts';
-import { sharedCluster } from '../harness/jobs.ts';
+import { AS_SUPERUSER, sharedCluster } from '../harness/jobs.ts';
+import { testLogContract } from '../harness/log-contract.ts';
 
 const driver = sharedCluster();
 
+testLogContract('Kafka', connectTo(kafkaOptions(driver.settings)));
+
 async function openShuffle(t, maxMessageBytes?: number) {
   const storage = new ShuffleStorage(driver.settings);
-  const run = await storage.describe({
+  const shuffle = await storage.describe({
     id: randomBytes(8).toString('hex'),
     user: currentUser(),
     mode: 'auto',
@@ -25,14 +29,14 @@ async function openShuffle(t, maxMessageBytes?: number) {
   });
   if (maxMessageBytes)
     await storage.kafka.createTopic({
-      topic: run.topic,
+      topic: shuffle.topic,
       partitions: 4,
       config: { 'max.message.bytes': maxMessageBytes },
     });
-  await storage.open(run);
-  t.teardown(() => storage.remove(run).finally(() => storage.close()));
-  const push = new PushTransport(storage.kafka, run);
-  const pull = new PullTransport(driver.hdfs, run, 2);
+  await storage.open(shuffle);
+  t.teardown(() => storage.remove(shuffle).finally(() => storage.close()));
+  const push = new PushTransport(storage.kafka, shuffle);
+  const pull = new PullTransport(driver.hdfs, shuffle, 2);
   const refusals: string[] = [];
   const auto = (budgetBytes = 1e9) =>
     new AutoTransport(push, pull, {
@@ -40,7 +44,7 @@ async function openShuffle(t, maxMessageBytes?: number) {
       budgetBytes,
       onRefusal: (reason) => refusals.push(reason),
     });
-  return { storage, run, refusals, auto, transports: { push, pull, auto: auto() } };
+  return { storage, shuffle, refusals, auto, transports: { push, pull, auto: auto() } };
 }
 
 function segment(bucket: number, ...sizes: number[]) {
@@ -84,9 +88,9 @@ for (const name of ['push', 'pull', 'auto']) {
   });
 
   test(`${name}: what has been removed is missed, not read as empty`, async (t) => {
-    const { storage, run, transports } = await openShuffle(t);
+    const { storage, shuffle, transports } = await openShuffle(t);
     const [location] = await transports[name].store('a-0', [segment(0, 100)]);
-    await storage.remove(run);
+    await storage.remove(shuffle);
     await t.throwsAsync(() => loaded(transports[name], 0, location), { code: 'NOT_FOUND' });
   });
 }
@@ -113,28 +117,38 @@ test('auto moves to pull when Kafka refuses its data', async (t) => {
 });
 
 test('pull reads from the DataNode that took the write, and asks the NameNode only if that fails', async (t) => {
-  const { run, transports } = await openShuffle(t);
+  const { shuffle, transports } = await openShuffle(t);
   const segments = [segment(0, 100)];
   const [location] = await transports.pull.store('a-0', segments);
   const hangsUp = createServer((socket) => socket.destroy());
   t.teardown(() => hangsUp.close());
   await once(hangsUp.listen(0, '127.0.0.1'), 'listening');
   const broken = `http://127.0.0.1:${hangsUp.address().port}`;
-  const noNameNode = new WebHdfs({ url: broken + new URL(driver.settings['hdfs.url']).pathname, user: run.user }, 0);
-  await assertRoundTrip(t, new PullTransport(noNameNode, run, 2), segments, [location]);
+  const noNameNode = new WebHdfs(
+    { url: broken + new URL(driver.settings['hdfs.url']).pathname, user: shuffle.user },
+    0,
+  );
+  await assertRoundTrip(t, new PullTransport(noNameNode, shuffle, 2), segments, [location]);
   for (const dataNode of [broken, undefined])
     await assertRoundTrip(t, transports.pull, segments, [{ ...location, dataNode }]);
 });
 
+test("another user cannot read a shuffle's files", async (t) => {
+  const { shuffle, transports } = await openShuffle(t);
+  const [location] = await transports.pull.store('a-0', [segment(0, 100)]);
+  const stranger = new WebHdfs({ url: driver.settings['hdfs.url'], user: 'daemon' }, 0);
+  await t.throwsAsync(loaded(new PullTransport(stranger, shuffle, 2), 0, location), { code: 'REFUSED' });
+});
+
 test('pull says so at once when HDFS has no room', async (t) => {
-  const { run, transports } = await openShuffle(t);
-  await driver.must(['hadoop', 'dfsadmin', '-setSpaceQuota', '1000', run.directory]);
+  const { shuffle, transports } = await openShuffle(t);
+  await driver.must(['hadoop', 'dfsadmin', '-setSpaceQuota', '1000', shuffle.directory], { env: AS_SUPERUSER });
   await t.throwsAsync(() => transports.pull.store('a-0', [segment(0, 5000)]), { code: 'DISK_FULL' });
 });
 
 test("only a map's first tag or tombstone counts, for every reader", async (t) => {
-  const { storage, run } = await openShuffle(t);
-  const writer = new CommitLog(storage.kafka, run);
+  const { storage, shuffle } = await openShuffle(t);
+  const writer = new CommitLog(storage.kafka, shuffle);
   const tag = (map: number, attempt: string) => ({ type: 'tag', map, attempt });
   const sent = [
     tag(0, 'winner'),
@@ -146,6 +160,6 @@ test("only a map's first tag or tombstone counts, for every reader", async (t) =
   ];
   for (const message of sent) await writer.publish(message);
   const read = [];
-  for await (const message of new CommitLog(storage.kafka, run).backlog()) read.push(message);
+  for await (const message of new CommitLog(storage.kafka, shuffle).backlog()) read.push(message);
   t.deepEqual(read.slice(1), [sent[0], sent[2], sent[5]]);
 });

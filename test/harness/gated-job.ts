@@ -3,7 +3,7 @@ import { mkdtempSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Driver } from './driver.ts';
 import { sortRecords } from './inputs.ts';
-import { eventually, type JobSpec, startJob } from './jobs.ts';
+import { eventually, startJob, type TestJob } from './jobs.ts';
 
 export type Phase = 'map' | 'reduce';
 
@@ -39,7 +39,7 @@ export const EXPECTED_PARTS = Array.from({ length: REDUCERS }, (_, reducer) => {
  * A job with a known result that stops half-way until it is let go, so that a fault is sure to strike while it runs.
  * In the map phase two maps have finished and two wait; in the reduce phase the reducers wait with their input.
  */
-export async function startGatedJob(driver: Driver, phase: Phase, { properties, env }: Partial<JobSpec> = {}) {
+export async function startGatedJob(driver: Driver, phase: Phase, { properties, env }: Partial<TestJob> = {}) {
   const gate = mkdtempSync(join(driver.home, 'gate-'));
   const job = await startJob(driver, {
     input: INPUT,

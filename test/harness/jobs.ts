@@ -1,12 +1,13 @@
 import { randomBytes } from 'node:crypto';
 import { mkdirSync, writeFileSync } from 'node:fs';
+import { userInfo } from 'node:os';
 import { dirname, join } from 'node:path';
 import { Notifier, until } from '../../bridge/base/waiting.ts';
 import { shufflesDirectory } from '../../bridge/config/connections.ts';
 import { ShuffleStorage } from '../../bridge/shuffle/storage.ts';
 import { Driver } from './driver.ts';
 
-export interface JobSpec {
+export interface TestJob {
   /** Each is one input file, and one map unless the job says otherwise. */
   input?: (string | Buffer)[];
   /** Written to the client's folder, and shipped with -file. */
@@ -18,10 +19,12 @@ export interface JobSpec {
 }
 
 const JOBS_AT_ONCE = 3;
+/** The user who started the cluster, and whom HDFS's permissions do not bind. */
+export const AS_SUPERUSER = { HADOOP_USER_NAME: userInfo().username };
 
 export function sharedCluster() {
   const home = process.env.MRBRIDGE_TEST_HOME;
-  if (!home) throw new Error('These tests need the shared cluster. Run them with "npm run test:cluster".');
+  if (!home) throw new Error('These tests need the shared cluster. Run them with "npm run test:file -- FILE".');
   return new Driver(home);
 }
 
@@ -32,7 +35,7 @@ export async function eventually(what: string, check: () => unknown, ms = 60_000
 
 export async function startJob(
   driver: Driver,
-  { input = ['x\n'], files = {}, properties = {}, args, env, command }: JobSpec,
+  { input = ['x\n'], files = {}, properties = {}, args, env, command }: TestJob,
 ) {
   const name = randomBytes(6).toString('hex');
   const directory = `/tests/${name}`;
@@ -66,18 +69,22 @@ let running = 0;
 const slotFreed = new Notifier();
 
 /** Ava starts a file's tests together; two cores serve them best a few at a time. */
-export async function runJob(driver: Driver, spec: JobSpec) {
+export async function inTurn<T>(work: () => Promise<T>) {
   while (running >= JOBS_AT_ONCE) await slotFreed.wait(1000);
   running++;
   try {
-    return await (await startJob(driver, spec)).finished();
+    return await work();
   } finally {
     running--;
     slotFreed.notify();
   }
 }
 
-/** The topics and HDFS folders of runs that exist now. */
+export function runJob(driver: Driver, spec: TestJob) {
+  return inTurn(async () => (await startJob(driver, spec)).finished());
+}
+
+/** The topics and HDFS folders of shuffles that exist now. */
 export async function leftovers(driver: Driver) {
   const storage = new ShuffleStorage(driver.settings);
   try {

@@ -1,16 +1,21 @@
-// Runs the tests in test/cluster, one file at a time, on one shared cluster. Arguments go to ava.
+// Runs test files one at a time on one shared cluster. Arguments go to ava. TEST_SLOTS sets each worker's slots.
 import { execa } from 'execa';
 import { Driver } from './driver.ts';
 import { TEST_CLUSTER } from './shape.ts';
 
-const args = process.argv.slice(2);
-const files = args.some((arg) => arg.endsWith('.ts')) ? [] : ['test/cluster/*.test.ts'];
+/** Not HDFS's superuser, so that permissions apply. Every Linux has this account, which spares Hadoop a failed look-up. */
+const USER = 'bin';
+
+const slots = ['map', 'reduce'].flatMap((kind) => [
+  '--set',
+  `mapred.tasktracker.${kind}.tasks.maximum=${process.env.TEST_SLOTS ?? 2}`,
+]);
 
 process.exitCode = await Driver.inScratchHome('test', async (driver) => {
-  console.log('Starting a cluster for the tests. The first time, this fetches Hadoop and Kafka.');
-  await driver.up(...TEST_CLUSTER);
-  const env = { MRBRIDGE_TEST_HOME: driver.home };
-  const ava = await execa('ava', ['--concurrency=1', ...files, ...args], {
+  console.log('Starting a cluster for the tests.');
+  await driver.up(...TEST_CLUSTER, ...slots);
+  const env = { MRBRIDGE_TEST_HOME: driver.home, HADOOP_USER_NAME: USER };
+  const ava = await execa('ava', ['--concurrency=1', ...process.argv.slice(2)], {
     env,
     stdio: 'inherit',
     preferLocal: true,

@@ -3,8 +3,8 @@ import { readdirSync, readFileSync, readlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path';
 import test from 'ava';
 import { execa } from 'execa';
-import { countWorkers } from '../../bridge/cluster/attach/inquiry.ts';
 import { ABSENT_GROUP } from '../../bridge/cluster/kill-guard.ts';
+import { connectMaster } from '../../bridge/config/master.ts';
 import { Driver, scratchFolder } from '../harness/driver.ts';
 import { EXPECTED_PARTS, startGatedJob } from '../harness/gated-job.ts';
 import { leftovers, runJob } from '../harness/jobs.ts';
@@ -47,7 +47,7 @@ test.serial('with no cluster, commands say how to get one', async (t) => {
 
 test.serial('up starts every service on loopback, behind the kill guard; a second up changes nothing', async (t) => {
   await first.up();
-  t.is(await countWorkers({ family: 'classic', master: first.settings.jobtracker }), 1);
+  t.is(await connectMaster(first.settings).countWorkers(), 1);
   const running = await services(first);
   t.deepEqual(
     running.map(({ name }) => name),

@@ -63,3 +63,27 @@ test('no test imports a benchmark', (t) => {
     [],
   );
 });
+
+test('only the Hadoop seam knows the families apart', (t) => {
+  const outside = sources.filter(({ file }) => !/^hadoop\/(classic\/|yarn\/|versions\.ts)/.test(file));
+  t.deepEqual(
+    filesWhere(({ imports }) => imports.some((target) => /^hadoop\/(classic|yarn)\//.test(target)), outside),
+    [],
+  );
+  // Naming a family, or telling them apart by a folder or by which master is set.
+  const branch =
+    /['"](classic|yarn)['"]|\.folder\s*[!=]==|\.jobtracker\s*([!=]==|\?|\|\||&&)|if \(!?(settings\.)?jobtracker\)/;
+  t.deepEqual(
+    filesWhere(({ text }) => branch.test(text), outside),
+    [],
+  );
+  t.deepEqual(filesWhere(({ text }) => branch.test(text)).sort(), [
+    'hadoop/classic/family.ts',
+    'hadoop/versions.ts',
+    'hadoop/yarn/family.ts',
+  ]);
+});
+
+test('only the kafka folder uses kafkajs', (t) => {
+  t.deepEqual([...new Set(filesWhere(({ text }) => /from 'kafkajs/.test(text)).map(folderOf))], ['kafka']);
+});

@@ -9,7 +9,7 @@ import { packagePath } from '../../bridge/base/paths.ts';
 import { until } from '../../bridge/base/waiting.ts';
 import { SERVICE_HOME, SERVICE_USER } from '../../bridge/cluster/attach/changes.ts';
 import { unitFile, unitText } from '../../bridge/cluster/attach/systemd.ts';
-import { writeConf } from '../../bridge/cluster/local/hadoop-daemon.ts';
+import { writeConf } from '../../bridge/cluster/local/hadoop-services.ts';
 import { writeClusterFile } from '../../bridge/config/cluster-file.ts';
 import { findJdk } from '../../bridge/toolchain/jdk.ts';
 import { clusterSettings, clusterSite, hostsFile, PROFILE } from './machines.ts';

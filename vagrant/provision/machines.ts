@@ -1,7 +1,7 @@
 import { attachedSettings } from '../../bridge/cluster/attach/attach.ts';
 import { readClusterConf } from '../../bridge/cluster/attach/conf-directory.ts';
-import type { SiteFiles } from '../../bridge/cluster/local/hadoop-daemon.ts';
 import type { SettingValues } from '../../bridge/config/schema.ts';
+import type { SiteFiles } from '../../bridge/hadoop/site-xml.ts';
 import { profileOf } from '../../bridge/hadoop/versions.ts';
 
 /** One guest, as the Vagrantfile describes it. */
@@ -40,6 +40,8 @@ export function clusterSite(machines: Machine[]): SiteFiles {
     'hdfs-site.xml': {
       'dfs.http.address': addressOf(machines, 'master', 'nameNodeWeb'),
       'dfs.replication': replication,
+      // Jobs come from the host's user, who has no account or folder on the guests.
+      'dfs.permissions': 'false',
       // A DataNode is dead after two of these and ten heartbeats of a second.
       'heartbeat.recheck.interval': String(LOST_AFTER_MS / 3),
     },

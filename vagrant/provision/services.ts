@@ -1,20 +1,15 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import {
-  controlUnit,
-  GUARD_FOLDER,
-  relayProperties,
-  SERVICE_HOME,
-  SERVICE_USER,
-} from '../../bridge/cluster/attach/changes.ts';
+import { controlUnit, GUARD_FOLDER, SERVICE_HOME, SERVICE_USER } from '../../bridge/cluster/attach/changes.ts';
 import type { Unit } from '../../bridge/cluster/attach/systemd.ts';
-import { daemonService, pluginProperties, relayService } from '../../bridge/cluster/control-plane.ts';
+import { daemonService, pluginProperties, relayProperties, relayService } from '../../bridge/cluster/control-plane.ts';
 import { brokerCommand, KAFKA_READY, prepareBroker } from '../../bridge/cluster/kafka.ts';
 import { assertKillIsSafe, installKillGuard } from '../../bridge/cluster/kill-guard.ts';
-import { type SiteFiles, writeConf } from '../../bridge/cluster/local/hadoop-daemon.ts';
+import { writeConf } from '../../bridge/cluster/local/hadoop-services.ts';
 import { SCHEMA } from '../../bridge/config/schema.ts';
-import { WORKER_PROPERTIES } from '../../bridge/hadoop/toolkit.ts';
+import { WORKER_PROPERTIES } from '../../bridge/hadoop/classic/local.ts';
+import type { SiteFiles } from '../../bridge/hadoop/site-xml.ts';
 import type { Jdk } from '../../bridge/toolchain/jdk.ts';
 import { addressOf, CLUSTER_ID, clusterSite, type Machine, PROFILE } from './machines.ts';
 

@@ -8,7 +8,7 @@ import { build } from 'esbuild';
 import { BridgeError } from '../../bridge/base/errors.ts';
 import { packagePath } from '../../bridge/base/paths.ts';
 import { KAFKA_JARS } from '../../bridge/cluster/kafka.ts';
-import { writeConf } from '../../bridge/cluster/local/hadoop-daemon.ts';
+import { writeConf } from '../../bridge/cluster/local/hadoop-services.ts';
 import { prepareToolkit } from '../../bridge/hadoop/toolkit.ts';
 import { fetchJars } from '../../bridge/toolchain/maven.ts';
 import { clusterSite, type Machine, PROFILE } from './machines.ts';

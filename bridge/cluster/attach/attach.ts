@@ -1,6 +1,7 @@
 import { parseAddress } from '../../base/address.ts';
 import { BridgeError } from '../../base/errors.ts';
 import { readClusterFile, writeClusterFile } from '../../config/cluster-file.ts';
+import { currentUser } from '../../config/connections.ts';
 import { SCHEMA, type SettingName, type SettingValues } from '../../config/schema.ts';
 import { type HadoopProfile, profileOf } from '../../hadoop/versions.ts';
 import { type ClusterConf, readClusterConf } from './conf-directory.ts';
@@ -42,7 +43,7 @@ export function attachedSettings(
     'hadoop.version': profile.version,
     'hadoop.conf': conf.directory,
     'hdfs.url': conf.nameNodeWeb + profile.webHdfsPrefix,
-    [conf.family === 'classic' ? 'jobtracker' : 'resourcemanager.url']: conf.master,
+    [conf.family.masterSetting]: conf.master,
     'kafka.brokers': kafka,
     ...(daemon && { 'daemon.address': daemon }),
   };
@@ -60,8 +61,12 @@ export async function attach(home: string, options: AttachOptions): Promise<Atta
     const next = "Give --conf a client's or the master's directory, not a TaskTracker's.";
     throw new BridgeError('BAD_CONFIG', `mapred.job.tracker in ${conf.directory} names a relay. ${next}`);
   }
-  const profile = profileOf(await detectVersion(conf));
-  const settings = attachedSettings(conf, profile, { ...options, id: options.id ?? (await deriveClusterId(conf)) });
+  const master = conf.family.connect(conf.master, currentUser());
+  const profile = profileOf(await detectVersion(master, conf.master));
+  const settings = attachedSettings(conf, profile, {
+    ...options,
+    id: options.id ?? (await deriveClusterId(master, conf)),
+  });
   writeClusterFile(home, { settings });
   return { conf, profile, settings };
 }

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { packagePath } from '../../base/paths.ts';
 import type { Settings } from '../../config/schema.ts';
 import type { Properties } from '../../hadoop/site-xml.ts';
-import { PLUGIN_CLASS, pluginProperties } from '../control-plane.ts';
+import { PLUGIN_CLASS, pluginProperties, relayProperties } from '../control-plane.ts';
 import { ABSENT_GROUP } from '../kill-guard.ts';
 import type { ClusterConf } from './conf-directory.ts';
 import { type Unit, unitFile, unitText } from './systemd.ts';
@@ -46,14 +46,9 @@ export function controlUnit(service: 'daemon' | 'relay', program: string[], envi
   };
 }
 
-/** What a TaskTracker's mapred-site.xml needs for its relay. */
-export function relayProperties(relayAddress: string): Properties {
-  return { 'mapred.job.tracker': relayAddress };
-}
-
 /** The plugin extends the default scheduler, so it would take the place of any other. */
 export function pluginFits({ family, scheduler = DEFAULT_SCHEDULER }: ClusterConf): boolean {
-  return family === 'classic' && [DEFAULT_SCHEDULER, PLUGIN_CLASS].includes(scheduler);
+  return family.hasControlPlane && [DEFAULT_SCHEDULER, PLUGIN_CLASS].includes(scheduler);
 }
 
 function setInSite(properties: Properties): string {
@@ -146,7 +141,7 @@ function plugin({ settings, pluginJar }: AdviceContext): Change {
 /** What the control plane needs on this cluster, in the order in which to do it. */
 export function adviceFor(context: AdviceContext): Advice {
   const { conf } = context;
-  if (conf.family === 'yarn') {
+  if (!conf.family.hasControlPlane) {
     const note =
       'Hadoop 3 has no JobTracker or TaskTracker, so only the daemon applies: no kill guard, relay or plugin.';
     return { changes: [daemon(context)], notes: [note] };

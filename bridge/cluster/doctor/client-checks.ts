@@ -3,6 +3,7 @@
 import { randomBytes } from 'node:crypto';
 import { buffer } from 'node:stream/consumers';
 import { currentUser, kafkaOptions, shufflesDirectory } from '../../config/connections.ts';
+import { connectMaster, masterAddress } from '../../config/master.ts';
 import type { Settings } from '../../config/schema.ts';
 import { ensureSharedDirectory } from '../../hadoop/hdfs/directories.ts';
 import { WebHdfs } from '../../hadoop/hdfs/webhdfs.ts';
@@ -10,7 +11,7 @@ import { prepareToolkit } from '../../hadoop/toolkit.ts';
 import { profileOf } from '../../hadoop/versions.ts';
 import { KafkaClient } from '../../kafka/client.ts';
 import { readClusterConf } from '../attach/conf-directory.ts';
-import { countWorkers, detectVersion } from '../attach/inquiry.ts';
+import { detectVersion } from '../attach/inquiry.ts';
 import { type Finding, failed, runCheck } from './finding.ts';
 
 const RETRY_TIMEOUT_MS = 3000;
@@ -59,21 +60,21 @@ export function checkWebHdfs(settings: Settings): Promise<Finding> {
 }
 
 export async function checkMaster(settings: Settings): Promise<{ finding: Finding; workers: number }> {
-  const master = settings.jobtracker || settings['resourcemanager.url'];
-  const address = { family: settings.jobtracker ? 'classic' : 'yarn', master } as const;
+  const address = masterAddress(settings);
   let workers = 0;
   const remedy = 'Start the master. If it has moved or been upgraded, run "mrbridge attach" again.';
   const finding = await runCheck('master', remedy, async () => {
-    const version = await detectVersion(address);
+    const master = connectMaster(settings);
+    const version = await detectVersion(master, address);
     if (version !== settings['hadoop.version']) {
-      throw new Error(`${master} runs Hadoop ${version}, but this home is set up for ${settings['hadoop.version']}.`);
+      throw new Error(`${address} runs Hadoop ${version}, but this home is set up for ${settings['hadoop.version']}.`);
     }
-    workers = await countWorkers(address);
-    return `Hadoop ${version} at ${master}; workers: ${workers}`;
+    workers = await master.countWorkers();
+    return `Hadoop ${version} at ${address}; workers: ${workers}`;
   });
   if (finding.status !== 'ok' || workers > 0) return { finding, workers };
   return {
-    finding: failed('master', `${master} has no workers.`, 'Start them, and their relays if they have any.'),
+    finding: failed('master', `${address} has no workers.`, 'Start them, and their relays if they have any.'),
     workers,
   };
 }

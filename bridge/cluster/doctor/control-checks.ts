@@ -1,28 +1,18 @@
-import { getText } from '../../base/http.ts';
 import type { Settings } from '../../config/schema.ts';
+import { familyOf } from '../../hadoop/versions.ts';
 import type { Overview } from '../../history/views.ts';
 import { type Finding, failed, note, ok } from './finding.ts';
 
-export type DaemonView = Pick<Overview, 'cluster' | 'ready' | 'pluginConnected'> & { nodes: unknown[] };
 type ControlSettings = Pick<Settings, 'daemon.address' | 'cluster.id' | 'jobtracker'>;
 
 const SEE_ATTACH = '"mrbridge attach" prints the steps.';
 
-/** Undefined unless a daemon answers, whichever cluster it serves. */
-export async function askDaemon(settings: ControlSettings): Promise<DaemonView | undefined> {
-  try {
-    const view = JSON.parse((await getText(`http://${settings['daemon.address']}/api/v1/overview`)) ?? '');
-    return typeof view.cluster === 'string' ? view : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
 /** Jobs run without the control plane, so only a part that is there and unwell is a failure. */
-export function judgeControlPlane(settings: ControlSettings, view: DaemonView | undefined, workers: number): Finding[] {
+export function judgeControlPlane(settings: ControlSettings, view: Overview | undefined, workers: number): Finding[] {
   const address = settings['daemon.address'];
+  const { hasControlPlane } = familyOf(settings);
   if (!view) {
-    const unseen = settings.jobtracker ? ', so relays and plugin cannot be seen' : '';
+    const unseen = hasControlPlane ? ', so relays and plugin cannot be seen' : '';
     const remedy = 'Jobs run without it. Run "mrbridge daemon start", or set mrbridge.daemon.address to where it runs.';
     return [note('daemon', `None answers at ${address}${unseen}.`, remedy)];
   }
@@ -38,7 +28,7 @@ export function judgeControlPlane(settings: ControlSettings, view: DaemonView | 
         `The daemon at ${address} cannot reach Kafka.`,
         'Check its log, and its mrbridge.kafka settings.',
       );
-  if (!settings.jobtracker) return [daemon];
+  if (!hasControlPlane) return [daemon];
   const relays = view.nodes.length;
   return [
     daemon,

@@ -1,6 +1,7 @@
 import type { Settings } from '../../config/schema.ts';
+import { askDaemon } from '../control-plane.ts';
 import { checkConf, checkJava, checkKafka, checkMaster, checkWebHdfs } from './client-checks.ts';
-import { askDaemon, judgeControlPlane } from './control-checks.ts';
+import { judgeControlPlane } from './control-checks.ts';
 import { anyFailed, type Finding, note } from './finding.ts';
 import { probeShuffle, probeWorkers, type RunJob } from './probe-jobs.ts';
 

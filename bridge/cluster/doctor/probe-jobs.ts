@@ -36,19 +36,10 @@ const UNDISTURBED = {
   'mapred.output.compress': 'false',
 };
 
-interface FileStatus {
-  FileStatus?: { length: number };
-  /** The dialect of 0.20.205. */
-  HdfsFileStatus?: { len: number };
-}
-
 async function readParts(hdfs: WebHdfs, folder: string): Promise<string> {
   let output = '';
-  for (const { name } of await listDirectory(hdfs, folder)) {
-    if (!name.startsWith('part-')) continue;
-    const status = (await hdfs.query(`${folder}/${name}`, 'GETFILESTATUS')) as FileStatus;
-    const length = status.FileStatus?.length ?? status.HdfsFileStatus?.len ?? 0;
-    if (length > 0) output += await text(hdfs.read({ path: `${folder}/${name}` }, 0, length));
+  for (const { name, bytes } of await listDirectory(hdfs, folder)) {
+    if (name.startsWith('part-') && bytes > 0) output += await text(hdfs.read({ path: `${folder}/${name}` }, 0, bytes));
   }
   return output;
 }

@@ -1,4 +1,5 @@
 import type { Settings } from '../../config/schema.ts';
+import { familyOf } from '../../hadoop/versions.ts';
 import { ABSENT_GROUP } from '../kill-guard.ts';
 import { type Finding, failed, note, ok } from './finding.ts';
 
@@ -105,6 +106,6 @@ export function judgeWorkers(settings: ProbeSettings, reports: WorkerReport[], w
       : note('workers', coverage, 'Hadoop chooses where tasks run. Try again when the cluster is idle.'),
     judgeNode(settings, reports),
     judgeKafka(reports),
-    ...(settings.jobtracker ? [judgeKill(reports)] : []),
+    ...(familyOf(settings).needsKillGuard ? [judgeKill(reports)] : []),
   ];
 }

@@ -6,17 +6,16 @@ import { isDeepStrictEqual } from 'node:util';
 import { BridgeError } from '../../base/errors.ts';
 import { retry, until } from '../../base/waiting.ts';
 import { type LocalShape, readClusterFile, writeClusterFile } from '../../config/cluster-file.ts';
+import { currentUser } from '../../config/connections.ts';
 import { prepareToolkit } from '../../hadoop/toolkit.ts';
 import { DEFAULT_VERSION, profileOf } from '../../hadoop/versions.ts';
 import { fetchJars } from '../../toolchain/maven.ts';
-import { countWorkers } from '../attach/inquiry.ts';
 import { daemonService, relayService } from '../control-plane.ts';
 import { brokerCommand, KAFKA_JARS, KAFKA_READY, prepareBroker } from '../kafka.ts';
 import { Processes } from '../processes.ts';
 import { type Service, startService } from '../service.ts';
-import { classicServices } from './classic-services.ts';
+import { hadoopServices } from './hadoop-services.ts';
 import { ClusterLayout, type Endpoint, findPorts, numbers } from './layout.ts';
-import { yarnServices } from './yarn-services.ts';
 
 export type UpOptions = Partial<Omit<LocalShape, 'firstPort' | 'dataNodes'>>;
 
@@ -31,9 +30,10 @@ const JOIN_TIMEOUT_MS = 30_000;
 /** A worker's log says that it runs before the master has heard from it. */
 async function awaitWorkers(layout: ClusterLayout, say: (line: string) => void, signal?: AbortSignal): Promise<void> {
   const { workers } = layout.shape;
+  const master = layout.family.connect(layout.family.local.masterAddress(layout), currentUser());
   let joined = 0;
   await until(JOIN_TIMEOUT_MS, async () => {
-    joined = await countWorkers(layout.master).catch(() => 0);
+    joined = await master.countWorkers().catch(() => 0);
     return joined >= workers || signal?.aborted === true;
   });
   if (joined < workers) say(`Note: the master counts ${joined} of ${workers} workers. Run "mrbridge doctor".`);
@@ -64,10 +64,7 @@ export class LocalCluster {
     return this.#exclusively(async () => {
       const layout = await this.#settleLayout(options);
       const services = await this.#services(layout, say);
-      if (!layout.classic)
-        say(
-          'Note: the shuffle service and ApplicationMasters of Hadoop 3 listen on every interface, not only on loopback.',
-        );
+      if (layout.family.local.notice) say(`Note: ${layout.family.local.notice}`);
       const missing = services.filter(({ name }) => this.#processes.pidOf(name) === undefined);
       await this.#startAll(missing, say, signal);
       await awaitWorkers(layout, say, signal);
@@ -153,12 +150,12 @@ export class LocalCluster {
         ready: KAFKA_READY,
       };
     });
-    const relays = numbers(layout.classic ? workers : 0).map((n) =>
+    const relays = numbers(layout.relayed ? workers : 0).map((n) =>
       relayService(this.#home, `relay-${n}`, layout.address('relay', n)),
     );
     const brokerNames = kafka.map(({ name }) => name);
     const control = stock ? [] : [daemonService(this.#home, brokerNames), ...relays];
-    return [...kafka, ...control, ...(layout.classic ? classicServices : yarnServices)(layout, toolkit)];
+    return [...kafka, ...control, ...hadoopServices(layout, toolkit)];
   }
 
   /** One `up` or `down` at a time. The lock is an abstract socket, which the kernel frees when its holder dies. */

@@ -3,33 +3,13 @@ import { join } from 'node:path';
 import { BridgeError } from '../../base/errors.ts';
 import type { LocalShape } from '../../config/cluster-file.ts';
 import type { SettingValues } from '../../config/schema.ts';
+import type { Family } from '../../hadoop/family.ts';
+import { LOOPBACK, type Places, PORTS } from '../../hadoop/local-recipe.ts';
 import { profileOf } from '../../hadoop/versions.ts';
-import type { MasterAddress } from '../attach/inquiry.ts';
 
-export const LOOPBACK = '127.0.0.1';
 export const MAX_WORKERS = 16;
 export const MAX_BROKERS = 5;
 
-/** Each port's distance from the cluster's first. Numbered services take one each from there on. */
-const PORTS = {
-  nameNode: 0,
-  nameNodeWeb: 1,
-  master: 2,
-  masterWeb: 3,
-  daemon: 4,
-  plugin: 5,
-  scheduler: 6,
-  resourceTracker: 7,
-  admin: 8,
-  kafka: 10,
-  controller: 15,
-  dataNode: 20,
-  dataNodeWeb: 40,
-  worker: 60,
-  workerWeb: 80,
-  relay: 100,
-  shuffle: 120,
-};
 const PORT_BLOCK = 140;
 /** Below the range from which Linux gives out ephemeral ports. */
 const LOWEST_PORT = 20_000;
@@ -46,23 +26,24 @@ export function numbers(count: number): number[] {
 }
 
 /** Where everything of a local cluster is: names, ports and folders. */
-export class ClusterLayout {
+export class ClusterLayout implements Places {
   readonly home: string;
   readonly shape: LocalShape;
+  readonly family: Family;
 
   constructor(home: string, shape: LocalShape) {
     this.home = home;
     this.shape = shape;
+    this.family = profileOf(shape.version).family;
   }
 
-  get classic(): boolean {
-    return profileOf(this.shape.version).family === 'classic';
+  /** Whether it has relays and the scheduler plugin. */
+  get relayed(): boolean {
+    return this.family.hasControlPlane && !this.shape.stock;
   }
 
-  get master(): MasterAddress {
-    return this.classic
-      ? { family: 'classic', master: this.address('master') }
-      : { family: 'yarn', master: `http://${this.address('masterWeb')}` };
+  get hdfsUrl(): string {
+    return `http://${this.address('nameNodeWeb')}${profileOf(this.shape.version).webHdfsPrefix}`;
   }
 
   port(role: keyof typeof PORTS, n = 1): number {
@@ -71,11 +52,6 @@ export class ClusterLayout {
 
   address(role: keyof typeof PORTS, n = 1): string {
     return `${LOOPBACK}:${this.port(role, n)}`;
-  }
-
-  /** Each TaskTracker has a loopback address of its own, since Hadoop retries and speculates by host. */
-  workerHost(n: number): string {
-    return this.classic ? `127.0.0.${n}` : LOOPBACK;
   }
 
   dataNodeName(n: number): string {
@@ -93,6 +69,7 @@ export class ClusterLayout {
 
   endpoints(): Endpoint[] {
     const { workers, dataNodes, brokers, stock } = this.shape;
+    const { masterName, workerName, workerHost } = this.family.local;
     const endpoint = (name: string, address: string, web?: string): Endpoint => ({
       name,
       address,
@@ -103,28 +80,23 @@ export class ClusterLayout {
       ...numbers(dataNodes).map((n) =>
         endpoint(this.dataNodeName(n), this.address('dataNode', n), this.address('dataNodeWeb', n)),
       ),
-      endpoint(this.classic ? 'jobtracker' : 'resourcemanager', this.address('master'), this.address('masterWeb')),
+      endpoint(masterName, this.address('master'), this.address('masterWeb')),
       ...numbers(workers).map((n) =>
-        endpoint(
-          `${this.classic ? 'tasktracker' : 'nodemanager'}-${n}`,
-          this.address('worker', n),
-          `${this.workerHost(n)}:${this.port('workerWeb', n)}`,
-        ),
+        endpoint(`${workerName}-${n}`, this.address('worker', n), `${workerHost(n)}:${this.port('workerWeb', n)}`),
       ),
       ...numbers(brokers).map((n) => endpoint(`kafka-${n}`, this.address('kafka', n))),
-      ...numbers(stock || !this.classic ? 0 : workers).map((n) => endpoint(`relay-${n}`, this.address('relay', n))),
+      ...numbers(this.relayed ? workers : 0).map((n) => endpoint(`relay-${n}`, this.address('relay', n))),
       ...(stock ? [] : [endpoint('daemon', this.address('daemon'), this.address('daemon'))]),
     ];
   }
 
   settings(clusterId: string): SettingValues {
-    const { master } = this.master;
     return {
       'cluster.id': clusterId,
       'hadoop.version': this.shape.version,
       'hadoop.conf': this.path('conf', 'client'),
-      'hdfs.url': `http://${this.address('nameNodeWeb')}${profileOf(this.shape.version).webHdfsPrefix}`,
-      ...(this.classic ? { jobtracker: master } : { 'resourcemanager.url': master }),
+      'hdfs.url': this.hdfsUrl,
+      [this.family.masterSetting]: this.family.local.masterAddress(this),
       'kafka.brokers': numbers(this.shape.brokers)
         .map((n) => this.address('kafka', n))
         .join(),

@@ -70,10 +70,10 @@ export class WebHdfs {
     }
   }
 
-  /** Makes a directory that only this user may enter. */
-  async makePrivateDirectory(path: string): Promise<void> {
-    await this.#persist(`create ${path}`, async () => {
-      await expectStatus(await send('PUT', this.#url(path, { op: 'MKDIRS', permission: 700 })), 200);
+  /** `permission` is in octal digits. MKDIRS leaves a directory that exists as it is, and SETPERMISSION changes it. */
+  async setUpDirectory(op: 'MKDIRS' | 'SETPERMISSION', path: string, permission: string): Promise<void> {
+    await this.#persist(`set up ${path}`, async () => {
+      await expectStatus(await send('PUT', this.#url(path, { op, permission })), 200);
     });
   }
 

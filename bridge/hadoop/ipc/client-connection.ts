@@ -1,7 +1,7 @@
 import { connect, type Socket } from 'node:net';
-import type { Address } from '../../base/address.ts';
+import { type Address, formatAddress } from '../../base/address.ts';
 import { BridgeError, messageOf } from '../../base/errors.ts';
-import { formatAddress } from './format-address.ts';
+import { needsKerberos } from '../master.ts';
 import { encodeCallFrame, encodeOpening } from './framing.ts';
 import { type RemoteFailure, summarise } from './messages.ts';
 import { ReplySplitter } from './reply-splitter.ts';
@@ -17,6 +17,15 @@ interface PendingCall {
 
 export function unreachable(address: Address, reason: string, cause?: unknown): BridgeError {
   return new BridgeError('UNREACHABLE', `Could not reach Hadoop at ${formatAddress(address)}: ${reason}.`, { cause });
+}
+
+export function refusal(address: Address, failure: RemoteFailure): BridgeError {
+  const server = `Hadoop at ${formatAddress(address)}`;
+  if (failure.fatal && failure.className === AUTHENTICATION_REQUIRED) return needsKerberos(server);
+  return new BridgeError(
+    'REFUSED',
+    `${server} refused the ${failure.fatal ? 'connection' : 'call'}: ${summarise(failure)}`,
+  );
 }
 
 export function abandoned(address: Address, signal: AbortSignal): BridgeError {
@@ -77,23 +86,12 @@ export class ClientConnection {
     this.#replies.push(chunk);
     try {
       for (let next = this.#replies.take(); next; next = this.#replies.take()) {
-        if (next.failure?.fatal) this.fail(this.#refusal(next.failure));
+        if (next.failure?.fatal) this.fail(refusal(this.#address, next.failure));
         else this.#pending.get(next.id)?.resolve(next.reply);
       }
     } catch (cause) {
       const message = `The answer from ${formatAddress(this.#address)} is not a JobTracker's. ${messageOf(cause)}`;
       this.fail(new BridgeError('BAD_FORMAT', message, { cause }));
     }
-  }
-
-  #refusal(failure: RemoteFailure): BridgeError {
-    const server = `Hadoop at ${formatAddress(this.#address)}`;
-    if (failure.className !== AUTHENTICATION_REQUIRED) {
-      return new BridgeError('REFUSED', `${server} refused the connection: ${summarise(failure)}`);
-    }
-    return new BridgeError(
-      'UNSUPPORTED',
-      `${server} requires Kerberos, which mrbridge does not support. Use a cluster with hadoop.security.authentication=simple.`,
-    );
   }
 }

@@ -1,7 +1,6 @@
-import type { Address } from '../../base/address.ts';
+import { type Address, formatAddress } from '../../base/address.ts';
 import { BridgeError } from '../../base/errors.ts';
 import { abandoned, ClientConnection, unreachable } from './client-connection.ts';
-import { formatAddress } from './format-address.ts';
 
 export const MAX_PENDING_CALLS = 16_384;
 

@@ -8,11 +8,10 @@
 //                       vint processors | float CPU usage
 
 import { BridgeError } from '../../base/errors.ts';
-import { beginCall, expectCall } from './messages.ts';
-import { BOOLEAN, beginWritable, readObject, SHORT, writableType } from './object-writable.ts';
+import { expectCall } from './messages.ts';
+import { BOOLEAN, readObject, SHORT, writableType } from './object-writable.ts';
 import { type Reader, readWhole } from './reader.ts';
-import { readTaskStatus, type TaskStatus, writeTaskStatus } from './task-status.ts';
-import type { Writer } from './writer.ts';
+import { readTaskStatus, type TaskStatus } from './task-status.ts';
 
 export interface TrackerStatus {
   name: string;
@@ -34,13 +33,8 @@ export interface Heartbeat {
   responseId: number;
 }
 
-const TRACKER_STATUS = 'org.apache.hadoop.mapred.TaskTrackerStatus';
-const DEFAULT_HTTP_PORT = 50060;
-const UNAVAILABLE = -1;
-/** The JobTracker gives no map to a tracker with less free disk than it expects the map to write. */
-const AMPLE_DISK = 2 ** 50;
+export const TRACKER_STATUS = 'org.apache.hadoop.mapred.TaskTrackerStatus';
 const RESOURCE_COUNT = 10;
-const FREE_DISK_INDEX = 6;
 
 export function decodeHeartbeat(call: Buffer, protocolVersion: number): Heartbeat {
   const failureCounts = failureCountsIn(protocolVersion);
@@ -57,18 +51,8 @@ export function decodeHeartbeat(call: Buffer, protocolVersion: number): Heartbea
   });
 }
 
-/** Encodes the call of a simulated TaskTracker, filling in the fields that `Heartbeat` leaves out. */
-export function encodeHeartbeat(heartbeat: Heartbeat, protocolVersion: number): Buffer {
-  const writer = beginWritable(beginCall('heartbeat', 5), TRACKER_STATUS);
-  writeTrackerStatus(writer, heartbeat.status, failureCountsIn(protocolVersion));
-  for (const flag of [heartbeat.restarted, heartbeat.initialContact, heartbeat.acceptNewTasks]) {
-    writer.utf(BOOLEAN.className).boolean(flag);
-  }
-  return writer.utf(SHORT.className).short(heartbeat.responseId).finish();
-}
-
 /** The one way in which the two versions differ on the wire. */
-function failureCountsIn(protocolVersion: number): number {
+export function failureCountsIn(protocolVersion: number): number {
   if (protocolVersion === 29) return 1;
   if (protocolVersion === 31) return 2;
   throw new BridgeError(
@@ -91,15 +75,4 @@ function readTrackerStatus(reader: Reader, failureCounts: number): TrackerStatus
   const healthReport = reader.text();
   reader.skip(8); // time of the health report
   return { name, host, tasks, mapSlots, reduceSlots, failures, healthy, healthReport };
-}
-
-function writeTrackerStatus(writer: Writer, status: TrackerStatus, failureCounts: number): void {
-  writer.text(status.name).text(status.host).int(DEFAULT_HTTP_PORT);
-  for (let index = 0; index < failureCounts; index++) writer.int(status.failures[index] ?? 0);
-  writer.int(status.mapSlots).int(status.reduceSlots);
-  for (let index = 0; index < RESOURCE_COUNT; index++)
-    writer.vlong(index === FREE_DISK_INDEX ? AMPLE_DISK : UNAVAILABLE);
-  writer.float(UNAVAILABLE).int(status.tasks.length);
-  for (const task of status.tasks) writeTaskStatus(writer.boolean(task.isMap), task);
-  writer.boolean(status.healthy).text(status.healthReport).long(0);
 }

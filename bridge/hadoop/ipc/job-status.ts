@@ -3,33 +3,26 @@
 //   JobID | 4 float progress figures | int run state | long start | text user | enum priority | text scheduling info
 //   int count | (enum operation | text access list) per entry | text failure info
 
+import type { JobState } from '../master.ts';
 import { readJobId } from './ids.ts';
-import { arrayType, writableType } from './object-writable.ts';
+import { writableType } from './object-writable.ts';
 import { malformed, type Reader } from './reader.ts';
 
-export type JobState = 'prep' | 'running' | 'succeeded' | 'failed' | 'killed';
-
-export interface JobStatus {
+interface JobStatus {
   job: string;
   state: JobState;
 }
 
-const RUN_STATES: Partial<Record<number, JobState>> = {
-  1: 'running',
-  2: 'succeeded',
-  3: 'failed',
-  4: 'prep',
-  5: 'killed',
-};
+/** From 1. The fourth is a job that is being prepared. */
+const RUN_STATES: JobState[] = ['running', 'succeeded', 'failed', 'running', 'killed'];
 
 export const JOB_STATUS = writableType('org.apache.hadoop.mapred.JobStatus', readJobStatus);
-export const JOB_STATUSES = arrayType(JOB_STATUS);
 
 function readJobStatus(reader: Reader): JobStatus {
   const job = readJobId(reader);
   reader.skip(16); // progress
   const runState = reader.int();
-  const state = RUN_STATES[runState];
+  const state = RUN_STATES[runState - 1];
   if (state === undefined) throw malformed(`${runState} is not a job state`);
   reader.skip(8); // start
   reader.text(); // user

@@ -1,7 +1,6 @@
 import { connect, type Socket } from 'node:net';
-import type { Address } from '../../base/address.ts';
+import { type Address, formatAddress } from '../../base/address.ts';
 import { BridgeError } from '../../base/errors.ts';
-import { formatAddress } from './format-address.ts';
 
 const CONNECT_TIMEOUT_MS = 20_000;
 

@@ -4,13 +4,12 @@ import { ByteQueue } from './byte-queue.ts';
 import { COMPLETION_EVENTS } from './completion-events.ts';
 import { CALL_ID_BYTES } from './framing.ts';
 import { HEARTBEAT_RESPONSE } from './heartbeat-reply.ts';
-import { JOB_STATUS, JOB_STATUSES } from './job-status.ts';
 import { type RemoteFailure, readFailure } from './messages.ts';
 import { LONG, NULL, readObject, STRING } from './object-writable.ts';
 import { CutInput, Reader } from './reader.ts';
 
-/** What the methods of InterTrackerProtocol return, and those of JobSubmissionProtocol that the bridge calls. */
-const RETURN_TYPES = [HEARTBEAT_RESPONSE, COMPLETION_EVENTS, JOB_STATUS, JOB_STATUSES, STRING, LONG, NULL];
+/** What the methods of InterTrackerProtocol return. */
+const RETURN_TYPES = [HEARTBEAT_RESPONSE, COMPLETION_EVENTS, STRING, LONG, NULL];
 
 export interface SplitReply {
   id: number;

@@ -1,8 +1,7 @@
 import { once } from 'node:events';
 import { type AddressInfo, createServer, type Socket } from 'node:net';
-import type { Address } from '../../base/address.ts';
+import { type Address, formatAddress } from '../../base/address.ts';
 import { BridgeError, hasCode, messageOf } from '../../base/errors.ts';
-import { formatAddress } from './format-address.ts';
 import { type IpcService, ServerConnection } from './server-connection.ts';
 
 export { MAX_IPC_BYTES } from './reader.ts';

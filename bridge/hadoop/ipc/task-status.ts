@@ -5,9 +5,8 @@
 //   long first record | long record count
 //   reduces only: long shuffle finish | long sort finish | int count | TaskAttemptID per failed fetch
 
-import { readAttemptId, writeAttemptId } from './ids.ts';
+import { readAttemptId } from './ids.ts';
 import type { Reader } from './reader.ts';
-import type { Writer } from './writer.ts';
 
 const STATES = [
   'UNASSIGNED',
@@ -39,10 +38,6 @@ export interface TaskStatus {
 }
 
 export const RECORD_RANGE_BYTES = 16;
-/** Keeps a simulated map out of the JobTracker's estimate of the disk space that a task needs. */
-const UNKNOWN_OUTPUT_SIZE = -1;
-/** Job numbers start at 1, and the JobTracker ignores a failed fetch from an attempt it does not know. */
-const NO_SUCH_MAP = 'attempt_0_0000_m_000000_0';
 
 export function readTaskStatus(reader: Reader, isMap: boolean): TaskStatus {
   const attempt = readAttemptId(reader);
@@ -79,16 +74,4 @@ function skipCounter(reader: Reader): void {
 function countFailedFetches(reader: Reader): number {
   reader.skip(16); // shuffle and sort finish times
   return reader.list(reader.int(), readAttemptId).length;
-}
-
-/** Writes the status of a task that takes one slot and whose counters, if sent, are empty. */
-export function writeTaskStatus(writer: Writer, task: TaskStatus): void {
-  writeAttemptId(writer, task.attempt);
-  writer.float(task.progress).int(1).text(task.state).text(task.diagnostics).text('').text(task.phase);
-  writer.long(task.startTime).long(task.finishTime).boolean(task.hasCounters).long(UNKNOWN_OUTPUT_SIZE);
-  if (task.hasCounters) writer.int(0);
-  writer.bytes(Buffer.alloc(RECORD_RANGE_BYTES));
-  if (task.isMap) return;
-  writer.long(task.finishTime).long(task.finishTime).int(task.failedFetches);
-  for (let written = 0; written < task.failedFetches; written++) writeAttemptId(writer, NO_SUCH_MAP);
 }

@@ -5,7 +5,7 @@ import { beginCall, valueOrRefusal } from './messages.ts';
 import { LONG, readObject, STRING } from './object-writable.ts';
 
 export { decodeEventsCall, noEventsReply } from './completion-events.ts';
-export { decodeHeartbeat, encodeHeartbeat, type Heartbeat, type TrackerStatus } from './heartbeat.ts';
+export { decodeHeartbeat, type Heartbeat, type TrackerStatus } from './heartbeat.ts';
 export { decodeHeartbeatReply, type HeartbeatReply, quietHeartbeatReply, withInterval } from './heartbeat-reply.ts';
 export { errorReply, methodOf } from './messages.ts';
 export type { TaskPhase, TaskState, TaskStatus } from './task-status.ts';

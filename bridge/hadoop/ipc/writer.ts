@@ -27,11 +27,6 @@ export class Writer {
     return this;
   }
 
-  float(value: number): this {
-    this.#reserve(4).writeFloatBE(value);
-    return this;
-  }
-
   vlong(value: number): this {
     if (value >= -112 && value <= 127) return this.bytes(Buffer.of(value));
     const digits: number[] = [];

@@ -1,6 +1,6 @@
 import { BridgeError } from '../../base/errors.ts';
 import { mapLimited } from '../../base/waiting.ts';
-import type { KafkaClient } from '../../kafka/client.ts';
+import type { MessageLog } from '../../kafka/log.ts';
 import { type Location, laneNumber, lanePartition, type Shuffle } from '../messages.ts';
 import type { FramedSegment, Transport } from './transport.ts';
 
@@ -11,10 +11,10 @@ const FRAMES_IN_FLIGHT = 4;
  * fetches nobody else's bytes, and never sees the second copy of a frame that was sent twice.
  */
 export class PushTransport implements Transport {
-  readonly #kafka: KafkaClient;
+  readonly #kafka: MessageLog;
   readonly #shuffle: Shuffle;
 
-  constructor(kafka: KafkaClient, shuffle: Shuffle) {
+  constructor(kafka: MessageLog, shuffle: Shuffle) {
     this.#kafka = kafka;
     this.#shuffle = shuffle;
   }

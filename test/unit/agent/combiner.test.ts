@@ -3,7 +3,8 @@ import { PassThrough } from 'node:stream';
 import test from 'ava';
 import fc from 'fast-check';
 import { Combiner } from '../../../bridge/agent/combiner.ts';
-import { Kind, MessageWriter, readMessages } from '../../../bridge/agent/pipe.ts';
+import { MessageWriter, readMessages } from '../../../bridge/agent/pipe.ts';
+import { Kind } from '../../../bridge/agent/protocol.ts';
 import { Shipper } from '../../../bridge/agent/shipper.ts';
 import { Task } from '../../../bridge/agent/task.ts';
 import { KIB, MIB } from '../../../bridge/base/units.ts';
@@ -73,13 +74,12 @@ function runOnRecords(program: Program, input: Buffer): string {
 function taskFor({ lines = true, mapBufferBytes = MIB }: Setup): Task {
   const given = {
     shuffle: { buckets: 3 },
-    family: 'classic',
     kafka: { brokers: [] },
     maxRecordBytes: MIB,
     mapBufferBytes,
   };
   const assignment = encodeAssignment(given as unknown as Assignment);
-  return new Task(new URLSearchParams({ assignment, feedsLines: `${lines}`, combinesLines: `${lines}` }));
+  return new Task({ assignment, conf: {}, feedsLines: lines, combinesLines: lines });
 }
 
 function memoryTransport(): Transport {

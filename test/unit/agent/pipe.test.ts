@@ -3,7 +3,8 @@ import { Writable } from 'node:stream';
 import { mock } from 'node:test';
 import test from 'ava';
 import fc from 'fast-check';
-import { fieldsOf, Kind, type Message, MessageWriter, readMessages } from '../../../bridge/agent/pipe.ts';
+import { type Message, MessageWriter, readMessages } from '../../../bridge/agent/pipe.ts';
+import { Kind } from '../../../bridge/agent/protocol.ts';
 import { hasCode } from '../../../bridge/base/errors.ts';
 import { arriving, chunkSizes, cut, listOf, seeded } from '../records/records.ts';
 
@@ -48,18 +49,10 @@ test('messages survive a pipe that cuts them anywhere, and only record data come
   await t.notThrowsAsync(fc.assert(property, seeded(100)));
 });
 
-test('fields travel in form encoding behind a kind and a length', async (t) => {
+test('a form travels behind a kind and a length', async (t) => {
   const { writer, written } = recorder();
-  await writer.send(Kind.REPLY, { n: 7, text: 'é &=+\n' });
-  t.is(written().toString('latin1'), '\x0b\0\0\0\x1cn=7&text=%C3%A9+%26%3D%2B%0A');
-  const [message] = await piecesIn([written()]);
-  t.deepEqual(
-    [...fieldsOf(message)],
-    [
-      ['n', '7'],
-      ['text', 'é &=+\n'],
-    ],
-  );
+  await writer.send(Kind.REPLY, 'n=7');
+  t.is(written().toString('latin1'), '\x0b\0\0\0\x03n=7');
 });
 
 test('a pipe that ends inside a COMMIT gives an error and no message', async (t) => {

@@ -42,7 +42,7 @@ test('the id follows the file system, not its address', async (t) => {
 
 test('an unsupported version or a bad option leaves the home alone', async (t) => {
   const { home, options } = await yarnCluster(t, '2.10.2');
-  await t.throwsAsync(attach(home, options), { message: /2\.10\.2.*0\.20\.205\.0, 1\.2\.1, 3\.4\.2/ });
+  await t.throwsAsync(attach(home, options), { message: /2\.10\.2.*0\.20\.205\.0, 1\.2\.1, 3\.3\.5, 3\.4\.2/ });
   await t.throwsAsync(attach(home, { ...options, kafka: 'broker' }), { message: /--kafka/ });
   await t.throwsAsync(attach(home, { ...options, id: 'a.b' }), { message: /--id/ });
   t.false(existsSync(home));

@@ -2,10 +2,12 @@ import test from 'ava';
 import { adviceFor } from '../../../bridge/cluster/attach/changes.ts';
 import type { ClusterConf } from '../../../bridge/cluster/attach/conf-directory.ts';
 import { unitText } from '../../../bridge/cluster/attach/systemd.ts';
+import { CLASSIC } from '../../../bridge/hadoop/classic/family.ts';
+import { YARN } from '../../../bridge/hadoop/yarn/family.ts';
 
 function advise(conf: Partial<ClusterConf>) {
   const { changes, notes } = adviceFor({
-    conf: { directory: '/conf', family: 'classic', nameNode: 'm:9000', nameNodeWeb: '', master: 'm:9001', ...conf },
+    conf: { directory: '/conf', family: CLASSIC, nameNode: 'm:9000', nameNodeWeb: '', master: 'm:9001', ...conf },
     settings: { 'relay.address': '127.0.0.1:8472', 'plugin.address': '127.0.0.1:8471' },
     home: '/home',
     pluginJar: '/plugin.jar',
@@ -28,7 +30,7 @@ test('the Fair and Capacity schedulers get the relay without the plugin', (t) =>
 });
 
 test('Hadoop 3 gets only the daemon', (t) => {
-  t.deepEqual(advise({ family: 'yarn' }).names, ['daemon']);
+  t.deepEqual(advise({ family: YARN }).names, ['daemon']);
 });
 
 test('a unit keeps its words whole and unexpanded', (t) => {

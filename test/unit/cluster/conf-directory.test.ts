@@ -6,9 +6,14 @@ const YARN = { 'fs.defaultFS': 'hdfs://nn', 'mapreduce.framework.name': 'yarn' }
 const read = (properties: Record<string, string>) => clusterConfOf('/conf', properties);
 
 test("missing addresses take Hadoop's defaults", (t) => {
-  t.like(read(CLASSIC), { family: 'classic', nameNode: 'nn:9000', nameNodeWeb: 'http://nn:50070', master: 'jt:9001' });
+  t.like(read(CLASSIC), {
+    family: { folder: 'classic' },
+    nameNode: 'nn:9000',
+    nameNodeWeb: 'http://nn:50070',
+    master: 'jt:9001',
+  });
   t.like(read({ ...YARN, 'yarn.resourcemanager.hostname': 'rm' }), {
-    family: 'yarn',
+    family: { folder: 'yarn' },
     nameNode: 'nn:8020',
     nameNodeWeb: 'http://nn:9870',
     master: 'http://rm:8088',

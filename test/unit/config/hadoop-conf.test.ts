@@ -1,7 +1,9 @@
 import { join } from 'node:path';
 import test, { type ExecutionContext } from 'ava';
+import { CLASSIC } from '../../../bridge/hadoop/classic/family.ts';
 import { JobConf } from '../../../bridge/hadoop/job-conf.ts';
 import { expanded, readSiteFiles, siteXml } from '../../../bridge/hadoop/site-xml.ts';
+import { YARN } from '../../../bridge/hadoop/yarn/family.ts';
 import { scratch } from './scratch.ts';
 
 const site = (body: string): string =>
@@ -91,18 +93,18 @@ test('a job property has its new name on Hadoop 3 only, and an empty one is unse
     'io.sort.mb': '9',
     blank: '',
   });
-  const [classic, yarn] = [new JobConf(properties, 'classic'), new JobConf(properties, 'yarn')];
+  const [classic, yarn] = [new JobConf(properties, CLASSIC), new JobConf(properties, YARN)];
   t.deepEqual([classic.get('mapred.reduce.tasks'), yarn.get('mapred.reduce.tasks')], ['2', '5']);
   t.is(yarn.get('io.sort.mb'), '9');
   t.is(classic.get('blank'), undefined);
 });
 
 test('job numbers are read as Hadoop reads them', (t) => {
-  const int = (text: string, family: 'classic' | 'yarn' = 'classic') => new JobConf([['n', text]], family).int('n', 99);
+  const int = (text: string, family = CLASSIC) => new JobConf([['n', text]], family).int('n', 99);
   t.deepEqual(
     ['007', '-3', '+3', '0x1F', '-0X10', '2147483647'].map((text) => int(text)),
     [7, -3, 3, 31, -16, 2147483647],
   );
   for (const text of ['', ' 3', '3.0', '1e3', 'three', '2147483648']) t.is(int(text), 99, text);
-  t.is(int(' 3 ', 'yarn'), 3);
+  t.is(int(' 3 ', YARN), 3);
 });

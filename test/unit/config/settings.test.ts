@@ -22,10 +22,10 @@ test('each source overrides the one before: defaults, cluster, file, environment
       'reduce.buffer.mb': 1,
       'record.max.mb': 2,
       'journal.days': 3,
-      'patience.seconds': 4,
+      'retry.timeout.seconds': 4,
     },
   );
-  t.is(loaded['patience.seconds'], 3);
+  t.is(loaded['retry.timeout.seconds'], 3);
 });
 
 for (const [form, text] of Object.entries({

@@ -15,7 +15,6 @@ function masterWith(states?: Record<string, JobState>): Master {
   return {
     stateOf: async (job) => (await known())[job] ?? 'unknown',
     unfinishedJobs: async () => Object.keys(await known()).filter((job) => states?.[job] === 'running'),
-    close() {},
   };
 }
 

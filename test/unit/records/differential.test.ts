@@ -3,6 +3,7 @@ import test from 'ava';
 import { execa } from 'execa';
 import fc from 'fast-check';
 import { packagePath } from '../../../bridge/base/paths.ts';
+import { CLASSIC } from '../../../bridge/hadoop/classic/family.ts';
 import { JobConf } from '../../../bridge/hadoop/job-conf.ts';
 import { prepareToolkit, SHORT_LIVED_JVM } from '../../../bridge/hadoop/toolkit.ts';
 import { profileOf } from '../../../bridge/hadoop/versions.ts';
@@ -34,7 +35,7 @@ function verdictOf(job: Job, answer: string): Verdict {
     const [key, value, partition] = record.split(':');
     return { key: unhex(key), value: unhex(value), partition: Number(partition) };
   });
-  return { job, dialect: dialectOf(new JobConf(job.properties, 'classic'), job.reducers), records, signs };
+  return { job, dialect: dialectOf(new JobConf(job.properties, CLASSIC), job.reducers), records, signs };
 }
 
 test.before(async () => {

@@ -18,7 +18,7 @@ test('a spill that the disk will not take names the folder, and leaves no file',
   const folder = mkdtempSync(join(tmpdir(), 'mrbridge-full-'));
   t.teardown(() => rmSync(folder, { recursive: true }));
   const node = [process.execPath, '--import=tsx', '--input-type=module', '-e', SPILL];
-  const module = packagePath('bridge', 'data', 'shuffle', 'spill-file.ts');
+  const module = packagePath('bridge', 'records', 'spill-file.ts');
   const { stdout } = await execa('sh', ['-c', 'ulimit -f 2048; exec "$@"', 'sh', ...node, module, folder]);
   t.true(stdout.startsWith(`DISK_FULL The disk is full at ${folder}, where a reducer spills.`), stdout);
   t.deepEqual(readdirSync(folder), []);

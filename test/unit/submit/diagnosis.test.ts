@@ -1,11 +1,15 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import test from 'ava';
+import { CLASSIC } from '../../../bridge/hadoop/classic/family.ts';
 import { JobConf } from '../../../bridge/hadoop/job-conf.ts';
 import { profileOf } from '../../../bridge/hadoop/versions.ts';
+import { YARN } from '../../../bridge/hadoop/yarn/family.ts';
 import { diagnose } from '../../../bridge/submit/diagnosis.ts';
 import { whyItEnded } from '../../../bridge/submit/follow-job.ts';
 
+/** Its logs are read from the workers, so it needs no address. */
+const JOB_TRACKER = CLASSIC.connect('', 'user');
 const SYSLOG = `INFO org.apache.hadoop.mapred.MapTask: Processing split: hdfs://master/in/a.gz:0+0
 WARN org.apache.hadoop.mapred.Child: Error running child
 java.io.EOFException: Unexpected end of input stream
@@ -16,28 +20,28 @@ test("when Hadoop has lost an attempt's diagnostics, the cause comes from the ta
   const worker = createServer((request, response) => response.end(request.url.includes('syslog') ? SYSLOG : ''));
   await once(worker.listen(0, '127.0.0.1'), 'listening');
   t.teardown(() => worker.close().closeAllConnections());
-  const spec = { files: [], cwd: '/', profile: profileOf('1.2.1'), conf: new JobConf([], 'classic') };
+  const spec = { files: [], cwd: '/', profile: profileOf('1.2.1'), conf: new JobConf([], CLASSIC) };
   const failure = {
     attempt: 'attempt_1_0001_m_000000_0',
     web: `http://127.0.0.1:${worker.address().port}`,
     details: '',
   };
   t.is(
-    (await diagnose(spec, failure)).cause,
+    (await diagnose(spec, failure, JOB_TRACKER)).cause,
     'The input hdfs://master/in/a.gz is empty, cut short or not really compressed.',
   );
 });
 
 test("Hadoop 3's account of a timeout is understood", async (t) => {
-  const spec = { files: [], cwd: '/', profile: profileOf('3.4.2'), conf: new JobConf([], 'yarn') };
+  const spec = { files: [], cwd: '/', profile: profileOf('3.4.2'), conf: new JobConf([], YARN) };
   const attempt = 'attempt_1_0001_m_000000_0';
   const details = `AttemptID:${attempt} task timeout set: 40s, taskTimedOut: true; task stuck timeout set: 600s, taskStuck: false`;
-  t.regex((await diagnose(spec, { attempt, web: '', details })).cause, /timed out: .* for 40 seconds/);
+  t.regex((await diagnose(spec, { attempt, web: '', details }, JOB_TRACKER)).cause, /timed out: .* for 40 seconds/);
 });
 
 function diagnoseWithoutLogs(details: string) {
-  const spec = { files: [], cwd: '/', profile: profileOf('1.2.1'), conf: new JobConf([], 'classic') };
-  return diagnose(spec, { attempt: 'attempt_1_0001_m_000000_0', web: '', details });
+  const spec = { files: [], cwd: '/', profile: profileOf('1.2.1'), conf: new JobConf([], CLASSIC) };
+  return diagnose(spec, { attempt: 'attempt_1_0001_m_000000_0', web: '', details }, JOB_TRACKER);
 }
 
 test('a task that its worker could not set up has the reason from the second line', async (t) => {

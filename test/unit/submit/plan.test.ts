@@ -59,32 +59,32 @@ test('each fallback gives its reason', (t) => {
 
 test('HDFS packets grow only for a bridge job that writes one file a task and has not chosen a size', (t) => {
   const text = { 'mapred.output.format.class': 'org.apache.hadoop.mapred.TextOutputFormat' };
-  const run = { id: 'r', buckets: 1 };
-  const packet = (job, itsShuffle) => instructionsFor(job, settings, itsShuffle)['swap:dfs.write.packet.size'];
-  t.is(packet(spec(text), run), '262144');
+  const shuffle = { id: 'r', buckets: 1 };
+  const packet = (job, itsShuffle) => instructionsFor(job, settings, itsShuffle).swap['dfs.write.packet.size'];
+  t.is(packet(spec(text), shuffle), '262144');
   t.is(packet(spec(text), undefined), undefined);
-  t.is(packet(spec({ ...text, 'dfs.write.packet.size': '65536' }), run), undefined);
-  t.is(packet(spec({ 'mapred.output.format.class': `${LIB}MultipleTextOutputFormat` }), run), undefined);
-  t.is(packet(spec(text, {}, '3.4.2'), run), undefined);
+  t.is(packet(spec({ ...text, 'dfs.write.packet.size': '65536' }), shuffle), undefined);
+  t.is(packet(spec({ 'mapred.output.format.class': `${LIB}MultipleTextOutputFormat` }), shuffle), undefined);
+  t.is(packet(spec(text, {}, '3.4.2'), shuffle), undefined);
 });
 
 test("a job's own JVM options and reuse setting win", (t) => {
-  const run = { id: 'r', buckets: 1 };
+  const shuffle = { id: 'r', buckets: 1 };
   const own = instructionsFor(
     spec({ 'mapred.child.java.opts': '-Xmx1g -XX:+UseG1GC' }, { args: ['-D', 'mapred.job.reuse.jvm.num.tasks=1'] }),
     settings,
-    run,
+    shuffle,
   );
   const ahead = [
     ...QUICK_COMPILER,
     '-Djavax.xml.parsers.DocumentBuilderFactory=org.mrbridge.StartUpXml',
     '-Djavax.xml.transform.TransformerFactory=org.mrbridge.TaskStart',
   ];
-  t.is(own['swap:mapred.map.child.java.opts'], `${ahead.join(' ')} -Xmx1g -XX:+UseG1GC`);
-  t.false('swap:mapred.job.reuse.jvm.num.tasks' in own);
+  t.is(own.swap['mapred.map.child.java.opts'], `${ahead.join(' ')} -Xmx1g -XX:+UseG1GC`);
+  t.false('mapred.job.reuse.jvm.num.tasks' in own.swap);
   t.deepEqual(
     instructionsFor(spec({ 'mapred.output.dir': 'hdfs://n/out' }), { ...settings, shuffle: 'stock' }, undefined),
-    {},
+    { handOver: false, adapter: false, password: undefined, swap: {} },
   );
 });
 

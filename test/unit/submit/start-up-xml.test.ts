@@ -3,7 +3,7 @@ import { delimiter } from 'node:path';
 import test from 'ava';
 import { execa } from 'execa';
 import { packagePath } from '../../../bridge/base/paths.ts';
-import { prepareToolkit, SHORT_LIVED_JVM, startUpXmlFlags } from '../../../bridge/hadoop/toolkit.ts';
+import { prepareToolkit, SHORT_LIVED_JVM } from '../../../bridge/hadoop/toolkit.ts';
 import { profileOf } from '../../../bridge/hadoop/versions.ts';
 import { scratchFolder } from '../../harness/driver.ts';
 
@@ -13,7 +13,7 @@ test("Hadoop parses a site file once, while other files and a job's own parser a
   t.teardown(() => rmSync(cwd, { recursive: true }));
   const flags = [
     ...SHORT_LIVED_JVM,
-    ...startUpXmlFlags(profile),
+    ...profile.family.clientJvmFlags,
     '-cp',
     [...classPath, adapterClasses].join(delimiter),
   ];

@@ -3,7 +3,7 @@ import { delimiter, join } from 'node:path';
 import test from 'ava';
 import { execa } from 'execa';
 import { packagePath } from '../../../bridge/base/paths.ts';
-import { prepareToolkit, SHORT_LIVED_JVM, taskStartFlags } from '../../../bridge/hadoop/toolkit.ts';
+import { prepareToolkit, SHORT_LIVED_JVM } from '../../../bridge/hadoop/toolkit.ts';
 import { profileOf } from '../../../bridge/hadoop/versions.ts';
 import { scratchFolder } from '../../harness/driver.ts';
 
@@ -17,7 +17,7 @@ async function startTask(t, { metrics = '', flags = [], args = [] }) {
     join(cwd, 'hadoop-metrics2.properties'),
     `*.sink.f.class=org.apache.hadoop.metrics2.sink.FileSink\n${metrics}`,
   );
-  const jvm = [...SHORT_LIVED_JVM, ...taskStartFlags(profile), '-Dfile.encoding=UTF-8', ...flags];
+  const jvm = [...SHORT_LIVED_JVM, ...profile.family.taskJvmFlags, '-Dfile.encoding=UTF-8', ...flags];
   const program = [
     '-cp',
     [...classPath, adapterClasses, cwd].join(delimiter),

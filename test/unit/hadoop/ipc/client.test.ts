@@ -7,7 +7,7 @@ import { int, samples } from './samples.ts';
 
 const { launchReply, quietReply, errorReply } = samples;
 
-/** Echoes calls, but holds `launchReply` back until the changed rings. */
+/** Echoes calls, but holds `launchReply` back until it is told. */
 function holding(changed: Notifier, connections: AbortSignal[]) {
   return async (_header: Buffer, call: Buffer, closed: AbortSignal) => {
     if (!connections.includes(closed)) connections.push(closed);

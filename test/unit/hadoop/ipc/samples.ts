@@ -8,7 +8,7 @@ export interface Release {
 }
 
 function load(name: string, protocolVersion: number): Release {
-  const file = new URL(`../../fixtures/ipc/hadoop-${name}.json`, import.meta.url);
+  const file = new URL(`../../../fixtures/ipc/hadoop-${name}.json`, import.meta.url);
   const hex: Record<string, string> = JSON.parse(readFileSync(file, 'utf8'));
   const samples = Object.fromEntries(Object.entries(hex).map(([key, value]) => [key, Buffer.from(value, 'hex')]));
   return { name, protocolVersion, samples };
@@ -23,8 +23,9 @@ export function attempt(task: string): string {
   return `attempt_201301021504_0007_${task}`;
 }
 
+/** The replies that a TaskTracker can get. Those about jobs come one to a connection, and are never split. */
 export function repliesOf(release: Release): Buffer[] {
-  return Object.entries(release.samples).flatMap(([name, bytes]) => (name.includes('Reply') ? [bytes] : []));
+  return Object.entries(release.samples).flatMap(([name, bytes]) => (/(?<!jobs?)Reply/i.test(name) ? [bytes] : []));
 }
 
 export function int(value: number): Buffer {

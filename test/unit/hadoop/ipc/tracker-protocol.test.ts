@@ -1,13 +1,12 @@
 import test from 'ava';
+import { JOB_PROTOCOL } from '../../../../bridge/hadoop/classic/job-tracker.ts';
 import { encodeHeader, protocolOf } from '../../../../bridge/hadoop/ipc/connection-header.ts';
-import { JOB_PROTOCOL } from '../../../../bridge/hadoop/ipc/job-protocol.ts';
 import { Reader } from '../../../../bridge/hadoop/ipc/reader.ts';
 import {
   decodeEventsCall,
   decodeHeartbeat,
   decodeHeartbeatReply,
   decodeVersionReply,
-  encodeHeartbeat,
   errorReply,
   methodOf,
   noEventsReply,
@@ -18,6 +17,7 @@ import {
   withInterval,
 } from '../../../../bridge/hadoop/ipc/tracker-protocol.ts';
 import { Writer } from '../../../../bridge/hadoop/ipc/writer.ts';
+import { encodeHeartbeat } from '../../../harness/heartbeat.ts';
 import { attempt, JOB, RELEASES, samples } from './samples.ts';
 
 const TRACKER = { name: 'tracker_worker1:localhost/127.0.0.1:41234', host: 'worker1', mapSlots: 4, reduceSlots: 2 };

@@ -12,10 +12,9 @@ import java.util.function.Consumer;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapred.TaskAttemptID;
 
-/** One task's conversation with the Node process that does its shuffle. pipe.ts describes the messages. */
+/** One task's conversation with the Node process that does its shuffle. pipe.ts describes the pipe. */
 final class Agent implements Closeable {
-  static final int START = 1, DATA = 2, END = 3, COMMIT = 4, COMBINED = 5, COMBINED_END = 6, GAVE_UP = 7;
-  static final int CREDIT = 8, PROGRESS = 9, COMBINE = 10, REPLY = 11, FAILED = 12;
+
   static final int MAX_CHUNK = 256 * 1024;
   /** How many DATA messages may be on their way to the agent. */
   private static final int WINDOW = 32;
@@ -23,7 +22,7 @@ final class Agent implements Closeable {
   private final AgentProcess process;
   private final DataOutputStream out;
   private final DataInputStream in;
-  private final Consumer<Form> onProgress;
+  private final Consumer<AgentProtocol.Progress> onProgress;
   private final Semaphore credits = new Semaphore(WINDOW);
   private volatile boolean closed;
 
@@ -32,7 +31,8 @@ final class Agent implements Closeable {
   int length;
 
   /** @param job the configuration with the swaps in it; {@code user} is the one without */
-  Agent(JobConf job, JobConf user, Form task, Consumer<Form> onProgress) throws IOException {
+  Agent(JobConf job, JobConf user, AgentProtocol.Start start, Consumer<AgentProtocol.Progress> onProgress)
+    throws IOException {
     this.onProgress = onProgress;
     TaskAttemptID attempt = TaskAttemptID.forName(job.get("mapred.task.id"));
     process = AgentProcess.obtain(job.get(Swaps.NODE), attempt.toString());
@@ -40,16 +40,16 @@ final class Agent implements Closeable {
     in = process.in;
 
     byte[] password = job.getCredentials().getSecretKey(Swaps.PASSWORD);
-    task.put("assignment", job.get(Swaps.ASSIGNMENT))
-        .put("password", password == null ? null : new String(password, StandardCharsets.UTF_8))
-        .put("attempt", attempt)
-        .put("number", attempt.getTaskID().getId())
-        .put("maps", job.getNumMapTasks())
-        .put("host", host(job))
-        .put("startedAt", System.currentTimeMillis())
-        .put("scratch", process.scratch());
-    for (Map.Entry<String, String> property : user) task.put("conf:" + property.getKey(), user.get(property.getKey()));
-    send(START, task);
+    start.assignment = job.get(Swaps.ASSIGNMENT);
+    start.password = password == null ? null : new String(password, StandardCharsets.UTF_8);
+    start.attempt = attempt.toString();
+    start.number = attempt.getTaskID().getId();
+    start.maps = job.getNumMapTasks();
+    start.host = host(job);
+    start.startedAt = System.currentTimeMillis();
+    start.scratch = process.scratch();
+    for (Map.Entry<String, String> property : user) start.conf.put(property.getKey(), user.get(property.getKey()));
+    send(AgentProtocol.START, start);
   }
 
   private static String host(JobConf job) throws IOException {
@@ -62,13 +62,13 @@ final class Agent implements Closeable {
     return new IOException("mrbridge " + message);
   }
 
-  void send(int kind, Form fields) throws IOException {
-    byte[] bytes = fields.toString().getBytes(StandardCharsets.UTF_8);
+  void send(int kind, Object message) throws IOException {
+    byte[] bytes = Form.write(message).getBytes(StandardCharsets.UTF_8);
     send(kind, bytes, bytes.length);
   }
 
   void send(int kind, byte[] bytes, int count) throws IOException {
-    if (kind == DATA && !closed) credits.acquireUninterruptibly();
+    if (kind == AgentProtocol.DATA && !closed) credits.acquireUninterruptibly();
     synchronized (out) {
       try {
         out.writeByte(kind);
@@ -77,7 +77,7 @@ final class Agent implements Closeable {
         out.flush();
       } catch (IOException e) {
         // The agent has gone. Whoever reads from it finds out why.
-        if (kind == DATA || kind == COMBINED) throw e;
+        if (kind == AgentProtocol.DATA || kind == AgentProtocol.COMBINED) throw e;
       }
     }
   }
@@ -94,20 +94,19 @@ final class Agent implements Closeable {
       } catch (IOException e) {
         throw failure("[AGENT_DIED] The shuffle agent ended early, " + process.exitStatus() + ".");
       }
-      if (kind == FAILED) throw failure(fields().get("message"));
-      if (kind == CREDIT) credits.release();
-      else if (kind == PROGRESS) onProgress.accept(fields());
+      if (kind == AgentProtocol.FAILED) throw failure(last(AgentProtocol.Failed.class).message);
+      if (kind == AgentProtocol.CREDIT) credits.release();
+      else if (kind == AgentProtocol.PROGRESS) onProgress.accept(last(AgentProtocol.Progress.class));
       else return kind;
     }
   }
 
-  Form fields() {
-    return Form.parse(new String(payload, 0, length, StandardCharsets.UTF_8));
+  <T> T last(Class<T> type) {
+    return Form.read(new String(payload, 0, length, StandardCharsets.UTF_8), type);
   }
 
-  Form reply() throws IOException {
-    if (next() != REPLY) throw failure("[BUG] The agent sent a message out of turn.");
-    return fields();
+  void awaitReply() throws IOException {
+    if (next() != AgentProtocol.REPLY) throw failure("[BUG] The agent sent a message out of turn.");
   }
 
   /** Ends the conversation, and leaves the process for this JVM's next task. */

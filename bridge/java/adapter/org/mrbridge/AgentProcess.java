@@ -14,9 +14,10 @@ import java.util.concurrent.atomic.AtomicReference;
 
 /** The Node process behind an {@link Agent}. A JVM that runs several maps keeps one, warm, from each to the next. */
 final class AgentProcess {
+
   /** Huge pages for the sort's random reads; and network buffers that are reused, not mapped and faulted in anew. */
   private static final String ALLOCATOR =
-      "glibc.malloc.hugetlb=1:glibc.malloc.mmap_threshold=4194304:glibc.malloc.trim_threshold=67108864";
+    "glibc.malloc.hugetlb=1:glibc.malloc.mmap_threshold=4194304:glibc.malloc.trim_threshold=67108864";
 
   /** Guard pages take 10 GB of address space, which a limit on a task's virtual memory would count. */
   private static final String NO_GUARD_PAGES = "--disable-wasm-trap-handler";
@@ -39,13 +40,20 @@ final class AgentProcess {
     // A shipped Node is a relative path, and may have lost its mode on the way.
     if (node.startsWith("./")) new File(node).setExecutable(true);
     ProcessBuilder builder = new ProcessBuilder(node, NO_GUARD_PAGES, script.getPath(), attempt);
-    builder.environment().keySet().removeIf(name -> name.startsWith("NODE_"));
+    builder
+      .environment()
+      .keySet()
+      .removeIf(name -> name.startsWith("NODE_"));
     builder.environment().put("GLIBC_TUNABLES", ALLOCATOR);
     try {
       process = builder.redirectError(ProcessBuilder.Redirect.INHERIT).start();
     } catch (IOException e) {
-      throw Agent.failure("[MISSING_PREREQUISITE] This worker cannot run \"" + node + "\". Install Node 20.15 or later on the"
-          + " workers, name it in mrbridge.node, or send yours along with -D mrbridge.node.ship=true.");
+      throw Agent.failure(
+        "[MISSING_PREREQUISITE] This worker cannot run \"" +
+          node +
+          "\". Install Node 20.15 or later on the" +
+          " workers, name it in mrbridge.node, or send yours along with -D mrbridge.node.ship=true."
+      );
     }
     out = new DataOutputStream(new BufferedOutputStream(process.getOutputStream()));
     in = new DataInputStream(new BufferedInputStream(process.getInputStream()));

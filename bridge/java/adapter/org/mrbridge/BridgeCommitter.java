@@ -6,6 +6,7 @@ import org.apache.hadoop.mapred.TaskAttemptContext;
 
 /** Hadoop's committer, which also publishes the tag of a map with side files once it has committed them. */
 public class BridgeCommitter extends FileOutputCommitter {
+
   private MapOutput deferred;
 
   boolean deferIfSideFiles(TaskAttemptContext context, MapOutput output) throws IOException {

@@ -15,6 +15,7 @@ import org.apache.hadoop.util.ReflectionUtils;
 
 /** Runs the user's mapper with its output going to the agent. Hadoop's own collector gets nothing. */
 public final class BridgeMapRunner implements MapRunnable<Object, Object, Object, Object> {
+
   private JobConf job;
 
   @Override
@@ -24,7 +25,7 @@ public final class BridgeMapRunner implements MapRunnable<Object, Object, Object
 
   @Override
   public void run(RecordReader<Object, Object> input, OutputCollector<Object, Object> unused, Reporter reporter)
-      throws IOException {
+    throws IOException {
     JobConf user = Swaps.original(job);
     boolean lines = Streams.writesLines(user, user.getMapperClass(), "map") && Streams.shufflesText(user);
     BridgeTask task = new BridgeTask(reporter);
@@ -44,13 +45,16 @@ public final class BridgeMapRunner implements MapRunnable<Object, Object, Object
 
   @SuppressWarnings("unchecked")
   private void map(JobConf user, RecordReader<Object, Object> input, MapOutput output, boolean lines, Reporter reporter)
-      throws IOException {
-    ChunkOutput chunks = new ChunkOutput(output.agent, Agent.DATA);
-    Partitioner<Object, Object> partitioner = lines ? null : ReflectionUtils.newInstance(user.getPartitionerClass(), user);
+    throws IOException {
+    ChunkOutput chunks = new ChunkOutput(output.agent, AgentProtocol.DATA);
+    Partitioner<Object, Object> partitioner = lines
+      ? null
+      : ReflectionUtils.newInstance(user.getPartitionerClass(), user);
     RecordOutput records = new RecordOutput(chunks, user, partitioner, job.getInt(Swaps.BUCKETS, 1), reporter);
-    boolean inBlocks = Streams.readsLines(user, user.getMapperClass(), "map")
-        && Streams.inputIsLines(user)
-        && SplitLines.canCopy(user, reporter.getInputSplit());
+    boolean inBlocks =
+      Streams.readsLines(user, user.getMapperClass(), "map") &&
+      Streams.inputIsLines(user) &&
+      SplitLines.canCopy(user, reporter.getInputSplit());
     Mapper<Object, Object, Object, Object> mapper = ReflectionUtils.newInstance(user.getMapperClass(), user);
     try (BridgeProgram program = new BridgeProgram(mapper, lines ? chunks : null, records, reporter, reporter)) {
       output.serve(program::close);

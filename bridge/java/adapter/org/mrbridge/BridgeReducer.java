@@ -11,9 +11,10 @@ import org.apache.hadoop.mapred.TextOutputFormat;
 
 /** Hadoop hands this reducer one marker record. It answers by running the user's reducer over the agent's input. */
 public final class BridgeReducer implements Reducer<Object, Object, Object, Object> {
+
   private JobConf job;
   private BridgeTask task;
-  private Form counts;
+  private AgentProtocol.Counts counts;
 
   @Override
   public void configure(JobConf job) {
@@ -23,16 +24,18 @@ public final class BridgeReducer implements Reducer<Object, Object, Object, Obje
 
   @Override
   public void reduce(Object marker, Iterator<Object> none, OutputCollector<Object, Object> part, Reporter reporter)
-      throws IOException {
+    throws IOException {
     JobConf user = Swaps.original(job);
     task = new BridgeTask(reporter);
     task.setReduceProgress(BridgeTask.FETCHING, 0);
     boolean textPart = user.getOutputFormat().getClass() == TextOutputFormat.class;
     Reduction reduction = new Reduction(user, user.getReducerClass(), textPart);
-    try (Agent agent = new Agent(job, user, new Form().put("feedsLines", reduction.feedsLines), this::showProgress)) {
+    AgentProtocol.Start start = new AgentProtocol.Start();
+    start.feedsLines = reduction.feedsLines;
+    try (Agent agent = new Agent(job, user, start, this::showProgress)) {
       LostMaps lostMaps = new LostMaps(job, task, agent);
       try {
-        agent.reply();
+        agent.awaitReply();
       } finally {
         lostMaps.stop();
       }
@@ -40,19 +43,20 @@ public final class BridgeReducer implements Reducer<Object, Object, Object, Obje
       PartLines lines = new PartLines(user, part, task);
       reduction.run(agent, lines, part, reporter, reporter);
       lines.flush();
-      counts = agent.reply();
+      agent.awaitReply();
+      counts = agent.last(AgentProtocol.Counts.class);
     }
   }
 
-  private void showProgress(Form report) {
-    if (report.get("fetched") != null) task.setReduceProgress(BridgeTask.FETCHING, Float.parseFloat(report.get("fetched")));
-    else if (report.get("reduced") != null) task.setReduceProgress(BridgeTask.REDUCING, Float.parseFloat(report.get("reduced")));
+  private void showProgress(AgentProtocol.Progress report) {
+    if (report.fetched != null) task.setReduceProgress(BridgeTask.FETCHING, report.fetched);
+    else if (report.reduced != null) task.setReduceProgress(BridgeTask.REDUCING, report.reduced);
     else task.reporter().progress();
   }
 
   /** Only now has Hadoop finished counting the marker. */
   @Override
   public void close() {
-    if (counts != null) task.setCounters(counts.entries());
+    if (counts != null) task.setCounters(counts.counter);
   }
 }

@@ -5,6 +5,7 @@ import java.io.InputStream;
 
 /** The agent's DATA messages up to the next END, as one stream. */
 final class ChunkInput extends InputStream {
+
   private final Agent agent;
   private int at;
   private int end;
@@ -16,7 +17,7 @@ final class ChunkInput extends InputStream {
 
   boolean hasMore() throws IOException {
     while (at == end && !ended) {
-      ended = agent.next() == Agent.END;
+      ended = agent.next() == AgentProtocol.END;
       at = 0;
       end = ended ? 0 : agent.length;
     }

@@ -5,6 +5,7 @@ import java.io.OutputStream;
 
 /** Bytes for the agent, gathered into messages of one kind. */
 final class ChunkOutput extends OutputStream {
+
   private final Agent agent;
   private final int kind;
   private final byte[] chunk = new byte[Agent.MAX_CHUNK];

@@ -5,6 +5,7 @@ import java.nio.ByteOrder;
 
 /** Finds each LF and CR in a block. It skips eight bytes a step, which the quick compiler would not do by itself. */
 final class LineEnds {
+
   private static final long ONES = 0x0101010101010101L;
 
   private long[] words = new long[0];
@@ -16,7 +17,10 @@ final class LineEnds {
     bytes = block;
     end = blockEnd;
     if (words.length < end / Long.BYTES) words = new long[block.length / Long.BYTES];
-    ByteBuffer.wrap(block).order(ByteOrder.nativeOrder()).asLongBuffer().get(words, 0, end / Long.BYTES);
+    ByteBuffer.wrap(block)
+      .order(ByteOrder.nativeOrder())
+      .asLongBuffer()
+      .get(words, 0, end / Long.BYTES);
   }
 
   /** The first line end at or after {@code from}, or else the end of the block. */

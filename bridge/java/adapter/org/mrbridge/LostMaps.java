@@ -7,6 +7,7 @@ import org.apache.hadoop.mapred.TaskCompletionEvent;
 
 /** In a job that tolerates failed maps, tells a waiting reducer's agent of each map that Hadoop has given up on. */
 final class LostMaps {
+
   private static final long POLL_MS = 1000;
 
   private volatile boolean stopped;
@@ -30,8 +31,14 @@ final class LostMaps {
         for (TaskCompletionEvent event : events) {
           int number = event.getTaskAttemptId().getTaskID().getId();
           // Set-up and clean-up tasks count as maps too, with numbers after the real ones.
-          if (event.getTaskStatus() == TaskCompletionEvent.Status.TIPFAILED && event.isMapTask() && number < job.getNumMapTasks()) {
-            agent.send(Agent.GAVE_UP, new Form().put("map", number));
+          if (
+            event.getTaskStatus() == TaskCompletionEvent.Status.TIPFAILED &&
+            event.isMapTask() &&
+            number < job.getNumMapTasks()
+          ) {
+            AgentProtocol.GaveUp lost = new AgentProtocol.GaveUp();
+            lost.map = number;
+            agent.send(AgentProtocol.GAVE_UP, lost);
           }
         }
         if (events.length > 0) continue;

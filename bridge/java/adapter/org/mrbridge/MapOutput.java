@@ -12,6 +12,7 @@ import org.apache.hadoop.mapred.TaskAttemptID;
 
 /** A map attempt's dealings with its agent, whose calls for the combiner are served on a thread of their own. */
 final class MapOutput implements Closeable {
+
   final Agent agent;
   private final JobConf user;
   private final BridgeTask task;
@@ -20,7 +21,7 @@ final class MapOutput implements Closeable {
   private final Reduction combiner;
   private final boolean rerun;
   /** The agent's counts, once all of the output is stored. */
-  private final CompletableFuture<Form> stored = new CompletableFuture<>();
+  private final CompletableFuture<AgentProtocol.Counts> stored = new CompletableFuture<>();
 
   MapOutput(JobConf job, JobConf user, boolean lines, Reporter reporter) throws IOException {
     this.user = user;
@@ -29,23 +30,25 @@ final class MapOutput implements Closeable {
     combinerCounters = job.getBoolean(Swaps.KEEPS_COMBINER_COUNTERS, false) ? reporter : Reporter.NULL;
     combiner = new Reduction(user, user.getCombinerClass(), Streams.shufflesText(user));
     rerun = TaskAttemptID.forName(job.get("mapred.task.id")).getId() > 0;
-    Form start = new Form()
-        .put("isMap", true)
-        .put("rerun", rerun)
-        .put("text", Streams.shufflesText(user))
-        .put("mapsLines", lines)
-        .put("combines", user.getCombinerClass() != null)
-        .put("feedsLines", combiner.feedsLines)
-        .put("combinesLines", combiner.writesLines);
+    AgentProtocol.Start start = new AgentProtocol.Start();
+    start.isMap = true;
+    start.rerun = rerun;
+    start.text = Streams.shufflesText(user);
+    start.mapsLines = lines;
+    start.combines = user.getCombinerClass() != null;
+    start.feedsLines = combiner.feedsLines;
+    start.combinesLines = combiner.writesLines;
     agent = new Agent(job, user, start, fields -> reporter.progress());
   }
 
   /** Whether an earlier attempt has tagged this map's output. If so, its counters become this attempt's. */
   boolean alreadyDone() throws IOException {
-    Form earlier = rerun ? agent.reply() : new Form();
-    if (earlier.get("winner") == null) return false;
-    task.adoptCounters(earlier.get("counters"));
-    reporter.setStatus("output kept from " + earlier.get("winner"));
+    if (!rerun) return false;
+    agent.awaitReply();
+    AgentProtocol.Earlier earlier = agent.last(AgentProtocol.Earlier.class);
+    if (earlier.winner == null) return false;
+    task.adoptCounters(earlier.counters);
+    reporter.setStatus("output kept from " + earlier.winner);
     return true;
   }
 
@@ -53,8 +56,8 @@ final class MapOutput implements Closeable {
   void serve(Runnable onFailure) {
     Thread thread = new Thread(() -> {
       try {
-        while (agent.next() == Agent.COMBINE) combine();
-        stored.complete(agent.fields());
+        while (agent.next() == AgentProtocol.COMBINE) combine();
+        stored.complete(agent.last(AgentProtocol.Counts.class));
       } catch (Throwable e) {
         stored.completeExceptionally(e);
         agent.close();
@@ -66,14 +69,14 @@ final class MapOutput implements Closeable {
   }
 
   private void combine() throws IOException {
-    ChunkOutput out = new ChunkOutput(agent, Agent.COMBINED);
+    ChunkOutput out = new ChunkOutput(agent, AgentProtocol.COMBINED);
     try {
       combiner.run(agent, out, new RecordOutput(out, user, null, 1, reporter), combinerCounters, reporter);
     } catch (IOException | RuntimeException e) {
       throw new IOException("The combiner failed: " + e.getMessage(), e);
     }
     out.flush();
-    agent.send(Agent.COMBINED_END, new Form());
+    agent.send(AgentProtocol.COMBINED_END, new byte[0], 0);
   }
 
   /** When the agent or the combiner has failed, the mapper's broken pipe is only a consequence. */
@@ -88,21 +91,23 @@ final class MapOutput implements Closeable {
 
   /** Says that the whole split was read and the mapper succeeded, and waits until every segment is stored. */
   void finish() throws IOException {
-    agent.send(Agent.END, new Form());
-    task.setCounters(awaitStored().entries());
+    agent.send(AgentProtocol.END, new byte[0], 0);
+    task.setCounters(awaitStored().counter);
   }
 
   void publishTag() throws IOException {
     try {
-      agent.send(Agent.COMMIT, new Form().put("counters", task.counters()));
-      agent.reply();
+      AgentProtocol.Commit commit = new AgentProtocol.Commit();
+      commit.counters = task.counters();
+      agent.send(AgentProtocol.COMMIT, commit);
+      agent.awaitReply();
       agent.release();
     } finally {
       close();
     }
   }
 
-  private Form awaitStored() throws IOException {
+  private AgentProtocol.Counts awaitStored() throws IOException {
     try {
       return stored.join();
     } catch (CompletionException e) {

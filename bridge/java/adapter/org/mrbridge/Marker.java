@@ -8,6 +8,7 @@ import org.apache.hadoop.util.ReflectionUtils;
 
 /** The one record that Hadoop's reduce task is given, so that it calls the adapter's reducer exactly once. */
 public final class Marker {
+
   private Marker() {}
 
   /** An empty key or value of the given class, serialised. */

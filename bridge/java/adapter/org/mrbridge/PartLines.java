@@ -14,6 +14,7 @@ import org.apache.hadoop.mapred.OutputCollector;
  * it. A block then passes for one key with no value, which the format writes as it is, plus the last line end.
  */
 final class PartLines extends OutputStream {
+
   private static final int BLOCK = 128 * 1024;
 
   private final OutputCollector<Object, Object> part;
@@ -39,7 +40,7 @@ final class PartLines extends OutputStream {
 
   @Override
   public void write(int b) throws IOException {
-    write(new byte[] {(byte) b}, 0, 1);
+    write(new byte[] { (byte) b }, 0, 1);
   }
 
   @Override

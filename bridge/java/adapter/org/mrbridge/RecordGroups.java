@@ -16,6 +16,7 @@ import org.apache.hadoop.util.ReflectionUtils;
 
 /** Turns the agent's sorted records into calls of a Reducer. A group is a run of byte-identical keys. */
 final class RecordGroups implements Iterator<Object> {
+
   private final ChunkInput chunks;
   private final DataInputStream in;
   private final BinaryComparable key;
@@ -34,7 +35,7 @@ final class RecordGroups implements Iterator<Object> {
   }
 
   void feed(Reducer<Object, Object, Object, Object> reducer, OutputCollector<Object, Object> out, Reporter reporter)
-      throws IOException {
+    throws IOException {
     readKey();
     while (more) {
       set(key, nextKey.getBytes(), nextKey.getLength());

@@ -11,6 +11,7 @@ import org.apache.hadoop.mapred.Reporter;
 
 /** Sends records to the agent one by one, for output that is not plain lines: bucket, two lengths, key, value. */
 final class RecordOutput implements OutputCollector<Object, Object> {
+
   private final DataOutputStream out;
   private final Partitioner<Object, Object> partitioner;
   private final int buckets;
@@ -44,6 +45,12 @@ final class RecordOutput implements OutputCollector<Object, Object> {
   private static BinaryComparable checked(String part, Object given, Class<?> expected) throws IOException {
     if (given.getClass() == expected) return (BinaryComparable) given;
     throw new IOException(
-        "Type mismatch in " + part + " from map: expected " + expected.getName() + ", received " + given.getClass().getName());
+      "Type mismatch in " +
+        part +
+        " from map: expected " +
+        expected.getName() +
+        ", received " +
+        given.getClass().getName()
+    );
   }
 }

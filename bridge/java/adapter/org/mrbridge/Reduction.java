@@ -11,6 +11,7 @@ import org.apache.hadoop.util.ReflectionUtils;
 
 /** Runs the user's reducer or combiner once, over the records that the agent sends next. */
 final class Reduction {
+
   final boolean feedsLines;
   final boolean writesLines;
   private final JobConf job;
@@ -26,11 +27,21 @@ final class Reduction {
 
   /** @param counters what the user's code reports to; {@code progress} hears that its input moves */
   @SuppressWarnings("unchecked")
-  void run(Agent agent, OutputStream lines, OutputCollector<Object, Object> records, Reporter counters, Reporter progress)
-      throws IOException {
+  void run(
+    Agent agent,
+    OutputStream lines,
+    OutputCollector<Object, Object> records,
+    Reporter counters,
+    Reporter progress
+  ) throws IOException {
     ChunkInput input = new ChunkInput(agent);
     boolean empty = !input.hasMore();
-    Reducer<Object, Object, Object, Object> reducer = (Reducer<Object, Object, Object, Object>) ReflectionUtils.newInstance(type, job);
+    Reducer<Object, Object, Object, Object> reducer = (Reducer<
+      Object,
+      Object,
+      Object,
+      Object
+    >) ReflectionUtils.newInstance(type, job);
     if (empty) {
       // Streaming runs the program of an empty reducer and honours its exit status, but drops all that it writes.
       reducer.close();

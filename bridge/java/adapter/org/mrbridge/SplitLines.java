@@ -12,6 +12,7 @@ import org.apache.hadoop.streaming.BridgeProgram;
 
 /** Copies the lines of an uncompressed split to the mapper in blocks, with LF for each of Hadoop's line ends. */
 final class SplitLines {
+
   private final BridgeProgram mapper;
   private final byte[] block = new byte[BridgeProgram.BLOCK];
   private final LineEnds lineEnds = new LineEnds();
@@ -23,7 +24,9 @@ final class SplitLines {
   }
 
   static boolean canCopy(JobConf job, Object split) {
-    return split instanceof FileSplit && new CompressionCodecFactory(job).getCodec(((FileSplit) split).getPath()) == null;
+    return (
+      split instanceof FileSplit && new CompressionCodecFactory(job).getCodec(((FileSplit) split).getPath()) == null
+    );
   }
 
   void copy(JobConf job, FileSplit split, RecordReader<Object, Object> reader, BridgeTask task) throws IOException {
@@ -31,7 +34,7 @@ final class SplitLines {
     Text first = (Text) reader.createValue();
     if (!reader.next(reader.createKey(), first)) return;
     mapper.write(first.getBytes(), first.getLength());
-    mapper.write(new byte[] {'\n'}, 1);
+    mapper.write(new byte[] { '\n' }, 1);
 
     long at = reader.getPos();
     long limit = split.getStart() + split.getLength() + (job.getBoolean(Swaps.SPLIT_OWNS_ITS_END, true) ? 1 : 0);

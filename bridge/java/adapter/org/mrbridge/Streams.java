@@ -7,6 +7,7 @@ import org.apache.hadoop.streaming.PipeMapRed;
 
 /** Tells which of a task's streams are plain lines. Those move in whole blocks; the rest go record by record. */
 final class Streams {
+
   private static final String IO = "org.apache.hadoop.streaming.io.";
 
   private Streams() {}
@@ -26,15 +27,19 @@ final class Streams {
 
   /** Whether the mapper would be given each line of its file, whole and alone. */
   static boolean inputIsLines(JobConf job) {
-    return TextInputFormat.class.getName().equals(job.get("mapred.input.format.class"))
-        && job.getInt("mapred.linerecordreader.maxlength", Integer.MAX_VALUE) == Integer.MAX_VALUE
-        && job.get("textinputformat.record.delimiter") == null
-        && job.getBoolean("stream.map.input.ignoreKey", true);
+    return (
+      TextInputFormat.class.getName().equals(job.get("mapred.input.format.class")) &&
+      job.getInt("mapred.linerecordreader.maxlength", Integer.MAX_VALUE) == Integer.MAX_VALUE &&
+      job.get("textinputformat.record.delimiter") == null &&
+      job.getBoolean("stream.map.input.ignoreKey", true)
+    );
   }
 
   /** Tolerating a broken pipe depends on Streaming's own count of records, so such a job leaves it to Streaming. */
   private static boolean isProgram(JobConf job, Class<?> type) {
-    return type != null && PipeMapRed.class.isAssignableFrom(type) && job.get("stream.minRecWrittenToEnableSkip_") == null;
+    return (
+      type != null && PipeMapRed.class.isAssignableFrom(type) && job.get("stream.minRecWrittenToEnableSkip_") == null
+    );
   }
 
   private static boolean uses(JobConf job, String property, String textClass) {

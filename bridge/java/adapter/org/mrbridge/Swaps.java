@@ -9,6 +9,7 @@ import org.apache.hadoop.mapred.JobConf;
  * originals travel along and are put back before any user code starts.
  */
 public final class Swaps {
+
   /** The job credential that holds the Kafka password. */
   public static final Text PASSWORD = new Text("mrbridge.kafka.password");
 
@@ -22,11 +23,11 @@ public final class Swaps {
   private Swaps() {}
 
   public static void swap(JobConf job, String name, String value) {
-    Form originals = Form.parse(job.get(ORIGINALS, ""));
+    Map<String, String> originals = Form.decode(job.get(ORIGINALS, ""));
     // To Hadoop an empty value is no value, so it can stand for "was not set".
     String original = job.getRaw(name);
-    if (originals.get(name) == null) originals.put(name, original == null ? "" : original);
-    job.set(ORIGINALS, originals.toString());
+    originals.putIfAbsent(name, original == null ? "" : original);
+    job.set(ORIGINALS, Form.encode(originals));
     job.set(name, value);
   }
 
@@ -44,7 +45,7 @@ public final class Swaps {
   /** A copy of the job's configuration as the user wrote it. */
   static JobConf original(JobConf job) {
     JobConf user = new JobConf(job);
-    for (Map.Entry<String, String> original : Form.parse(job.get(ORIGINALS, "")).entries()) {
+    for (Map.Entry<String, String> original : Form.decode(job.get(ORIGINALS, "")).entrySet()) {
       if (original.getValue().isEmpty()) Family.unset(user, original.getKey());
       else user.set(original.getKey(), original.getValue());
     }

@@ -18,6 +18,7 @@ import org.apache.hadoop.mapreduce.split.SplitMetaInfoReader;
 
 /** What the adapter does differently on Hadoop 0.20 and 1.x. */
 public final class Family {
+
   public static final String TASK_COUNTERS = "org.apache.hadoop.mapred.Task$Counter";
   static final String COMMITTER = ClassicCommitter.class.getName();
 
@@ -60,7 +61,8 @@ public final class Family {
   }
 
   /** From the JobTracker: a TaskTracker collects them only for reducers that are in Hadoop's own shuffle. */
-  static synchronized TaskCompletionEvent[] completionEvents(JobConf job, BridgeTask task, int from) throws IOException {
+  static synchronized TaskCompletionEvent[] completionEvents(JobConf job, BridgeTask task, int from)
+    throws IOException {
     if (runningJob == null) runningJob = new JobClient(job).getJob(JobID.forName(job.get("mapred.job.id")));
     return runningJob == null ? TaskCompletionEvent.EMPTY_ARRAY : runningJob.getTaskCompletionEvents(from);
   }

@@ -11,6 +11,7 @@ import org.apache.hadoop.streaming.HadoopStreaming;
 
 /** Loads the classes that belong in the class-data archive: a local job's, and what only a cluster's tasks use. */
 public final class ClassListTrainer {
+
   private ClassListTrainer() {}
 
   public static void main(String[] streamingArgs) throws Exception {

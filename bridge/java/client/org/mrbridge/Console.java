@@ -9,33 +9,40 @@ import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.Base64;
 
-/** The line to the Node client: one Form a line, each way. What Hadoop prints on stdout is passed along as a Form too. */
+/** The line to the Node client: one message a line, each way. What Hadoop prints on stdout goes as one too. */
 public final class Console {
+
   private final PrintStream out = System.out;
   private final BufferedReader in = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
 
   public Console() {
-    System.setOut(new PrintStream(new OutputStream() {
-      @Override
-      public void write(int b) {
-        write(new byte[] {(byte) b}, 0, 1);
-      }
+    System.setOut(
+      new PrintStream(
+        new OutputStream() {
+          @Override
+          public void write(int b) {
+            write(new byte[] { (byte) b }, 0, 1);
+          }
 
-      @Override
-      public void write(byte[] bytes, int from, int count) {
-        send(new Form().put("printed", Base64.getEncoder().encodeToString(Arrays.copyOfRange(bytes, from, from + count))));
-      }
-    }));
+          @Override
+          public void write(byte[] bytes, int from, int count) {
+            ClientProtocol.Printed printed = new ClientProtocol.Printed();
+            printed.bytes = Base64.getEncoder().encodeToString(Arrays.copyOfRange(bytes, from, from + count));
+            send(printed);
+          }
+        }
+      )
+    );
   }
 
-  public void send(Form message) {
-    out.println(message);
+  public void send(Object message) {
+    out.println(Form.write(message));
     out.flush();
   }
 
   /** Null once the client has gone. */
-  public Form receive() throws IOException {
+  public <T> T receive(Class<T> type) throws IOException {
     String line = in.readLine();
-    return line == null ? null : Form.parse(line);
+    return line == null ? null : Form.read(line, type);
   }
 }

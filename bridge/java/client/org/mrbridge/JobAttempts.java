@@ -12,8 +12,9 @@ import org.apache.hadoop.mapred.TaskAttemptID;
 import org.apache.hadoop.mapred.TaskCompletionEvent;
 import org.apache.hadoop.mapred.TaskReport;
 
-/** Prints a job's attempts and the web addresses of workers, one Form a line, for "mrbridge job logs". */
+/** Prints a job's attempts and the web addresses of workers, as events, for "mrbridge job logs". */
 public final class JobAttempts {
+
   private static final int RECENT_JOBS = 20;
 
   private JobAttempts() {}
@@ -31,7 +32,7 @@ public final class JobAttempts {
       }
       if (running || ended == 0) sendWorkers(client, console);
     } catch (IOException | RuntimeException e) {
-      console.send(JobRemote.failure(e));
+      console.send(ClientProtocol.failure(e, 1));
     }
     System.exit(0);
   }
@@ -40,10 +41,7 @@ public final class JobAttempts {
     int seen = 0;
     for (TaskCompletionEvent[] events; (events = job.getTaskCompletionEvents(seen)).length > 0; seen += events.length) {
       for (TaskCompletionEvent event : events) {
-        console.send(new Form()
-            .put("attempt", event.getTaskAttemptId())
-            .put("status", event.getTaskStatus())
-            .put("web", event.getTaskTrackerHttp()));
+        console.send(ClientProtocol.event(event.getTaskAttemptId(), event.getTaskStatus(), event.getTaskTrackerHttp()));
       }
     }
     return seen;
@@ -52,7 +50,7 @@ public final class JobAttempts {
   private static void sendRunning(TaskReport[] tasks, Console console) {
     for (TaskReport task : tasks) {
       for (TaskAttemptID attempt : task.getRunningTaskAttempts()) {
-        console.send(new Form().put("attempt", attempt).put("status", "RUNNING"));
+        console.send(ClientProtocol.event(attempt, "RUNNING", null));
       }
     }
   }
@@ -65,7 +63,7 @@ public final class JobAttempts {
       RunningJob job = client.getJob(jobs[i].getJobID());
       if (job == null) continue;
       for (TaskCompletionEvent event : job.getTaskCompletionEvents(0)) {
-        console.send(new Form().put("web", event.getTaskTrackerHttp()));
+        console.send(ClientProtocol.event("", "", event.getTaskTrackerHttp()));
       }
     }
   }

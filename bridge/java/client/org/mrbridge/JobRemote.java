@@ -1,8 +1,6 @@
 package org.mrbridge;
 
 import java.io.IOException;
-import java.io.PrintWriter;
-import java.io.StringWriter;
 import org.apache.hadoop.mapred.ClusterStatus;
 import org.apache.hadoop.mapred.Counters;
 import org.apache.hadoop.mapred.JobClient;
@@ -13,6 +11,7 @@ import org.apache.hadoop.mapred.TaskCompletionEvent;
 
 /** Answers the Node client's questions about one job, through the API that all Hadoop versions share. */
 public final class JobRemote {
+
   private final JobClient client;
   private final RunningJob job;
 
@@ -21,96 +20,94 @@ public final class JobRemote {
     this.job = job;
   }
 
-  public static Form failure(Exception e) {
-    StringWriter trace = new StringWriter();
-    e.printStackTrace(new PrintWriter(trace));
-    return new Form().put("error", e.getMessage() == null ? e : e.getMessage()).put("trace", trace);
-  }
-
   public void serve(Console console) throws IOException {
-    for (Form request; (request = console.receive()) != null; ) {
+    for (ClientProtocol.Question question; (question = console.receive(ClientProtocol.Question.class)) != null; ) {
       try {
-        console.send(answer(request).put("answered", true));
+        console.send(answer(question));
       } catch (IOException | RuntimeException e) {
-        console.send(failure(e));
+        console.send(ClientProtocol.failure(e, 1));
       }
     }
   }
 
-  private Form answer(Form request) throws IOException {
-    switch (request.get("ask")) {
+  private Object answer(ClientProtocol.Question question) throws IOException {
+    switch (question.ask) {
       case "status":
         return status();
       case "events":
-        return events(Integer.parseInt(request.get("from")));
+        return events(question.from);
       case "diagnostics":
-        String[] lines = job.getTaskDiagnostics(TaskAttemptID.forName(request.get("attempt")));
-        return new Form().put("text", lines == null ? "" : String.join("\n", lines));
+        String[] lines = job.getTaskDiagnostics(TaskAttemptID.forName(question.attempt));
+        ClientProtocol.Diagnostics diagnostics = new ClientProtocol.Diagnostics();
+        diagnostics.text = lines == null ? "" : String.join("\n", lines);
+        return diagnostics;
       case "counters":
         return counters();
       case "queue":
         return queue();
       case "kill":
         job.killJob();
-        return new Form();
+        return new ClientProtocol.Kill();
       default:
-        throw new IllegalArgumentException("unknown request " + request.get("ask"));
+        throw new IllegalArgumentException("unknown question " + question.ask);
     }
   }
 
   /** isComplete always asks the master; the other getters use what it brought. */
-  private Form status() throws IOException {
+  private ClientProtocol.Status status() throws IOException {
     boolean complete = job.isComplete();
-    Form status = new Form().put("map", job.mapProgress()).put("reduce", job.reduceProgress());
+    ClientProtocol.Status status = new ClientProtocol.Status();
+    status.map = job.mapProgress();
+    status.reduce = job.reduceProgress();
     if (!complete) return status;
     int state = job.getJobState();
-    String end = state == JobStatus.SUCCEEDED ? "succeeded" : state == JobStatus.KILLED ? "killed" : "failed";
-    // Even a success has its reason read, for it may be a false one: see clientKnowsOutcome in versions.ts.
-    return status.put("end", end).put("reason", job.getFailureInfo());
+    status.end = state == JobStatus.SUCCEEDED ? "succeeded" : state == JobStatus.KILLED ? "killed" : "failed";
+    // Even a success has its reason read, for it may be a false one: see clientKnowsOutcome in family.ts.
+    status.reason = job.getFailureInfo();
+    return status;
   }
 
-  private Form events(int from) throws IOException {
-    Form events = new Form();
-    int n = 0;
-    for (TaskCompletionEvent event : job.getTaskCompletionEvents(from)) {
-      events.put("event:" + n++, new Form()
-          .put("attempt", event.getTaskAttemptId())
-          .put("status", event.getTaskStatus())
-          .put("web", event.getTaskTrackerHttp()));
+  private ClientProtocol.Events events(int from) throws IOException {
+    ClientProtocol.Events events = new ClientProtocol.Events();
+    for (TaskCompletionEvent each : job.getTaskCompletionEvents(from)) {
+      Object event = ClientProtocol.event(each.getTaskAttemptId(), each.getTaskStatus(), each.getTaskTrackerHttp());
+      events.event.put(String.valueOf(events.event.size()), Form.write(event));
     }
     return events;
   }
 
-  private Form counters() throws IOException {
-    Form counters = new Form();
-    Counters all = job.getCounters();
-    if (all == null) return counters;
-    int n = 0;
-    for (Counters.Group group : all) {
-      for (Counters.Counter counter : group) {
-        counters.put("counter:" + n++, new Form()
-            .put("group", group.getDisplayName())
-            .put("name", counter.getDisplayName())
-            .put("value", counter.getValue()));
+  private ClientProtocol.Counters counters() throws IOException {
+    ClientProtocol.Counters counters = new ClientProtocol.Counters();
+    for (Counters.Group group : groups()) {
+      for (Counters.Counter each : group) {
+        ClientProtocol.Counter counter = new ClientProtocol.Counter();
+        counter.group = group.getDisplayName();
+        counter.name = each.getDisplayName();
+        counter.value = each.getValue();
+        counters.counter.put(String.valueOf(counters.counter.size()), Form.write(counter));
       }
     }
     return counters;
   }
 
-  private Form queue() throws IOException {
-    int ahead = 0;
-    for (JobStatus other : client.jobsToComplete()) if (other.getJobID().compareTo(job.getID()) < 0) ahead++;
+  private ClientProtocol.Queue queue() throws IOException {
+    ClientProtocol.Queue queue = new ClientProtocol.Queue();
+    for (JobStatus other : client.jobsToComplete()) if (other.getJobID().compareTo(job.getID()) < 0) queue.ahead++;
     ClusterStatus cluster = client.getClusterStatus();
-    Form queue = new Form()
-        .put("ahead", ahead)
-        .put("workers", cluster.getTaskTrackers())
-        .put("freeMapSlots", cluster.getMaxMapTasks() - cluster.getMapTasks())
-        .put("freeReduceSlots", cluster.getMaxReduceTasks() - cluster.getReduceTasks());
-    Counters all = job.getCounters();
-    if (all == null) return queue;
-    for (Counters.Group group : all) {
-      for (Counters.Counter counter : group) if (counter.getName().startsWith("TOTAL_LAUNCHED_")) queue.put(counter.getName(), counter.getValue());
+    queue.workers = cluster.getTaskTrackers();
+    queue.freeMapSlots = cluster.getMaxMapTasks() - cluster.getMapTasks();
+    queue.freeReduceSlots = cluster.getMaxReduceTasks() - cluster.getReduceTasks();
+    for (Counters.Group group : groups()) {
+      for (Counters.Counter counter : group) {
+        if (counter.getName().equals("TOTAL_LAUNCHED_MAPS")) queue.launchedMaps = counter.getValue();
+        if (counter.getName().equals("TOTAL_LAUNCHED_REDUCES")) queue.launchedReduces = counter.getValue();
+      }
     }
     return queue;
+  }
+
+  private Counters groups() throws IOException {
+    Counters all = job.getCounters();
+    return all == null ? new Counters() : all;
   }
 }

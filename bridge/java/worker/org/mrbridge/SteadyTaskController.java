@@ -19,6 +19,7 @@ import org.apache.hadoop.mapred.JobConf;
  * every new job to the folders that hold all of that user's tasks, and a task that looks in between fails.
  */
 public class SteadyTaskController extends DefaultTaskController {
+
   /** A copy, so that no task inherits these settings. */
   @Override
   public Configuration getConf() {
@@ -29,13 +30,16 @@ public class SteadyTaskController extends DefaultTaskController {
   }
 
   static final class OneStepModes extends LocalFileSystem {
+
     OneStepModes() {
-      super(new RawLocalFileSystem() {
-        @Override
-        public void setPermission(Path path, FsPermission mode) throws IOException {
-          Files.setPosixFilePermissions(pathToFile(path).toPath(), PosixFilePermissions.fromString(mode.toString()));
+      super(
+        new RawLocalFileSystem() {
+          @Override
+          public void setPermission(Path path, FsPermission mode) throws IOException {
+            Files.setPosixFilePermissions(pathToFile(path).toPath(), PosixFilePermissions.fromString(mode.toString()));
+          }
         }
-      });
+      );
     }
   }
 }

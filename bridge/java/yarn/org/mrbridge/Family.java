@@ -13,6 +13,7 @@ import org.apache.hadoop.mapreduce.lib.input.FileInputFormatCounter;
 
 /** What the adapter does differently on Hadoop 3. */
 public final class Family {
+
   public static final String TASK_COUNTERS = TaskCounter.class.getName();
   static final String COMMITTER = BridgeCommitter.class.getName();
 

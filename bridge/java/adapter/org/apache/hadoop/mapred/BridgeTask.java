@@ -9,8 +9,10 @@ import org.mrbridge.Family;
 
 /** The adapter's way into the running Task, for what the public API leaves out. Hence the package. */
 public final class BridgeTask {
+
   /** Hadoop's phases of a reduce task. Sorting, which lies between, takes no time here. */
-  public static final int FETCHING = 0, REDUCING = 2;
+  public static final int FETCHING = 0,
+    REDUCING = 2;
 
   final Task task;
   private final Task.TaskReporter reporter;
@@ -53,8 +55,8 @@ public final class BridgeTask {
     reporter.getCounter(Family.TASK_COUNTERS, name).increment(amount);
   }
 
-  public void setCounters(Iterable<Map.Entry<String, String>> values) {
-    for (Map.Entry<String, String> value : values) {
+  public void setCounters(Map<String, String> values) {
+    for (Map.Entry<String, String> value : values.entrySet()) {
       Counters.Counter counter = reporter.getCounter(Family.TASK_COUNTERS, value.getKey());
       counter.increment(Long.parseLong(value.getValue()) - counter.getValue());
     }
@@ -102,6 +104,9 @@ public final class BridgeTask {
   }
 
   private static IllegalStateException unsupported(Exception cause) {
-    return new IllegalStateException("mrbridge [UNSUPPORTED] This Hadoop is not the version that the client was set up for.", cause);
+    return new IllegalStateException(
+      "mrbridge [UNSUPPORTED] This Hadoop is not the version that the client was set up for.",
+      cause
+    );
   }
 }

@@ -16,6 +16,7 @@ import org.apache.hadoop.mapred.Reporter;
  * instead of records, which needs to be in Streaming's package.
  */
 public final class BridgeProgram implements Closeable {
+
   /** Half of Streaming's stdin buffer, so that input which fits that buffer is never refused by an early exit. */
   public static final int BLOCK = 64 * 1024;
   private static final long LAST_WORDS_MS = 1000;
@@ -28,8 +29,13 @@ public final class BridgeProgram implements Closeable {
   private volatile Throwable pumpFailure;
 
   /** @param lines receives stdout as it is; if null, Streaming parses stdout into {@code records} */
-  public BridgeProgram(Closeable stage, OutputStream lines, OutputCollector<?, ?> records, Reporter counters, Reporter progress)
-      throws IOException {
+  public BridgeProgram(
+    Closeable stage,
+    OutputStream lines,
+    OutputCollector<?, ?> records,
+    Reporter counters,
+    Reporter progress
+  ) throws IOException {
     this.stage = stage;
     this.progress = progress;
     pipe = stage instanceof PipeMapRed && ((PipeMapRed) stage).doPipe_ ? (PipeMapRed) stage : null;

@@ -16,6 +16,7 @@ import org.mrbridge.Marker;
  * itself for a local one skips its copier and reads map output from its own disk, where this leaves the marker.
  */
 public final class ClassicCommitter extends BridgeCommitter {
+
   private static final String JOB_TRACKER = "mapred.job.tracker";
   private static final long COMMIT_POLL_MS = 10;
   private static final int COMMIT_POLLS = 300;
@@ -49,7 +50,7 @@ public final class ClassicCommitter extends BridgeCommitter {
     file.write(value.length);
     file.write(key);
     file.write(value);
-    file.write(new byte[] {-1, -1});
+    file.write(new byte[] { -1, -1 });
     CRC32 checksum = new CRC32();
     checksum.update(file.toByteArray());
     new DataOutputStream(file).writeInt((int) checksum.getValue());
@@ -65,7 +66,9 @@ public final class ClassicCommitter extends BridgeCommitter {
     task.setState(TaskStatus.State.COMMIT_PENDING);
     try {
       task.umbilical.commitPending(task.getTaskID(), task.taskStatus, jvm);
-      for (int i = 0; i < COMMIT_POLLS && !task.umbilical.canCommit(task.getTaskID(), jvm); i++) Thread.sleep(COMMIT_POLL_MS);
+      for (int i = 0; i < COMMIT_POLLS && !task.umbilical.canCommit(task.getTaskID(), jvm); i++) Thread.sleep(
+        COMMIT_POLL_MS
+      );
     } catch (InterruptedException e) {
       throw new InterruptedIOException("The task was stopped.");
     }

@@ -10,9 +10,9 @@ import org.apache.hadoop.mapred.FileAlreadyExistsException;
 import org.apache.hadoop.mapred.InvalidJobConfException;
 import org.apache.hadoop.mapred.JobClient;
 import org.apache.hadoop.util.ToolRunner;
+import org.mrbridge.ClientProtocol;
 import org.mrbridge.Console;
 import org.mrbridge.Family;
-import org.mrbridge.Form;
 import org.mrbridge.JobRemote;
 import org.mrbridge.Swaps;
 
@@ -24,6 +24,7 @@ import org.mrbridge.Swaps;
  * <p>Arguments: the folders to add to the job's jar, as one path list, then Streaming's own.
  */
 public final class BridgeSubmitter extends StreamJob {
+
   private final Console console = new Console();
   private final String[] shipped;
   private int usersFiles;
@@ -37,7 +38,7 @@ public final class BridgeSubmitter extends StreamJob {
     try {
       System.exit(ToolRunner.run(submitter, Arrays.copyOfRange(args, 1, args.length)));
     } catch (Exception e) {
-      submitter.console.send(JobRemote.failure(e).put("exit", 1));
+      submitter.console.send(ClientProtocol.failure(e, 1));
       System.exit(1);
     }
   }
@@ -52,39 +53,39 @@ public final class BridgeSubmitter extends StreamJob {
 
   @Override
   public int submitAndMonitorJob() throws IOException {
-    Form job = new Form().put("output", output_);
-    for (int i = 0; i < usersFiles; i++) job.put("file:" + i, packageFiles_.get(i));
-    for (Map.Entry<String, String> property : jobConf_) job.put("conf:" + property.getKey(), jobConf_.get(property.getKey()));
+    ClientProtocol.Parsed job = new ClientProtocol.Parsed();
+    job.output = output_;
+    for (int i = 0; i < usersFiles; i++) job.file.put(String.valueOf(i), String.valueOf(packageFiles_.get(i)));
+    for (Map.Entry<String, String> property : jobConf_)
+      job.conf.put(property.getKey(), jobConf_.get(property.getKey()));
     console.send(job);
 
-    Form plan = console.receive();
+    ClientProtocol.Instructions plan = console.receive(ClientProtocol.Instructions.class);
     if (plan == null) return 1;
-    if (plan.get("handOver") != null) return super.submitAndMonitorJob();
+    if (plan.handOver) return super.submitAndMonitorJob();
     apply(plan);
     try {
       jc_ = new JobClient(jobConf_);
       running_ = jc_.submitJob(jobConf_);
     } catch (IOException e) {
-      console.send(JobRemote.failure(e).put("exit", exitStatus(e)));
+      console.send(ClientProtocol.failure(e, exitStatus(e)));
       return exitStatus(e);
     }
-    console.send(new Form()
-        .put("job", running_.getID())
-        .put("name", running_.getJobName())
-        .put("url", running_.getTrackingURL())
-        .put("maps", Family.submittedMaps(jobConf_, running_)));
+    ClientProtocol.Submitted submitted = new ClientProtocol.Submitted();
+    submitted.job = running_.getID().toString();
+    submitted.name = running_.getJobName();
+    submitted.url = running_.getTrackingURL();
+    submitted.maps = Family.submittedMaps(jobConf_, running_);
+    console.send(submitted);
     new JobRemote(jc_, running_).serve(console);
     return 0;
   }
 
-  private void apply(Form plan) {
-    for (Map.Entry<String, String> field : plan.entries()) {
-      if (field.getKey().startsWith("swap:")) Swaps.swap(jobConf_, field.getKey().substring("swap:".length()), field.getValue());
-    }
-    if (plan.get("adapter") != null) Swaps.installAdapter(jobConf_);
-    if (plan.get("password") != null) {
-      jobConf_.getCredentials().addSecretKey(Swaps.PASSWORD, plan.get("password").getBytes(StandardCharsets.UTF_8));
-    }
+  private void apply(ClientProtocol.Instructions plan) {
+    for (Map.Entry<String, String> swap : plan.swap.entrySet()) Swaps.swap(jobConf_, swap.getKey(), swap.getValue());
+    if (plan.adapter) Swaps.installAdapter(jobConf_);
+    if (plan.password == null) return;
+    jobConf_.getCredentials().addSecretKey(Swaps.PASSWORD, plan.password.getBytes(StandardCharsets.UTF_8));
   }
 
   /** Streaming's own codes. */

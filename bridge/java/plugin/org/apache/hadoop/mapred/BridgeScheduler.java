@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.hadoop.mapreduce.server.jobtracker.TaskTracker;
 import org.mrbridge.Form;
@@ -13,6 +14,7 @@ import org.mrbridge.Form;
  * relays when to forward. Under the JobTracker's lock it touches only memory; other threads do its I/O.
  */
 public class BridgeScheduler extends JobQueueTaskScheduler {
+
   private static final long BUSY_WATCH_MS = 20;
   private static final long IDLE_WATCH_MS = 500;
 
@@ -33,21 +35,23 @@ public class BridgeScheduler extends JobQueueTaskScheduler {
     link = new DaemonLink(conf.get("mapred.mrbridge.plugin.address", "127.0.0.1:8471"));
     committer = new InlineCommitter(tracker, jobQueueJobInProgressListener, conf);
     // Added before Hadoop's own listeners, so that it sees a job before anything can be launched for it.
-    tracker.addJobInProgressListener(new JobInProgressListener() {
-      @Override
-      public void jobAdded(JobInProgress job) {
-        jobs.put(job.getJobID().toString(), new WatchedJob(job));
-        synchronized (wake) {
-          wake.notify();
+    tracker.addJobInProgressListener(
+      new JobInProgressListener() {
+        @Override
+        public void jobAdded(JobInProgress job) {
+          jobs.put(job.getJobID().toString(), new WatchedJob(job));
+          synchronized (wake) {
+            wake.notify();
+          }
         }
+
+        @Override
+        public void jobRemoved(JobInProgress job) {}
+
+        @Override
+        public void jobUpdated(JobChangeEvent event) {}
       }
-
-      @Override
-      public void jobRemoved(JobInProgress job) {}
-
-      @Override
-      public void jobUpdated(JobChangeEvent event) {}
-    });
+    );
     super.start();
     watcher = DaemonLink.spawn("mrbridge-watch", this::watchForEver);
   }
@@ -63,7 +67,8 @@ public class BridgeScheduler extends JobQueueTaskScheduler {
   public synchronized List<Task> assignTasks(TaskTracker worker) throws IOException {
     takeTags();
     List<WatchedJob> held = new ArrayList<>();
-    for (WatchedJob watched : jobs.values()) if (watched.holdReducersFrom(worker.getStatus(), tracker)) held.add(watched);
+    for (WatchedJob watched : jobs.values())
+      if (watched.holdReducersFrom(worker.getStatus(), tracker)) held.add(watched);
     List<Task> tasks;
     try {
       tasks = super.assignTasks(worker);
@@ -77,15 +82,15 @@ public class BridgeScheduler extends JobQueueTaskScheduler {
 
   /** First in, first out; each goes back to the daemon to be recorded. Needs the JobTracker's lock. */
   private void takeTags() {
-    for (Form tag; (tag = link.nextTag()) != null; ) {
-      WatchedJob watched = jobs.get(tag.get("job"));
-      if (watched != null) watched.takeTag(Integer.parseInt(tag.get("map")), tag.get("sizes"));
-      link.send(new Form()
-          .put("type", "ack")
-          .put("job", tag.get("job"))
-          .put("map", tag.get("map"))
-          .put("attempt", tag.get("attempt"))
-          .put("sequence", ++tagsTaken));
+    for (PluginProtocol.Tag tag; (tag = link.nextTag()) != null; ) {
+      WatchedJob watched = jobs.get(tag.job);
+      if (watched != null) watched.takeTag(tag.map, tag.sizes);
+      PluginProtocol.Ack ack = new PluginProtocol.Ack();
+      ack.job = tag.job;
+      ack.map = tag.map;
+      ack.attempt = tag.attempt;
+      ack.sequence = ++tagsTaken;
+      link.send(ack);
     }
   }
 
@@ -107,13 +112,12 @@ public class BridgeScheduler extends JobQueueTaskScheduler {
   }
 
   private void watch() {
-    Form events = new Form();
+    Map<String, Integer> events = new TreeMap<>();
     boolean newDaemon = link.takeNewConnection();
-    int trackers;
-    boolean mapSlots = false;
-    boolean reduceSlots = false;
+    PluginProtocol.News news = new PluginProtocol.News();
+    news.noMaps = news.noReduces = true;
     synchronized (tracker) {
-      trackers = tracker.getClusterStatus().getTaskTrackers();
+      news.trackers = tracker.getClusterStatus().getTaskTrackers();
       takeTags();
       for (WatchedJob watched : jobs.values()) {
         JobInProgress job = watched.job;
@@ -122,23 +126,19 @@ public class BridgeScheduler extends JobQueueTaskScheduler {
         committer.attendTo(watched);
         watched.orderReducers();
         if (watched.workChanged()) work++;
-        mapSlots |= watched.wantsMapSlot;
-        reduceSlots |= watched.wantsReduceSlot;
+        news.noMaps &= !watched.wantsMapSlot;
+        news.noReduces &= !watched.wantsReduceSlot;
         if (watched.ordersChanged()) all++;
-        Form report = watched.reportIfChanged(newDaemon);
+        PluginProtocol.Job report = watched.reportIfChanged(newDaemon);
         if (report != null) link.send(report);
         if (job.isComplete()) jobs.remove(job.getJobID().toString());
         else events.put(job.getJobID().toString(), job.getNumTaskCompletionEvents());
       }
     }
-    link.sendNews(new Form()
-        .put("type", "news")
-        .put("work", work)
-        .put("all", all)
-        .put("expiryMs", conf.getLong("mapred.tasktracker.expiry.interval", 600_000))
-        .put("trackers", trackers)
-        .put("noMaps", !mapSlots)
-        .put("noReduces", !reduceSlots)
-        .put("events", events));
+    news.work = work;
+    news.all = all;
+    news.expiryMs = conf.getLong("mapred.tasktracker.expiry.interval", 600_000);
+    news.events = Form.encode(events);
+    link.sendNews(news);
   }
 }

@@ -13,18 +13,18 @@ import org.apache.hadoop.net.NetUtils;
 import org.mrbridge.Form;
 
 /**
- * The plugin's connection to the daemon, one Form a line; plugin-link.ts is the other end. Only its own threads touch
+ * The plugin's connection to the daemon, one message a line; plugin-link.ts is the other end. Only its own threads touch
  * the socket, and they never take the JobTracker's lock.
  */
 final class DaemonLink {
-  private static final int FORMAT = 1;
+
   private static final int TAG_BUFFER = 1024;
   private static final int OUTBOX = 16 * TAG_BUFFER;
   private static final int RECONNECT_MS = 250;
 
   private final String address;
   /** The reserved buffer on the master. When it is full the reader waits, and TCP holds the daemon back. */
-  private final BlockingQueue<Form> tags = new ArrayBlockingQueue<>(TAG_BUFFER);
+  private final BlockingQueue<PluginProtocol.Tag> tags = new ArrayBlockingQueue<>(TAG_BUFFER);
   private final BlockingQueue<String> outbox = new ArrayBlockingQueue<>(OUTBOX);
   private final AtomicBoolean newConnection = new AtomicBoolean();
   private final Thread writer;
@@ -50,18 +50,18 @@ final class DaemonLink {
   }
 
   /** Null if the buffer is empty. */
-  Form nextTag() {
+  PluginProtocol.Tag nextTag() {
     return tags.poll();
   }
 
   /** Never waits. If the daemon does not keep up the link starts afresh, and both ends say again what still matters. */
-  void send(Form message) {
-    if (!outbox.offer(message + "\n")) overflowed = true;
+  void send(Object message) {
+    if (!outbox.offer(Form.write(message) + "\n")) overflowed = true;
   }
 
   /** Sent when it changes, and every second as the JobTracker's sign of life. */
-  void sendNews(Form latest) {
-    String text = latest.toString();
+  void sendNews(PluginProtocol.News latest) {
+    String text = Form.write(latest);
     if (text.equals(news) && System.currentTimeMillis() - newsSentAt < 1000) return;
     news = text;
     newsSentAt = System.currentTimeMillis();
@@ -81,7 +81,7 @@ final class DaemonLink {
 
   private void connectForEver() {
     try {
-      for (;; Thread.sleep(RECONNECT_MS)) {
+      for (; ; Thread.sleep(RECONNECT_MS)) {
         try (Socket socket = new Socket()) {
           socket.connect(NetUtils.createSocketAddr(address), 5000);
           socket.setTcpNoDelay(true);
@@ -101,7 +101,7 @@ final class DaemonLink {
     newConnection.set(true);
     Thread reader = spawn("mrbridge-tags", () -> readTags(socket));
     try {
-      String line = new Form().put("type", "hello").put("format", FORMAT) + "\n";
+      String line = Form.write(new PluginProtocol.Hello()) + "\n";
       for (; reader.isAlive() && !overflowed; line = outbox.poll(RECONNECT_MS, TimeUnit.MILLISECONDS)) {
         if (line != null) socket.getOutputStream().write(line.getBytes(StandardCharsets.UTF_8));
       }
@@ -113,7 +113,7 @@ final class DaemonLink {
   private void readTags(Socket socket) {
     try {
       BufferedReader in = new BufferedReader(new InputStreamReader(socket.getInputStream(), StandardCharsets.UTF_8));
-      for (String line; (line = in.readLine()) != null; ) tags.put(Form.parse(line));
+      for (String line; (line = in.readLine()) != null; ) tags.put(Form.read(line, PluginProtocol.Tag.class));
     } catch (IOException | InterruptedException ended) {
       // The writer sees this thread end, and connects again.
     }

@@ -15,6 +15,7 @@ import org.apache.hadoop.security.UserGroupInformation;
  * alone, and only while all goes well: after a kill, a failure or an error of its own, Hadoop's tasks run as usual.
  */
 final class InlineCommitter {
+
   private static final Field LAUNCHED_SETUP = flag("launchedSetup");
   private static final Field LAUNCHED_CLEANUP = flag("launchedCleanup");
   private static final Field KILLED = flag("jobKilled");
@@ -23,7 +24,9 @@ final class InlineCommitter {
   private final JobTracker tracker;
   private final JobInProgressListener queue;
   private final Configuration conf;
-  private final ExecutorService files = Executors.newFixedThreadPool(4, work -> DaemonLink.thread("mrbridge-committer", work));
+  private final ExecutorService files = Executors.newFixedThreadPool(4, work ->
+    DaemonLink.thread("mrbridge-committer", work)
+  );
 
   InlineCommitter(JobTracker tracker, JobInProgressListener queue, Configuration conf) {
     this.tracker = tracker;
@@ -53,16 +56,17 @@ final class InlineCommitter {
       return;
     }
     boolean setup = job.getStatus().getRunState() == JobStatus.PREP;
-    boolean done = job.finishedMaps() + job.failedMapTIPs >= job.desiredMaps()
-        && job.finishedReduces() + job.failedReduceTIPs >= job.desiredReduces();
-    if ((!setup && !done) || tracker.taskTrackers().isEmpty()) return;
+    if ((!setup && !watched.allDone()) || tracker.taskTrackers().isEmpty()) return;
     watched.committerBusy = true;
     files.execute(() -> {
       try {
         changeFiles(job, setup);
         recordSuccess(job, setup);
       } catch (Exception e) {
-        JobQueueTaskScheduler.LOG.warn("mrbridge leaves the set-up and clean-up of " + job.getJobID() + " to Hadoop", e);
+        JobQueueTaskScheduler.LOG.warn(
+          "mrbridge leaves the set-up and clean-up of " + job.getJobID() + " to Hadoop",
+          e
+        );
         take(watched, false);
       } finally {
         watched.committerBusy = false;
@@ -77,13 +81,15 @@ final class InlineCommitter {
     boolean mark = job.getJobConf().getBoolean("mapreduce.fileoutputcommitter.marksuccessfuljobs", true);
     UserGroupInformation owner = UserGroupInformation.createRemoteUser(job.getUser());
     try {
-      owner.doAs((PrivilegedExceptionAction<Void>) () -> {
-        FileSystem fs = output.getFileSystem(conf);
-        if (setup && !fs.mkdirs(temporary)) throw new IOException("could not create " + temporary);
-        if (!setup) fs.delete(temporary, true);
-        if (!setup && mark && fs.exists(output)) fs.create(new Path(output, "_SUCCESS")).close();
-        return null;
-      });
+      owner.doAs(
+        (PrivilegedExceptionAction<Void>) () -> {
+          FileSystem fs = output.getFileSystem(conf);
+          if (setup && !fs.mkdirs(temporary)) throw new IOException("could not create " + temporary);
+          if (!setup) fs.delete(temporary, true);
+          if (!setup && mark && fs.exists(output)) fs.create(new Path(output, "_SUCCESS")).close();
+          return null;
+        }
+      );
     } finally {
       FileSystem.closeAllForUGI(owner);
     }
@@ -100,11 +106,27 @@ final class InlineCommitter {
         TaskAttemptID attempt = tip.getTaskToRun(worker.getTrackerName()).getTaskID();
         job.addRunningTaskToTIP(tip, attempt, worker, true);
         TaskStatus done = new MapTaskStatus(
-            attempt, 1f, 1, TaskStatus.State.SUCCEEDED, "", "done by mrbridge", worker.getTrackerName(), TaskStatus.Phase.MAP, new Counters());
+          attempt,
+          1f,
+          1,
+          TaskStatus.State.SUCCEEDED,
+          "",
+          "done by mrbridge",
+          worker.getTrackerName(),
+          TaskStatus.Phase.MAP,
+          new Counters()
+        );
         done.setStartTime(System.currentTimeMillis());
         done.setFinishTime(System.currentTimeMillis());
         job.updateTaskStatus(tip, done);
-        queue.jobUpdated(new JobStatusChangeEvent(job, JobStatusChangeEvent.EventType.RUN_STATE_CHANGED, before, (JobStatus) job.getStatus().clone()));
+        queue.jobUpdated(
+          new JobStatusChangeEvent(
+            job,
+            JobStatusChangeEvent.EventType.RUN_STATE_CHANGED,
+            before,
+            (JobStatus) job.getStatus().clone()
+          )
+        );
       }
     }
   }

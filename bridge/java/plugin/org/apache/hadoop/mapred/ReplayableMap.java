@@ -9,6 +9,7 @@ import org.apache.hadoop.io.DataOutputBuffer;
  * launch it broken. This one is serialised once and written as often as asked.
  */
 final class ReplayableMap extends MapTask {
+
   private final DataOutputBuffer bytes = new DataOutputBuffer();
   private final TaskAttemptID attempt;
 

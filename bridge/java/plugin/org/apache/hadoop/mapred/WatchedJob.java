@@ -10,8 +10,11 @@ import org.mrbridge.Form;
 
 /** What the scheduler keeps about one job. Every method needs the JobTracker's lock. */
 final class WatchedJob {
+
   /** How long a reducer is kept for a less loaded worker before any will do. */
   private static final long BEST_WORKER_MS = 500;
+  /** By JobStatus's run state, in which 4 is a job that is being prepared. */
+  private static final String[] STATES = { null, "running", "succeeded", "failed", "running", "killed" };
 
   final JobInProgress job;
   /** Whether the plugin, and not a task, sets the job up and commits it. */
@@ -20,7 +23,7 @@ final class WatchedJob {
   /** Which kinds of slot it had a use for at the last `workChanged`. */
   boolean wantsMapSlot;
   boolean wantsReduceSlot;
-  private final String run;
+  private final String shuffle;
   private final BitSet tagged = new BitSet();
   private long[] reducerBytes;
   private boolean orderIsStale;
@@ -29,12 +32,12 @@ final class WatchedJob {
   private List<Object> work;
   private List<Object> orders;
   private int speculating;
-  private float[] progress = {0, 0};
+  private float[] progress = { 0, 0 };
   private String reported;
 
   WatchedJob(JobInProgress job) {
     this.job = job;
-    run = job.getJobConf().get("bridge.run", "");
+    shuffle = job.getJobConf().get("bridge.run", "");
     InlineCommitter.claim(this);
   }
 
@@ -58,9 +61,11 @@ final class WatchedJob {
       if (job.nonRunningReduces == null) return;
       long[] bytes = reducerBytes.clone();
       // As in Hadoop's own order, a reducer that has failed goes first, so that a doomed job ends soon.
-      Set<TaskInProgress> order = new TreeSet<>(Comparator.comparingInt((TaskInProgress tip) -> -tip.numTaskFailures())
+      Set<TaskInProgress> order = new TreeSet<>(
+        Comparator.comparingInt((TaskInProgress tip) -> -tip.numTaskFailures())
           .thenComparingLong(tip -> -bytes[tip.getIdWithinJob()])
-          .thenComparingInt(TaskInProgress::getIdWithinJob));
+          .thenComparingInt(TaskInProgress::getIdWithinJob)
+      );
       order.addAll(job.nonRunningReduces);
       job.nonRunningReduces = order;
       if (tagged.cardinality() >= job.completedMapsForReduceSlowstart) job.completedMapsForReduceSlowstart = 0;
@@ -69,11 +74,12 @@ final class WatchedJob {
 
   /** Keeps this job's reducers from a worker, for this one heartbeat, if a less loaded one has a slot for them. */
   boolean holdReducersFrom(TaskTrackerStatus worker, JobTracker tracker) {
-    if (run.isEmpty() || !job.inited()) return false;
+    if (shuffle.isEmpty() || !job.inited()) return false;
     orderReducers();
     if (job.pendingReduces() == 0 || !job.scheduleReduces()) return false;
     boolean better = false;
-    for (TaskTrackerStatus other : tracker.taskTrackers()) better |= other.getAvailableReduceSlots() > 0 && load(other) < load(worker);
+    for (TaskTrackerStatus other : tracker.taskTrackers())
+      better |= other.getAvailableReduceSlots() > 0 && load(other) < load(worker);
     if (!better) return false;
     if (heldSince == 0) heldSince = System.currentTimeMillis();
     if (waitedLongEnough()) return false;
@@ -86,12 +92,20 @@ final class WatchedJob {
     job.completedMapsForReduceSlowstart = slowstart;
   }
 
+  boolean allDone() {
+    boolean maps = job.finishedMaps() + job.failedMapTIPs >= job.desiredMaps();
+    return maps && job.finishedReduces() + job.failedReduceTIPs >= job.desiredReduces();
+  }
+
   private boolean waitedLongEnough() {
     return heldSince != 0 && System.currentTimeMillis() - heldSince > BEST_WORKER_MS;
   }
 
   private static double load(TaskTrackerStatus worker) {
-    return (worker.countMapTasks() + worker.countReduceTasks()) / (double) Math.max(1, worker.getMaxMapSlots() + worker.getMaxReduceSlots());
+    return (
+      (worker.countMapTasks() + worker.countReduceTasks()) /
+      (double) Math.max(1, worker.getMaxMapSlots() + worker.getMaxReduceSlots())
+    );
   }
 
   /** Whether a tracker with a free slot may now be given something that it was not given before. */
@@ -99,14 +113,20 @@ final class WatchedJob {
     int state = job.getStatus().getRunState();
     int pendingReduces = job.scheduleReduces() ? job.pendingReduces() : 0;
     if (pendingReduces == 0 || (work != null && !work.get(2).equals(pendingReduces))) heldSince = 0;
-    boolean allDone = job.finishedMaps() + job.failedMapTIPs >= job.desiredMaps()
-        && job.finishedReduces() + job.failedReduceTIPs >= job.desiredReduces();
     int cleanups = job.mapCleanupTasks.size() + job.reduceCleanupTasks.size();
-    boolean ownTaskDue = !committedInline && (state == JobStatus.PREP || allDone || InlineCommitter.doomed(job));
+    boolean ownTaskDue = !committedInline && (state == JobStatus.PREP || allDone() || InlineCommitter.doomed(job));
     wantsMapSlot = ownTaskDue || cleanups > 0 || (state == JobStatus.RUNNING && job.pendingMaps() > 0);
     wantsReduceSlot = ownTaskDue || cleanups > 0 || (state == JobStatus.RUNNING && pendingReduces > 0);
     // How much a tracker may take depends on what is left of every job, so each finished task counts as a change.
-    List<Object> now = Arrays.asList(state, job.pendingMaps(), pendingReduces, cleanups, ownTaskDue, waitedLongEnough(), job.getNumTaskCompletionEvents());
+    List<Object> now = Arrays.asList(
+      state,
+      job.pendingMaps(),
+      pendingReduces,
+      cleanups,
+      ownTaskDue,
+      waitedLongEnough(),
+      job.getNumTaskCompletionEvents()
+    );
     boolean changed = (wantsMapSlot || wantsReduceSlot) && !now.equals(work);
     work = now;
     return changed;
@@ -124,24 +144,23 @@ final class WatchedJob {
   }
 
   /** Null if the daemon has been told all of it already. */
-  Form reportIfChanged(boolean anyway) {
+  PluginProtocol.Job reportIfChanged(boolean anyway) {
     JobStatus status = job.getStatus();
     int state = status.getRunState();
     // Hadoop counts every task of a doomed job as complete.
-    if (!InlineCommitter.doomed(job)) progress = new float[] {status.mapProgress(), status.reduceProgress()};
-    Form report = new Form()
-        .put("type", "job")
-        .put("job", job.getJobID())
-        .put("name", job.getProfile().getJobName())
-        .put("user", job.getProfile().getUser())
-        .put("run", run)
-        .put("state", state == JobStatus.SUCCEEDED ? "succeeded" : state == JobStatus.FAILED ? "failed" : state == JobStatus.KILLED ? "killed" : "running")
-        .put("maps", job.desiredMaps())
-        .put("reducers", job.desiredReduces())
-        .put("map", progress[0])
-        .put("reduce", progress[1])
-        .put("failures", job.failedMapTasks + job.failedReduceTasks);
-    String text = report.toString();
+    if (!InlineCommitter.doomed(job)) progress = new float[] { status.mapProgress(), status.reduceProgress() };
+    PluginProtocol.Job report = new PluginProtocol.Job();
+    report.job = job.getJobID().toString();
+    report.name = job.getProfile().getJobName();
+    report.user = job.getProfile().getUser();
+    report.run = shuffle;
+    report.state = STATES[state];
+    report.maps = job.desiredMaps();
+    report.reducers = job.desiredReduces();
+    report.map = progress[0];
+    report.reduce = progress[1];
+    report.failures = job.failedMapTasks + job.failedReduceTasks;
+    String text = Form.write(report);
     if (!anyway && text.equals(reported)) return null;
     reported = text;
     return report;

@@ -7,6 +7,7 @@ import org.mrbridge.Marker;
 
 /** Stands in for Hadoop 3's shuffle. It fetches nothing and yields the marker. */
 public final class MarkerShuffle implements ShuffleConsumerPlugin<Object, Object>, RawKeyValueIterator {
+
   private static final int EVENTS_PER_CALL = 10_000;
 
   private Context<Object, Object> context;
@@ -14,7 +15,9 @@ public final class MarkerShuffle implements ShuffleConsumerPlugin<Object, Object
 
   public static TaskCompletionEvent[] completionEvents(BridgeTask bridged, int from) throws IOException {
     Task task = bridged.task;
-    return task.umbilical.getMapCompletionEvents(task.getJobID(), from, EVENTS_PER_CALL, task.getTaskID()).getMapTaskCompletionEvents();
+    return task.umbilical
+      .getMapCompletionEvents(task.getJobID(), from, EVENTS_PER_CALL, task.getTaskID())
+      .getMapTaskCompletionEvents();
   }
 
   @Override

@@ -1,0 +1,25 @@
+import * as z from 'zod/mini';
+import { flag, fraction, nested, number, text } from '../base/form.ts';
+
+export const PLUGIN_FORMAT = '1';
+
+/** What the scheduler plugin and the daemon say to each other, one form a line. PluginProtocol.java is the other side. */
+export const PLUGIN = {
+  hello: z.object({ format: text }),
+  /** SchedulerNews describes the fields. */
+  news: z.object({
+    ...{ work: number, all: number, trackers: number, noMaps: flag, noReduces: flag, expiryMs: number },
+    events: nested(z.record(text, number)),
+  }),
+  /** A job as the JobTracker sees it. `run` is the id of its shuffle, or empty. */
+  job: z.object({
+    ...{ job: text, name: text, user: text, run: text, maps: number, reducers: number, failures: number },
+    ...{ state: z.enum(['running', 'succeeded', 'failed', 'killed']), map: fraction, reduce: fraction },
+  }),
+  /** From the daemon. `sizes` are the bytes for each reducer, separated by commas. */
+  tag: z.object({ job: text, map: number, attempt: text, sizes: text }),
+  ack: z.object({ job: text, map: number, attempt: text, sequence: number }),
+};
+
+export type JobNews = z.output<typeof PLUGIN.job>;
+export type Acknowledgement = z.output<typeof PLUGIN.ack>;

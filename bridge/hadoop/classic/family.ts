@@ -1,0 +1,35 @@
+import type { Family } from '../family.ts';
+import { ANY_HOST, addressOf, hostOf } from '../site-addresses.ts';
+import { connectJobTracker } from './job-tracker.ts';
+import { local } from './local.ts';
+
+const NAME_NODE_WEB_PORT = 50_070;
+const XML_PARSER = '-Djavax.xml.parsers.DocumentBuilderFactory=org.mrbridge.StartUpXml';
+
+/** Hadoop 0.20 and 1.x: a JobTracker and TaskTrackers. */
+export const CLASSIC: Family = {
+  folder: 'classic',
+  masterSetting: 'jobtracker',
+  hasControlPlane: true,
+  needsKillGuard: true,
+  knowsNewNames: false,
+  sortsShippedFiles: true,
+  clientKnowsOutcome: true,
+  keepsCombinerCounters: false,
+  localModeProperty: 'mapred.job.tracker',
+  jvmReuseProperty: 'mapred.job.reuse.jvm.num.tasks',
+  packetSizeProperty: 'dfs.write.packet.size',
+  clientJvmFlags: [XML_PARSER],
+  taskJvmFlags: [XML_PARSER, '-Djavax.xml.transform.TransformerFactory=org.mrbridge.TaskStart'],
+  local,
+  connect: connectJobTracker,
+  addressesIn(get, nameNode) {
+    const jobTracker = get('mapred.job.tracker') ?? 'local';
+    if (!/:\d+\/?$/.test(jobTracker)) return undefined;
+    return {
+      nameNodeWeb: `http://${addressOf(get('dfs.http.address') ?? ANY_HOST, NAME_NODE_WEB_PORT, hostOf(nameNode))}`,
+      master: addressOf(jobTracker, 0),
+      scheduler: get('mapred.jobtracker.taskScheduler'),
+    };
+  },
+};

@@ -1,0 +1,84 @@
+import { parseAddress } from '../../base/address.ts';
+import { BridgeError } from '../../base/errors.ts';
+import { Form } from '../../base/form.ts';
+import { getText } from '../../base/http.ts';
+import { CLIENT } from '../client-protocol.ts';
+import { encodeHeader } from '../ipc/connection-header.ts';
+import { writeJobIdArgument } from '../ipc/ids.ts';
+import { JOB_STATUS } from '../ipc/job-status.ts';
+import { beginCall } from '../ipc/messages.ts';
+import { arrayType, BOOLEAN, NULL, type ObjectType, STRING, writableType } from '../ipc/object-writable.ts';
+import { callOnce } from '../ipc/single-call.ts';
+import { TRACKER_PROTOCOL } from '../ipc/tracker-protocol.ts';
+import type { Writer } from '../ipc/writer.ts';
+import {
+  type AttemptLocations,
+  type AttemptState,
+  type ClientCommand,
+  type Master,
+  withoutChatter,
+} from '../master.ts';
+
+export const JOB_PROTOCOL = 'org.apache.hadoop.mapred.JobSubmissionProtocol';
+const DATA_NODE_PROTOCOL = 'org.apache.hadoop.hdfs.server.protocol.DatanodeProtocol';
+/** One string in 0.20.205 and two in 1.2.1 | int layout version, a small negative number | int namespace id | ... */
+const NAMESPACE_ID = writableType('org.apache.hadoop.hdfs.server.protocol.NamespaceInfo', (reader) => {
+  for (let length = reader.short(); length >= 0; length = reader.short()) reader.skip(length);
+  reader.short(); // The other half of the layout version.
+  return reader.int();
+});
+/** Only its first field, which is the same in every version. */
+const ACTIVE_TRACKERS = writableType('org.apache.hadoop.mapred.ClusterStatus', (reader) => reader.int());
+const LISTING_MS = 120_000;
+
+/** JobAttempts.java answers. */
+async function attemptsOf(job: string, client: ClientCommand): Promise<AttemptLocations> {
+  const { execa } = await import('execa');
+  const [java, ...flags] = await client();
+  const run = await execa(java, [...flags, 'org.mrbridge.JobAttempts', job], { timeout: LISTING_MS, reject: false });
+  const forms = run.stdout.split('\n').map((line) => new Form(line));
+  const failure = forms.find(({ type }) => type === 'failure')?.as(CLIENT.failure).error;
+  const fault = failure ?? (run.failed ? run.stderr || 'no answer' : undefined);
+  if (fault) throw new BridgeError('UNREACHABLE', `The JobTracker did not list the attempts of ${job}: ${fault}`);
+  const events = forms.filter(({ type }) => type === 'event').map((form) => form.as(CLIENT.event));
+  const found = events.map(({ attempt, status, web = '' }) => ({
+    attempt,
+    state: /RUNNING|SUCCEEDED|FAILED|KILLED/.exec(status)?.[0].toLowerCase() as AttemptState | undefined,
+    web: /^https?:/.test(web) ? web : undefined,
+  }));
+  return {
+    attempts: found.filter(({ attempt }) => attempt !== ''),
+    workers: [...new Set(found.flatMap(({ web }) => web ?? []))],
+    silent: [],
+  };
+}
+
+export function connectJobTracker(address: string, user: string): Master {
+  const ask = async <T>(protocol: string, call: Writer, ...types: ObjectType<T>[]): Promise<T> =>
+    callOnce(parseAddress(address), encodeHeader(protocol, user), call.finish(), ...types);
+  const about = (job: string, method: string): Writer => writeJobIdArgument(beginCall(method, 1), job);
+  return {
+    // "1.2.1 from 1503152 by ...". The web pages would do too, but 0.20.205 cannot serve /jmx with every set of jars.
+    version: async () => (await ask(TRACKER_PROTOCOL, beginCall('getBuildVersion', 0), STRING)).split(' ')[0],
+    countWorkers: () =>
+      ask(JOB_PROTOCOL, beginCall('getClusterStatus', 1).utf(BOOLEAN.className).boolean(false), ACTIVE_TRACKERS),
+    // Two JobTrackers may share one HDFS, but never a system directory.
+    async identity({ nameNode }) {
+      const [header, call] = [encodeHeader(DATA_NODE_PROTOCOL, user), beginCall('versionRequest', 0).finish()];
+      const namespace = await callOnce(parseAddress(nameNode), header, call, NAMESPACE_ID);
+      const system = await ask(JOB_PROTOCOL, beginCall('getSystemDir', 0), STRING);
+      return `${namespace} ${system.replace(/^\w+:\/\/[^/]*/, '')}`;
+    },
+    stateOf: async (job) => (await ask(JOB_PROTOCOL, about(job, 'getJobStatus'), JOB_STATUS, NULL))?.state ?? 'unknown',
+    unfinishedJobs: async () =>
+      (await ask(JOB_PROTOCOL, beginCall('jobsToComplete', 0), arrayType(JOB_STATUS))).map(({ job }) => job),
+    kill: async (job) => ask(JOB_PROTOCOL, about(job, 'killJob'), NULL),
+    attemptsOf,
+    logServers: async (web) => [web],
+    async readLog(web, attemptid, filter, range) {
+      const [start, end] = 'first' in range ? [0, range.first] : [-range.last - 1, -1];
+      const query = new URLSearchParams({ attemptid, filter, plaintext: 'true', start: `${start}`, end: `${end}` });
+      return withoutChatter(await getText(new URL(`/tasklog?${query}`, web)));
+    },
+  };
+}

@@ -1,0 +1,42 @@
+import * as z from 'zod/mini';
+import { flag, fraction, group, nested, number, optionalText, text } from '../base/form.ts';
+
+const event = z.object({ attempt: text, status: text, web: optionalText });
+const counter = z.object({ group: text, name: text, value: text });
+
+/** What Node and a Hadoop client's JVM say to each other, one form a line. ClientProtocol.java is the other side. */
+export const CLIENT = {
+  /** What Hadoop printed on stdout, in base64. */
+  printed: z.object({ bytes: text }),
+  failure: z.object({ error: text, trace: text, exit: number }),
+  /** The job as Streaming has parsed it, with its -file arguments. */
+  parsed: z.object({ output: optionalText, file: group(text), conf: group(text) }),
+  /** From Node. `handOver` leaves the whole job to Hadoop's own client. */
+  instructions: z.object({ handOver: flag, adapter: flag, password: optionalText, swap: group(text) }),
+  submitted: z.object({ job: text, name: text, url: optionalText, maps: number }),
+  /** From Node. Each is answered by the message that it names, or by a failure. */
+  question: z.object({
+    ask: z.enum(['status', 'events', 'diagnostics', 'counters', 'queue', 'kill']),
+    from: number,
+    attempt: optionalText,
+  }),
+  status: z.object({
+    map: fraction,
+    reduce: fraction,
+    end: z.optional(z.enum(['succeeded', 'failed', 'killed'])),
+    reason: optionalText,
+  }),
+  event,
+  events: z.object({ event: group(nested(event)) }),
+  diagnostics: z.object({ text }),
+  counter,
+  counters: z.object({ counter: group(nested(counter)) }),
+  /** The jobs before this one, this job's launched tasks, and the cluster's workers and free slots. */
+  queue: z.object({
+    ...{ ahead: number, workers: number, launchedMaps: number, launchedReduces: number },
+    ...{ freeMapSlots: number, freeReduceSlots: number },
+  }),
+  kill: z.object({}),
+};
+
+export type ClientMessage<Name extends keyof typeof CLIENT> = z.output<(typeof CLIENT)[Name]>;

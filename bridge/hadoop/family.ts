@@ -1,0 +1,38 @@
+import type { LocalRecipe } from './local-recipe.ts';
+import type { Master } from './master.ts';
+import type { Lookup, SiteAddresses } from './site-addresses.ts';
+
+/** All in which the two families of Hadoop differ. Other code asks for what it needs, never which family it has. */
+export interface Family {
+  /** Its folder in `hadoop-conf` and in `bridge/java`. */
+  folder: string;
+  /** The setting that holds its master's address. */
+  masterSetting: 'jobtracker' | 'resourcemanager.url';
+  /** Whether it has the protocol and the scheduler that relays and the plugin need. */
+  hasControlPlane: boolean;
+  /** Whether its workers signal tasks in a way that needs the kill guard. */
+  needsKillGuard: boolean;
+  /** Whether it reads the property and class names that came with Hadoop 2. */
+  knowsNewNames: boolean;
+  /** Whether it drops shipped files with a space in their name, and moves jars, zips and classes into folders. */
+  sortsShippedFiles: boolean;
+  /**
+   * Whether its client can be believed when it says that a job succeeded. On YARN, with the ApplicationMaster gone
+   * and no history server, it says so of every job whose application has finished.
+   */
+  clientKnowsOutcome: boolean;
+  /** Whether counters that a combiner reports reach the job. */
+  keepsCombinerCounters: boolean;
+  /** The property that is `local` for a job that runs in its client. */
+  localModeProperty: string;
+  /** Absent where a bridge job does not tune that. */
+  jvmReuseProperty?: string;
+  packetSizeProperty?: string;
+  /** What makes the submitter's JVM, and a bridge task's, start sooner. */
+  clientJvmFlags: string[];
+  taskJvmFlags: string[];
+  local: LocalRecipe;
+  /** Undefined if the site files name no cluster of this family. */
+  addressesIn(get: Lookup, nameNode: string): SiteAddresses | undefined;
+  connect(master: string, user: string): Master;
+}

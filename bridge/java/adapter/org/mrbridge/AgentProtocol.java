@@ -1,0 +1,62 @@
+package org.mrbridge;
+
+import java.util.LinkedHashMap;
+import java.util.Map;
+
+/** The adapter's messages to and from its agent. The agent's protocol.ts describes them. */
+public final class AgentProtocol {
+
+  static final int START = 1,
+    DATA = 2,
+    END = 3,
+    COMMIT = 4,
+    COMBINED = 5,
+    COMBINED_END = 6,
+    GAVE_UP = 7;
+  static final int CREDIT = 8,
+    PROGRESS = 9,
+    COMBINE = 10,
+    REPLY = 11,
+    FAILED = 12;
+
+  private AgentProtocol() {}
+
+  public static final class Start {
+
+    public String assignment, password, attempt, host, scratch;
+    public int number, maps;
+    public long startedAt;
+    public boolean isMap, rerun, combines, text, mapsLines, feedsLines, combinesLines;
+    public Map<String, String> conf = new LinkedHashMap<>();
+  }
+
+  public static final class Commit {
+
+    public String counters;
+  }
+
+  public static final class GaveUp {
+
+    public int map;
+  }
+
+  public static final class Progress {
+
+    public Float fetched, reduced;
+  }
+
+  public static final class Earlier {
+
+    public String winner, counters;
+  }
+
+  public static final class Counts {
+
+    public Map<String, String> counter;
+  }
+
+  public static final class Failed {
+
+    public String message;
+  }
+}

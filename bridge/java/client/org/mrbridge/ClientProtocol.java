@@ -1,0 +1,107 @@
+package org.mrbridge;
+
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.util.LinkedHashMap;
+import java.util.Map;
+
+/** A Hadoop client's messages to and from Node. client-protocol.ts describes them. */
+public final class ClientProtocol {
+
+  private ClientProtocol() {}
+
+  public static final class Printed {
+
+    public String bytes;
+  }
+
+  public static final class Failure {
+
+    public String error, trace;
+    public int exit;
+  }
+
+  public static final class Parsed {
+
+    public String output;
+    public Map<String, String> file = new LinkedHashMap<>(),
+      conf = new LinkedHashMap<>();
+  }
+
+  public static final class Instructions {
+
+    public boolean handOver, adapter;
+    public String password;
+    public Map<String, String> swap;
+  }
+
+  public static final class Submitted {
+
+    public String job, name, url;
+    public int maps;
+  }
+
+  public static final class Question {
+
+    public String ask, attempt;
+    public int from;
+  }
+
+  public static final class Status {
+
+    public float map, reduce;
+    public String end, reason;
+  }
+
+  public static final class Event {
+
+    public String attempt, status, web;
+  }
+
+  public static final class Events {
+
+    public Map<String, String> event = new LinkedHashMap<>();
+  }
+
+  public static final class Diagnostics {
+
+    public String text;
+  }
+
+  public static final class Counter {
+
+    public String group, name;
+    public long value;
+  }
+
+  public static final class Counters {
+
+    public Map<String, String> counter = new LinkedHashMap<>();
+  }
+
+  public static final class Queue {
+
+    public int ahead, workers, freeMapSlots, freeReduceSlots;
+    public long launchedMaps, launchedReduces;
+  }
+
+  public static final class Kill {}
+
+  public static Failure failure(Exception e, int exit) {
+    StringWriter trace = new StringWriter();
+    e.printStackTrace(new PrintWriter(trace));
+    Failure failure = new Failure();
+    failure.error = e.getMessage() == null ? e.toString() : e.getMessage();
+    failure.trace = trace.toString();
+    failure.exit = exit;
+    return failure;
+  }
+
+  static Event event(Object attempt, Object status, String web) {
+    Event event = new Event();
+    event.attempt = attempt.toString();
+    event.status = status.toString();
+    event.web = web;
+    return event;
+  }
+}

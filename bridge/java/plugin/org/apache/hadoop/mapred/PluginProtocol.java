@@ -1,0 +1,40 @@
+package org.apache.hadoop.mapred;
+
+/** The scheduler plugin's messages to and from the daemon. plugin-protocol.ts describes them. */
+public final class PluginProtocol {
+
+  private PluginProtocol() {}
+
+  public static final class Hello {
+
+    public int format = 1;
+  }
+
+  public static final class News {
+
+    public long work, all, expiryMs;
+    public int trackers;
+    public boolean noMaps, noReduces;
+    public String events;
+  }
+
+  public static final class Job {
+
+    public String job, name, user, run, state;
+    public int maps, reducers, failures;
+    public float map, reduce;
+  }
+
+  public static final class Tag {
+
+    public String job, attempt, sizes;
+    public int map;
+  }
+
+  public static final class Ack {
+
+    public String job, attempt;
+    public int map;
+    public long sequence;
+  }
+}

@@ -1,0 +1,38 @@
+export interface LogPartition {
+  topic: string;
+  partition: number;
+}
+
+export interface LogRecord {
+  offset: number;
+  value: Buffer;
+}
+
+export interface TopicSpec {
+  topic: string;
+  partitions: number;
+  config: Record<string, string | number>;
+}
+
+/**
+ * All that mrbridge asks of Kafka: a set of numbered logs. An append may be stored twice; the offset that it returns
+ * names one copy. A topic or an offset that is not there is NOT_FOUND.
+ */
+export interface MessageLog {
+  /** Stores the values as one batch on every in-sync replica, and returns the offset of the first. */
+  append(to: LogPartition, ...values: Buffer[]): Promise<number>;
+  /** Records from `offset` on, without gaps. The first batch comes whole, however small `maxBytes` is. */
+  read(from: LogPartition, offset: number, maxBytes: number, waitMs: number): Promise<LogRecord[]>;
+  endOffset(of: LogPartition): Promise<number>;
+  partitionCount(topic: string): Promise<number>;
+  /** Succeeds if the topic is already there. */
+  createTopic(spec: TopicSpec): Promise<void>;
+  /** Succeeds if the topic is already gone. */
+  deleteTopic(topic: string): Promise<void>;
+  listTopics(): Promise<string[]>;
+  /** Fails whatever is under way. */
+  close(): void;
+}
+
+/** Opens a connection that retries for so long. A broker serves one in order, so a long poll needs its own. */
+export type Connect = (retryTimeoutMs: number) => MessageLog;

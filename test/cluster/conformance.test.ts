@@ -1,0 +1,3 @@
+import { CORE, testCases } from '../conformance/runner.ts';
+
+testCases((name) => CORE.includes(name));

@@ -1,0 +1,105 @@
+import { createHash } from 'node:crypto';
+import { cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { buffer } from 'node:stream/consumers';
+import { unzipSync } from 'node:zlib';
+import test from 'ava';
+import { execa } from 'execa';
+import { packagePath } from '../../bridge/base/paths.ts';
+import type { Driver } from '../harness/driver.ts';
+import { inTurn, sharedCluster } from '../harness/jobs.ts';
+
+const FOLDER = packagePath('test', 'conformance', 'cases');
+const CASES = readdirSync(FOLDER).flatMap((file) => JSON.parse(readFileSync(join(FOLDER, file), 'utf8')));
+/** One of each kind of job that has a path of its own through the adapter. `npm test` runs these. */
+export const CORE = ['sort-secondary', 'combine-aggregate', 'format-typedbytes', 'task-side-files'];
+/** These spend a minute or so asleep, so they go first and take nobody's turn. */
+const SLEEPY = /silent-task|keeps-task-alive/;
+
+async function contentOf(file, cwd: string) {
+  if (file.shell === undefined)
+    return file.base64 === undefined ? (file.text ?? file) : Buffer.from(file.base64, 'base64');
+  const options = { cwd, env: { LC_ALL: 'C' }, encoding: 'buffer', stripFinalNewline: false } as const;
+  return (await execa('sh', ['-ec', file.shell], options)).stdout;
+}
+
+async function layOut({ files = {}, put = [] }, cwd: string, upload: string) {
+  for (const folder of [cwd, upload]) mkdirSync(folder, { recursive: true });
+  for (const [name, file] of Object.entries(files)) {
+    const isFolder = name.endsWith('/');
+    mkdirSync(join(cwd, isFolder ? name : dirname(name)), { recursive: true });
+    if (!isFolder) writeFileSync(join(cwd, name), await contentOf(file, cwd), { mode: file.mode ?? '644' });
+  }
+  for (const name of put) cpSync(join(cwd, name), join(upload, name), { recursive: true });
+}
+
+async function* filesUnder(driver: Driver, folder: string, prefix = '') {
+  const listing = await driver.hdfs.query(folder, 'LISTSTATUS');
+  for (const { pathSuffix: name, type, length } of listing?.FileStatuses.FileStatus ?? []) {
+    const path = `${folder}/${name}`;
+    if (type === 'FILE')
+      yield [prefix + name, length > 0 ? await buffer(driver.hdfs.read({ path }, 0, length)) : Buffer.alloc(0)];
+    else if (name !== '_logs') yield* filesUnder(driver, path, `${prefix}${name}/`);
+  }
+}
+
+/** In the way in which the case gives that file. */
+function describe(bytes: Buffer, expected) {
+  if (expected?.sha256) return { bytes: bytes.length, sha256: createHash('sha256').update(bytes).digest('hex') };
+  return expected?.base64
+    ? { base64: bytes.toString('base64') }
+    : new TextDecoder('utf-8', { fatal: true, ignoreBOM: true }).decode(bytes);
+}
+
+async function outputOf(driver: Driver, folder: string, { compare, expect }) {
+  const files = new Map<string, Buffer>();
+  for await (const [name, stored] of filesUnder(driver, folder)) {
+    const bytes = /\.(gz|deflate)$/.test(name) ? unzipSync(stored) : stored;
+    const sorted = () =>
+      Buffer.from(
+        bytes
+          .toString('latin1')
+          .split(/(?<=\n)/)
+          .sort()
+          .join(''),
+        'latin1',
+      );
+    files.set(name, compare === 'sorted-lines' ? sorted() : bytes);
+  }
+  const parts = compare === 'unordered-parts' ? [...files.keys()].filter((name) => name.startsWith('part-')) : [];
+  for (const [i, bytes] of parts
+    .map((name) => files.get(name))
+    .sort(Buffer.compare)
+    .entries())
+    files.set(parts[i], bytes);
+  return Object.fromEntries([...files].map(([name, bytes]) => [name, describe(bytes, expect.files[name])]));
+}
+
+/** Declares one test for each case whose name is chosen. */
+export function testCases(isChosen: (name: string) => boolean) {
+  const driver = sharedCluster();
+  const cases = CASES.filter(({ name }) => isChosen(name));
+  const scratch = mkdtempSync(join(driver.home, 'conformance-'));
+  const root = `/tmp/${basename(scratch)}`;
+  test.before(async () => {
+    for (const each of cases) await layOut(each, join(scratch, each.name), join(scratch, 'upload', each.name));
+    await driver.must(['fs', '-put', join(scratch, 'upload'), root]);
+  });
+  for (const each of cases) {
+    const dir = `${root}/${each.name}`;
+    const places = { dir, in: `${dir}/in`, out: `${dir}/out` };
+    const streaming = (args: string[]) => [
+      'streaming',
+      ...args.map((arg) => arg.replace(/\{(dir|in|out)\}/g, (_, name) => places[name])),
+    ];
+    const options = { cwd: join(scratch, each.name), timeout: 280_000 };
+    const run = async () => {
+      for (const args of each.before ?? []) await driver.must(streaming(args), options);
+      return driver.run(streaming(each.args), options);
+    };
+    test(each.name, async (t) => {
+      const { exitCode, stderr } = await (SLEEPY.test(each.name) ? run() : inTurn(run));
+      t.deepEqual({ exit: exitCode, files: await outputOf(driver, places.out, each) }, each.expect, stderr);
+    });
+  }
+}

@@ -1,0 +1,120 @@
+import { rmSync } from 'node:fs';
+import test from 'ava';
+import { Sessions } from '../../../bridge/daemon/sessions.ts';
+import { Journal, readEntries, readRecord } from '../../../bridge/history/journal.ts';
+import { scratchFolder } from '../../harness/driver.ts';
+import { JOB, memoryCluster, QUIET } from '../../harness/memory-shuffle.ts';
+
+async function setUp(t) {
+  const cluster = memoryCluster();
+  const { kafka, clock, storage, master } = cluster;
+  const home = scratchFolder('sessions');
+  t.teardown(() => rmSync(home, { recursive: true }));
+  const journal = new Journal(home);
+  const offered = [];
+  const plugin = {
+    news: { events: {} },
+    offerTag: async (_job, map, _attempt, sizes) => void offered.push([map, sizes]),
+  };
+  const metrics = { count() {}, jobs: { inc() {} } };
+  const startDaemon = () => {
+    const sessions = new Sessions(
+      { connect: kafka.connect, clock, storage, plugin, metrics, log: QUIET },
+      journal,
+      master,
+    );
+    t.teardown(() => sessions.close());
+    sessions.resume();
+    return sessions;
+  };
+  const job = await cluster.openShuffle({ job: JOB, reducers: 2 });
+  const news = (state: string) => ({ ...job.facts, state, run: job.shuffle.id, map: 0, reduce: 0, failures: 0 });
+  const kinds = () => readEntries(journal.find(JOB)).map(({ type }) => type);
+  return { ...cluster, ...job, sessions: startDaemon(), startDaemon, journal, offered, news, kinds };
+}
+
+test("a session journals each winning tag, offers it to the JobTracker, and cleans up at the job's end", async (t) => {
+  const { sessions, facts, shuffle, tag, clock, master, offered, kinds, exists, kafka } = await setUp(t);
+  sessions.register(facts, shuffle);
+  await tag(1, [['ab'], []]);
+  await tag(1, [['loser'], []], 1);
+  await clock.advance();
+  await sessions.checkAll();
+  t.deepEqual([offered, exists(shuffle)], [[[1, [3, 0]]], [true, true]]);
+  await tag(0, []);
+  master.jobs.set(JOB, 'succeeded');
+  await clock.run(sessions.checkAll());
+  t.deepEqual(kinds(), ['job', 'run', 'tag', 'tag', 'ended', 'cleaned']);
+  t.deepEqual([sessions.all(), exists(shuffle), kafka.connections], [[], [false, false], 1]);
+});
+
+test('a restarted daemon picks a job up, and offers again only the tags that are still owed', async (t) => {
+  const { sessions, startDaemon, facts, shuffle, tag, clock, offered, kinds } = await setUp(t);
+  sessions.register(facts, shuffle);
+  const first = await tag(0, []);
+  await tag(1, []);
+  await clock.advance();
+  sessions.get(JOB).note({ type: 'acknowledged', at: 0, map: 0, attempt: first.attempt, sequence: 1 });
+  sessions.close();
+  t.is(startDaemon().get(JOB).tagsQueued, 1);
+  await clock.advance();
+  t.deepEqual(
+    offered.map(([map]) => map),
+    [0, 1, 1],
+  );
+  t.deepEqual(kinds(), ['job', 'run', 'tag', 'tag', 'acknowledged']);
+});
+
+test("the plugin's news alone opens a session, which finds the shuffle in its log", async (t) => {
+  const { sessions, news, shuffle, clock } = await setUp(t);
+  sessions.onJobNews(news('running'));
+  await clock.advance();
+  t.deepEqual(sessions.get(JOB).record.run, shuffle);
+});
+
+test('a session goes on reading after an outage of Kafka', async (t) => {
+  const { sessions, facts, shuffle, tag, clock, kafka, offered } = await setUp(t);
+  sessions.register(facts, shuffle);
+  kafka.down = true;
+  await clock.advance(30_000);
+  kafka.down = false;
+  await tag(0, []);
+  await clock.advance(30_000);
+  t.is(offered.length, 1);
+});
+
+test('a clean-up that fails is tried again, and the end is journalled once', async (t) => {
+  const { sessions, facts, shuffle, clock, kafka, master, kinds, exists } = await setUp(t);
+  sessions.register(facts, shuffle);
+  master.jobs.set(JOB, 'failed');
+  kafka.down = true;
+  await clock.run(sessions.checkAll());
+  t.deepEqual(kinds(), ['job', 'run', 'ended']);
+  kafka.down = false;
+  await clock.advance(60_000);
+  await clock.run(sessions.checkAll());
+  t.deepEqual(
+    [kinds(), exists(shuffle)],
+    [
+      ['job', 'run', 'ended', 'cleaned'],
+      [false, false],
+    ],
+  );
+});
+
+test('a job stays open while the master is away', async (t) => {
+  const { sessions, facts, shuffle, clock, master, exists } = await setUp(t);
+  sessions.register(facts, shuffle);
+  master.down = true;
+  await clock.run(sessions.checkAll());
+  t.deepEqual([sessions.get(JOB).record.state, exists(shuffle)], ['running', [true, true]]);
+});
+
+test('a diagnosis that comes after the session has closed still reaches the journal', async (t) => {
+  const { sessions, facts, shuffle, clock, master, journal } = await setUp(t);
+  sessions.register(facts, shuffle);
+  master.jobs.set(JOB, 'failed');
+  await clock.run(sessions.checkAll());
+  sessions.noteDiagnosis(JOB, 'the cause');
+  t.like(readRecord(journal.find(JOB)), { state: 'failed', cleaned: true, diagnosis: 'the cause' });
+});

@@ -1,0 +1,94 @@
+import test from 'ava';
+import { SILENCE_MS } from '../../../bridge/control/messages.ts';
+import { ControlTopics, intact } from '../../../bridge/control/topics.ts';
+import { seal } from '../../../bridge/kafka/envelope.ts';
+import { BrokerRoute } from '../../../bridge/relay/broker-route.ts';
+import { ManualClock } from '../../harness/manual-clock.ts';
+import { MemoryKafka } from '../../harness/memory-kafka.ts';
+import { QUIET } from '../../harness/memory-shuffle.ts';
+
+/** A route, with the test in the daemon's place. */
+async function setUp(t) {
+  const clock = new ManualClock();
+  const kafka = new MemoryKafka(clock);
+  const daemon = kafka.connect();
+  const topics = new ControlTopics('test');
+  for (const spec of topics.specs()) await daemon.createTopic(spec);
+  const stop = new AbortController();
+  t.teardown(() => stop.abort());
+  const route = new BrokerRoute({ connect: kafka.connect, clock, clusterId: 'test', log: QUIET, signal: stop.signal });
+  BrokerRoute.listen([route]);
+  await clock.advance();
+  const post = async (partition, bytes: Buffer) => {
+    await daemon.append(partition, bytes);
+    await clock.advance();
+  };
+  return {
+    ...{ clock, kafka, route, stop },
+    beacon: (news?) => post(topics.beacons, seal({ type: 'beacon', epoch: 'e', clock: clock.now(), news })),
+    reply: (fields) =>
+      post(
+        topics.repliesTo(route.id),
+        fields ? seal({ type: 'reply', relay: route.id, ...fields }) : Buffer.from('noise'),
+      ),
+    sent: () => intact(kafka.recordsOf(topics.inbox).map((value) => ({ value }))),
+    call: (text = 'call') => route.call(Buffer.from('header'), Buffer.from(text)),
+  };
+}
+
+test('a route is open from a beacon until the beacons stop, and sends nothing while closed', async (t) => {
+  const { route, beacon, clock, call, sent } = await setUp(t);
+  t.is(await call(), undefined);
+  await beacon({ work: 1 });
+  await clock.advance(SILENCE_MS);
+  t.deepEqual(route.news, { work: 1 });
+  await clock.advance(1);
+  t.deepEqual([route.open, route.news, await call(), sent()], [false, undefined, undefined, []]);
+});
+
+test("a call gets its own reply, past another relay's, a stale one and noise", async (t) => {
+  const { beacon, clock, call, sent, reply } = await setUp(t);
+  await beacon();
+  const answer = call();
+  await clock.advance();
+  t.like(sent(), [{ type: 'call', sequence: 0, epoch: 'e', call: btoa('call') }]);
+  await reply({ relay: 'other', sequence: 0, reply: btoa('not ours') });
+  await reply({ sequence: 7, reply: btoa('stale') });
+  await reply(undefined);
+  await reply({ sequence: 0, reply: btoa('ours') });
+  t.is(String(await answer), 'ours');
+});
+
+test('calls take turns, and an empty reply sends only its own call direct', async (t) => {
+  const { route, beacon, clock, call, sent, reply } = await setUp(t);
+  await beacon();
+  const answers = Promise.all([call('a'), call('b')]);
+  await clock.advance();
+  t.is(sent().length, 1);
+  await reply({ sequence: 0 });
+  await reply({ sequence: 1, reply: btoa('B') });
+  t.deepEqual([await answers, route.open], [[undefined, Buffer.from('B')], true]);
+});
+
+test('a call that gets no reply goes direct after five seconds, and closes the route', async (t) => {
+  const { route, beacon, clock, call } = await setUp(t);
+  await beacon();
+  const answer = call();
+  await clock.advance(3000);
+  await beacon();
+  t.deepEqual([await clock.run(answer, 2000), route.open], [undefined, false]);
+});
+
+test('a route closes as soon as Kafka goes, and opens again when it is back', async (t) => {
+  const { route, beacon, clock, kafka, stop } = await setUp(t);
+  await beacon();
+  kafka.down = true;
+  await clock.advance();
+  t.false(route.open);
+  kafka.down = false;
+  await clock.advance(30_000);
+  await beacon();
+  t.true(route.open);
+  stop.abort();
+  t.is(kafka.connections, 1, "only the test's own is left");
+});

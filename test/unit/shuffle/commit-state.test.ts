@@ -1,0 +1,37 @@
+import test from 'ava';
+import { CommitState } from '../../../bridge/shuffle/commit-state.ts';
+
+const attempt = (map: number, n: number) => `attempt_1_0007_m_00000${map}_${n}`;
+const tag = (map: number, n = 0) => ({ type: 'tag', map, attempt: attempt(map, n) });
+
+test("of a map's tags and tombstones only the first counts", (t) => {
+  const state = new CommitState();
+  const messages = [
+    tag(0, 1),
+    tag(0, 1),
+    tag(0, 0),
+    { type: 'tombstone', map: 0 },
+    { type: 'tombstone', map: 1 },
+    tag(1),
+  ];
+  t.deepEqual(
+    messages.map((message) => state.apply(message)),
+    [true, false, false, false, true, false],
+  );
+  t.deepEqual(
+    [...state.winners],
+    [
+      [0, attempt(0, 1)],
+      [1, undefined],
+    ],
+  );
+});
+
+test('a tag names the job until the client does', (t) => {
+  const state = new CommitState();
+  state.apply(tag(0));
+  t.deepEqual(state.submitted, { job: 'job_1_0007', name: '', maps: 0 });
+  state.apply({ type: 'submitted', job: 'job_1_0007', name: 'count', maps: 2 });
+  state.apply(tag(1));
+  t.deepEqual(state.submitted, { job: 'job_1_0007', name: 'count', maps: 2 });
+});

@@ -1,0 +1,58 @@
+// Compiles the Java parts and the tests' Java under Error Prone, once for each family. Any warning fails.
+import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { delimiter, join } from 'node:path';
+import { execa } from 'execa';
+import { packagePath } from '../bridge/base/paths.ts';
+import { profileOf } from '../bridge/hadoop/versions.ts';
+import { findJdk } from '../bridge/toolchain/jdk.ts';
+import { fetchJars } from '../bridge/toolchain/maven.ts';
+
+const COMMON = ['bridge/java/adapter', 'bridge/java/client'];
+const SOURCES = {
+  '1.2.1': [...COMMON, 'bridge/java/classic', 'bridge/java/plugin', 'bridge/java/worker', 'test/fixtures'],
+  '3.3.5': [...COMMON, 'bridge/java/yarn'],
+};
+const ERROR_PRONE = {
+  name: 'error-prone',
+  artifacts: ['com.google.errorprone:error_prone_core:2.42.0'],
+  unwantedJars: [],
+};
+/** Their fix is an annotation or a class of Guava's, which the adapter cannot count on. */
+const OFF = ['CanIgnoreReturnValueSuggester', 'StringSplitter'];
+const COMPILER_PACKAGES = ['api', 'code', 'comp', 'file', 'main', 'model', 'parser', 'processing', 'tree', 'util'];
+
+const plugin = await fetchJars(ERROR_PRONE, console.error);
+for (const [version, folders] of Object.entries(SOURCES)) {
+  const jars = await fetchJars({ name: `hadoop-${version}`, ...profileOf(version) }, console.error);
+  const sources = folders.flatMap((folder) =>
+    readdirSync(packagePath(folder), { recursive: true, encoding: 'utf8' })
+      .filter((name) => name.endsWith('.java'))
+      .map((name) => join(folder, name)),
+  );
+  const classes = mkdtempSync(join(tmpdir(), 'mrbridge-lint-'));
+  const args = [
+    ...COMPILER_PACKAGES.map((name) => `-J--add-opens=jdk.compiler/com.sun.tools.javac.${name}=ALL-UNNAMED`),
+    ...[
+      '-J-XX:TieredStopAtLevel=1',
+      '-XDcompilePolicy=simple',
+      '--should-stop=ifError=FLOW',
+      '-Werror',
+      '--release',
+      '8',
+    ],
+    ...[
+      '-processorpath',
+      plugin.join(delimiter),
+      `-Xplugin:ErrorProne ${OFF.map((name) => `-Xep:${name}:OFF`).join(' ')}`,
+    ],
+    ...['-proc:none', '-encoding', 'UTF-8', '-cp', jars.join(delimiter), '-d', classes, ...sources],
+  ];
+  const { failed } = await execa(join(findJdk().home, 'bin', 'javac'), args, {
+    cwd: packagePath(),
+    stdio: 'inherit',
+    reject: false,
+  });
+  rmSync(classes, { recursive: true });
+  if (failed) process.exitCode = 1;
+}
