@@ -18,8 +18,8 @@ const ERROR_PRONE = {
   artifacts: ['com.google.errorprone:error_prone_core:2.42.0'],
   unwantedJars: [],
 };
-/** Their fix is an annotation or a class of Guava's, which the adapter cannot count on. */
-const OFF = ['CanIgnoreReturnValueSuggester', 'StringSplitter'];
+/** Their fix needs Guava or more than Java 8, which the adapter cannot count on. */
+const OFF = ['CanIgnoreReturnValueSuggester', 'StringSplitter', 'PatternMatchingInstanceof'];
 const COMPILER_PACKAGES = ['api', 'code', 'comp', 'file', 'main', 'model', 'parser', 'processing', 'tree', 'util'];
 
 const plugin = await fetchJars(ERROR_PRONE, console.error);
@@ -33,14 +33,7 @@ for (const [version, folders] of Object.entries(SOURCES)) {
   const classes = mkdtempSync(join(tmpdir(), 'mrbridge-lint-'));
   const args = [
     ...COMPILER_PACKAGES.map((name) => `-J--add-opens=jdk.compiler/com.sun.tools.javac.${name}=ALL-UNNAMED`),
-    ...[
-      '-J-XX:TieredStopAtLevel=1',
-      '-XDcompilePolicy=simple',
-      '--should-stop=ifError=FLOW',
-      '-Werror',
-      '--release',
-      '8',
-    ],
+    ...['-J-XX:TieredStopAtLevel=1', '-XDcompilePolicy=simple', '--should-stop=ifError=FLOW', '-Werror'],
     ...[
       '-processorpath',
       plugin.join(delimiter),

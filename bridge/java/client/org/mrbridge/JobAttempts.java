@@ -38,13 +38,14 @@ public final class JobAttempts {
   }
 
   private static int sendEnded(RunningJob job, Console console) throws IOException {
-    int seen = 0;
-    for (TaskCompletionEvent[] events; (events = job.getTaskCompletionEvents(seen)).length > 0; seen += events.length) {
+    for (int seen = 0; ; ) {
+      TaskCompletionEvent[] events = job.getTaskCompletionEvents(seen);
+      if (events.length == 0) return seen;
+      seen += events.length;
       for (TaskCompletionEvent event : events) {
         console.send(ClientProtocol.event(event.getTaskAttemptId(), event.getTaskStatus(), event.getTaskTrackerHttp()));
       }
     }
-    return seen;
   }
 
   private static void sendRunning(TaskReport[] tasks, Console console) {
