@@ -19,7 +19,12 @@ const ERROR_PRONE = {
   unwantedJars: [],
 };
 /** Their fix needs Guava or more than Java 8, which the adapter cannot count on. */
-const OFF = ['CanIgnoreReturnValueSuggester', 'StringSplitter', 'PatternMatchingInstanceof'];
+const OFF = [
+  'CanIgnoreReturnValueSuggester',
+  'StringSplitter',
+  'PatternMatchingInstanceof',
+  'StatementSwitchToExpressionSwitch',
+];
 const COMPILER_PACKAGES = ['api', 'code', 'comp', 'file', 'main', 'model', 'parser', 'processing', 'tree', 'util'];
 
 const plugin = await fetchJars(ERROR_PRONE, console.error);

@@ -1,126 +1,166 @@
 import { type Clock, systemClock } from '../base/clock.ts';
 import { BridgeError, hasCode, messageOf } from '../base/errors.ts';
-import { sum } from '../base/units.ts';
-import { mapLimited, retry } from '../base/waiting.ts';
-import { unframe } from '../records/frames.ts';
+import { mapLimited, withDeadline } from '../base/waiting.ts';
 import type { SortedRunStore } from '../records/sorted-run-store.ts';
-import { balance } from '../shuffle/balance.ts';
-import { CommitLog, readIndex } from '../shuffle/commit-log.ts';
-import { laneNumber, type Segment, type Tag } from '../shuffle/messages.ts';
-import type { Transport } from '../shuffle/transport/transport.ts';
-import type { Task } from './task.ts';
-
-type FetchingTask = Pick<Task, 'assignment' | 'start' | 'kafka' | 'connect' | 'transport'>;
+import { balance, bucketsOf } from '../shuffle/balance.ts';
+import { CommitLog } from '../shuffle/commit-log.ts';
+import { type Account, Holdings } from '../shuffle/holdings.ts';
+import { bucketSizes, isLoss } from '../shuffle/indexes.ts';
+import type { Segment, Tag } from '../shuffle/messages.ts';
+import { type AskHadoop, LOOK_MS, MapWatch } from './map-watch.ts';
+import { type FetchingTask, lost, SegmentLoader } from './segment-loader.ts';
 
 const MAPS_AT_ONCE = 4;
-const POLL_MS = 5000;
-/** A segment that reads wrong this long is wrong where it is stored, not on the way. */
-const REREAD_MS = 3000;
-const MAX_SEGMENTS_PER_MAP = 2 ** 24;
+/** Past this the fault is likelier the reducer's own, and it must not use up the map's attempts. */
+const MAX_REVOCATIONS_PER_MAP = 2;
+/** A broker that has gone once the work is done must not cost that work. The job's accounts still have the last word. */
+const LAST_LOOK_MS = 2000;
+/** A separator and a line end. */
+const BYTES_PER_RECORD = 2;
 
-/** Names what is missing. No retry of a reducer can bring it back, since the winning tag stands for good. */
-function lost(tag: Tag, what: string, error: unknown): unknown {
-  if (hasCode(error, 'DISK_FULL', 'UNREACHABLE', 'REFUSED')) return error;
-  const message = `Shuffle data is lost: ${what} of map ${tag.map} (${tag.attempt}): ${messageOf(error).replace(/\.$/, '')}.`;
-  return new BridgeError('DATA_LOST', `${message} Run the job again.`, { cause: error });
-}
+const nothingFetched = (): Pick<Segment, 'records' | 'recordBytes' | 'storedBytes'> => ({
+  records: 0,
+  recordBytes: 0,
+  storedBytes: 0,
+});
 
-/** Follows the commit log and brings one reducer's segments into its store, while the maps are still running. */
+/**
+ * Follows the commit log and brings one reducer's segments into its store, while the maps are still running. What
+ * cannot be read it revokes, and takes from the map's next attempt.
+ */
 export class Fetcher {
-  mapsDone = 0;
-  records = 0;
-  recordBytes = 0;
-  storedBytes = 0;
+  fetched = nothingFetched();
   readonly #task: FetchingTask;
   readonly #store: SortedRunStore;
-  readonly #transport: Transport;
+  readonly #log: CommitLog;
+  readonly #watch: MapWatch;
+  readonly #loader: SegmentLoader;
   readonly #clock: Clock;
+  readonly #revocations = new Map<number, number>();
+  #holdings = new Holdings();
 
-  constructor(task: FetchingTask, store: SortedRunStore, clock = systemClock) {
+  constructor(task: FetchingTask, store: SortedRunStore, ask: AskHadoop, clock = systemClock) {
     this.#clock = clock;
     this.#task = task;
     this.#store = store;
-    this.#transport = task.transport();
+    this.#log = new CommitLog(task.kafka, task.assignment.shuffle, clock);
+    this.#watch = new MapWatch(this.#log, task.start.maps, ask, clock);
+    this.#loader = new SegmentLoader(task, store, clock);
+  }
+
+  get mapsDone(): number {
+    return this.#holdings.size;
   }
 
   async fetchAll(): Promise<void> {
-    const { shuffle } = this.#task.assignment;
-    const fetch = (tags: Tag[], buckets: number[]): Promise<unknown> =>
-      mapLimited(tags, MAPS_AT_ONCE, (tag) => this.#fetchMap(tag, buckets));
-    const all: Tag[] = [];
-    for await (const tags of this.#winners()) {
-      if (shuffle.buckets === shuffle.reducers) await fetch(tags, [this.#task.start.number]);
-      else all.push(...tags);
+    for (;;) {
+      await this.#untilSettled((tags) => this.#fetch(tags));
+      const buckets = this.#buckets;
+      if (!buckets) {
+        await this.#assign();
+        continue;
+      }
+      // The store has merged what it holds, and cannot give one map back.
+      if (this.#holdings.isStale(this.#log.state, buckets)) {
+        this.#store.close();
+        this.#holdings = new Holdings();
+        this.fetched = nothingFetched();
+      }
+      const missing = this.#log.state.tags().filter(({ map }) => !this.#holdings.has(map));
+      if (missing.length === 0) return;
+      await this.#fetch(missing);
     }
-    if (all.length > 0) await fetch(all, await this.#balancedShare(all));
+  }
+
+  /** To be called once the program has succeeded. Throws if what it was given no longer counts. */
+  async account(): Promise<Account> {
+    const heard = await withDeadline(LAST_LOOK_MS, undefined, () => this.#log.catchUp(), this.#clock).then(
+      () => true,
+      () => false,
+    );
+    // With a log that has lost its tags and nobody who misses them, waiting would only run maps again in vain.
+    const { state } = this.#log;
+    const maps = Array.from({ length: this.#task.start.maps }, (_, map) => map);
+    if (heard && maps.every((map) => state.winners.has(map) || state.epochOf(map) > 0)) {
+      await this.#untilSettled(async () => {});
+      const buckets = this.#buckets;
+      if (buckets && this.#holdings.isStale(this.#log.state, buckets)) {
+        const message = 'A map whose output was lost has run again, and wrote other records than this reducer read.';
+        throw new BridgeError('DATA_LOST', `${message} The reducer's next attempt reads the new ones.`);
+      }
+    }
+    return this.#holdings.account();
+  }
+
+  get #buckets(): number[] | undefined {
+    return bucketsOf(this.#task.start.number, this.#task.assignment.shuffle, this.#log.state.assignment);
   }
 
   /** Ends when every map has a tag or a tombstone. */
-  async *#winners(): AsyncGenerator<Tag[]> {
-    // The long poll has a connection to itself, or a tombstone would queue behind it.
-    const kafka = this.#task.connect();
-    const log = new CommitLog(kafka, this.#task.assignment.shuffle, this.#clock);
-    try {
-      while (log.state.winners.size < this.#task.start.maps) {
-        const messages = await log.next(POLL_MS);
-        this.mapsDone += messages.filter(({ type }) => type === 'tombstone').length;
-        yield messages.filter((message) => message.type === 'tag');
-      }
-    } catch (error) {
-      if (!hasCode(error, 'NOT_FOUND', 'BAD_FORMAT')) throw error;
-      const message = `Shuffle data is lost: the commit log, which lists every map's segments: ${messageOf(error)}`;
-      throw new BridgeError('DATA_LOST', `${message} Run the job again.`, { cause: error });
-    } finally {
-      kafka.close();
+  async #untilSettled(onTags: (tags: Tag[]) => Promise<void>): Promise<void> {
+    const unsettled = (): boolean => this.#log.state.winners.size < this.#task.start.maps;
+    while (unsettled()) {
+      await onTags((await this.#log.next(LOOK_MS)).filter((message) => message.type === 'tag'));
+      if (unsettled()) await this.#watch.look();
     }
   }
 
-  async #balancedShare(tags: Tag[]): Promise<number[]> {
-    const { shuffle } = this.#task.assignment;
-    const sizes = new Array<number>(shuffle.buckets).fill(0);
-    await mapLimited(tags, MAPS_AT_ONCE, async (tag) => {
-      for (const [bucket, segments] of await this.#segmentsOf(tag, [...sizes.keys()])) {
-        // A separator and a line end go with each record.
-        sizes[bucket] += sum(segments.map(({ recordBytes, records }) => recordBytes + 2 * records));
+  async #fetch(tags: Tag[]): Promise<void> {
+    const buckets = this.#buckets;
+    if (!buckets) return;
+    const wanted = tags.filter((tag) => this.#log.state.tagOf(tag.map) === tag && !this.#holdings.has(tag.map));
+    await this.#orRevoke(wanted, async (tag) => {
+      let started = false;
+      try {
+        const received = await this.#loader.load(tag, buckets, ({ records, recordBytes, storedBytes }) => {
+          started = true;
+          this.fetched.records += records;
+          this.fetched.recordBytes += recordBytes;
+          this.fetched.storedBytes += storedBytes;
+        });
+        this.#holdings.add(tag, buckets, received);
+      } catch (error) {
+        if (started) this.#holdings.addFragment();
+        throw error;
       }
     });
-    return balance(sizes, shuffle.reducers)[this.#task.start.number];
   }
 
-  async #segmentsOf(tag: Tag, buckets: number[]): Promise<[number, Segment[]][]> {
-    const { shuffle } = this.#task.assignment;
-    const listed: Record<number, Segment[]> = {};
-    for (const lane of new Set(buckets.map((bucket) => laneNumber(shuffle, bucket)))) {
-      const index = await readIndex(this.#task.kafka, shuffle, tag, lane, this.#clock).catch((error) => {
-        throw lost(tag, 'the index of the segments', error);
+  /** Proposes how to share the buckets out. The first proposal in the log holds, whichever tags it was made from. */
+  async #assign(): Promise<void> {
+    const { kafka, assignment } = this.#task;
+    const { shuffle } = assignment;
+    const totals = new Array<number>(shuffle.buckets).fill(0);
+    const whole = await this.#orRevoke(this.#log.state.tags(), async (tag) => {
+      const sizes = await bucketSizes(kafka, shuffle, tag, BYTES_PER_RECORD, this.#clock).catch((error) => {
+        throw isLoss(error) ? lost('its index', error) : error;
       });
-      Object.assign(listed, index.buckets);
-    }
-    const absent = buckets.find((bucket) => listed[bucket] === undefined);
-    if (absent !== undefined) throw lost(tag, 'the index of the segments', `it leaves out partition ${absent}`);
-    return buckets.map((bucket) => [bucket, listed[bucket]]);
+      for (const [bucket, size] of sizes.entries()) totals[bucket] += size;
+    });
+    await this.#log.catchUp();
+    if (!whole || this.#log.state.assignment) return;
+    await this.#log.publish({ type: 'assigned', reducers: balance(totals, shuffle.reducers) });
+    await this.#log.catchUp();
   }
 
-  async #fetchMap(tag: Tag, buckets: number[]): Promise<void> {
-    const { retryTimeoutMs } = this.#task.assignment;
-    const worthRetrying = (error: unknown, elapsedMs: number): boolean =>
-      hasCode(error, 'UNREACHABLE') || (hasCode(error, 'BAD_FORMAT') && elapsedMs < REREAD_MS);
-    for (const [bucket, segments] of await this.#segmentsOf(tag, buckets)) {
-      for (const [n, segment] of segments.entries()) {
-        const rank = tag.map * MAX_SEGMENTS_PER_MAP + n;
-        await retry({ retryTimeoutMs, worthRetrying, clock: this.#clock }, () =>
-          this.#store.add(rank, segment.bytes, unframe(this.#transport.load(bucket, segment.location), segment)),
-        ).catch((error) => {
-          const what = `segment ${n} for partition ${bucket}`;
-          if (!hasCode(error, 'UNREACHABLE')) throw lost(tag, what, error);
-          const message = `Could not fetch ${what} of map ${tag.map} (${tag.attempt}). ${messageOf(error)}`;
-          throw new BridgeError('UNREACHABLE', message, { cause: error });
-        });
-        this.records += segment.records;
-        this.recordBytes += segment.recordBytes;
-        this.storedBytes += segment.storedBytes;
-      }
-    }
-    this.mapsDone++;
+  /** Reads from each of these maps, and revokes those that prove lost. Returns whether none did. */
+  async #orRevoke(tags: Tag[], read: (tag: Tag) => Promise<void>): Promise<boolean> {
+    let whole = true;
+    await mapLimited(tags, MAPS_AT_ONCE, (tag) =>
+      read(tag).catch(async (error) => {
+        if (!hasCode(error, 'DATA_LOST')) throw error;
+        const { map, epoch, attempt } = tag;
+        const revocations = (this.#revocations.get(map) ?? 0) + 1;
+        this.#revocations.set(map, revocations);
+        if (revocations > MAX_REVOCATIONS_PER_MAP) {
+          const message = `Shuffle data is lost again and again: map ${map} (${attempt}), ${messageOf(error)}.`;
+          throw new BridgeError('DATA_LOST', `${message} Find out what removes or damages it.`, { cause: error });
+        }
+        whole = false;
+        await this.#log.publish({ type: 'revoke', map, epoch, reason: messageOf(error) });
+      }),
+    );
+    if (!whole) await this.#log.catchUp();
+    return whole;
   }
 }

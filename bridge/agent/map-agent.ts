@@ -1,15 +1,13 @@
 import { PassThrough } from 'node:stream';
 import { writeForm } from '../base/form.ts';
-import { sum } from '../base/units.ts';
 import { Collector } from '../records/collector.ts';
 import { Framer } from '../records/frames.ts';
 import { COUNT, KEY_LENGTH, LENGTH, ROW } from '../records/record-table.ts';
 import { Sorter } from '../records/sorter.ts';
-import { CommitLog, readIndex, writeIndex } from '../shuffle/commit-log.ts';
-import { type Index, laneNumber, type Segment } from '../shuffle/messages.ts';
 import { Combiner } from './combiner.ts';
+import { MapCommit } from './map-commit.ts';
 import { formOf, type Message, type MessageWriter } from './pipe.ts';
-import { AGENT, type AgentMessage, Kind } from './protocol.ts';
+import { AGENT, Kind } from './protocol.ts';
 import { Shipper } from './shipper.ts';
 import type { Task } from './task.ts';
 
@@ -29,7 +27,7 @@ function showAttempt(attempt: string): void {
 export class MapAgent {
   readonly #task: Task;
   readonly #writer: MessageWriter;
-  readonly #log: CommitLog;
+  readonly #commit: MapCommit;
   readonly #collector: Collector;
   readonly #sorter: Sorter;
   readonly #framer: Framer;
@@ -43,7 +41,6 @@ export class MapAgent {
     const { shuffle, mapBufferBytes, maxRecordBytes, compress } = task.assignment;
     this.#task = task;
     this.#writer = writer;
-    this.#log = new CommitLog(task.kafka, shuffle);
     const options = {
       budgetBytes: mapBufferBytes,
       maxRecordBytes,
@@ -55,6 +52,7 @@ export class MapAgent {
     this.#framer = previous ? previous.#framer : new Framer(compress);
     this.#sorter = new Sorter(this.#collector.table, shuffle.buckets, task.dialect.order);
     this.#shipper = new Shipper(task.transport(), task.start.attempt, this.#framer);
+    this.#commit = new MapCommit(task, this.#shipper.segments);
     this.#combiner = task.start.combines ? new Combiner(task, writer, this.#shipper) : undefined;
   }
 
@@ -62,7 +60,7 @@ export class MapAgent {
   async run(messages: AsyncIterator<Piece>): Promise<Message | undefined> {
     showAttempt(this.#task.start.attempt);
     if (this.#task.start.rerun) {
-      const earlier = await this.#writer.whileBusy(this.#earlierWork());
+      const earlier = await this.#writer.whileBusy(this.#commit.earlierWork());
       await this.#writer.send(Kind.REPLY, writeForm(AGENT.earlier, earlier));
       if (earlier.winner) return undefined;
     }
@@ -88,29 +86,24 @@ export class MapAgent {
         if (message.last) this.#writer.post(Kind.CREDIT);
         if (this.#collector.full) await this.#spill();
       } else if (message.kind === Kind.END) await this.#finish();
-      else if (message.kind === Kind.COMMIT) {
-        await this.#writer.whileBusy(this.#commit(formOf(message).as(AGENT.commit).counters));
+      else if (message.kind === Kind.PREPARE) {
+        await this.#writer.whileBusy(this.#commit.prepare(formOf(message).as(AGENT.commit).counters));
+        await this.#writer.send(Kind.REPLY);
+      } else if (message.kind === Kind.COMMIT) {
+        const { counters } = formOf(message).as(AGENT.commit);
+        const rival = await this.#writer.whileBusy(this.#commit.commit(counters, this.#combiner?.strayKey));
         showAttempt('idle');
-        return this.#writer.send(Kind.REPLY);
+        return this.#writer.send(Kind.REPLY, writeForm(AGENT.earlier, rival));
       }
     }
-  }
-
-  async #earlierWork(): Promise<AgentMessage<'earlier'>> {
-    const { kafka, assignment, start } = this.#task;
-    for await (const message of this.#log.backlog()) {
-      if (message.type !== 'tag' || message.map !== start.number) continue;
-      const { counters = '' } = await readIndex(kafka, assignment.shuffle, message, 0);
-      return { winner: message.attempt, counters };
-    }
-    return {};
   }
 
   async #spill(): Promise<void> {
     const { table } = this.#collector;
     this.#count();
     await this.#writer.whileBusy(this.#shipper.idle());
-    for (const [bucket, ids] of this.#sorter.sortedBuckets()) {
+    for (const [bucket, ids, digest] of this.#sorter.sortedBuckets()) {
+      this.#commit.count(bucket, digest);
       if (this.#combiner) await this.#combiner.combine(bucket, () => table.entries(ids));
       else this.#shipper.add(bucket, table, ids);
     }
@@ -138,41 +131,11 @@ export class MapAgent {
     const counter = {
       MAP_OUTPUT_RECORDS: this.#outputRecords,
       MAP_OUTPUT_BYTES: this.#outputBytes,
-      MAP_OUTPUT_MATERIALIZED_BYTES: this.#total((segment) => segment.storedBytes),
-      SPILLED_RECORDS: this.#total((segment) => segment.records),
+      MAP_OUTPUT_MATERIALIZED_BYTES: this.#commit.total((segment) => segment.storedBytes),
+      SPILLED_RECORDS: this.#commit.total((segment) => segment.records),
       COMBINE_INPUT_RECORDS: this.#combiner ? this.#outputRecords : 0,
       COMBINE_OUTPUT_RECORDS: this.#combiner?.outputRecords ?? 0,
     };
     await this.#writer.send(Kind.REPLY, writeForm(AGENT.counts, { counter }));
-  }
-
-  #total(measure: (segment: Segment) => number): number {
-    return sum([...this.#shipper.segments.values()].flat().map(measure));
-  }
-
-  /** The tag goes last: whoever sees it can count on everything that it points to. */
-  async #commit(counters: string): Promise<void> {
-    const {
-      kafka,
-      start: { attempt },
-      assignment,
-    } = this.#task;
-    const { shuffle } = assignment;
-    const indexes = Array.from({ length: shuffle.lanes }, (): Index => ({ run: shuffle.id, attempt, buckets: {} }));
-    for (let bucket = 0; bucket < shuffle.buckets; bucket++) {
-      indexes[laneNumber(shuffle, bucket)].buckets[bucket] = this.#shipper.segments.get(bucket) ?? [];
-    }
-    indexes[0].counters = counters;
-    const offsets = await Promise.all(indexes.map((index, lane) => writeIndex(kafka, shuffle, lane, index)));
-    await this.#log.publish({
-      type: 'tag',
-      ...this.#task.report(),
-      map: this.#task.start.number,
-      records: this.#total((segment) => segment.records),
-      pushedBytes: this.#total(({ location, storedBytes }) => ('offsets' in location ? storedBytes : 0)),
-      pulledBytes: this.#total(({ location, storedBytes }) => ('path' in location ? storedBytes : 0)),
-      indexes: offsets,
-      strayKey: this.#combiner?.strayKey,
-    });
   }
 }

@@ -10,28 +10,32 @@ export const Kind = {
   /** Adapter: map output. Agent: input for a combiner or reducer. */
   DATA: 2,
   END: 3,
-  /** Adapter: the split was read whole and the program succeeded; publish the tag. */
+  /** Adapter: all input was read and the program succeeded. A map publishes its tag; a reducer gives its account. */
   COMMIT: 4,
   /** Adapter: combiner output. */
   COMBINED: 5,
   COMBINED_END: 6,
-  /** Adapter: Hadoop gave up on this map. */
-  GAVE_UP: 7,
+  /** Adapter: the answer to ASK. */
+  EVENTS: 7,
   /** Agent: there is room for one more DATA. */
   CREDIT: 8,
   /** Agent: it is working or waiting, so the task is not hung. */
   PROGRESS: 9,
   /** Agent: run the combiner on the DATA that follows. */
   COMBINE: 10,
-  /** Agent: the answer to START, END or COMMIT. */
+  /** Agent: the answer to START, END, PREPARE or COMMIT. */
   REPLY: 11,
   /** Agent: why it cannot go on. */
   FAILED: 12,
+  /** Agent: report these fetch failures, and say what has become of the maps since the last time. */
+  ASK: 13,
+  /** Adapter: store a map's indexes. Its side files are then committed, and COMMIT follows. */
+  PREPARE: 14,
 } as const;
 
 export const AGENT = {
   start: z.object({
-    ...{ assignment: text, password: optionalText, conf: group(text), attempt: text, number, maps: number },
+    ...{ assignment: text, secrets: optionalText, conf: group(text), attempt: text, number, maps: number },
     ...{ host: text, startedAt: number, scratch: text, isMap: flag, rerun: flag, combines: flag },
     /** Whether keys and values are Text. */
     text: flag,
@@ -39,11 +43,16 @@ export const AGENT = {
     ...{ mapsLines: flag, feedsLines: flag, combinesLines: flag },
   }),
   commit: z.object({ counters: text }),
-  gaveUp: z.object({ map: number }),
+  /** Hadoop's completion events: the last status of each map attempt that has a new one. */
+  events: z.object({ status: group(text) }),
+  /** Attempts, separated by spaces. */
+  ask: z.object({ failedFetches: text }),
+  /** The reply to a reducer's COMMIT: its Account, and values for Hadoop's task counters. */
+  account: z.object({ received: text, tagged: text, counter: group(number) }),
   progress: z.object({ fetched: z.optional(fraction), reduced: z.optional(fraction) }),
-  /** The reply to the START of a rerun: the attempt whose tag stands, if there is one. */
+  /** The reply to a map's COMMIT, and to the START of a rerun: the other attempt whose tag stands, if there is one. */
   earlier: z.object({ winner: optionalText, counters: optionalText }),
-  /** The reply to END: values for Hadoop's task counters. */
+  /** The reply to a map's END: values for Hadoop's task counters. */
   counts: z.object({ counter: group(number) }),
   failed: z.object({ message: text }),
 };

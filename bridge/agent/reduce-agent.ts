@@ -1,3 +1,5 @@
+import { PassThrough } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
 import { BridgeError } from '../base/errors.ts';
 import { writeForm } from '../base/form.ts';
 import { withDeadline } from '../base/waiting.ts';
@@ -19,6 +21,9 @@ export class ReduceAgent {
   readonly #task: Task;
   readonly #writer: MessageWriter;
   readonly #log: CommitLog;
+  /** The pipe is read all along, so that the agent ends with its task. */
+  readonly #inbox = new PassThrough({ objectMode: true });
+  readonly #received = this.#inbox[Symbol.asyncIterator]();
 
   constructor(task: Task, writer: MessageWriter) {
     this.#task = task;
@@ -27,14 +32,17 @@ export class ReduceAgent {
   }
 
   async run(messages: AsyncIterable<Message>): Promise<void> {
-    await Promise.race([this.#publishTombstones(messages), this.#work()]);
+    await Promise.race([pipeline(messages, this.#inbox), this.#work()]);
   }
 
-  async #publishTombstones(messages: AsyncIterable<Message>): Promise<void> {
-    for await (const message of messages) {
-      if (message.kind === Kind.GAVE_UP)
-        await this.#log.publish({ type: 'tombstone', ...formOf(message).as(AGENT.gaveUp) });
-    }
+  /** A reducer's adapter speaks only in turn. */
+  async #receive(): Promise<Message> {
+    return (await this.#received.next()).value;
+  }
+
+  async #ask(failedFetches: string[]): Promise<Record<string, string>> {
+    await this.#writer.send(Kind.ASK, writeForm(AGENT.ask, { failedFetches: failedFetches.join(' ') }));
+    return formOf(await this.#receive()).as(AGENT.events).status;
   }
 
   async #work(): Promise<void> {
@@ -45,9 +53,9 @@ export class ReduceAgent {
       folder: task.start.scratch,
       order: task.dialect.order,
     });
-    const fetcher = new Fetcher(task, store);
+    const fetcher = new Fetcher(task, store, (failedFetches) => this.#ask(failedFetches));
     await writer.whileBusy(fetcher.fetchAll(), () => ({ fetched: fetcher.mapsDone / Math.max(1, task.start.maps) }));
-    const { records, recordBytes } = fetcher;
+    const { records, recordBytes, storedBytes } = fetcher.fetched;
     const receipt = { reducer: task.start.number, records, recordBytes, spilledBytes: store.spilledBytes };
     await writer.whileBusy(this.#log.publish({ type: 'receipt', ...task.report(), ...receipt }));
     await writer.send(Kind.REPLY);
@@ -70,9 +78,12 @@ export class ReduceAgent {
     const counter = {
       REDUCE_INPUT_RECORDS: records,
       REDUCE_INPUT_GROUPS: tally.groups,
-      REDUCE_SHUFFLE_BYTES: fetcher.storedBytes,
+      REDUCE_SHUFFLE_BYTES: storedBytes,
       SPILLED_RECORDS: 0,
     };
-    await writer.send(Kind.REPLY, writeForm(AGENT.counts, { counter }));
+    await this.#receive(); // COMMIT
+    const { received, tagged } = await writer.whileBusy(fetcher.account());
+    const account = { received: received.join('-'), tagged: tagged.join('-'), counter };
+    await writer.send(Kind.REPLY, writeForm(AGENT.account, account));
   }
 }

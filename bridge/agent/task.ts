@@ -1,11 +1,14 @@
+import { alsoTrust } from '../base/trust.ts';
 import { WebHdfs } from '../hadoop/hdfs/webhdfs.ts';
+import { parseAttempt } from '../hadoop/ids.ts';
 import { JobConf } from '../hadoop/job-conf.ts';
 import { KafkaClient } from '../kafka/client.ts';
-import type { MessageLog } from '../kafka/log.ts';
+import type { MessageLog, Partitions } from '../kafka/log.ts';
 import { type Dialect, dialectOf } from '../records/dialect.ts';
 import { type Layout, LineLayout, RecordLayout } from '../records/layouts.ts';
 import { type Assignment, decodeAssignment } from '../shuffle/assignment.ts';
 import type { AttemptReport } from '../shuffle/messages.ts';
+import { restoring } from '../shuffle/restoring.ts';
 import { AutoTransport } from '../shuffle/transport/auto.ts';
 import { PullTransport } from '../shuffle/transport/pull.ts';
 import { PushTransport } from '../shuffle/transport/push.ts';
@@ -21,19 +24,22 @@ export class Task {
   readonly conf: JobConf;
   readonly dialect: Dialect;
   readonly start: AgentMessage<'start'>;
-  readonly kafka: MessageLog;
+  readonly connection: MessageLog;
+  readonly kafka: Partitions;
 
-  /** `kafka` is the connection of an earlier attempt of the same job. */
-  constructor(start: AgentMessage<'start'>, kafka?: MessageLog) {
+  /** `connection` is that of an earlier attempt of the same job. */
+  constructor(start: AgentMessage<'start'>, connection?: MessageLog) {
     this.start = start;
-    this.assignment = decodeAssignment(start.assignment, start.password ?? '');
+    this.assignment = decodeAssignment(start.assignment, start.secrets);
+    const { shuffle, topicSpec, kafka, authorities, retryTimeoutMs } = this.assignment;
+    alsoTrust(authorities);
     this.conf = new JobConf(Object.entries(start.conf), this.assignment);
-    this.dialect = dialectOf(this.conf, this.assignment.shuffle.buckets);
-    this.kafka = kafka ?? this.connect();
-  }
-
-  connect(): MessageLog {
-    return new KafkaClient(this.assignment.kafka, this.assignment.retryTimeoutMs);
+    this.dialect = dialectOf(this.conf, shuffle.buckets);
+    this.connection = connection ?? new KafkaClient(kafka, retryTimeoutMs);
+    const job = { job: parseAttempt(start.attempt)?.job ?? '', name: this.conf.get('mapred.job.name') ?? '' };
+    this.kafka = topicSpec
+      ? restoring(this.connection, shuffle, topicSpec, { type: 'submitted', ...job, maps: start.maps })
+      : this.connection;
   }
 
   /** How this task's combiner or reducer wants its input. */
@@ -43,7 +49,8 @@ export class Task {
 
   transport(): Transport {
     const { shuffle, hdfsUrl, retryTimeoutMs, maxPushedSegmentBytes, pushBudgetBytes } = this.assignment;
-    const replication = Math.min(MAX_REPLICATION, this.conf.int('dfs.replication', MAX_REPLICATION));
+    const least = this.conf.int('dfs.namenode.replication.min', this.conf.int('dfs.replication.min', 1));
+    const replication = Math.max(least, Math.min(MAX_REPLICATION, this.conf.int('dfs.replication', MAX_REPLICATION)));
     const push = new PushTransport(this.kafka, shuffle);
     const pull = new PullTransport(
       new WebHdfs({ url: hdfsUrl, user: shuffle.user }, retryTimeoutMs),

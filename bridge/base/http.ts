@@ -1,5 +1,6 @@
 import http from 'node:http';
 import https from 'node:https';
+import { defaultSecureContext } from './trust.ts';
 
 export interface RequestOptions {
   method?: string;
@@ -18,8 +19,8 @@ export function request(
   const target = new URL(url);
   const headers = { ...options.headers, 'content-length': body.reduce((total, part) => total + part.length, 0) };
   return new Promise((resolve, reject) => {
-    const client = target.protocol === 'https:' ? https : http;
-    const outgoing = client.request(target, { ...options, headers, timeout: silenceMs }, resolve);
+    const [client, trust] = target.protocol === 'https:' ? [https, { secureContext: defaultSecureContext() }] : [http];
+    const outgoing = client.request(target, { ...options, ...trust, headers, timeout: silenceMs }, resolve);
     outgoing.on('error', reject).on('timeout', () => outgoing.destroy(new Error(`${target.host} did not answer`)));
     for (const part of body) outgoing.write(part);
     outgoing.end();

@@ -30,8 +30,16 @@ export function withDeadline<T>(
   });
 }
 
+/**
+ * How long to rest when something has been failing for `failingMs`: about a quarter of that, so that a recovery is
+ * noticed soon, and by chance more or less, so that those who failed together do not return together.
+ */
+export function backOff(failingMs: number, leastMs = 20, mostMs = 5000): number {
+  return Math.min(Math.max(failingMs / 4, leastMs), mostMs) * (0.5 + Math.random());
+}
+
 export interface RetryPolicy {
-  /** How long to keep trying. */
+  /** How long to keep trying, from the first failure. */
   retryTimeoutMs: number;
   signal?: AbortSignal;
   clock?: Clock;
@@ -39,18 +47,22 @@ export interface RetryPolicy {
   worthRetrying?: (error: unknown, elapsedMs: number) => boolean;
 }
 
-/** Repeats `attempt` with a growing pause, and throws its last error once the retry timeout has passed. */
+/**
+ * Repeats `attempt`, and throws the error of a try that began after the retry timeout. A process that was suspended
+ * thus always tries once more.
+ */
 export async function retry<T>(policy: RetryPolicy, attempt: (tries: number) => Promise<T>): Promise<T> {
   const { clock = systemClock } = policy;
-  const started = clock.monotonic();
+  let failingSince: number | undefined;
   for (let tries = 0; ; tries++) {
+    const elapsed = failingSince === undefined ? 0 : clock.monotonic() - failingSince;
     try {
       return await attempt(tries);
     } catch (error) {
-      const elapsed = clock.monotonic() - started;
+      failingSince ??= clock.monotonic();
       if (policy.signal?.aborted || elapsed >= policy.retryTimeoutMs) throw error;
       if (policy.worthRetrying?.(error, elapsed) === false) throw error;
-      await pause(Math.min(20 * 1.5 ** tries, 1000), policy.signal, clock);
+      await pause(Math.min(backOff(elapsed), policy.retryTimeoutMs - elapsed), policy.signal, clock);
     }
   }
 }
@@ -87,7 +99,7 @@ export class Notifier {
   }
 }
 
-/** Like Promise.all over `items.map(work)`, with at most `limit` under way. */
+/** Like Promise.all over `items.map(work)`, with at most `limit` under way. After an error it starts no more. */
 export async function mapLimited<T, R>(
   items: readonly T[],
   limit: number,
@@ -98,6 +110,10 @@ export async function mapLimited<T, R>(
   const worker = async (): Promise<void> => {
     for (let i = next++; i < items.length; i = next++) results[i] = await work(items[i], i);
   };
-  await Promise.all(Array.from({ length: Math.min(limit, items.length) }, worker));
+  try {
+    await Promise.all(Array.from({ length: Math.min(limit, items.length) }, worker));
+  } finally {
+    next = items.length;
+  }
   return results;
 }

@@ -8,6 +8,7 @@ import type { RunJob } from '../cluster/doctor/probe-jobs.ts';
 import { loadClusterSettings } from '../config/settings.ts';
 import { prepareToolkit } from '../hadoop/toolkit.ts';
 import type { HadoopProfile } from '../hadoop/versions.ts';
+import type { JobEvent } from '../submit/events.ts';
 import type { JsonOption } from './options.ts';
 import { interruption, print, printJson, say, table } from './terminal.ts';
 
@@ -65,7 +66,17 @@ async function jobRunner(home: string): Promise<RunJob> {
       nextStep: 'Check that the workers are alive, and try again when they have free slots.',
     };
     const timer = setTimeout(() => stop.abort(overdue), PROBE_MINUTES * 60_000);
-    const result = await runStreamingJob(args, { home, signal: stop.signal }).finally(() => clearTimeout(timer));
+    let fallback: string | undefined;
+    const onEvent = (event: JobEvent): void => {
+      if (event.type === 'planned' && event.shuffle === 'stock') fallback = event.reason;
+    };
+    const result = await runStreamingJob(args, { home, signal: stop.signal, onEvent }).finally(() =>
+      clearTimeout(timer),
+    );
+    if (fallback) {
+      const cause = `The probe job ran on Hadoop's own shuffle: ${fallback}.`;
+      return { state: 'failed', diagnosis: { cause, nextStep: 'Every job will do so until that is changed.' } };
+    }
     return stop.signal.reason === overdue ? { ...result, diagnosis: overdue } : result;
   };
 }

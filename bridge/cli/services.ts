@@ -74,14 +74,16 @@ async function status({ json }: JsonOption): Promise<void> {
 
 async function sweepOnce(): Promise<void> {
   const { settings } = context();
-  const [{ Sweeper }, { ShuffleStorage }] = await Promise.all([
+  const [{ Sweeper }, { ShuffleStorage }, { Cleaner }] = await Promise.all([
     import('../daemon/sweep.ts'),
     import('../shuffle/storage.ts'),
+    import('../shuffle/cleaner.ts'),
   ]);
   const storage = new ShuffleStorage(settings);
-  const sweeper = new Sweeper({ settings, storage, master: connectMaster(settings), clock: systemClock });
-  const removed = await sweeper.sweep().finally(() => storage.close());
+  const sweeper = new Sweeper({ storage, cleaner: new Cleaner(storage, connectMaster(settings)), clock: systemClock });
+  const { removed, faults } = await sweeper.sweep().finally(() => storage.close());
   say(`Removed what ${removed.length} ended jobs had left behind.`);
+  if (faults.length > 0) throw new BridgeError('UNREACHABLE', [...new Set(faults)].join('\n'));
 }
 
 export function addServiceCommands(program: Command): void {

@@ -6,8 +6,12 @@ import { ownCommand, type Service } from './service.ts';
 export const PLUGIN_CLASS = 'org.apache.hadoop.mapred.BridgeScheduler';
 
 /** What the JobTracker's mapred-site.xml needs for the scheduler plugin. */
-export function pluginProperties(pluginAddress: string): Record<string, string> {
-  return { 'mapred.jobtracker.taskScheduler': PLUGIN_CLASS, 'mapred.mrbridge.plugin.address': pluginAddress };
+export function pluginProperties(pluginAddress: string, clusterId: string): Record<string, string> {
+  return {
+    'mapred.jobtracker.taskScheduler': PLUGIN_CLASS,
+    'mapred.mrbridge.plugin.address': pluginAddress,
+    'mapred.mrbridge.cluster.id': clusterId,
+  };
 }
 
 /** What a TaskTracker's mapred-site.xml needs for its relay. */

@@ -11,6 +11,12 @@ export interface Call {
   call: string;
 }
 
+/** A heartbeat that went direct while Kafka could be used, for those who watch its tasks. It is of format 2. */
+export interface Exchange extends Pick<Call, 'header' | 'call'> {
+  type: 'exchange';
+  reply: string;
+}
+
 /** What a relay has absorbed, for those who watch a job. It never reaches the JobTracker. */
 export interface NodeReport {
   type: 'report';

@@ -1,8 +1,8 @@
 import { crc32 } from 'node:zlib';
-import type { Clock } from '../base/clock.ts';
-import { hasCode } from '../base/errors.ts';
+import { type Clock, systemClock } from '../base/clock.ts';
+import { BridgeError, hasCode } from '../base/errors.ts';
 import { MIB } from '../base/units.ts';
-import { pause } from '../base/waiting.ts';
+import { backOff, pause } from '../base/waiting.ts';
 import { unseal } from '../kafka/envelope.ts';
 import type { LogPartition, LogRecord, MessageLog, TopicSpec } from '../kafka/log.ts';
 
@@ -12,8 +12,10 @@ const REPLY_PARTITIONS = 8;
 export class ControlTopics {
   readonly #up: string;
   readonly #down: string;
+  readonly #replicas: number | undefined;
 
-  constructor(clusterId: string) {
+  constructor(clusterId: string, replicas?: number) {
+    this.#replicas = replicas;
     this.#up = `mrbridge-control.${clusterId}.up`;
     this.#down = `mrbridge-control.${clusterId}.down`;
   }
@@ -36,12 +38,26 @@ export class ControlTopics {
       'cleanup.policy': 'delete',
       'retention.ms': 60_000,
       'segment.ms': 60_000,
+      'compression.type': 'producer',
       'max.message.bytes': 16 * MIB,
     };
     return [
-      { topic: this.#up, partitions: 1, config },
-      { topic: this.#down, partitions: 1 + REPLY_PARTITIONS, config },
+      { topic: this.#up, partitions: 1, replicas: this.#replicas, config },
+      { topic: this.#down, partitions: 1 + REPLY_PARTITIONS, replicas: this.#replicas, config },
     ];
+  }
+
+  /** Creates only those that are missing: a broker refuses a user who may not create topics even one that exists. */
+  async ensure(kafka: MessageLog): Promise<void> {
+    const existing = await kafka.listTopics();
+    for (const spec of this.specs()) {
+      if (!existing.includes(spec.topic)) await kafka.createTopic(spec);
+      else if ((await kafka.partitionCount(spec.topic)) < spec.partitions)
+        throw new BridgeError(
+          'BAD_CONFIG',
+          `The topic ${spec.topic} has too few partitions. Give it ${spec.partitions}.`,
+        );
+    }
   }
 }
 
@@ -67,21 +83,28 @@ export function intact<Message>(records: LogRecord[]): Message[] {
   });
 }
 
+export function offsetAfter(records: LogRecord[], from: number): number {
+  return (records.at(-1)?.offset ?? from - 1) + 1;
+}
+
 /** Hands over a partition's new messages until stopped. After a fault it resumes at the end, since old ones are stale. */
 export async function follow<Message>(follower: Follower<Message>): Promise<void> {
-  const { kafka, partition, signal, clock, onMessage, onState } = follower;
+  const { kafka, partition, signal, clock = systemClock, onMessage, onState } = follower;
+  let failingSince: number | undefined;
   while (!signal.aborted) {
     try {
       let offset = await kafka.endOffset(partition);
       onState(true);
       while (!signal.aborted) {
         const records = await kafka.read(partition, offset, MIB, 10_000);
-        offset += records.length;
+        failingSince = undefined;
+        offset = offsetAfter(records, offset);
         for (const message of intact<Message>(records)) await onMessage(message);
       }
     } catch (error) {
       if (!signal.aborted) onState(false, error);
-      await pause(250, signal, clock);
+      failingSince ??= clock.monotonic();
+      await pause(backOff(clock.monotonic() - failingSince, 250), signal, clock);
     }
   }
 }

@@ -1,7 +1,6 @@
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
-import { isIP } from 'node:net';
 import { hostname, loadavg } from 'node:os';
 import * as z from 'zod/mini';
 import { parseAddress } from '../base/address.ts';
@@ -18,6 +17,7 @@ import { type JobView, type Overview, type Readings, summaryOf } from '../histor
 import { SHUFFLE_ID } from '../shuffle/messages.ts';
 import type { JobSession } from './job-session.ts';
 import type { Metrics } from './metrics.ts';
+import { hostCheck } from './own-hosts.ts';
 import type { Sessions } from './sessions.ts';
 
 export interface ApiParts {
@@ -27,6 +27,8 @@ export interface ApiParts {
   metrics: Metrics;
   readings(): Readings;
   ready(): boolean;
+  /** Whether the jobs in the journal have been picked up. */
+  resumed(): boolean;
 }
 
 type Handler = (request: IncomingMessage, response: ServerResponse, job: string) => unknown;
@@ -39,6 +41,7 @@ const STATUS: Partial<Record<ErrorCode, number>> = {
   REFUSED: 403,
   NOT_FOUND: 404,
   LIMIT_EXCEEDED: 413,
+  UNREACHABLE: 503,
 };
 const ASSETS: Record<string, [file: string, type: string]> = {
   '/': ['index.html', 'text/html; charset=utf-8'],
@@ -115,7 +118,16 @@ function routesOf({ settings, sessions, journal, metrics, readings, ready }: Api
       .files()
       .slice(0, LISTED_JOBS)
       .filter(({ job, startedAt }) => sessions.get(job)?.record.startedAt !== startedAt);
-    summaries = new Map(files.map((file) => [file.path, summaries.get(file.path) ?? summaryOf(readRecord(file))]));
+    summaries = new Map(
+      files.flatMap((file) => {
+        try {
+          return [[file.path, summaries.get(file.path) ?? summaryOf(readRecord(file))] as const];
+        } catch {
+          // The daemon's log names such a file at each start, and the job's own route says what is wrong with it.
+          return [];
+        }
+      }),
+    );
     const jobs = [...sessions.all().map((session) => summaryOf(session.record, session.live())), ...summaries.values()];
     const master = { host: hostname(), load: loadavg() };
     return { cluster: settings['cluster.id'], ready: ready(), ...readings(), handled: metrics.handled, master, jobs };
@@ -141,7 +153,7 @@ function routesOf({ settings, sessions, journal, metrics, readings, ready }: Api
       if (request.headers['mrbridge-cluster'] !== settings['cluster.id']) {
         throw new BridgeError('REFUSED', `This daemon serves the cluster ${settings['cluster.id']}.`);
       }
-      sessions.register(facts, run);
+      await sessions.register(facts, run);
       return {};
     },
     'POST /api/v1/jobs/:job/end': async (request, _, job) => {
@@ -155,20 +167,13 @@ function routesOf({ settings, sessions, journal, metrics, readings, ready }: Api
   };
 }
 
-/** On loopback, a host name other than localhost means that a page elsewhere has had its name pointed here. */
-function assertOwnHost(request: IncomingMessage, listening: string): void {
-  const host = (request.headers.host ?? '').replace(/:\d+$/, '').replace(/^\[|\]$/g, '');
-  const onLoopback = listening === 'localhost' || listening === '::1' || listening.startsWith('127.');
-  if (onLoopback && host !== 'localhost' && !isIP(host))
-    throw new BridgeError('REFUSED', 'Use localhost or the IP address.');
-}
-
 /** The daemon's HTTP side: the dashboard, its data, the clients' routes, metrics and health. */
 export async function serveApi(parts: ApiParts): Promise<{ close(): void }> {
   const { host, port } = parseAddress(parts.settings['daemon.address']);
   const routes = routesOf(parts);
+  const assertOwnHost = hostCheck(parts.settings);
   const respond = async (request: IncomingMessage, response: ServerResponse): Promise<unknown> => {
-    assertOwnHost(request, host);
+    await assertOwnHost(request);
     const path = (request.url ?? '').split('?', 1)[0];
     if (request.method === 'GET' && Object.hasOwn(ASSETS, path)) {
       const [file, type] = ASSETS[path];
@@ -178,6 +183,9 @@ export async function serveApi(parts: ApiParts): Promise<{ close(): void }> {
     const job = /job_\d+_\d+/.exec(path)?.[0] ?? '';
     const handler = routes[`${request.method} ${job ? path.replace(job, ':job') : path}`];
     if (!handler) throw new BridgeError('NOT_FOUND', 'There is no such route.');
+    // A job that registered before its journal was read would get a second one.
+    if (request.method === 'POST' && !parts.resumed())
+      throw new BridgeError('UNREACHABLE', 'The daemon is starting. Try again in a moment.');
     return handler(request, response, job);
   };
   const server = createServer({ noDelay: true, requestTimeout: 30_000 }, async (request, response) => {

@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
 import { BridgeError } from '../base/errors.ts';
-import { Notifier, pause, until } from '../base/waiting.ts';
+import { backOff, Notifier, pause, until } from '../base/waiting.ts';
 import { BEACON_MS, type Beacon, gapMs, type SchedulerNews, SILENCE_MS } from '../control/messages.ts';
-import { type ControlTopics, follow } from '../control/topics.ts';
-import { seal, unseal } from '../kafka/envelope.ts';
+import { type ControlTopics, follow, intact } from '../control/topics.ts';
+import { seal } from '../kafka/envelope.ts';
 import type { Connect, MessageLog } from '../kafka/log.ts';
 
 /** Every relay reads every beacon, so in a large cluster changes wait for each other. */
@@ -32,13 +32,13 @@ export class BeaconPublisher {
     return performance.now() - this.#sentAt < SILENCE_MS;
   }
 
-  /** Creates the control topics, and refuses to go on if another daemon is sending on them. */
+  /** Sees to the control topics, and refuses to go on if another daemon is sending on them. */
   async claim(): Promise<void> {
     const { beacons } = this.#topics;
-    for (const spec of this.#topics.specs()) await this.#writer.createTopic(spec);
+    await this.#topics.ensure(this.#writer);
     const end = await this.#writer.endOffset(beacons);
     const [last] = end > 0 ? await this.#writer.read(beacons, end - 1, 1, 0).catch(() => []) : [];
-    const beacon = last && unseal<Beacon>(last.value);
+    const [beacon] = last ? intact<Beacon>([last]) : [];
     if (!beacon || Date.now() - beacon.clock > SILENCE_MS) return;
     if (await until(2 * BEACON_MS, async () => (await this.#writer.endOffset(beacons)) > end, 100))
       throw rivalError(beacon);
@@ -85,8 +85,7 @@ export class BeaconPublisher {
         }
       } catch {
         // The topics are gone if Kafka has come back empty.
-        for (const spec of this.#topics.specs())
-          await this.#writer.createTopic(spec).catch(() => pause(BEACON_MS, signal));
+        await this.#topics.ensure(this.#writer).catch(() => pause(backOff(0, BEACON_MS), signal));
       }
       const restMs = Math.min(BEACON_MS, gapMs(news(), READS_PER_SECOND));
       await pause(restMs, signal);

@@ -2,7 +2,7 @@ import { parseAddress } from '../base/address.ts';
 import { messageOf } from '../base/errors.ts';
 import type { Logger } from '../base/logger.ts';
 import { Notifier } from '../base/waiting.ts';
-import type { Call, NodeReport, Reply } from '../control/messages.ts';
+import type { Call, Exchange, NodeReport, Reply } from '../control/messages.ts';
 import { type ControlTopics, follow } from '../control/topics.ts';
 import { protocolOf } from '../hadoop/ipc/connection-header.ts';
 import { ConnectionPool } from '../hadoop/ipc/connection-pool.ts';
@@ -78,7 +78,7 @@ export class CallForwarder {
   }
 
   serve(signal: AbortSignal, onListening: () => void): Promise<void> {
-    return follow<Call | NodeReport>({
+    return follow<Call | Exchange | NodeReport>({
       kafka: this.#reader,
       partition: this.#parts.topics.inbox,
       signal,
@@ -98,7 +98,7 @@ export class CallForwarder {
     this.#jobTracker?.close();
   }
 
-  async #take(message: Call | NodeReport): Promise<void> {
+  async #take(message: Call | Exchange | NodeReport): Promise<void> {
     const { metrics, sessions, epoch, log } = this.#parts;
     metrics.count('temporary');
     if (message.type === 'report') {
@@ -106,6 +106,13 @@ export class CallForwarder {
       this.#nodes.set(relay, { host, load, calls, at: Date.now() });
       for (const [attempt, fraction] of Object.entries(progress))
         sessions.onTaskStatus(attempt, host, 'running', fraction);
+    } else if (message.type === 'exchange') {
+      const [header, call, reply] = [message.header, message.call, message.reply].map((text) =>
+        Buffer.from(text, 'base64'),
+      );
+      this.#observe(header, call, reply).catch((error) =>
+        log.warn({ reason: messageOf(error) }, 'could not read a heartbeat'),
+      );
     } else if (message.epoch === epoch && Date.now() - message.clock < STALE_MS) {
       while (this.inFlight >= MAX_CALLS_IN_FLIGHT) await this.#slotFreed.wait(1000);
       this.inFlight++;

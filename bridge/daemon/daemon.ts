@@ -3,8 +3,8 @@ import { systemClock as clock } from '../base/clock.ts';
 import { BridgeError, hasCode, messageOf } from '../base/errors.ts';
 import type { Logger } from '../base/logger.ts';
 import { sum } from '../base/units.ts';
-import { pause, retry, until } from '../base/waiting.ts';
-import { kafkaOptions } from '../config/connections.ts';
+import { backOff, pause, retry, until } from '../base/waiting.ts';
+import { controlKafkaOptions } from '../config/connections.ts';
 import { connectMaster } from '../config/master.ts';
 import type { Settings } from '../config/schema.ts';
 import { ControlTopics } from '../control/topics.ts';
@@ -12,6 +12,7 @@ import { familyOf } from '../hadoop/versions.ts';
 import { Journal } from '../history/journal.ts';
 import type { Readings } from '../history/views.ts';
 import { connectTo } from '../kafka/client.ts';
+import { Cleaner } from '../shuffle/cleaner.ts';
 import { ShuffleStorage } from '../shuffle/storage.ts';
 import { serveApi } from './api.ts';
 import { BeaconPublisher } from './beacon-publisher.ts';
@@ -41,10 +42,11 @@ export async function runDaemon(home: string, settings: Settings, log: Logger, s
   stop.addEventListener('abort', () => ending.abort());
   const { signal } = ending;
 
-  const connect = connectTo(kafkaOptions(settings));
-  const topics = new ControlTopics(settings['cluster.id']);
+  const connect = connectTo(controlKafkaOptions(settings));
+  const topics = new ControlTopics(settings['cluster.id'], settings['kafka.replicas']);
   const storage = new ShuffleStorage(settings, connect);
   const master = connectMaster(settings);
+  const cleaner = new Cleaner(storage, master, clock);
   const journal = new Journal(home);
   const beacons = new BeaconPublisher(connect, topics);
   const metrics = new Metrics(() => readings());
@@ -57,9 +59,10 @@ export async function runDaemon(home: string, settings: Settings, log: Logger, s
       onJob: (news) => sessions.onJobNews(news),
       onAcknowledged: ({ job, ...tag }) => sessions.get(job)?.note({ type: 'acknowledged', at: Date.now(), ...tag }),
     },
+    settings['cluster.id'],
     log,
   );
-  const sessions: Sessions = new Sessions({ connect, clock, storage, plugin, metrics, log }, journal, master);
+  const sessions: Sessions = new Sessions({ connect, clock, storage, cleaner, plugin, metrics, log }, journal, master);
   const { epoch } = beacons;
   const forwarder = new CallForwarder({
     connect,
@@ -87,22 +90,27 @@ export async function runDaemon(home: string, settings: Settings, log: Logger, s
   const ready = (): boolean => forwarder.listening && beacons.publishing;
 
   const sweeper = new Sweeper({
-    ...{ settings, storage, master, clock },
+    ...{ storage, cleaner, clock },
     isOwned: (id) => sessions.all().some(({ record }) => record.run?.id === id),
     adopt: (facts, shuffle) => sessions.register(facts, shuffle),
   });
   const cleanUp = async (): Promise<void> => {
     journal.expire(settings['journal.days'], (job) => sessions.get(job) !== undefined);
-    const shuffles = await sweeper.sweep();
-    if (shuffles.length > 0) log.info({ runs: shuffles }, 'swept up after ended jobs');
+    const { removed, faults } = await sweeper.sweep();
+    if (removed.length > 0) log.info({ runs: removed }, 'swept up after ended jobs');
+    if (faults.length > 0) throw new Error([...new Set(faults)].slice(0, 5).join(' '));
   };
   const keepSweeping = async (): Promise<void> => {
-    while (!signal.aborted) {
+    for (let failingSince: number | undefined; !signal.aborted; ) {
       const failed = await cleanUp().catch((error) => {
         log.warn({ reason: messageOf(error) }, 'could not sweep; will try again');
         return true;
       });
-      await pause(failed ? SWEEP_RETRY_MS : SWEEP_MS, signal);
+      failingSince = failed ? (failingSince ?? clock.monotonic()) : undefined;
+      await pause(
+        failingSince ? backOff(clock.monotonic() - failingSince, SWEEP_RETRY_MS, SWEEP_MS) : SWEEP_MS,
+        signal,
+      );
     }
   };
   const keepChecking = async (): Promise<void> => {
@@ -113,14 +121,19 @@ export async function runDaemon(home: string, settings: Settings, log: Logger, s
     if (!signal.aborted) log.info({ dashboard: `http://${settings['daemon.address']}/` }, 'daemon is ready');
   };
 
-  const api = await bound('daemon.address', serveApi({ settings, sessions, journal, metrics, readings, ready }));
+  let resumed = false;
+  const api = await bound(
+    'daemon.address',
+    serveApi({ settings, sessions, journal, metrics, readings, ready, resumed: () => resumed }),
+  );
   try {
     const worthRetrying = (error: unknown): boolean => {
       if (hasCode(error, 'UNREACHABLE')) log.warn({ reason: messageOf(error) }, 'waiting for Kafka');
-      return !hasCode(error, 'REFUSED');
+      return !hasCode(error, 'REFUSED', 'BAD_CONFIG');
     };
     await retry({ retryTimeoutMs: Number.POSITIVE_INFINITY, signal, worthRetrying }, () => beacons.claim());
     sessions.resume();
+    resumed = true;
     if (familyOf(settings).hasControlPlane)
       await bound('plugin.address', plugin.listen(parseAddress(settings['plugin.address'])));
     const stopped = new Promise((resolve) => signal.addEventListener('abort', resolve));

@@ -1,8 +1,7 @@
 import type { Clock } from '../base/clock.ts';
-import { hasCode, messageOf } from '../base/errors.ts';
+import { messageOf } from '../base/errors.ts';
 import type { Logger } from '../base/logger.ts';
-import { sum } from '../base/units.ts';
-import { Notifier, pause } from '../base/waiting.ts';
+import { backOff, Notifier, pause } from '../base/waiting.ts';
 import type { AttemptId } from '../hadoop/ids.ts';
 import type { AttemptState, JobState } from '../hadoop/master.ts';
 import {
@@ -15,7 +14,10 @@ import {
 } from '../history/job-record.ts';
 import type { JournalWriter } from '../history/journal.ts';
 import type { Connect, MessageLog } from '../kafka/log.ts';
-import { CommitLog, readIndex } from '../shuffle/commit-log.ts';
+import { reducerSizes } from '../shuffle/balance.ts';
+import type { Cleaner } from '../shuffle/cleaner.ts';
+import { CommitLog } from '../shuffle/commit-log.ts';
+import { bucketSizes, isLoss } from '../shuffle/indexes.ts';
 import type { Shuffle, ShuffleMessage, Tag } from '../shuffle/messages.ts';
 import type { ShuffleStorage } from '../shuffle/storage.ts';
 import type { Metrics } from './metrics.ts';
@@ -27,12 +29,14 @@ export interface SessionContext {
   connect: Connect;
   clock: Clock;
   storage: ShuffleStorage;
+  cleaner: Cleaner;
   plugin: Pick<PluginLink, 'news' | 'offerTag'>;
   metrics: Metrics;
   log: Logger;
 }
 
 const KAFKA_RETRY_TIMEOUT_MS = 5000;
+const UNREADABLE = 'skipped records in a commit log that are foreign, damaged or from a later release';
 
 /** Bytes by reducer, in as many columns as a heat map has room for. */
 function heatColumns(sizes: number[]): number[] {
@@ -52,6 +56,7 @@ export class JobSession {
   #news: JobNews | undefined;
   #reading: AbortController | undefined;
   #ending: Promise<void> | undefined;
+  #failingSince: number | undefined;
   #closed = false;
 
   constructor(context: SessionContext, record: JobRecord, journal: JournalWriter) {
@@ -124,17 +129,23 @@ export class JobSession {
   /** Starts over from the top of the log. What is already recorded is skipped; tags still owed to the JobTracker are not. */
   followLog(): void {
     const { run: shuffle, state } = this.record;
+    const { clock } = this.#context;
     if (!shuffle || state !== 'running') return;
     this.#withLog(shuffle, async (log, kafka, signal) => {
-      while (!signal.aborted) for (const message of await log.next(10_000)) await this.#take(message, shuffle, kafka);
-    }).catch(async (error) => {
-      if (hasCode(error, 'NOT_FOUND')) return;
-      await pause(1000, undefined, this.#context.clock);
+      while (!signal.aborted) {
+        const messages = await log.next(10_000);
+        this.#failingSince = undefined;
+        for (const message of messages) await this.#take(message, shuffle, log, kafka);
+      }
+    }).catch(async () => {
+      // Even a topic that has gone may come back, since tasks make it again.
+      this.#failingSince ??= clock.monotonic();
+      await pause(backOff(clock.monotonic() - this.#failingSince, 500, 15_000), undefined, clock);
       if (!this.#closed) this.followLog();
     });
   }
 
-  /** Reads what is left in the log, removes the shuffle's topic and files, and records both. Safe to repeat. */
+  /** Reads what is left in the log, has the shuffle removed, and records both. Safe to repeat. */
   end(state: Exclude<JobState, 'running'>): Promise<void> {
     this.#ending ??= this.#end(state).catch((error) => {
       this.#ending = undefined;
@@ -157,14 +168,15 @@ export class JobSession {
       const at = this.#context.clock.now();
       if (shuffle) {
         await this.#withLog(shuffle, async (log, kafka) => {
-          for await (const message of log.backlog()) await this.#take(message, shuffle, kafka);
+          for await (const message of log.backlog()) await this.#take(message, shuffle, log, kafka);
+          if (log.skipped > 0) this.#context.log.warn({ job: this.record.job, records: log.skipped }, UNREADABLE);
         }).catch(() => {});
       }
       this.note({ type: 'ended', at, state });
       this.#context.metrics.jobs.inc({ state });
     }
-    if (shuffle) await this.#context.storage.remove(shuffle);
-    this.note({ type: 'cleaned', at: this.#context.clock.now() });
+    if (!shuffle || (await this.#context.cleaner.clean(shuffle)))
+      this.note({ type: 'cleaned', at: this.#context.clock.now() });
   }
 
   /** One reader at a time: a new one stops the last, whose errors then no longer matter. */
@@ -186,27 +198,29 @@ export class JobSession {
     }
   }
 
-  async #take(message: ShuffleMessage, shuffle: Shuffle, kafka: MessageLog): Promise<void> {
+  async #take(message: ShuffleMessage, shuffle: Shuffle, log: CommitLog, kafka: MessageLog): Promise<void> {
     const attempt = 'attempt' in message ? this.record.attempts[message.attempt] : undefined;
-    if (message.type === 'tag') await this.#takeTag(message, shuffle, kafka);
-    else if (message.type === 'receipt' && attempt?.fetchedAt === undefined) this.note(message);
+    if (message.type === 'tag') {
+      const known = this.record.tags[message.map];
+      const isNew = known?.attempt !== message.attempt;
+      if (!isNew && (known.acknowledgedAt !== undefined || !this.#context.plugin.news)) return;
+      if (log.state.tagOf(message.map) === message) await this.#takeTag(message, isNew, shuffle, log, kafka);
+    } else if (message.type === 'assigned') {
+      for (const tag of log.state.tags()) await this.#takeTag(tag, true, shuffle, log, kafka);
+    } else if (message.type === 'receipt' && attempt?.fetchedAt === undefined) this.note(message);
     else if (message.type === 'reduced' && this.record.receipts[message.reducer]?.heaviest.length === 0)
       this.note(message);
   }
 
-  async #takeTag(tag: Tag, shuffle: Shuffle, kafka: MessageLog): Promise<void> {
-    const known = this.record.tags[tag.map];
-    if (known && (known.acknowledgedAt !== undefined || !this.#context.plugin.news)) return;
-    const sizes = new Array<number>(shuffle.reducers).fill(0);
-    for (const index of await Promise.all(tag.indexes.map((_, lane) => readIndex(kafka, shuffle, tag, lane)))) {
-      for (const [bucket, segments] of Object.entries(index.buckets)) {
-        sizes[Number(bucket) % shuffle.reducers] += sum(
-          segments.map(({ recordBytes, records }) => recordBytes + records),
-        );
-      }
-    }
-    if (!this.record.tags[tag.map]) {
-      const { indexes: _indexes, ...kept } = tag;
+  async #takeTag(tag: Tag, record: boolean, shuffle: Shuffle, log: CommitLog, kafka: MessageLog): Promise<void> {
+    const buckets = await bucketSizes(kafka, shuffle, tag, 1, this.#context.clock).catch((error) => {
+      // A reducer will revoke it.
+      if (!isLoss(error)) throw error;
+    });
+    if (!buckets) return;
+    const sizes = reducerSizes(buckets, shuffle, log.state.assignment);
+    if (record) {
+      const { indexes: _indexes, epoch: _epoch, digest: _digest, ...kept } = tag;
       this.#context.metrics.count('general');
       this.note({ ...kept, columns: heatColumns(sizes) });
     }

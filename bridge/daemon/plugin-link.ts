@@ -7,7 +7,7 @@ import type { Logger } from '../base/logger.ts';
 import { MIB } from '../base/units.ts';
 import { Notifier } from '../base/waiting.ts';
 import type { SchedulerNews } from '../control/messages.ts';
-import { type Acknowledgement, type JobNews, PLUGIN, PLUGIN_FORMAT } from './plugin-protocol.ts';
+import { type Acknowledgement, type JobNews, PLUGIN, PLUGIN_FORMATS } from './plugin-protocol.ts';
 
 export interface PluginListener {
   /** The news has changed, or the plugin has come or gone. */
@@ -26,12 +26,14 @@ export class PluginLink {
   /** Undefined while no plugin is connected. */
   news: SchedulerNews | undefined;
   readonly #listener: PluginListener;
+  readonly #cluster: string;
   readonly #log: Logger;
   readonly #server: Server = createServer({ noDelay: true }, (socket) => this.#serve(socket));
   readonly #drained = new Notifier();
   #socket: Socket | undefined;
 
-  constructor(listener: PluginListener, log: Logger) {
+  constructor(listener: PluginListener, cluster: string, log: Logger) {
+    this.#cluster = cluster;
     this.#listener = listener;
     this.#log = log;
   }
@@ -89,11 +91,14 @@ export class PluginLink {
   }
 
   #greet(socket: Socket, form: Form): void {
-    if (form.type !== 'hello' || form.as(PLUGIN.hello).format !== PLUGIN_FORMAT)
-      throw new Error(`it is not a scheduler plugin of format ${PLUGIN_FORMAT}`);
-    const earlier = this.#socket;
+    const hello = form.type === 'hello' ? form.as(PLUGIN.hello) : undefined;
+    if (!hello || !PLUGIN_FORMATS.includes(hello.format))
+      throw new Error(`it is not a scheduler plugin of format ${PLUGIN_FORMATS.join(' or ')}`);
+    if (hello.cluster !== undefined && hello.cluster !== this.#cluster)
+      throw new Error(`its JobTracker belongs to the cluster ${hello.cluster}, not ${this.#cluster}`);
+    // A JobTracker that has restarted has closed its old link, or that falls silent and is closed here.
+    if (this.#socket) throw new Error('a scheduler plugin is connected already');
     this.#socket = socket;
-    earlier?.destroy();
     this.#log.info('the scheduler plugin has connected');
     this.#listener.onConnect();
   }

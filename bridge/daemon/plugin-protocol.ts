@@ -1,11 +1,12 @@
 import * as z from 'zod/mini';
-import { flag, fraction, nested, number, text } from '../base/form.ts';
+import { flag, fraction, nested, number, optionalText, text } from '../base/form.ts';
 
-export const PLUGIN_FORMAT = '1';
+export const PLUGIN_FORMATS = ['1', '2'];
 
 /** What the scheduler plugin and the daemon say to each other, one form a line. PluginProtocol.java is the other side. */
 export const PLUGIN = {
-  hello: z.object({ format: text }),
+  /** Since format 2 it names the cluster, if the JobTracker has been told it. */
+  hello: z.object({ format: text, cluster: optionalText }),
   /** SchedulerNews describes the fields. */
   news: z.object({
     ...{ work: number, all: number, trackers: number, noMaps: flag, noReduces: flag, expiryMs: number },

@@ -1,13 +1,17 @@
 import { BridgeError, messageOf } from '../base/errors.ts';
+import { mapLimited } from '../base/waiting.ts';
 import { JOB_ID, parseAttempt } from '../hadoop/ids.ts';
 import type { AttemptState, JobState, Master } from '../hadoop/master.ts';
 import { emptyRecord, type JobFacts } from '../history/job-record.ts';
 import { type Journal, type JournalFile, JournalWriter, readRecord } from '../history/journal.ts';
+import { isRefusal } from '../shuffle/cleaner.ts';
 import { SHUFFLE_ID, type Shuffle } from '../shuffle/messages.ts';
 import { JobSession, type SessionContext } from './job-session.ts';
 import type { JobNews } from './plugin-protocol.ts';
 
 export const MAX_SESSIONS = 1000;
+const CHECKS_AT_ONCE = 8;
+const CLEANING_MS = 600_000;
 
 /** The open job sessions. */
 export class Sessions {
@@ -42,20 +46,21 @@ export class Sessions {
   }
 
   /** A client or a sweep says that this job exists. */
-  register(facts: JobFacts, shuffle: Shuffle | undefined): JobSession {
-    const session = this.#sessionFor(facts.job, shuffle?.id);
+  async register(facts: JobFacts, shuffle: Shuffle | undefined): Promise<void> {
+    await this.#supersede(facts.job, shuffle);
+    const session = this.#sessionFor(facts.job);
     session.describe(facts);
     if (shuffle) session.attachShuffle(shuffle);
-    return session;
   }
 
   onJobNews(news: JobNews): void {
     if (news.state !== 'running' && !this.#open.has(news.job)) return;
     this.#inBackground(news.job, async () => {
-      const session = this.#sessionFor(news.job, news.run || undefined);
+      const session = this.#sessionFor(news.job);
       const firstNews = !session.live().informed;
       session.onJobNews(news);
-      if (news.state !== 'running') await this.#end(session, news.state);
+      // Anybody can pose as the plugin, so an end is the master's to confirm.
+      if (news.state !== 'running') await this.check(session);
       else if (firstNews && !session.record.run && SHUFFLE_ID.test(news.run)) {
         const heading = await this.#context.storage.heading(news.run).catch(() => undefined);
         if (heading?.shuffle?.id === news.run) session.attachShuffle(heading.shuffle);
@@ -67,25 +72,26 @@ export class Sessions {
   onTaskStatus(attempt: string, host: string, state: AttemptState, progress: number, launched = false): void {
     const id = parseAttempt(attempt);
     if (!id || (!launched && !this.#open.has(id.job))) return;
-    this.#inBackground(id.job, async () =>
-      this.#sessionFor(id.job, undefined).onTaskStatus(id, attempt, host, state, progress),
-    );
+    this.#inBackground(id.job, async () => this.#sessionFor(id.job).onTaskStatus(id, attempt, host, state, progress));
   }
 
   /** Asks the master about a job, and ends its session if the job is over. */
   async check(session: JobSession): Promise<void> {
-    const { state, job } = session.record;
-    const now = state === 'running' ? await this.#master.stateOf(job) : state;
-    if (now !== 'running') await this.#end(session, now);
+    const state = await this.#stateOf(session);
+    if (state !== 'running') await this.#end(session, state);
   }
 
-  /** The plugin reports the ends of the jobs that it knows, so only the others need asking about. */
+  /** Asks about each job that the plugin does not report as running. It does not wait for a clean-up, which may hang. */
   async checkAll(): Promise<void> {
-    for (const session of this.all()) {
+    const due = this.all().filter((session) => {
       const { informed, ended } = session.live();
-      const known = informed && this.#context.plugin.news?.events[session.record.job] !== undefined;
-      if (ended || !known) await this.check(session).catch((error) => this.#logFailure(session.record.job, error));
-    }
+      return ended || !informed || this.#context.plugin.news?.events[session.record.job] === undefined;
+    });
+    await mapLimited(due, CHECKS_AT_ONCE, async (session) => {
+      const { job } = session.record;
+      const state = await this.#stateOf(session).catch((error) => this.#logFailure(job, error));
+      if (state && state !== 'running') this.#inBackground(job, () => this.#end(session, state));
+    });
   }
 
   /** Adds a client's diagnosis to a job, whose session may have closed a moment ago. */
@@ -96,21 +102,46 @@ export class Sessions {
     session?.note(entry);
     if (!file) return;
     const writer = new JournalWriter(file);
-    writer.append(entry);
-    writer.close();
+    try {
+      writer.append(entry);
+    } finally {
+      writer.close();
+    }
   }
 
   close(): void {
     for (const session of this.all()) session.close();
   }
 
-  #sessionFor(job: string, shuffleId: string | undefined): JobSession {
+  async #stateOf({ record }: JobSession): Promise<JobState> {
+    return record.state === 'running' ? this.#master.stateOf(record.job) : record.state;
+  }
+
+  /**
+   * A restarted JobTracker can give an id out again. Only the new shuffle's own log can show that, and the old one's
+   * data is left to the sweep.
+   */
+  async #supersede(job: string, shuffle: Shuffle | undefined): Promise<void> {
+    const open = this.#open.get(job);
+    const known = open?.record.run;
+    if (!open || !known || !shuffle || known.id === shuffle.id) return;
+    const { storage } = this.#context;
+    const exists = !shuffle.ownsTopic || (await storage.idsInKafka()).includes(shuffle.id);
+    const heading = exists ? await storage.heading(shuffle.id, shuffle.ownsTopic ? undefined : shuffle) : undefined;
+    if (heading?.submitted?.job !== job) {
+      throw new BridgeError('REFUSED', `${job} already has a shuffle, and the log of ${shuffle.id} does not name it.`);
+    }
+    const now = await storage.heading(known.id, known).catch(() => undefined);
+    if (now?.submitted?.job === job && (now.shuffle?.openedAt ?? 0) > (heading.shuffle?.openedAt ?? 0))
+      throw new BridgeError('REFUSED', `${job} already has a later shuffle than ${shuffle.id}.`);
+    open.note({ type: 'ended', at: this.#context.clock.now(), state: 'unknown' });
+    this.#close(open);
+  }
+
+  #sessionFor(job: string): JobSession {
     if (!JOB_ID.test(job)) throw new BridgeError('BAD_FORMAT', `"${job}" is not a job id.`);
     const open = this.#open.get(job);
-    const sameJob = shuffleId === undefined || open?.record.run === undefined || open.record.run.id === shuffleId;
-    if (open && sameJob) return open;
-    // The JobTracker has restarted and given out the id again.
-    if (open) this.#inBackground(job, () => this.#end(open, 'unknown'));
+    if (open) return open;
     if (this.#open.size >= MAX_SESSIONS) {
       throw new BridgeError(
         'LIMIT_EXCEEDED',
@@ -129,7 +160,18 @@ export class Sessions {
   }
 
   async #end(session: JobSession, state: Exclude<JobState, 'running'>): Promise<void> {
-    await session.end(state);
+    try {
+      await session.end(state);
+    } catch (error) {
+      // From here on the sweep keeps trying.
+      const endedMs = this.#context.clock.now() - (session.record.endedAt ?? 0);
+      if (isRefusal(error) || endedMs > CLEANING_MS) this.#close(session);
+      throw error;
+    }
+    this.#close(session);
+  }
+
+  #close(session: JobSession): void {
     session.close();
     if (this.#open.get(session.record.job) !== session) return;
     this.#open.delete(session.record.job);

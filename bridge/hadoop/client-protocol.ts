@@ -9,14 +9,14 @@ export const CLIENT = {
   /** What Hadoop printed on stdout, in base64. */
   printed: z.object({ bytes: text }),
   failure: z.object({ error: text, trace: text, exit: number }),
-  /** The job as Streaming has parsed it, with its -file arguments. */
-  parsed: z.object({ output: optionalText, file: group(text), conf: group(text) }),
-  /** From Node. `handOver` leaves the whole job to Hadoop's own client. */
-  instructions: z.object({ handOver: flag, adapter: flag, password: optionalText, swap: group(text) }),
+  /** The job as Streaming has parsed it, with its -file arguments. `elsewhere` is for another cluster's master. */
+  parsed: z.object({ output: optionalText, elsewhere: flag, file: group(text), conf: group(text) }),
+  /** From Node. `handOver` leaves the whole job to Hadoop's own client. `consulted` are names, with spaces. */
+  instructions: z.object({ handOver: flag, adapter: flag, secrets: optionalText, consulted: text, swap: group(text) }),
   submitted: z.object({ job: text, name: text, url: optionalText, maps: number }),
   /** From Node. Each is answered by the message that it names, or by a failure. */
   question: z.object({
-    ask: z.enum(['status', 'events', 'diagnostics', 'counters', 'queue', 'kill']),
+    ask: z.enum(['status', 'events', 'diagnostics', 'counters', 'queue', 'kill', 'discard']),
     from: number,
     attempt: optionalText,
   }),
@@ -37,6 +37,8 @@ export const CLIENT = {
     ...{ freeMapSlots: number, freeReduceSlots: number },
   }),
   kill: z.object({}),
+  /** The output folder that the job made has been removed. */
+  discard: z.object({}),
 };
 
 export type ClientMessage<Name extends keyof typeof CLIENT> = z.output<(typeof CLIENT)[Name]>;

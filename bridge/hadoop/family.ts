@@ -23,6 +23,8 @@ export interface Family {
   clientKnowsOutcome: boolean;
   /** Whether counters that a combiner reports reach the job. */
   keepsCombinerCounters: boolean;
+  /** For a directory that all users write to. Before Hadoop 2 HDFS has no sticky bit. */
+  sharedDirectoryMode: string;
   /** The property that is `local` for a job that runs in its client. */
   localModeProperty: string;
   /** Absent where a bridge job does not tune that. */

@@ -8,7 +8,7 @@ export type Properties = Record<string, string>;
 export type SiteFiles = Record<string, Properties>;
 
 /** One element in the parser's ordered form: `{ name: children, ':@': attributes }`. */
-type Element = Record<string, Element[]> & { '#text'?: string; ':@'?: { href?: string } };
+type Element = Record<string, Element[]> & { '#text'?: string; ':@'?: Record<string, string> };
 
 const MAX_INCLUDE_DEPTH = 10;
 /** Hadoop's own limit. */
@@ -32,9 +32,9 @@ function parse(file: string): Element[] {
   }
 }
 
-function* propertiesIn(elements: Element[], file: string, depth: number): Generator<Element[]> {
+function* propertiesIn(elements: Element[], file: string, depth: number): Generator<Element> {
   for (const element of elements) {
-    if (element.property) yield element.property;
+    if (element.property) yield element;
     else if (element.configuration) yield* propertiesIn(element.configuration, file, depth);
     else if (element.include) {
       if (depth >= MAX_INCLUDE_DEPTH) {
@@ -48,9 +48,10 @@ function* propertiesIn(elements: Element[], file: string, depth: number): Genera
   }
 }
 
-function textOf(property: Element[], name: string): string {
-  const children = property.find((child) => child[name])?.[name] ?? [];
-  return children.map((child) => child['#text'] ?? '').join('');
+/** Hadoop 3 also takes a property's parts as attributes. */
+function textOf(element: Element, name: string): string {
+  const children = element.property.find((child) => child[name])?.[name];
+  return children?.map((child) => child['#text'] ?? '').join('') ?? element[':@']?.[name] ?? '';
 }
 
 /** Reads Hadoop configuration files in order. A later value wins unless an earlier one is final. */

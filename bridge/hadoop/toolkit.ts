@@ -59,7 +59,8 @@ async function compile(profile: HadoopProfile, jdk: Jdk, jars: string[], folder:
   await tool('jar', 'cf', 'client.jar', '-C', 'client', '.', '-C', 'adapter', '.');
   if (profile.family.hasControlPlane) {
     await javac('plugin', 'plugin');
-    await tool('jar', 'cf', 'mrbridge-plugin.jar', '-C', 'plugin', '.', '-C', 'adapter', 'org/mrbridge/Form.class');
+    const borrowed = ['Form', 'Accounts'].flatMap((name) => ['-C', 'adapter', `org/mrbridge/${name}.class`]);
+    await tool('jar', 'cf', 'mrbridge-plugin.jar', '-C', 'plugin', '.', ...borrowed);
     await javac('worker', 'worker');
     await tool('jar', 'cf', 'mrbridge-worker.jar', '-C', 'worker', '.');
   }

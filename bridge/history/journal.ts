@@ -73,8 +73,13 @@ export class JournalWriter {
     checkFormat(path, content);
     this.#descriptor = openSync(path, 'a');
     const whole = content.lastIndexOf('\n') + 1;
-    ftruncateSync(this.#descriptor, whole);
-    if (whole === 0) writeFileSync(this.#descriptor, HEADING);
+    try {
+      ftruncateSync(this.#descriptor, whole);
+      if (whole === 0) writeFileSync(this.#descriptor, HEADING);
+    } catch (error) {
+      closeSync(this.#descriptor);
+      throw error;
+    }
   }
 
   append(entry: JournalEntry): void {

@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events';
 import type { Broker } from 'kafkajs';
 import { retry, until, withDeadline } from '../base/waiting.ts';
 import { Connection, type KafkaOptions } from './connection.ts';
-import { explain, faultType, mayPass } from './faults.ts';
+import { explain, faultType, mayPass, passingFaults } from './faults.ts';
 import type { Connect, LogPartition, LogRecord, MessageLog, TopicSpec } from './log.ts';
 import { produce } from './produce.ts';
 
@@ -17,6 +17,7 @@ const REQUEST_MS = 20_000;
 const DELETION_MS = 2000;
 const MAX_REPLICAS = 3;
 const LATEST = -1;
+const EARLIEST = -2;
 
 export function connectTo(options: KafkaOptions): Connect {
   return (retryTimeoutMs) => new KafkaClient(options, retryTimeoutMs);
@@ -49,20 +50,18 @@ export class KafkaClient implements MessageLog {
       const topics = [{ topic, partitions: [{ partition, fetchOffset: String(offset), maxBytes }] }];
       const response = await leader.fetch({ maxWaitTime: waitMs, isolationLevel: 0, topics });
       const stored: { offset: string; value: Buffer | null }[] = response.responses[0]?.partitions[0]?.messages ?? [];
-      const records = stored
+      return stored
         .map((record) => ({ offset: Number(record.offset), value: record.value ?? Buffer.alloc(0) }))
         .filter((record) => record.offset >= offset);
-      if (records.some((record, i) => record.offset !== offset + i)) throw new Error('its offsets have a gap');
-      return records;
     });
   }
 
-  endOffset({ topic, partition }: LogPartition): Promise<number> {
-    return this.#request(`read ${topic}`, async (connection) => {
-      const leader = (await connection.leader(topic, partition)) as FullBroker;
-      const topics = [{ topic, partitions: [{ partition, timestamp: LATEST }] }];
-      return Number((await leader.listOffsets({ isolationLevel: 0, topics })).responses[0].partitions[0].offset);
-    });
+  startOffset(of: LogPartition): Promise<number> {
+    return this.#offsetAt(of, EARLIEST);
+  }
+
+  endOffset(of: LogPartition): Promise<number> {
+    return this.#offsetAt(of, LATEST);
   }
 
   partitionCount(topic: string): Promise<number> {
@@ -73,15 +72,22 @@ export class KafkaClient implements MessageLog {
     });
   }
 
-  /** It is replicated up to three times, as the cluster allows. */
-  async createTopic({ topic, partitions, config }: TopicSpec): Promise<void> {
+  async createTopic({ topic, partitions, replicas, config }: TopicSpec): Promise<void> {
     await this.#request(`create ${topic}`, async (connection) => {
       const controller = (await connection.controller()) as FullBroker;
-      const replicationFactor = Math.min(MAX_REPLICAS, (await connection.cluster()).getNodeIds().length);
-      const settings = { 'min.insync.replicas': Math.max(1, replicationFactor - 1), ...config };
-      const configEntries = Object.entries(settings).map(([name, value]) => ({ name, value: String(value) }));
-      const topics = [{ topic, numPartitions: partitions, replicationFactor, configEntries }];
-      await controller.createTopics({ topics, timeout: REQUEST_MS }).catch(tolerate('TOPIC_ALREADY_EXISTS'));
+      const alive = (await connection.cluster()).getNodeIds().length;
+      const create = (replicationFactor: number): Promise<unknown> => {
+        const settings = { 'min.insync.replicas': Math.min(2, Math.max(1, replicationFactor - 1)), ...config };
+        const configEntries = Object.entries(settings).map(([name, value]) => ({ name, value: String(value) }));
+        const topics = [{ topic, numPartitions: partitions, replicationFactor, configEntries }];
+        return controller.createTopics({ topics, timeout: REQUEST_MS }).catch(tolerate('TOPIC_ALREADY_EXISTS'));
+      };
+      if (replicas || alive === 1) return create(replicas || 1);
+      // Two live brokers may be three with one down, and a topic keeps its replicas for good.
+      return create(MAX_REPLICAS).catch((error) => {
+        tolerate('INVALID_REPLICATION_FACTOR')(error);
+        return create(alive);
+      });
     });
   }
 
@@ -90,7 +96,11 @@ export class KafkaClient implements MessageLog {
       const controller = (await connection.controller()) as FullBroker;
       await controller
         .deleteTopics({ topics: [topic], timeout: REQUEST_MS })
-        .catch(tolerate('UNKNOWN_TOPIC_OR_PARTITION'));
+        .catch(tolerate('UNKNOWN_TOPIC_OR_PARTITION'))
+        // To the versions that kafkajs speaks, a broker has no better way of saying so.
+        .catch((error) => {
+          throw faultType(error) === 'INVALID_REQUEST' ? { type: 'TOPIC_DELETION_DISABLED' } : error;
+        });
     });
     // kafkajs would go on asking for the deleted topic's metadata, and fail on it.
     this.#connection?.drop(new Error('a topic was deleted'));
@@ -114,8 +124,20 @@ export class KafkaClient implements MessageLog {
     this.#connection?.drop(this.#closed.signal.reason);
   }
 
+  #offsetAt({ topic, partition }: LogPartition, timestamp: number): Promise<number> {
+    return this.#request(`read ${topic}`, async (connection) => {
+      const leader = (await connection.leader(topic, partition)) as FullBroker;
+      const topics = [{ topic, partitions: [{ partition, timestamp }] }];
+      return Number((await leader.listOffsets({ isolationLevel: 0, topics })).responses[0].partitions[0].offset);
+    });
+  }
+
   async #request<T>(doing: string, send: (connection: Connection) => Promise<T>): Promise<T> {
-    const policy = { retryTimeoutMs: this.#retryTimeoutMs, signal: this.#closed.signal, worthRetrying: mayPass };
+    const policy = {
+      retryTimeoutMs: this.#retryTimeoutMs,
+      signal: this.#closed.signal,
+      worthRetrying: passingFaults(),
+    };
     try {
       return await retry(policy, () => this.#attempt(send, this.#brokers.length));
     } catch (error) {
@@ -136,7 +158,7 @@ export class KafkaClient implements MessageLog {
         this.#brokers = [...this.#brokers.slice(1), this.#brokers[0]];
       // Requests that shared the connection are told only that it broke: this fault may not be theirs.
       connection.drop(new Error('the connection broke'));
-      if (!connection.reached && untried > 1 && mayPass(error, 0)) return this.#attempt(send, untried - 1);
+      if (!connection.reached && untried > 1 && mayPass(error)) return this.#attempt(send, untried - 1);
       throw error;
     }
   }

@@ -2,20 +2,37 @@ import { setMaxListeners } from 'node:events';
 import net from 'node:net';
 import tls from 'node:tls';
 import kafkajs, { type Assigner, type Broker, type Cluster, type ISocketFactory, type SASLOptions } from 'kafkajs';
-import RequestQueue from 'kafkajs/src/network/requestQueue/index.js';
+import { authorities } from '../base/trust.ts';
+import { registerCodecs } from './codecs.ts';
+import { patchKafkajs } from './patches.ts';
+
+/** All in PEM. Without `ca` the machine's authorities are trusted. */
+export interface TlsOptions {
+  ca?: string;
+  cert?: string;
+  key?: string;
+}
 
 export interface KafkaOptions {
   brokers: string[];
-  /** `ca` is PEM text; without it the system's authorities are trusted. */
-  tls?: { ca?: string };
+  /** What a broker's quotas go by. */
+  clientId?: string;
+  tls?: TlsOptions;
   sasl?: { mechanism: 'plain' | 'scram-sha-256' | 'scram-sha-512'; username: string; password: string };
 }
 
-// kafkajs 2.2.4 re-arms a 1 ms timer for ever on an idle connection (kafkajs #1704).
-const scheduleCheck = RequestQueue.prototype.scheduleCheckPendingRequests;
-RequestQueue.prototype.scheduleCheckPendingRequests = function scheduleIfPending(this: RequestQueue): void {
-  if (this.pending.length > 0) scheduleCheck.call(this);
-};
+patchKafkajs();
+registerCodecs();
+
+/** Reading a few hundred authorities takes too long to do for every socket. */
+const secureContexts = new WeakMap<TlsOptions, tls.SecureContext>();
+
+function secure(options: TlsOptions): tls.ConnectionOptions {
+  const secureContext =
+    secureContexts.get(options) ?? tls.createSecureContext({ ...options, ca: options.ca ?? authorities() });
+  secureContexts.set(options, secureContext);
+  return { secureContext };
+}
 
 /**
  * One set of sockets to a Kafka cluster, used without a consumer group or kafkajs's producer: a group join costs
@@ -30,9 +47,9 @@ export class Connection {
   constructor(options: KafkaOptions) {
     setMaxListeners(0, this.#dropped.signal);
     const kafka = new kafkajs.Kafka({
-      clientId: 'mrbridge',
+      clientId: options.clientId ?? 'mrbridge',
       brokers: options.brokers,
-      ssl: options.tls,
+      ssl: options.tls && secure(options.tls),
       sasl: options.sasl as SASLOptions | undefined,
       connectionTimeout: 10_000,
       enforceRequestTimeout: false,
@@ -70,7 +87,7 @@ export class Connection {
     const cluster = await this.cluster();
     await cluster.addTargetTopic(topic);
     const [nodeId] = Object.keys(cluster.findLeaderForPartitions(topic, [partition]));
-    if (nodeId === undefined) throw new Error(`partition ${partition} of ${topic} has no leader`);
+    if (!(Number(nodeId) >= 0)) throw new Error(`partition ${partition} of ${topic} has no leader`);
     return cluster.findBroker({ nodeId });
   }
 

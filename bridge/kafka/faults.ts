@@ -3,7 +3,8 @@ import { BridgeError, messageOf } from '../base/errors.ts';
 /** A new topic is unknown to some brokers for a moment, and so is every topic to a broker that is starting. */
 const UNKNOWN_TOPIC_GRACE_MS = 10_000;
 
-const REFUSALS = /AUTHORIZATION_FAILED|TOO_LARGE|POLICY_VIOLATION|INVALID_(CONFIG|REPLICATION|TOPIC)|SASL|DELETION_DIS/;
+const REFUSALS =
+  /AUTHORIZATION_FAILED|TOO_LARGE|POLICY_VIOLATION|INVALID_(CONFIG|REPLICATION|TOPIC|RECORD)|SASL|DELETION_DIS/;
 const UNKNOWN_TOPIC = /UNKNOWN_TOPIC_OR_PARTITION/;
 
 interface KafkaFault {
@@ -27,16 +28,31 @@ export function faultType(error: unknown): string {
 }
 
 /** kafkajs's own `retriable` flag is false for faults that pass, so it is not consulted. */
-export function mayPass(error: unknown, elapsedMs: number): boolean {
+export function mayPass(error: unknown): boolean {
   const type = faultType(error);
-  if (UNKNOWN_TOPIC.test(type)) return elapsedMs < UNKNOWN_TOPIC_GRACE_MS;
   return type !== 'OFFSET_OUT_OF_RANGE' && !REFUSALS.test(type);
+}
+
+/** Judges the faults of one request in turn. An unknown topic's grace starts with the first such answer. */
+export function passingFaults(): (error: unknown, elapsedMs: number) => boolean {
+  let unknownSince: number | undefined;
+  return (error, elapsedMs) => {
+    unknownSince = UNKNOWN_TOPIC.test(faultType(error)) ? (unknownSince ?? elapsedMs) : undefined;
+    return unknownSince === undefined ? mayPass(error) : elapsedMs - unknownSince < UNKNOWN_TOPIC_GRACE_MS;
+  };
+}
+
+function remedy(type: string, doing: string): string {
+  if (type === 'INVALID_RECORD') return 'Give the topic cleanup.policy=delete, since a compacted one needs keys.';
+  if (doing.startsWith('create mrbridge-control')) return 'Have its administrator allow that, or make the topic.';
+  if (!doing.startsWith('create')) return 'Check the mrbridge.kafka settings and the rights of their user.';
+  return 'Have its administrator allow that, set mrbridge.kafka.replicas, or name an existing topic in mrbridge.kafka.topic.';
 }
 
 export function explain(error: unknown, doing: string, brokers: string[]): BridgeError {
   const type = faultType(error);
   const kafka = `Kafka at ${brokers.join(',')}`;
-  const detail = innermost(error).message ?? messageOf(error);
+  const detail = (innermost(error).message ?? messageOf(error)).trim().replace(/\.$/, '');
   const cause = { cause: error };
   if (UNKNOWN_TOPIC.test(type)) {
     return new BridgeError('NOT_FOUND', `${kafka} could not ${doing}: the topic does not exist.`, cause);
@@ -44,12 +60,14 @@ export function explain(error: unknown, doing: string, brokers: string[]): Bridg
   if (type === 'OFFSET_OUT_OF_RANGE') {
     return new BridgeError('NOT_FOUND', `${kafka} could not ${doing}: the records have expired or are gone.`, cause);
   }
-  if (REFUSALS.test(type)) {
-    const next = doing.startsWith('create')
-      ? 'Have its administrator allow that, or name an existing topic in mrbridge.kafka.topic.'
-      : 'Check the mrbridge.kafka settings and the rights of their user.';
-    return new BridgeError('REFUSED', `${kafka} refused to ${doing}: ${detail}. ${next}`, cause);
+  if (type === 'TOPIC_DELETION_DISABLED') {
+    return new BridgeError('UNSUPPORTED', `${kafka} cannot ${doing}: it has delete.topic.enable=false.`, cause);
   }
-  const next = 'Check that the broker is up and can be reached from this machine.';
+  if (REFUSALS.test(type)) {
+    return new BridgeError('REFUSED', `${kafka} refused to ${doing}: ${detail}. ${remedy(type, doing)}`, cause);
+  }
+  const next = /certificate/i.test(detail)
+    ? 'Check mrbridge.kafka.tls.ca, and mrbridge.kafka.tls.cert if the broker asks for one.'
+    : 'Check that the broker is up and can be reached from this machine.';
   return new BridgeError('UNREACHABLE', `${kafka} could not be reached to ${doing}: ${detail}. ${next}`, cause);
 }

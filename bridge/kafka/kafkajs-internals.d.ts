@@ -26,3 +26,17 @@ declare module 'kafkajs/src/protocol/requests/produce/index.js' {
   const versions: unknown;
   export default versions;
 }
+
+declare module 'kafkajs/src/protocol/requests/metadata/index.js' {
+  const request: {
+    versions: string[];
+    protocol(which: { version: string }): (options: object) => {
+      response: { parse(answer: unknown): Promise<unknown> };
+    };
+  };
+  export default request;
+}
+
+declare module 'kafkajs/src/protocol/requests/createTopics/index.js' {
+  export { default } from 'kafkajs/src/protocol/requests/metadata/index.js';
+}

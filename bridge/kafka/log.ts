@@ -11,6 +11,8 @@ export interface LogRecord {
 export interface TopicSpec {
   topic: string;
   partitions: number;
+  /** By default three, or as many as there are brokers. */
+  replicas?: number;
   config: Record<string, string | number>;
 }
 
@@ -21,18 +23,25 @@ export interface TopicSpec {
 export interface MessageLog {
   /** Stores the values as one batch on every in-sync replica, and returns the offset of the first. */
   append(to: LogPartition, ...values: Buffer[]): Promise<number>;
-  /** Records from `offset` on, without gaps. The first batch comes whole, however small `maxBytes` is. */
+  /**
+   * Records from `offset` on. The first batch comes whole, however small `maxBytes` is. An empty answer proves
+   * nothing: a broker gives one under a quota, and so does a new leader for a moment.
+   */
   read(from: LogPartition, offset: number, maxBytes: number, waitMs: number): Promise<LogRecord[]>;
+  /** The first offset that has not expired. */
+  startOffset(of: LogPartition): Promise<number>;
   endOffset(of: LogPartition): Promise<number>;
   partitionCount(topic: string): Promise<number>;
   /** Succeeds if the topic is already there. */
   createTopic(spec: TopicSpec): Promise<void>;
-  /** Succeeds if the topic is already gone. */
+  /** Succeeds if the topic is already gone. UNSUPPORTED where deletion is turned off. */
   deleteTopic(topic: string): Promise<void>;
   listTopics(): Promise<string[]>;
   /** Fails whatever is under way. */
   close(): void;
 }
+
+export type Partitions = Pick<MessageLog, 'append' | 'read' | 'startOffset' | 'endOffset'>;
 
 /** Opens a connection that retries for so long. A broker serves one in order, so a long poll needs its own. */
 export type Connect = (retryTimeoutMs: number) => MessageLog;

@@ -75,8 +75,11 @@ export class SortedRunStore {
     return this.#merge([...this.#inMemory, ...this.#onDisk]);
   }
 
+  /** Drops all that it holds. It can be filled again. */
   close(): void {
     for (const { data } of this.#onDisk.splice(0)) data.close();
+    this.#inMemory = [];
+    this.#reservedBytes = 0;
   }
 
   #merge(runs: SortedRun<Buffer | SpillFile>[]): EntrySource {

@@ -1,3 +1,4 @@
+import type { Digest } from './digest.ts';
 import type { KeyFieldOrder } from './key-field-order.ts';
 import { KEY_LENGTH, type Keys, type RecordTable, ROW, START } from './record-table.ts';
 
@@ -36,13 +37,16 @@ export class Sorter {
   }
 
   /** The sorted ids of each bucket that has any. */
-  *sortedBuckets(): Generator<[bucket: number, ids: Int32Array]> {
+  *sortedBuckets(): Generator<[bucket: number, ids: Int32Array, digest: Digest]> {
     const ends = this.#groupByBucket();
     for (let bucket = 0, start = 0; bucket < this.#buckets; start = ends[bucket++]) {
       if (ends[bucket] === start) continue;
       const ids = this.#table.ids.subarray(start, ends[bucket]);
+      // Before the sort, while the ids still walk through memory in order.
+      const { kernel } = this.#table;
+      const hash = kernel.digest(ids.byteOffset, ids.length) >>> 0;
       this.#sort(ids);
-      yield [bucket, ids];
+      yield [bucket, ids, [kernel.digestedRecords(), hash]];
     }
   }
 

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { closeSync, openSync, readSync, unlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { BridgeError, hasCode } from '../base/errors.ts';
+import { BridgeError, hasCode, messageOf } from '../base/errors.ts';
 import type { Read } from './sorted-run-reader.ts';
 
 /** A scratch file that loses its name as soon as it is open, so not even `kill -9` leaves it behind. */
@@ -25,7 +25,7 @@ export class SpillFile {
   reader(): Read {
     let position = 0;
     return (into) => {
-      const count = readSync(this.#descriptor, into, 0, into.length, position);
+      const count = this.#guard(() => readSync(this.#descriptor, into, 0, into.length, position));
       position += count;
       return count;
     };
@@ -35,11 +35,14 @@ export class SpillFile {
     closeSync(this.#descriptor);
   }
 
-  #guard<T>(write: () => T): T {
+  #guard<T>(use: () => T): T {
     try {
-      return write();
+      return use();
     } catch (error) {
-      if (!hasCode(error, 'ENOSPC', 'EDQUOT', 'EFBIG')) throw error;
+      if (!hasCode(error, 'ENOSPC', 'EDQUOT', 'EFBIG')) {
+        const what = `A reducer cannot spill to ${this.#folder}: ${messageOf(error)}.`;
+        throw new BridgeError('REFUSED', `${what} Check this worker's disk, and its limit on open files.`);
+      }
       const next = 'Free some space under mapred.local.dir, or use more reducers.';
       throw new BridgeError('DISK_FULL', `The disk is full at ${this.#folder}, where a reducer spills. ${next}`);
     }

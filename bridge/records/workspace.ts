@@ -2,7 +2,7 @@ import { setFlagsFromString } from 'node:v8';
 import { base64 } from '#kernel';
 import { KIB, sum } from '../base/units.ts';
 
-/** What ../kernel exports, and documents. A place in its memory is a view's `byteOffset`. */
+/** What ./kernel exports, and documents. A place in its memory is a view's `byteOffset`. */
 export interface Kernel {
   attach(arena: number, rows: number, scratch: number, slotBits: number): void;
   keepLines(from: number, end: number, rowCount: number): number;
@@ -12,6 +12,8 @@ export interface Kernel {
   closeLines(): void;
   sort(arena: number, rows: number, ids: number, count: number): void;
   pack(ids: number, count: number, separatorLength: number, block: number, room: number): number;
+  digest(ids: number, count: number): number;
+  digestedRecords(): number;
   packedBytes(): number;
   packedRecords(): number;
   packedRecordBytes(): number;

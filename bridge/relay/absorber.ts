@@ -12,6 +12,8 @@ const BEATS_PER_EXPIRY = 4;
 const KEEP_ALIVES_PER_SECOND = 25;
 /** Wakes are held to the rate that the JobTracker gives its trackers by default. */
 const WAKES_PER_SECOND = 100;
+/** How long a heartbeat that can wait does so for a task's set-up to end. */
+const SET_UP_MS = 2000;
 
 /** What the JobTracker last heard from the tracker, and said. */
 interface Acknowledged {
@@ -50,6 +52,23 @@ function sentOnce(task: TaskStatus): boolean {
   return task.diagnostics !== '' || task.failedFetches > 0 || (task.hasCounters && task.state === 'RUNNING');
 }
 
+/**
+ * A TaskTracker drops what it learns of a task while a heartbeat is out, and a task that fails in set-up has no log to
+ * say why. So while one is being set up, no heartbeat may be out for long.
+ */
+export function isSettingUp({ status }: Heartbeat): boolean {
+  return status.tasks.some(({ state }) => state === 'UNASSIGNED');
+}
+
+export function reportsFailure({ status }: Heartbeat): boolean {
+  return status.tasks.some(({ state }) => state.startsWith('FAILED'));
+}
+
+/** Whether all that it says will still be said, and be as much use, a little later. */
+function canWait({ status }: Heartbeat): boolean {
+  return status.tasks.every((task) => stillReported(task) && !sentOnce(task) && task.state !== 'COMMIT_PENDING');
+}
+
 /** Whether the JobTracker may have something for this tracker that it did not have `before`. */
 function concerns(
   { status, acceptNewTasks }: Heartbeat,
@@ -71,6 +90,7 @@ export class Absorber {
   #last: Acknowledged | undefined;
   #newsHeard: SchedulerNews | undefined;
   #wokenAt: number | undefined;
+  #settingUpSince: number | undefined;
   readonly #place: number;
 
   /** `place`, from 0 to below 1, is this tracker's in the queue when news wakes all of them at once. */
@@ -90,6 +110,9 @@ export class Absorber {
     if (!last || heartbeat.restarted || heartbeat.initialContact || heartbeat.responseId !== last.responseId) {
       return 'unacknowledged';
     }
+    this.#settingUpSince = isSettingUp(heartbeat) ? (this.#settingUpSince ?? now) : undefined;
+    const waited = now - (this.#settingUpSince ?? Number.NEGATIVE_INFINITY);
+    if (news && waited < Math.min(SET_UP_MS, news.expiryMs / BEATS_PER_EXPIRY) && canWait(heartbeat)) return undefined;
     if (fingerprint(heartbeat, tasks) !== last.fingerprint) return 'changed';
     if (tasks.some(sentOnce)) return 'sent-once';
     if (!news) return now - last.at >= last.intervalMs ? 'keep-alive' : undefined;

@@ -3,22 +3,24 @@ import type { Clock } from '../base/clock.ts';
 import { messageOf } from '../base/errors.ts';
 import type { Logger } from '../base/logger.ts';
 import { MIB } from '../base/units.ts';
-import { Notifier, withDeadline } from '../base/waiting.ts';
+import { backOff, Notifier, withDeadline } from '../base/waiting.ts';
 import {
   type Beacon,
   type Call,
+  type Exchange,
   type NodeReport,
   type Reply,
   type SchedulerNews,
   SILENCE_MS,
 } from '../control/messages.ts';
-import { ControlTopics, follow, intact } from '../control/topics.ts';
+import { ControlTopics, follow, intact, offsetAfter } from '../control/topics.ts';
 import { seal } from '../kafka/envelope.ts';
 import type { Connect, MessageLog } from '../kafka/log.ts';
 
 /** Long enough for a busy machine; the call is then repeated directly, which the JobTracker treats as a duplicate. */
 const REPLY_MS = 5000;
 const POLL_MS = 1000;
+const LONGEST_REST_MS = 300_000;
 
 export interface RouteParts {
   connect: Connect;
@@ -40,6 +42,9 @@ export class BrokerRoute {
   #beacon: Beacon | undefined;
   #heardAt = 0;
   #announced = false;
+  /** Calls that have failed in a row, and the daemon whose beacons count for nothing for a while. */
+  #failures = 0;
+  #distrusted = { epoch: '', until: 0 };
 
   /** It is closed until `listen` has brought it a beacon. */
   constructor(parts: RouteParts) {
@@ -83,15 +88,19 @@ export class BrokerRoute {
   call(header: Buffer, call: Buffer): Promise<Buffer | undefined> {
     const reply = this.#turn.then(async () => {
       if (!this.open) return undefined;
-      return withDeadline(
-        REPLY_MS,
-        undefined,
-        (signal) => this.#exchange(header, call, signal),
-        this.#parts.clock,
-      ).catch((error) => {
+      const { epoch } = this.#beacon as Beacon;
+      const { clock } = this.#parts;
+      try {
+        const answer = await withDeadline(REPLY_MS, undefined, (signal) => this.#exchange(header, call, signal), clock);
+        this.#failures = 0;
+        return answer;
+      } catch (error) {
+        // A daemon that sends beacons and answers nothing must not cost call after call its whole wait.
+        const restMs = backOff(0, Math.min(REPLY_MS * 2 ** this.#failures++, LONGEST_REST_MS), LONGEST_REST_MS);
+        this.#distrusted = { epoch, until: clock.monotonic() + restMs };
         this.#giveUp(messageOf(error));
         return undefined;
-      });
+      }
     });
     this.#turn = reply;
     return reply;
@@ -100,6 +109,13 @@ export class BrokerRoute {
   /** A report that is lost is replaced by the next. */
   async report(report: Omit<NodeReport, 'type' | 'relay'>): Promise<void> {
     if (this.open) await this.#send({ type: 'report', relay: this.id, ...report }).catch(() => {});
+  }
+
+  /** Tells the daemon of a heartbeat that has gone direct. It may be lost. */
+  tell(header: Buffer, call: Buffer, reply: Buffer): void {
+    const text = (bytes: Buffer): string => bytes.toString('base64');
+    const message: Exchange = { type: 'exchange', header: text(header), call: text(call), reply: text(reply) };
+    if (this.open) this.#kafka.append(this.#topics.inbox, seal(message, 2)).catch(() => {});
   }
 
   /** Many relays share a partition of replies, so each reads it only while it waits for one of its own. */
@@ -114,7 +130,7 @@ export class BrokerRoute {
     for (;;) {
       signal.throwIfAborted();
       const records = await this.#kafka.read(replies, offset, MIB, POLL_MS);
-      offset += records.length;
+      offset = offsetAfter(records, offset);
       const own = intact<Reply>(records).find((reply) => reply.relay === this.id && reply.sequence === sequence);
       if (own) return own.reply === undefined ? undefined : Buffer.from(own.reply, 'base64');
     }
@@ -125,6 +141,7 @@ export class BrokerRoute {
   }
 
   #onBeacon(beacon: Beacon): void {
+    if (beacon.epoch === this.#distrusted.epoch && this.#parts.clock.monotonic() < this.#distrusted.until) return;
     this.#beacon = beacon;
     this.#heardAt = this.#parts.clock.monotonic();
     if (this.open && !this.#announced) this.#parts.log.info('calls go through Kafka');

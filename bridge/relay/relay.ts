@@ -3,8 +3,8 @@ import { parseAddress } from '../base/address.ts';
 import { systemClock } from '../base/clock.ts';
 import { BridgeError, messageOf } from '../base/errors.ts';
 import type { Logger } from '../base/logger.ts';
-import { pause } from '../base/waiting.ts';
-import { kafkaOptions } from '../config/connections.ts';
+import { backOff, pause } from '../base/waiting.ts';
+import { controlKafkaOptions } from '../config/connections.ts';
 import type { Settings } from '../config/schema.ts';
 import { type CallCounts, gapMs } from '../control/messages.ts';
 import { ConnectionPool } from '../hadoop/ipc/connection-pool.ts';
@@ -24,13 +24,16 @@ import {
 } from '../hadoop/ipc/tracker-protocol.ts';
 import { familyOf } from '../hadoop/versions.ts';
 import { connectTo } from '../kafka/client.ts';
-import { Absorber } from './absorber.ts';
+import { Absorber, isSettingUp, reportsFailure } from './absorber.ts';
 import { BrokerRoute } from './broker-route.ts';
 
 /** The interval that the TaskTracker is given. Its heartbeats no longer cost the master, so they can be frequent. */
 const TICK_MS = 100;
 /** An idle tracker's heartbeat is held this long, and answered the moment that there is work. */
 const HOLD_MS = 2000;
+const WARY_MS = 10_000;
+/** Hadoop's own client rests this long between tries to connect. A TaskTracker never rests after an error. */
+const AWAY_MS = 1000;
 const REPORT_MS = 500;
 const IDLE_REPORT_MS = 5000;
 /** What the daemon is sent by all relays together, until each waits so long that the daemon would forget it. */
@@ -48,6 +51,7 @@ export class Relay {
   readonly #emptyPolls = new Map<string, number>();
   #version: number | undefined;
   #latest: Heartbeat | undefined;
+  #failureAt = Number.NEGATIVE_INFINITY;
 
   constructor(route: BrokerRoute, direct: ConnectionPool, log: Logger) {
     this.#route = route;
@@ -84,14 +88,20 @@ export class Relay {
     this.#version ??= decodeVersionReply(await this.#forward(header, versionCall()));
     const heartbeat = decodeHeartbeat(call, this.#version);
     this.#latest = heartbeat;
+    if (reportsFailure(heartbeat)) this.#failureAt = performance.now();
+    // Failures come in bursts. During one, a tracker that sets tasks up is served just as it would be without a relay.
+    const wary = performance.now() - this.#failureAt < WARY_MS;
+    const tickMs = (): number => (wary ? Math.max(TICK_MS, this.#absorber.stockIntervalMs) : TICK_MS);
     if (!(await this.#mustForward(heartbeat))) {
       this.calls.absorbed++;
-      return quietHeartbeatReply(heartbeat.responseId, TICK_MS);
+      return quietHeartbeatReply(heartbeat.responseId, tickMs());
     }
     const { news } = this.#route;
     this.#absorber.forwarding();
     // A late copy of a first contact would make the JobTracker drop the tracker's tasks, so it is never queued.
-    const reply = await (heartbeat.initialContact ? this.#callDirect(header, call) : this.#forward(header, call));
+    const direct = heartbeat.initialContact || (wary && isSettingUp(heartbeat));
+    const reply = await (direct ? this.#callDirect(header, call) : this.#forward(header, call));
+    if (direct) this.#route.tell(header, call, reply);
     const decoded = decodeHeartbeatReply(reply);
     if (!decoded) return reply;
     this.#absorber.acknowledge(heartbeat, decoded, news, performance.now());
@@ -103,7 +113,7 @@ export class Relay {
         );
       }
     }
-    return withInterval(reply, TICK_MS);
+    return withInterval(reply, tickMs());
   }
 
   async #mustForward(heartbeat: Heartbeat): Promise<boolean> {
@@ -142,7 +152,10 @@ export class Relay {
 
   #callDirect(header: Buffer, call: Buffer): Promise<Buffer> {
     this.calls.direct++;
-    return this.#direct.call(header, call);
+    return this.#direct.call(header, call).catch(async (error) => {
+      await pause(backOff(0, AWAY_MS));
+      throw error;
+    });
   }
 }
 
@@ -165,7 +178,7 @@ export async function runRelay(settings: Settings, log: Logger, signal: AbortSig
     onError: (error) => log.warn({ reason: messageOf(error) }, 'closed a connection'),
   });
   try {
-    const connect = connectTo(kafkaOptions(settings));
+    const connect = connectTo(controlKafkaOptions(settings));
     const route = new BrokerRoute({ connect, clock: systemClock, clusterId: settings['cluster.id'], log, signal });
     BrokerRoute.listen([route]);
     relay = new Relay(route, direct, log);

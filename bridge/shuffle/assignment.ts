@@ -1,11 +1,16 @@
 import type { KafkaOptions } from '../kafka/connection.ts';
+import type { TopicSpec } from '../kafka/log.ts';
 import type { Shuffle } from './messages.ts';
 
-/** What the client tells every agent of a job. It travels in the job's configuration, so it holds no secret. */
+/** What the client tells every agent of a job. */
 export interface Assignment {
   shuffle: Shuffle;
+  /** How to make the shuffle's own topic again. */
+  topicSpec?: TopicSpec;
   knowsNewNames: boolean;
   kafka: KafkaOptions;
+  /** In PEM: what the client trusts beyond its machine's own authorities. */
+  authorities?: string;
   hdfsUrl: string;
   retryTimeoutMs: number;
   compress: 'auto' | 'always' | 'never';
@@ -16,15 +21,27 @@ export interface Assignment {
   pushBudgetBytes: number;
 }
 
-/** In base64, since Hadoop would expand a `${name}` in plain JSON. The agent ships with the job, so versions agree. */
-export function encodeAssignment(assignment: Assignment): string {
-  const { sasl } = assignment.kafka;
-  const kafka = { ...assignment.kafka, sasl: sasl && { ...sasl, password: '' } };
-  return Buffer.from(JSON.stringify({ ...assignment, kafka })).toString('base64url');
+/**
+ * `open` travels in the job's configuration, in base64, since Hadoop would expand a `${name}` in plain JSON. `secrets`
+ * travel in its credentials. The agent ships with the job, so versions agree.
+ */
+export function encodeAssignment(assignment: Assignment): { open: string; secrets: string | undefined } {
+  const { sasl, tls } = assignment.kafka;
+  const kafka = {
+    ...assignment.kafka,
+    sasl: sasl && { ...sasl, password: '' },
+    tls: tls && { ...tls, key: undefined },
+  };
+  return {
+    open: Buffer.from(JSON.stringify({ ...assignment, kafka })).toString('base64url'),
+    secrets: sasl || tls?.key ? JSON.stringify({ password: sasl?.password, key: tls?.key }) : undefined,
+  };
 }
 
-export function decodeAssignment(text: string, password: string): Assignment {
-  const assignment: Assignment = JSON.parse(Buffer.from(text, 'base64url').toString());
+export function decodeAssignment(open: string, secrets = '{}'): Assignment {
+  const assignment: Assignment = JSON.parse(Buffer.from(open, 'base64url').toString());
+  const { password, key } = JSON.parse(secrets);
   if (assignment.kafka.sasl) assignment.kafka.sasl.password = password;
+  if (assignment.kafka.tls) assignment.kafka.tls.key = key;
   return assignment;
 }

@@ -1,71 +1,116 @@
 import { type Clock, systemClock } from '../base/clock.ts';
 import { hasCode } from '../base/errors.ts';
 import { MIB } from '../base/units.ts';
-import { retry } from '../base/waiting.ts';
 import { seal, unseal } from '../kafka/envelope.ts';
-import type { LogPartition, MessageLog } from '../kafka/log.ts';
+import type { LogPartition, LogRecord, Partitions } from '../kafka/log.ts';
+import { readStored } from '../kafka/stored.ts';
+import { NO_RECORDS } from '../records/digest.ts';
 import { CommitState } from './commit-state.ts';
-import { type Index, lanePartition, type Shuffle, type ShuffleMessage, type Tag } from './messages.ts';
+import type { Shuffle, ShuffleMessage } from './messages.ts';
 
-/** Bytes that were corrupted on the way are fetched again; bytes that are corrupt in the log never get better. */
-const REREAD = { retryTimeoutMs: 3000, worthRetrying: (error: unknown): boolean => hasCode(error, 'BAD_FORMAT') };
+export const SHUFFLE_FORMAT = 2;
+
+export type LogPlace = Pick<Shuffle, 'id' | 'topic' | 'logStart'>;
+
+interface Entry {
+  run: string;
+  message: ShuffleMessage;
+}
+
+/** Undefined for what is not a message of a known format. */
+function decode({ value }: LogRecord): Entry | undefined {
+  try {
+    const entry = unseal<Entry>(value);
+    // A tag of format 1 could not be revoked.
+    if (entry.message?.type !== 'tag' || entry.message.epoch !== undefined) return entry;
+    return { ...entry, message: { ...entry.message, epoch: 0, digest: NO_RECORDS } };
+  } catch (error) {
+    if (hasCode(error, 'BAD_FORMAT')) return undefined;
+    throw error;
+  }
+}
 
 /** A shuffle's ordered log. Every reader sees the same order, and so agrees on which attempt of a map won. */
 export class CommitLog {
-  /** As of the last message that was read. */
-  readonly state = new CommitState();
-  readonly #kafka: MessageLog;
-  readonly #shuffle: string;
+  /** As of the last message that was read. It is a new one after `rewind`. */
+  state = new CommitState();
+  /** How many records were somebody else's, damaged, or of a later format. */
+  skipped = 0;
+  readonly #kafka: Partitions;
+  readonly #place: LogPlace;
   readonly #partition: LogPartition;
   readonly #clock: Clock;
   #offset: number;
 
-  constructor(kafka: MessageLog, shuffle: Pick<Shuffle, 'id' | 'topic' | 'logStart'>, clock = systemClock) {
+  constructor(kafka: Partitions, place: LogPlace, clock = systemClock) {
     this.#clock = clock;
     this.#kafka = kafka;
-    this.#shuffle = shuffle.id;
-    this.#partition = { topic: shuffle.topic, partition: 0 };
-    this.#offset = shuffle.logStart;
+    this.#place = place;
+    this.#partition = { topic: place.topic, partition: 0 };
+    this.#offset = place.logStart;
   }
 
-  async publish(message: ShuffleMessage): Promise<void> {
-    await this.#kafka.append(this.#partition, seal({ run: this.#shuffle, message }));
+  /** Returns its offset. */
+  publish(message: ShuffleMessage): Promise<number> {
+    return this.#kafka.append(this.#partition, seal({ run: this.#place.id, message }, SHUFFLE_FORMAT));
   }
 
   /** The next messages that count, waiting up to `waitMs` for some. */
-  async next(waitMs: number): Promise<ShuffleMessage[]> {
-    const entries = await retry({ ...REREAD, clock: this.#clock }, async () => {
-      const records = await this.#kafka.read(this.#partition, this.#offset, MIB, waitMs);
-      return records.map(({ value }) => unseal<{ run: string; message: ShuffleMessage }>(value));
-    });
-    this.#offset += entries.length;
-    return entries
-      .filter(({ run, message }) => run === this.#shuffle && this.state.apply(message))
-      .map(({ message }) => message);
+  next(waitMs: number): Promise<ShuffleMessage[]> {
+    return this.#take(this.#kafka.read(this.#partition, this.#offset, MIB, waitMs));
   }
 
   /** Everything that is in the log now and has not been read yet. */
   async *backlog(): AsyncGenerator<ShuffleMessage> {
-    const end = await this.#kafka.endOffset(this.#partition);
-    while (this.#offset < end) yield* await this.next(100);
+    for (let state: CommitState | undefined; state !== this.state; ) {
+      state = this.state;
+      const end = await this.#kafka.endOffset(this.#partition);
+      if (end < this.#offset) await this.rewind();
+      while (state === this.state && this.#offset < end) yield* await this.#take(this.#readStored());
+    }
   }
-}
 
-export function writeIndex(kafka: MessageLog, shuffle: Shuffle, lane: number, index: Index): Promise<number> {
-  return kafka.append(lanePartition(shuffle, lane), seal(index));
-}
+  async catchUp(): Promise<void> {
+    for await (const _ of this.backlog());
+  }
 
-export function readIndex(
-  kafka: MessageLog,
-  shuffle: Shuffle,
-  tag: Tag,
-  lane: number,
-  clock = systemClock,
-): Promise<Index> {
-  return retry({ ...REREAD, clock }, async () => {
-    const [record] = await kafka.read(lanePartition(shuffle, lane), tag.indexes[lane], 1, 0);
-    const index = record && unseal<Index>(record.value);
-    if (index?.run !== shuffle.id || index.attempt !== tag.attempt) throw new Error('another record is in its place');
-    return index;
-  });
+  /** Forgets all that was read, and goes back to the top of what Kafka still has. */
+  async rewind(): Promise<void> {
+    const { logStart } = this.#place;
+    const start = await this.#kafka.startOffset(this.#partition);
+    const end = await this.#kafka.endOffset(this.#partition);
+    this.#offset = logStart <= end ? Math.max(logStart, start) : start;
+    this.state = new CommitState();
+  }
+
+  #readStored(): Promise<LogRecord[]> {
+    return readStored(this.#kafka, this.#partition, this.#offset, MIB, this.#clock);
+  }
+
+  async #take(reading: Promise<LogRecord[]>): Promise<ShuffleMessage[]> {
+    try {
+      const records = await reading;
+      const entries = records.map(decode);
+      const regular = records.every(({ offset }, i) => entries[i] && offset === this.#offset + i);
+      const count = regular ? records.length : await this.#confirmed(records);
+      if (count > 0) this.#offset = records[count - 1].offset + 1;
+      return entries.slice(0, count).flatMap((entry) => {
+        if (!entry) this.skipped++;
+        return entry?.run === this.#place.id && this.state.apply(entry.message) ? [entry.message] : [];
+      });
+    } catch (error) {
+      if (!hasCode(error, 'NOT_FOUND')) throw error;
+      await this.rewind();
+      return [];
+    }
+  }
+
+  /** How many of these read the same twice. That tells what is stored, and is skipped by all, from harm on the way. */
+  async #confirmed(records: LogRecord[]): Promise<number> {
+    const again = await this.#readStored();
+    const differs = records.findIndex(
+      ({ offset, value }, i) => offset !== again[i]?.offset || !value.equals(again[i].value),
+    );
+    return differs < 0 ? records.length : differs;
+  }
 }

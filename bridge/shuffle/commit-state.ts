@@ -1,5 +1,5 @@
 import { parseAttempt } from '../hadoop/ids.ts';
-import type { Shuffle, ShuffleMessage, Submitted } from './messages.ts';
+import type { Revocation, Shuffle, ShuffleMessage, Submitted, Tag, Tombstone } from './messages.ts';
 
 /**
  * What a commit log says so far. It depends on the order of the messages alone, so all who have read equally far
@@ -8,20 +8,68 @@ import type { Shuffle, ShuffleMessage, Submitted } from './messages.ts';
 export class CommitState {
   shuffle: Shuffle | undefined;
   submitted: Omit<Submitted, 'type'> | undefined;
-  /** For each map that is settled, the attempt whose output counts; undefined for one that has a tombstone. */
-  readonly winners = new Map<number, string | undefined>();
+  /** The reducer of each bucket, once a balanced job has settled that. */
+  assignment: number[] | undefined;
+  /** What counts, for each map that is settled. */
+  readonly winners = new Map<number, Tag | Tombstone>();
+  readonly #epochs = new Map<number, number>();
 
-  /** Returns whether the message counts. Of each map's tags and tombstones only the first does. */
+  epochOf(map: number): number {
+    return this.#epochs.get(map) ?? 0;
+  }
+
+  tagOf(map: number): Tag | undefined {
+    const winner = this.winners.get(map);
+    return winner?.type === 'tag' ? winner : undefined;
+  }
+
+  tags(): Tag[] {
+    return [...this.winners.values()].filter((winner) => winner.type === 'tag');
+  }
+
+  /** Returns whether the message counts. One of an unknown type changes nothing. */
   apply(message: ShuffleMessage): boolean {
-    if (message.type === 'opened') this.shuffle ??= message.run;
-    if (message.type === 'submitted') this.submitted = { job: message.job, name: message.name, maps: message.maps };
-    if (message.type !== 'tag' && message.type !== 'tombstone') return true;
-    if (this.winners.has(message.map)) return false;
-    const attempt = message.type === 'tag' ? message.attempt : undefined;
-    this.winners.set(message.map, attempt);
+    switch (message.type) {
+      case 'opened':
+        this.shuffle ??= message.run;
+        return true;
+      case 'submitted':
+        this.submitted = { job: message.job, name: message.name, maps: message.maps };
+        return true;
+      case 'tag':
+        return this.#tag(message);
+      case 'tombstone':
+        if (this.winners.has(message.map)) return false;
+        this.winners.set(message.map, message);
+        return true;
+      case 'revoke':
+        return this.#revoke(message);
+      case 'assigned':
+        if (this.assignment) return false;
+        this.assignment = message.reducers;
+        return true;
+      default:
+        return true;
+    }
+  }
+
+  #tag(tag: Tag): boolean {
     // A client that died just after submitting wrote no job id, but every tag names its job.
-    const job = parseAttempt(attempt ?? '')?.job;
+    const job = parseAttempt(tag.attempt)?.job;
     if (job) this.submitted ??= { job, name: '', maps: 0 };
+    // A later epoch means a revocation that Kafka has lost.
+    this.#revoke({ map: tag.map, epoch: tag.epoch - 1 });
+    if (tag.epoch < this.epochOf(tag.map)) return false;
+    if (this.winners.has(tag.map)) return false;
+    this.winners.set(tag.map, tag);
+    return true;
+  }
+
+  #revoke({ map, epoch }: Pick<Revocation, 'map' | 'epoch'>): boolean {
+    if (epoch < this.epochOf(map)) return false;
+    if (this.winners.get(map)?.type === 'tombstone') return false;
+    this.winners.delete(map);
+    this.#epochs.set(map, epoch + 1);
     return true;
   }
 }

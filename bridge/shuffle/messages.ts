@@ -1,5 +1,6 @@
 import type { StoredFile } from '../hadoop/hdfs/webhdfs.ts';
 import type { LogPartition } from '../kafka/log.ts';
+import type { Digest } from '../records/digest.ts';
 import type { HeavyKey } from '../records/group-tally.ts';
 
 /**
@@ -46,6 +47,8 @@ export interface Index {
   run: string;
   attempt: string;
   buckets: Record<number, Segment[]>;
+  /** Of what the mapper wrote for each bucket, before any combiner. An empty one is left out. */
+  digests: Record<number, Digest>;
   /** In lane 0: the attempt's counters in Hadoop's compact form, for an attempt that finds its work already done. */
   counters?: string;
 }
@@ -57,10 +60,14 @@ export interface AttemptReport {
   at: number;
 }
 
-/** An attempt's claim that its map output is whole and stored. The first tag of a map in the log wins. */
+/** An attempt's claim that its map output is whole and stored. The first tag of an epoch wins. */
 export interface Tag extends AttemptReport {
   type: 'tag';
   map: number;
+  /** How often the map's output had been revoked when the attempt started. */
+  epoch: number;
+  /** Of all that the mapper wrote. */
+  digest: Digest;
   records: number;
   pushedBytes: number;
   pulledBytes: number;
@@ -74,6 +81,20 @@ export interface Tag extends AttemptReport {
 export interface Tombstone {
   type: 'tombstone';
   map: number;
+}
+
+/** A reducer could not read the output that won this epoch, so the map must make it again. */
+export interface Revocation {
+  type: 'revoke';
+  map: number;
+  epoch: number;
+  reason: string;
+}
+
+/** The reducer of each bucket, in a balanced job. The first in the log holds for good. */
+export interface Assigned {
+  type: 'assigned';
+  reducers: number[];
 }
 
 /** A reducer has fetched and verified all of its input. */
@@ -99,7 +120,8 @@ export interface Submitted {
   maps: number;
 }
 
-export type ShuffleMessage = { type: 'opened'; run: Shuffle } | Submitted | Tag | Tombstone | Receipt | Reduced;
+export type ShuffleMessage =
+  { type: 'opened'; run: Shuffle } | Submitted | Tag | Tombstone | Revocation | Assigned | Receipt | Reduced;
 
 export const SHUFFLE_ID = /^[0-9a-f]{16}$/;
 

@@ -3,9 +3,10 @@ import { kafkaOptions, shufflesDirectory } from '../config/connections.ts';
 import type { Settings } from '../config/schema.ts';
 import { ensureSharedDirectory } from '../hadoop/hdfs/directories.ts';
 import { WebHdfs } from '../hadoop/hdfs/webhdfs.ts';
+import { familyOf } from '../hadoop/versions.ts';
 import { connectTo } from '../kafka/client.ts';
-import type { MessageLog } from '../kafka/log.ts';
-import { CommitLog } from './commit-log.ts';
+import type { MessageLog, TopicSpec } from '../kafka/log.ts';
+import { CommitLog, type LogPlace } from './commit-log.ts';
 import type { CommitState } from './commit-state.ts';
 import { SHUFFLE_ID, type Shuffle, topicPrefix } from './messages.ts';
 
@@ -13,7 +14,7 @@ import { SHUFFLE_ID, type Shuffle, topicPrefix } from './messages.ts';
 const MAX_LANES = 16;
 const RETRY_TIMEOUT_MS = 10_000;
 
-/** Makes and removes what a shuffle keeps in Kafka and HDFS. */
+/** Where a cluster's shuffles keep things in Kafka and HDFS, and how one is opened. Only a Cleaner removes one. */
 export class ShuffleStorage {
   readonly kafka: MessageLog;
   readonly #settings: Settings;
@@ -35,6 +36,10 @@ export class ShuffleStorage {
     return new WebHdfs({ url: this.#settings['hdfs.url'], user }, RETRY_TIMEOUT_MS);
   }
 
+  get directory(): string {
+    return shufflesDirectory(this.#settings);
+  }
+
   /** The ids of this cluster's shuffles that have a topic. */
   async idsInKafka(): Promise<string[]> {
     const prefix = topicPrefix(this.#settings['cluster.id']);
@@ -42,9 +47,12 @@ export class ShuffleStorage {
     return topics.map((topic) => topic.slice(prefix.length)).filter((id) => SHUFFLE_ID.test(id));
   }
 
-  /** What the top of a shuffle's own commit log says: read until it names the job, if it does. */
-  async heading(id: string): Promise<CommitState> {
-    const log = new CommitLog(this.kafka, { id, ...this.placesOf(id), logStart: 0 });
+  /** What the top of a shuffle's commit log says: read until it names the job, if it does. */
+  async heading(
+    id: string,
+    { topic, logStart }: Omit<LogPlace, 'id'> = { ...this.placesOf(id), logStart: 0 },
+  ): Promise<CommitState> {
+    const log = new CommitLog(this.kafka, { id, topic, logStart });
     for await (const _ of log.backlog()) if (log.state.submitted) break;
     return log.state;
   }
@@ -53,8 +61,9 @@ export class ShuffleStorage {
   async describe(shuffle: Pick<Shuffle, 'id' | 'user' | 'mode' | 'reducers' | 'buckets'>): Promise<Shuffle> {
     const lanes = Math.min(shuffle.reducers, MAX_LANES);
     const own = { ...shuffle, ...this.placesOf(shuffle.id), openedAt: Date.now(), ownsTopic: true, logStart: 0, lanes };
-    const topic = this.#settings['kafka.topic'];
-    if (topic === '') return own;
+    const topic =
+      this.#settings['kafka.topic'] || (await this.kafka.listTopics()).find((name) => name === this.sharedTopic);
+    if (!topic) return own;
     const partitions = await this.kafka.partitionCount(topic);
     if (partitions < 2) {
       throw new BridgeError(
@@ -66,48 +75,41 @@ export class ShuffleStorage {
     return { ...own, topic, ownsTopic: false, logStart, lanes: Math.min(lanes, partitions - 1) };
   }
 
-  async open(shuffle: Shuffle): Promise<void> {
-    const results = await Promise.allSettled([this.#openLog(shuffle), this.#openDirectory(shuffle)]);
-    for (const result of results) if (result.status === 'rejected') throw result.reason;
+  /** While a topic of this name exists, jobs share it instead of each making its own. */
+  get sharedTopic(): string {
+    return `${topicPrefix(this.#settings['cluster.id'])}shared`;
   }
 
-  /** Safe to repeat. Both places are tried even if one fails. */
-  async remove(shuffle: Pick<Shuffle, 'id' | 'user' | 'ownsTopic' | 'mode'>): Promise<void> {
-    const { topic, directory } = this.placesOf(shuffle.id);
-    const results = await Promise.allSettled([
-      shuffle.ownsTopic && this.kafka.deleteTopic(topic),
-      shuffle.mode !== 'push' && this.hdfs(shuffle.user).remove(directory),
-    ]);
-    for (const result of results) if (result.status === 'rejected') throw result.reason;
+  topicSpec({ topic, lanes = MAX_LANES }: { topic: string; lanes?: number }): TopicSpec {
+    return {
+      topic,
+      partitions: 1 + lanes,
+      replicas: this.#settings['kafka.replicas'],
+      // Stated in full, so that a broker's own defaults cannot expire or recompress a running job's data.
+      config: {
+        'cleanup.policy': 'delete',
+        'retention.ms': this.#settings['kafka.retention.hours'] * 3_600_000,
+        'retention.bytes': -1,
+        'compression.type': 'producer',
+        'max.message.bytes': 1_048_588,
+        'unclean.leader.election.enable': 'false',
+      },
+    };
+  }
+
+  async openLog(shuffle: Shuffle): Promise<void> {
+    if (shuffle.ownsTopic) await this.kafka.createTopic(this.topicSpec(shuffle));
+    await new CommitLog(this.kafka, shuffle).publish({ type: 'opened', run: shuffle });
+  }
+
+  async openDirectory(shuffle: Shuffle): Promise<void> {
+    if (shuffle.mode === 'push') return;
+    const hdfs = this.hdfs(shuffle.user);
+    await ensureSharedDirectory(hdfs, this.directory, familyOf(this.#settings).sharedDirectoryMode);
+    await hdfs.setUpDirectory('MKDIRS', shuffle.directory, '700');
   }
 
   close(): void {
     this.kafka.close();
-  }
-
-  async #openLog(shuffle: Shuffle): Promise<void> {
-    if (shuffle.ownsTopic) {
-      await this.kafka.createTopic({
-        topic: shuffle.topic,
-        partitions: 1 + shuffle.lanes,
-        // Stated in full, so that a broker's own defaults cannot expire or recompress a running job's data.
-        config: {
-          'cleanup.policy': 'delete',
-          'retention.ms': this.#settings['kafka.retention.hours'] * 3_600_000,
-          'retention.bytes': -1,
-          'compression.type': 'producer',
-          'max.message.bytes': 1_048_588,
-          'unclean.leader.election.enable': 'false',
-        },
-      });
-    }
-    await new CommitLog(this.kafka, shuffle).publish({ type: 'opened', run: shuffle });
-  }
-
-  async #openDirectory(shuffle: Shuffle): Promise<void> {
-    if (shuffle.mode === 'push') return;
-    const hdfs = this.hdfs(shuffle.user);
-    await ensureSharedDirectory(hdfs, shufflesDirectory(this.#settings));
-    await hdfs.setUpDirectory('MKDIRS', shuffle.directory, '700');
   }
 }

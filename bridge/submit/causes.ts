@@ -61,12 +61,20 @@ function bridgeFailure({ details }: Case): Cause | undefined {
   if (code === 'AGENT_DIED') {
     const nextStep = message.includes(`status ${KILLED}`)
       ? 'It was killed, most likely for want of memory. Lower mrbridge.map.buffer.mb and mrbridge.reduce.buffer.mb.'
-      : 'Run "mrbridge doctor" to check that the workers have Node 20.15 or later.';
+      : 'Run "mrbridge doctor" to check that the workers have Node 20.15, 22.2 or later.';
     return { cause: message, nextStep };
   }
   // Each of the bridge's own messages ends with its next step.
   const [, cause = message, nextStep = 'Run "mrbridge doctor".'] = /^(.*\.) ([A-Z].*)$/.exec(message) ?? [];
   return { cause, nextStep };
+}
+
+function lostOutput({ details }: Case): Cause | undefined {
+  if (!/Too many fetch.failures/.test(details)) return undefined;
+  return {
+    cause: 'The map had succeeded, but reducers could not read its output.',
+    nextStep: 'If that happens often, check the disks and the retention of Kafka and HDFS.',
+  };
 }
 
 function notSetUp({ details }: Case): Cause | undefined {
@@ -244,7 +252,7 @@ function anythingElse({ exitStatus, details, who }: Case): Cause {
 
 /** The more particular a rule, the earlier it comes. */
 const RULES = [
-  ...[bridgeFailure, notSetUp, timeout, tooManyCounters, brokenArchive, outOfMemory, carriageReturns],
+  ...[bridgeFailure, lostOutput, notSetUp, timeout, tooManyCounters, brokenArchive, outOfMemory, carriageReturns],
   ...[missingInterpreter, notExecutable, pythonTraceback, shellWithoutShell, notShipped, grepFoundNothing],
   ...[earlyExit, noMapper],
 ];

@@ -1,6 +1,6 @@
 import { createInterface } from 'node:readline';
 import { bodyText, request } from '../base/http.ts';
-import { pause } from '../base/waiting.ts';
+import { backOff, pause } from '../base/waiting.ts';
 import { storagePlaces } from '../config/connections.ts';
 import type { Settings } from '../config/schema.ts';
 import type { JobFacts, LiveStatus } from '../history/job-record.ts';
@@ -26,7 +26,7 @@ export class DaemonClient {
 
   /** Keeps `live` up to date until `signal` aborts, and registers the job again with a daemon that has restarted. */
   async follow(onChange: () => void, signal: AbortSignal): Promise<void> {
-    for (; !signal.aborted; await pause(RECONNECT_MS, signal)) {
+    for (; !signal.aborted; await pause(backOff(0, RECONNECT_MS), signal)) {
       try {
         await this.#post('', { facts: this.#facts, run: this.#shuffle }, ANSWER_MS, signal);
         this.#registered = true;

@@ -1,12 +1,17 @@
 import { messageOf } from '../base/errors.ts';
+import { until } from '../base/waiting.ts';
 import type { Settings } from '../config/schema.ts';
 import { listDirectory } from '../hadoop/hdfs/directories.ts';
 import type { JobFacts } from '../history/job-record.ts';
-import type { Shuffle } from '../shuffle/messages.ts';
+import { type Cleaner, isRefusal } from '../shuffle/cleaner.ts';
+import { CommitLog } from '../shuffle/commit-log.ts';
+import type { Shuffle, Submitted } from '../shuffle/messages.ts';
 import type { ShuffleStorage } from '../shuffle/storage.ts';
 import { DaemonClient } from './daemon-client.ts';
 import { formatDiagnosis } from './diagnosis.ts';
 import type { Diagnosis, JobEvent, JobResult } from './events.ts';
+import { Failures } from './failures.ts';
+import { type Fallback, hopelessBecause, stockBecause } from './fallback.ts';
 import type { JobSpec } from './job-spec.ts';
 import { Monitor } from './monitor.ts';
 import { MAX_MAPS } from './plan.ts';
@@ -18,6 +23,7 @@ export interface Submission {
   spec: JobSpec;
   settings: Settings;
   storage: ShuffleStorage;
+  cleaner: Cleaner;
   job: RemoteJob;
   facts: JobFacts;
   shuffle: Shuffle | undefined;
@@ -26,6 +32,11 @@ export interface Submission {
 }
 
 const CLEAN_UP_MS = 20_000;
+const KAFKA_AWAY = /mrbridge \[UNREACHABLE\] Kafka at/;
+
+function announcement({ job, name, maps }: JobFacts): Submitted {
+  return { type: 'submitted', job, name, maps };
+}
 
 /** A TaskTracker can lose an attempt's account, so the latest that has one speaks for them all. */
 function mostTelling(diagnoses: Diagnosis[]): Diagnosis | undefined {
@@ -59,41 +70,68 @@ async function leftoverParts({ spec, storage, facts }: Submission): Promise<stri
   ];
 }
 
+/** Has the daemon clean up, or else does so itself. */
+async function cleanUp(
+  submission: Submission,
+  daemon: DaemonClient,
+  watch: ShuffleWatch | undefined,
+  diagnosis?: Diagnosis,
+): Promise<void> {
+  const { storage, cleaner, facts, shuffle, emit } = submission;
+  try {
+    // With Kafka gone, nobody can remove a topic, and waiting for that would only delay the news.
+    const outage = watch?.outage;
+    if (await daemon.end(diagnosis && formatDiagnosis(diagnosis), outage ? 1000 : CLEAN_UP_MS)) return;
+    if (outage) throw outage;
+    if (!shuffle) return;
+    if (!watch?.announced) await new CommitLog(storage.kafka, shuffle).publish(announcement(facts));
+    // A ResourceManager hears of a job's end a moment after its client.
+    if (!(await until(CLEAN_UP_MS, () => cleaner.clean(shuffle), 250)))
+      throw new Error('The master has not called the job ended.');
+  } catch (error) {
+    const stays = isRefusal(error) ? 'could not all be removed' : 'stays until the next sweep';
+    emit({ type: 'warning', message: `The job's shuffle data ${stays}. ${messageOf(error)}` });
+  }
+}
+
+/** Why the client should end a bridge job that Hadoop would go on with. */
+function verdictOn({ maps }: JobFacts, watch: ShuffleWatch, diagnoses: Diagnosis[]): Diagnosis | undefined {
+  if (maps > MAX_MAPS) {
+    return {
+      cause: `The job has ${maps} maps, and the limit is ${MAX_MAPS}.`,
+      nextStep: 'Raise mapred.min.split.size, or join small files.',
+    };
+  }
+  const hopeless = diagnoses.find(({ details }) => hopelessBecause(details));
+  // The client's own view proves nothing, since it may have slept or lost its network. The latest failure must agree.
+  const agrees = watch.outage && KAFKA_AWAY.test(diagnoses.at(-1)?.details ?? '');
+  const nextStep = 'Bring Kafka back, then run the job again.';
+  return hopeless ?? (agrees ? { cause: messageOf(watch.outage), nextStep } : undefined);
+}
+
 /** Sees a job to its end, explains it, and makes sure that somebody cleans up. */
-export async function followJob(submission: Submission): Promise<JobResult> {
-  const { spec, settings, storage, job, facts, shuffle, signal, emit } = submission;
+export async function followJob(submission: Submission): Promise<JobResult | Fallback> {
+  const { spec, settings, job, facts, shuffle, signal, emit } = submission;
+  const warn = (message: string): void => emit({ type: 'warning', message });
+  const wake = (): void => monitor.changed.notify();
   const daemon = new DaemonClient(settings, facts, shuffle);
   const watch = shuffle && new ShuffleWatch(settings, shuffle, facts.maps);
-  const monitor = new Monitor({
-    spec,
-    job,
-    daemon,
-    watch,
-    reducers: facts.reducers,
-    settings,
-    emit,
+  const failures = new Failures(spec, job, (attempt, { cause }) => {
+    emit({ type: 'attempt-failed', attempt, cause });
+    wake();
   });
+  const monitor = new Monitor({ job, failures, daemon, watch, reducers: facts.reducers, settings, signal, emit });
   const following = new AbortController();
-  const wake = (): void => monitor.changed.notify();
   signal?.addEventListener('abort', wake, { signal: following.signal });
-  void daemon.follow(wake, following.signal);
-  void watch?.follow({ type: 'submitted', job: facts.job, name: facts.name, maps: facts.maps }, wake);
+  if (!spec.elsewhere) void daemon.follow(wake, following.signal);
+  void watch?.follow(announcement(facts), wake, warn);
 
-  const ownVerdict = (): Diagnosis | undefined => {
-    if (shuffle && facts.maps > MAX_MAPS) {
-      return {
-        cause: `The job has ${facts.maps} maps, and the limit is ${MAX_MAPS}.`,
-        nextStep: 'Raise mapred.min.split.size, or join small files.',
-      };
-    }
-    return watch?.fatal && { cause: watch.fatal.message, nextStep: 'Bring Kafka back, then run the job again.' };
-  };
   const result: JobResult = { exitCode: 1, job: job.id, state: 'failed', output: spec.output, counters: {} };
   let status: JobStatus;
   let verdict: Diagnosis | undefined;
   try {
     status = await monitor.untilEnd(() => {
-      verdict ??= ownVerdict();
+      verdict ??= watch && verdictOn(facts, watch, [...failures.diagnoses.values()]);
       return signal?.aborted === true || verdict !== undefined;
     });
   } catch (error) {
@@ -106,22 +144,28 @@ export async function followJob(submission: Submission): Promise<JobResult> {
   }
 
   const succeeded = status.end === 'succeeded';
-  const diagnosis = succeeded ? undefined : (verdict ?? whyItEnded(status, monitor.diagnoses));
-  const cleanUp = async (): Promise<void> => {
-    const stays = (error: unknown): void =>
-      emit({ type: 'warning', message: `The job's shuffle data stays until the next sweep. ${messageOf(error)}` });
-    // With Kafka gone, nobody can remove a topic, and waiting for that would only delay the news.
-    const hopeless = watch?.fatal;
-    if (await daemon.end(diagnosis && formatDiagnosis(diagnosis), hopeless ? 1000 : CLEAN_UP_MS)) return;
-    if (hopeless) stays(hopeless);
-    else if (shuffle) await storage.remove(shuffle).catch(stays);
-  };
+  const diagnosis = succeeded ? undefined : (verdict ?? whyItEnded(status, failures.diagnoses));
+  const state = verdict && !succeeded ? 'failed' : (status.end ?? 'failed');
+  const because =
+    shuffle &&
+    state === 'failed' &&
+    !signal?.aborted &&
+    (hopelessBecause(status.reason) ?? stockBecause(diagnosis?.details));
+  const discarded =
+    because &&
+    (await job.discardOutput().then(
+      () => true,
+      () => false,
+    ));
   const [counters, leftovers] = await Promise.all([
     job.counters().catch(() => ({})),
-    succeeded ? [] : leftoverParts(submission),
-    cleanUp(),
+    succeeded || discarded ? [] : leftoverParts(submission),
+    cleanUp(submission, daemon, watch, diagnosis),
   ]);
-  for (const message of [...(watch?.warnings() ?? []), ...leftovers]) emit({ type: 'warning', message });
-  const state = verdict && !succeeded ? 'failed' : (status.end ?? 'failed');
+  if (discarded) {
+    warn(`The bridge could not finish ${job.id}, so the job starts again on Hadoop's own shuffle.`);
+    return { stockBecause: because };
+  }
+  for (const message of [...(watch?.warnings() ?? []), ...leftovers]) warn(message);
   return { ...result, exitCode: succeeded ? 0 : 1, state, counters, diagnosis };
 }

@@ -20,6 +20,8 @@ export interface JobSpec {
   conf: JobConf;
   profile: HadoopProfile;
   output: string;
+  /** Whether it goes to another master than the one that mrbridge is attached to. */
+  elsewhere: boolean;
   files: ShippedFile[];
 }
 
@@ -45,7 +47,15 @@ export function jobSpecOf(
     inJar: true,
   }));
   const cached = (conf.get('tmpfiles') ?? '').split(',').flatMap(cachedFile);
-  return { args, cwd, conf, profile, output: parsed.output ?? '', files: [...inJar, ...cached] };
+  return {
+    args,
+    cwd,
+    conf,
+    profile,
+    output: parsed.output ?? '',
+    elsewhere: parsed.elsewhere,
+    files: [...inJar, ...cached],
+  };
 }
 
 /** The command line of a stage; undefined if it is a Java class or absent. */

@@ -1,21 +1,21 @@
 import { messageOf } from '../base/errors.ts';
-import { Notifier } from '../base/waiting.ts';
+import { Notifier, retry, withDeadline } from '../base/waiting.ts';
 import type { Settings } from '../config/schema.ts';
 import type { DaemonClient } from './daemon-client.ts';
-import { diagnose } from './diagnosis.ts';
-import type { Diagnosis, JobEvent } from './events.ts';
-import type { JobSpec } from './job-spec.ts';
+import type { JobEvent } from './events.ts';
+import type { Failures } from './failures.ts';
 import type { JobStatus, QueueState, RemoteJob } from './remote-job.ts';
 import type { ShuffleWatch } from './shuffle-watch.ts';
 
 export interface MonitorParts {
-  spec: JobSpec;
   job: RemoteJob;
+  failures: Failures;
   daemon: DaemonClient;
   /** Absent for a job on Hadoop's own shuffle. */
   watch: ShuffleWatch | undefined;
   reducers: number;
   settings: Settings;
+  signal: AbortSignal | undefined;
   emit(event: JobEvent): void;
 }
 
@@ -25,8 +25,7 @@ const SAFETY_POLL_MS = 30_000;
 const BEYOND_WAITING = /client has ended|been removed/;
 const FAILURE_POLL_MS = 3000;
 const FIRST_WAIT_NOTICE_MS = 4000;
-/** Each costs two requests to a worker, and a job with thousands of failures has told its story by then. */
-const MAX_DIAGNOSES = 50;
+const LAST_DIAGNOSES_MS = 120_000;
 /** Hadoop gives the shuffle the first two thirds of a reducer's progress. */
 const REDUCING_FROM = 2 / 3;
 
@@ -46,13 +45,10 @@ function describeWait(queue: QueueState, stage: 'map' | 'reduce'): string | unde
 /** Follows a submitted job to its end, through the daemon where there is one and by asking the master where not. */
 export class Monitor {
   readonly changed = new Notifier();
-  /** By attempt, in the order of failing. */
-  readonly diagnoses = new Map<string, Diagnosis>();
   readonly #parts: MonitorParts;
   readonly #startedAt = performance.now();
   #status: JobStatus = { map: 0, reduce: 0 };
   #polledAt = performance.now();
-  #answeredAt = performance.now();
   #failuresCheckedAt = performance.now();
   #failuresSeen = 0;
   #nextWaitNoticeMs = FIRST_WAIT_NOTICE_MS;
@@ -64,19 +60,23 @@ export class Monitor {
 
   /** `shouldKill` is asked at every turn. Throws if the master is away for longer than the retry timeout. */
   async untilEnd(shouldKill: () => boolean): Promise<JobStatus> {
-    const retryTimeoutMs = this.#parts.settings['retry.timeout.seconds'] * 1000;
+    const { job, daemon, failures, settings, signal } = this.#parts;
+    const policy = {
+      retryTimeoutMs: settings['retry.timeout.seconds'] * 1000,
+      worthRetrying: (error: unknown, elapsedMs: number) =>
+        !BEYOND_WAITING.test(messageOf(error)) && !(signal?.aborted && elapsedMs > 0),
+    };
     for (let killed = false; !this.#status.end; ) {
-      try {
-        if (!killed && shouldKill()) killed = await this.#parts.job.kill().then(() => true);
-        await this.#look();
-        this.#answeredAt = performance.now();
-      } catch (error) {
-        if (performance.now() - this.#answeredAt > retryTimeoutMs || BEYOND_WAITING.test(messageOf(error))) throw error;
-      }
+      await retry(policy, async (tries) => {
+        if (!killed && shouldKill()) killed = await job.kill().then(() => true);
+        await this.#look(tries > 0);
+      });
       if (!this.#status.end) await this.changed.wait(this.#pollMs());
     }
-    if (this.#status.end !== 'succeeded' || (this.#parts.daemon.live?.failures ?? 1) > this.#failuresSeen)
-      await this.#checkFailures();
+    if (this.#status.end !== 'succeeded' || (daemon.live?.failures ?? 1) > 0) {
+      // Whoever has interrupted a job is not waiting to hear why its attempts failed.
+      await withDeadline(LAST_DIAGNOSES_MS, signal, () => failures.check()).catch(() => {});
+    }
     return this.#status;
   }
 
@@ -85,18 +85,19 @@ export class Monitor {
     return Math.min(1000, Math.max(100, (performance.now() - this.#startedAt) / 40));
   }
 
-  async #look(): Promise<void> {
+  async #look(mustAsk: boolean): Promise<void> {
     const { job, daemon } = this.#parts;
     const now = performance.now();
     const live = daemon.live?.informed ? daemon.live : undefined;
     const pollMs = daemon.live?.ended ? 0 : live ? SAFETY_POLL_MS : this.#pollMs() - 5;
-    if (now - this.#polledAt >= pollMs) {
+    if (mustAsk || now - this.#polledAt >= pollMs) {
       this.#polledAt = now;
       this.#status = await job.status();
     }
     if (live ? live.failures > this.#failuresSeen : now - this.#failuresCheckedAt > FAILURE_POLL_MS) {
       this.#failuresSeen = live?.failures ?? 0;
-      await this.#checkFailures();
+      this.#failuresCheckedAt = now;
+      void this.#parts.failures.check();
     }
     const map = Math.max(this.#status.map, live?.map ?? 0);
     const reduce = Math.max(this.#status.reduce, live?.reduce ?? 0);
@@ -121,17 +122,5 @@ export class Monitor {
       .join();
     if (shown !== this.#shown) this.#parts.emit({ type: 'progress', ...progress });
     this.#shown = shown;
-  }
-
-  async #checkFailures(): Promise<void> {
-    const { job, spec, emit } = this.#parts;
-    this.#failuresCheckedAt = performance.now();
-    const failures = await job.newFailures().catch(() => []);
-    for (const failure of failures.slice(-MAX_DIAGNOSES)) {
-      const diagnosis = await diagnose(spec, failure, job.master);
-      this.diagnoses.set(failure.attempt, diagnosis);
-      if (this.diagnoses.size > MAX_DIAGNOSES) this.diagnoses.delete(this.diagnoses.keys().next().value as string);
-      emit({ type: 'attempt-failed', attempt: failure.attempt, cause: diagnosis.cause });
-    }
   }
 }

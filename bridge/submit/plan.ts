@@ -1,5 +1,6 @@
 import { BridgeError, messageOf } from '../base/errors.ts';
 import type { Settings } from '../config/schema.ts';
+import { JobConf } from '../hadoop/job-conf.ts';
 import { comparatorSpecs, KEY_FIELD_COMPARATOR, KEY_FIELD_PARTITIONER, partitionerSpecs } from '../records/dialect.ts';
 import type { ShuffleMode } from './events.ts';
 import type { JobSpec } from './job-spec.ts';
@@ -17,6 +18,8 @@ export interface Plan {
   reason?: string;
   reducers: number;
   buckets: number;
+  /** The properties that it rests on, which must mean the same to every task. */
+  consulted: string[];
 }
 
 const hadoopClass = (...names: string[]): RegExp =>
@@ -42,13 +45,15 @@ const KNOWN_CLASSES: [role: string, property: string, ...known: RegExp[]][] = [
   ['map output value', 'mapred.mapoutput.value.class', BYTES],
 ];
 
+const ENCRYPTION = ['mapreduce.job.encrypted-intermediate-data', 'mapreduce.shuffle.ssl.enabled'];
+
 export function runsInClient({ conf, profile }: JobSpec): boolean {
   return (conf.get(profile.family.localModeProperty) ?? 'local') === 'local';
 }
 
-function fallbackReason(spec: JobSpec): string | undefined {
-  const { conf } = spec;
-  if (runsInClient(spec)) return "the job runs in Hadoop's local mode";
+function fallbackReason(conf: JobConf): string | undefined {
+  const encryption = ENCRYPTION.find((name) => conf.get(name)?.trim().toLowerCase() === 'true');
+  if (encryption) return `${encryption} is on, and the bridge does not encrypt map output`;
   for (const [role, property, ...known] of KNOWN_CLASSES) {
     const name = conf.get(property);
     if (name && !known.some((pattern) => pattern.test(name))) return `the ${role} is the Java class ${name}`;
@@ -72,18 +77,22 @@ function fallbackReason(spec: JobSpec): string | undefined {
   return undefined;
 }
 
-export function planShuffle(spec: JobSpec, settings: Settings): Plan {
+/** `stockBecause` is why the bridge has proved unable to run this job. */
+export function planShuffle(spec: JobSpec, settings: Settings, stockBecause?: string): Plan {
   if (spec.conf.get('hadoop.security.authentication')?.toLowerCase() === 'kerberos') {
     throw new BridgeError(
       'UNSUPPORTED',
       'This cluster uses Kerberos, which mrbridge does not support. Submit the job with Hadoop itself.',
     );
   }
-  const reducers = spec.conf.int('mapred.reduce.tasks', 1);
-  const counts = { reducers, buckets: reducers };
+  const conf = new JobConf(spec.conf.properties, spec.profile.family);
+  const reducers = conf.int('mapred.reduce.tasks', 1);
+  const counts = { reducers, buckets: reducers, consulted: [] };
   if (reducers <= 0) return { shuffle: 'none', reason: 'the job has no reducers', ...counts };
   if (settings.shuffle === 'stock') return { shuffle: 'stock', ...counts };
-  const reason = fallbackReason(spec);
+  if (runsInClient(spec)) return { shuffle: 'stock', reason: "the job runs in Hadoop's local mode", ...counts };
+  // Clean-up asks this cluster's master, which would call the job unknown.
+  const reason = spec.elsewhere ? "the job goes to another cluster's master" : (stockBecause ?? fallbackReason(conf));
   if (reason) return { shuffle: 'stock', reason, ...counts };
   if (reducers > MAX_REDUCERS) {
     const next = 'Use fewer, or -D mrbridge.shuffle=stock.';
@@ -94,5 +103,5 @@ export function planShuffle(spec: JobSpec, settings: Settings): Plan {
   }
   const balanced = settings.balance && reducers > 1;
   const buckets = balanced ? Math.max(reducers, Math.min(reducers * BUCKETS_PER_REDUCER, MAX_BUCKETS)) : reducers;
-  return { shuffle: settings.shuffle, reducers, buckets };
+  return { shuffle: settings.shuffle, reducers, buckets, consulted: [...conf.consulted] };
 }

@@ -37,17 +37,23 @@ export class RemoteJob {
     return end === 'failed' || end === 'killed' ? { ...status, end } : status;
   }
 
-  /** The attempts that have failed since this was last called. */
-  async newFailures(): Promise<FailedAttempt[]> {
-    const failures: FailedAttempt[] = [];
-    for (;;) {
-      const events = Object.values((await this.#submitter.ask('events', { from: this.#eventsSeen })).event);
-      if (events.length === 0) return failures;
-      this.#eventsSeen += events.length;
-      for (const { attempt, web = '' } of events.filter(({ status }) => status.endsWith('FAILED'))) {
-        failures.push({ attempt, web, details: (await this.#submitter.ask('diagnostics', { attempt })).text });
+  /** The attempts that have failed since this last succeeded, without Hadoop's account of each. */
+  async newFailures(): Promise<Omit<FailedAttempt, 'details'>[]> {
+    const failures: Omit<FailedAttempt, 'details'>[] = [];
+    for (let from = this.#eventsSeen; ; ) {
+      const events = Object.values((await this.#submitter.ask('events', { from })).event);
+      if (events.length === 0) {
+        this.#eventsSeen = from;
+        return failures;
       }
+      from += events.length;
+      for (const { attempt, web = '', status } of events)
+        if (status.endsWith('FAILED')) failures.push({ attempt, web });
     }
+  }
+
+  async detailsOf(attempt: string): Promise<string> {
+    return (await this.#submitter.ask('diagnostics', { attempt })).text;
   }
 
   async counters(): Promise<Counters> {
@@ -62,6 +68,11 @@ export class RemoteJob {
 
   queue(): Promise<QueueState> {
     return this.#submitter.ask('queue');
+  }
+
+  /** Removes the output folder of a job that has ended, if the job itself made it. */
+  async discardOutput(): Promise<void> {
+    await this.#submitter.ask('discard');
   }
 
   async kill(): Promise<void> {

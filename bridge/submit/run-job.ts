@@ -19,12 +19,17 @@ export async function runStreamingJob(args: string[], options: JobOptions = {}):
   );
   // Hadoop's client would retry for ten seconds first, and then print a stack trace.
   if (args.includes('-input') && !args.includes('-fs')) await assertClusterAnswers(settings['hdfs.url']);
-  const submitter = new Submitter(toolkit, settings['hadoop.conf'], args, cwd, emit);
-  try {
-    // The Kafka and HDFS clients load while the JVM starts.
-    const { submitJob } = await import('./submit-job.ts');
-    return await submitJob(submitter, { args, cwd, settings }, emit, signal);
-  } finally {
-    submitter.close();
+  for (let stockBecause: string | undefined; ; ) {
+    const submitter = new Submitter(toolkit, settings['hadoop.conf'], args, cwd, emit);
+    try {
+      // The Kafka and HDFS clients load while the JVM starts.
+      const { submitJob } = await import('./submit-job.ts');
+      const outcome = await submitJob(submitter, { args, cwd, settings, stockBecause, emit, signal });
+      // Only a job with a shuffle of the bridge's falls back, so there is one more round at most.
+      if (!('stockBecause' in outcome)) return outcome;
+      stockBecause = outcome.stockBecause;
+    } finally {
+      submitter.close();
+    }
   }
 }

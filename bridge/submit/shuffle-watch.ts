@@ -1,4 +1,5 @@
 import { hasCode } from '../base/errors.ts';
+import { backOff, pause } from '../base/waiting.ts';
 import { kafkaOptions } from '../config/connections.ts';
 import type { Settings } from '../config/schema.ts';
 import type { ReducerRecord } from '../history/job-record.ts';
@@ -7,15 +8,21 @@ import { KafkaClient } from '../kafka/client.ts';
 import { CommitLog } from '../shuffle/commit-log.ts';
 import type { Shuffle, ShuffleMessage } from '../shuffle/messages.ts';
 
+const MAX_LOSS_WARNINGS = 10;
+
 /** The client's own reading of the commit log: how far the shuffle is, what looked wrong, and whether Kafka has gone. */
 export class ShuffleWatch {
-  /** Set once Kafka has been away for so long that the job cannot finish. */
-  fatal: Error | undefined;
+  /** Set while the client has not reached Kafka for the retry timeout. That may be the client's own trouble. */
+  outage: Error | undefined;
+  /** Whether the log has been told the job's id. */
+  announced = false;
   readonly #kafka: KafkaClient;
   readonly #shuffle: Shuffle;
   readonly #maps: number;
   readonly #receipts: Record<number, ReducerRecord> = {};
   readonly #log: CommitLog;
+  readonly #closed = new AbortController();
+  readonly #revoked = new Set<string>();
   #strayKey: string | undefined;
 
   constructor(settings: Settings, shuffle: Shuffle, maps: number) {
@@ -31,17 +38,21 @@ export class ShuffleWatch {
     return (tagged + Object.keys(this.#receipts).length / this.#shuffle.reducers) / 2;
   }
 
-  async follow(submitted: ShuffleMessage, onChange: () => void): Promise<void> {
-    try {
-      await this.#log.publish(submitted);
-      for (;;) {
-        for (const message of await this.#log.next(5000)) this.#take(message);
+  /** Goes on until it is closed. A fault is for the tasks to report, if it matters to them. */
+  async follow(submitted: ShuffleMessage, onChange: () => void, warn: (message: string) => void): Promise<void> {
+    const { signal } = this.#closed;
+    while (!signal.aborted) {
+      try {
+        if (!this.announced) await this.#log.publish(submitted);
+        this.announced = true;
+        for (const message of await this.#log.next(this.outage ? 0 : 5000)) this.#take(message, warn);
+        this.outage = undefined;
         onChange();
+      } catch (error) {
+        if (!signal.aborted) this.outage = hasCode(error, 'UNREACHABLE') ? (error as Error) : undefined;
+        onChange();
+        await pause(backOff(0, 1000), signal);
       }
-    } catch (error) {
-      // Any other fault is for the reducers to report, if it matters to them.
-      if (hasCode(error, 'UNREACHABLE') && this.progress < 1) this.fatal = error as Error;
-      onChange();
     }
   }
 
@@ -54,10 +65,16 @@ export class ShuffleWatch {
   }
 
   close(): void {
+    this.#closed.abort();
     this.#kafka.close();
   }
 
-  #take(message: ShuffleMessage): void {
+  #take(message: ShuffleMessage, warn: (message: string) => void): void {
+    if (message.type === 'revoke' && this.#revoked.size < MAX_LOSS_WARNINGS) {
+      const text = `The output of map ${message.map} is lost, so Hadoop runs it again (${message.reason}).`;
+      if (!this.#revoked.has(text)) warn(text);
+      this.#revoked.add(text);
+    }
     if (message.type === 'tag') this.#strayKey ??= message.strayKey;
     if (message.type === 'receipt') this.#receipts[message.reducer] = { ...message, heaviest: [] };
     if (message.type === 'reduced')

@@ -1,25 +1,34 @@
-import { randomBytes } from 'node:crypto';
-import { BridgeError, hasCode } from '../base/errors.ts';
+import { BridgeError, messageOf } from '../base/errors.ts';
 import type { Form } from '../base/form.ts';
+import { pause, retry } from '../base/waiting.ts';
 import { currentUser } from '../config/connections.ts';
 import { connectMaster } from '../config/master.ts';
 import type { Settings } from '../config/schema.ts';
 import { withJobProperties } from '../config/settings.ts';
 import { CLIENT } from '../hadoop/client-protocol.ts';
+import { MASTER_ANSWER_MS, type Master } from '../hadoop/master.ts';
 import { profileOf } from '../hadoop/versions.ts';
-import type { Shuffle } from '../shuffle/messages.ts';
+import { Cleaner } from '../shuffle/cleaner.ts';
 import { ShuffleStorage } from '../shuffle/storage.ts';
 import { diagnoseRefusal } from './diagnosis.ts';
 import type { JobEvent, JobResult } from './events.ts';
+import { type Fallback, hopelessBecause } from './fallback.ts';
 import { followJob } from './follow-job.ts';
 import { type JobSpec, jobSpecOf } from './job-spec.ts';
-import { MAX_RUNNING_JOBS, type Plan, planShuffle, runsInClient } from './plan.ts';
+import { openShuffle } from './open-shuffle.ts';
+import { planShuffle, runsInClient } from './plan.ts';
 import { RemoteJob } from './remote-job.ts';
 import type { Submitter } from './submitter.ts';
 import { instructionsFor } from './swaps.ts';
 import { oldClassName, warningsFor } from './warnings.ts';
 
-type Emit = (event: JobEvent) => void;
+export interface JobRequest extends Partial<Fallback> {
+  args: string[];
+  cwd: string;
+  settings: Settings;
+  signal: AbortSignal | undefined;
+  emit(event: JobEvent): void;
+}
 
 /** The submitter has ended, or has said why Hadoop will not take the job. */
 async function refusal(submitter: Submitter, form: Form | undefined): Promise<JobResult> {
@@ -28,85 +37,78 @@ async function refusal(submitter: Submitter, form: Form | undefined): Promise<Jo
   return { exitCode: failure?.exit ?? (await submitter.exited), state: 'refused', counters: {}, diagnosis };
 }
 
-async function openShuffle(storage: ShuffleStorage, plan: Plan): Promise<Shuffle | undefined> {
-  const { shuffle: mode, reducers, buckets } = plan;
-  if (mode === 'stock' || mode === 'none') return undefined;
-  const shuffle = await storage.describe({
-    id: randomBytes(8).toString('hex'),
-    user: currentUser(),
-    mode,
-    reducers,
-    buckets,
-  });
-  if (shuffle.ownsTopic && (await storage.idsInKafka()).length >= MAX_RUNNING_JOBS) {
-    const next = 'Wait for some to finish, or run "mrbridge daemon sweep" if they have.';
-    throw new BridgeError(
-      'LIMIT_EXCEEDED',
-      `This cluster already has ${MAX_RUNNING_JOBS} bridge jobs, which is the limit. ${next}`,
-    );
-  }
-  try {
-    await storage.open(shuffle);
-  } catch (error) {
-    if (!hasCode(error, 'UNREACHABLE')) await storage.remove(shuffle).catch(() => {});
-    throw error;
-  }
-  return shuffle;
+/** Uploading a job may take any time, but Hadoop's client would also wait for ever on a master that is frozen. */
+async function whileMasterAnswers<T>(work: Promise<T>, master: Master, { settings, signal }: JobRequest): Promise<T> {
+  const done = new AbortController();
+  const policy = {
+    retryTimeoutMs: settings['retry.timeout.seconds'] * 1000,
+    signal: done.signal,
+    worthRetrying: () => !signal?.aborted,
+  };
+  const watch = async (): Promise<T> => {
+    for (;;) {
+      await pause(MASTER_ANSWER_MS, done.signal);
+      if (done.signal.aborted) return work;
+      await retry(policy, () => master.version()).catch((error) => {
+        const next = 'Check the master, and "mrbridge job list" before you submit the job again.';
+        throw new BridgeError('UNREACHABLE', `The master has stopped answering: ${messageOf(error)} ${next}`);
+      });
+    }
+  };
+  return Promise.race([work, watch()]).finally(() => done.abort());
 }
 
-async function submit(
-  submitter: Submitter,
-  spec: JobSpec,
-  settings: Settings,
-  emit: Emit,
-  signal?: AbortSignal,
-): Promise<JobResult> {
-  const plan = planShuffle(spec, settings);
+async function submit(submitter: Submitter, spec: JobSpec, request: JobRequest): Promise<JobResult | Fallback> {
+  const { settings, stockBecause, emit, signal } = request;
+  const plan = planShuffle(spec, settings, stockBecause);
   emit({ type: 'planned', shuffle: plan.shuffle, reason: plan.reason });
-  for (const message of warningsFor(spec)) emit({ type: 'warning', message });
+  if (!stockBecause) for (const message of warningsFor(spec)) emit({ type: 'warning', message });
   if (runsInClient(spec)) {
-    submitter.instruct({ handOver: true, adapter: false, swap: {} });
+    submitter.instruct({ handOver: true, adapter: false, consulted: '', swap: {} });
     await submitter.receive();
     const exitCode = await submitter.exited;
     return { exitCode, state: exitCode === 0 ? 'succeeded' : 'failed', output: spec.output, counters: {} };
   }
 
   const storage = new ShuffleStorage(settings);
+  const master = connectMaster(settings);
+  const cleaner = new Cleaner(storage, master);
   try {
-    const shuffle = await openShuffle(storage, plan);
-    if (!signal?.aborted) submitter.instruct(instructionsFor(spec, settings, shuffle));
-    const answer = signal?.aborted ? undefined : await submitter.receive();
+    const opened = await openShuffle({ storage, master, cleaner }, plan);
+    if (opened && 'stockBecause' in opened) return opened;
+    const shuffle = opened?.shuffle;
+    let answer: Form | undefined;
+    if (!signal?.aborted) {
+      // A job that has fallen back is Hadoop's alone, set-up and commit included.
+      submitter.instruct(
+        instructionsFor(spec, stockBecause ? { ...settings, shuffle: 'stock' } : settings, opened, plan.consulted),
+      );
+      answer = await (spec.elsewhere ? submitter.receive() : whileMasterAnswers(submitter.receive(), master, request));
+    }
     if (answer?.type !== 'submitted') {
-      if (shuffle) await storage.remove(shuffle).catch(() => {});
-      return signal?.aborted ? { exitCode: 1, state: 'killed', counters: {} } : await refusal(submitter, answer);
+      if (shuffle) await cleaner.withdraw(shuffle).catch(() => {});
+      if (signal?.aborted) return { exitCode: 1, state: 'killed', counters: {} };
+      const result = await refusal(submitter, answer);
+      const because = shuffle && hopelessBecause(result.diagnosis?.details);
+      return because ? { stockBecause: because } : result;
     }
     const { job: id, name, maps, url = '' } = answer.as(CLIENT.submitted);
     emit({ type: 'submitted', job: id, url });
     // Hadoop 3's -background. The daemon's sweep finds the shuffle by its tags.
     if (spec.args.includes('-background'))
       return { exitCode: 0, job: id, state: 'detached', output: spec.output, counters: {} };
-    const facts = {
-      job: id,
-      name,
-      user: currentUser(),
-      maps,
-      reducers: Math.max(0, plan.reducers),
-      shuffle: plan.shuffle,
-    };
-    const job = new RemoteJob(submitter, id, connectMaster(settings), spec.profile.family);
-    return await followJob({ spec, settings, storage, job, facts, shuffle, signal, emit });
+    const reducers = Math.max(0, plan.reducers);
+    const facts = { job: id, name, user: currentUser(), maps, reducers, shuffle: plan.shuffle };
+    const job = new RemoteJob(submitter, id, master, spec.profile.family);
+    return await followJob({ spec, settings, storage, cleaner, job, facts, shuffle, signal, emit });
   } finally {
     storage.close();
   }
 }
 
 /** Takes a job from the submitter's first message to its end. */
-export async function submitJob(
-  submitter: Submitter,
-  { args, cwd, settings }: { args: string[]; cwd: string; settings: Settings },
-  emit: Emit,
-  signal?: AbortSignal,
-): Promise<JobResult> {
+export async function submitJob(submitter: Submitter, request: JobRequest): Promise<JobResult | Fallback> {
+  const { args, cwd, settings } = request;
   const profile = profileOf(settings['hadoop.version']);
   const form = await submitter.receive();
   if (form?.type !== 'parsed') {
@@ -117,5 +119,5 @@ export async function submitJob(
       : result;
   }
   const spec = jobSpecOf(form.as(CLIENT.parsed), args, cwd, profile);
-  return await submit(submitter, spec, withJobProperties(settings, spec.conf.properties), emit, signal);
+  return await submit(submitter, spec, { ...request, settings: withJobProperties(settings, spec.conf.properties) });
 }

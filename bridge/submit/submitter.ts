@@ -4,6 +4,7 @@ import { createInterface } from 'node:readline';
 import { BridgeError } from '../base/errors.ts';
 import { Form, writeForm } from '../base/form.ts';
 import { packagePath } from '../base/paths.ts';
+import { withDeadline } from '../base/waiting.ts';
 import { SECRET, variableOf } from '../config/schema.ts';
 import { CLIENT, type ClientMessage } from '../hadoop/client-protocol.ts';
 import { clientCommand, type Toolkit } from '../hadoop/toolkit.ts';
@@ -11,6 +12,9 @@ import { utf8Environment } from '../toolchain/jdk.ts';
 import type { JobEvent } from './events.ts';
 
 type Question = ClientMessage<'question'>;
+
+/** Hadoop's client has no deadline of its own. */
+const ANSWER_MS = 20_000;
 
 /** The JVM that parses a job's arguments, submits it and answers questions about it: BridgeSubmitter.java. */
 export class Submitter {
@@ -55,16 +59,19 @@ export class Submitter {
     this.#process.stdin.write(`${writeForm(CLIENT.instructions, instructions)}\n`);
   }
 
-  /** Questions take turns, since the answers come in order. */
+  /** Questions take turns, since the answers come in order. One whose time has run out by then is not put. */
   ask<Name extends Question['ask']>(ask: Name, details: Partial<Question> = {}): Promise<ClientMessage<Name>> {
-    const answer = this.#turn.then(async () => {
-      this.#process.stdin.write(`${writeForm(CLIENT.question, { ask, from: 0, ...details })}\n`);
-      const form = await this.receive();
-      if (form?.type === ask) return form.as<unknown>(CLIENT[ask]) as ClientMessage<Name>;
-      throw new BridgeError('UNREACHABLE', form?.as(CLIENT.failure).error ?? 'the Hadoop client has ended');
+    return withDeadline(ANSWER_MS, undefined, (signal) => {
+      const answer = this.#turn.then(async () => {
+        signal.throwIfAborted();
+        this.#process.stdin.write(`${writeForm(CLIENT.question, { ask, from: 0, ...details })}\n`);
+        const form = await this.receive();
+        if (form?.type === ask) return form.as<unknown>(CLIENT[ask]) as ClientMessage<Name>;
+        throw new BridgeError('UNREACHABLE', form?.as(CLIENT.failure).error ?? 'the Hadoop client has ended');
+      });
+      this.#turn = answer.catch(() => {});
+      return answer;
     });
-    this.#turn = answer.catch(() => {});
-    return answer;
   }
 
   /** Lets the JVM end by itself, which removes its temporary jar, without waiting for that. */

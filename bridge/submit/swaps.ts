@@ -1,24 +1,27 @@
+import { extraAuthorities } from '../base/trust.ts';
 import { KIB, MIB } from '../base/units.ts';
 import { kafkaOptions } from '../config/connections.ts';
 import type { Settings } from '../config/schema.ts';
 import type { ClientMessage } from '../hadoop/client-protocol.ts';
 import { QUICK_COMPILER } from '../hadoop/toolkit.ts';
-import { encodeAssignment } from '../shuffle/assignment.ts';
-import type { Shuffle } from '../shuffle/messages.ts';
+import { type Assignment, encodeAssignment } from '../shuffle/assignment.ts';
 import type { JobSpec } from './job-spec.ts';
 
 const SHIPPED_NODE = 'mrbridge-node';
 
+/** Makes the serial collector the JVM's own choice. Naming it would clash with a site that names another. */
+const PREFER_SERIAL_COLLECTOR = '-XX:+NeverActAsServerClassMachine';
+
 /**
  * A bridge task's JVM only moves blocks, so most of its time goes on starting. The job's own options come last, and
- * so win.
+ * so win. Only a property that is in effect is swapped, since a more particular one would hide the workers' own.
  */
 function taskJvmSwaps({ args, conf, profile }: JobSpec): Record<string, string | number> {
   const swaps: Record<string, string | number> = {};
-  for (const name of ['mapred.map.child.java.opts', 'mapred.reduce.child.java.opts']) {
-    const own = conf.get(name) ?? conf.get('mapred.child.java.opts') ?? '';
-    const collector = /-XX:\+Use\w+GC/.test(own) ? [] : ['-XX:+UseSerialGC'];
-    swaps[name] = [...QUICK_COMPILER, ...profile.family.taskJvmFlags, ...collector, own].join(' ').trim();
+  for (const particular of ['mapred.map.child.java.opts', 'mapred.reduce.child.java.opts']) {
+    const name = conf.get(particular) ? particular : 'mapred.child.java.opts';
+    const flags = [...QUICK_COMPILER, ...profile.family.taskJvmFlags, PREFER_SERIAL_COLLECTOR];
+    swaps[name] = [...flags, conf.get(name) ?? ''].join(' ').trim();
   }
   const reuse = profile.family.jvmReuseProperty;
   if (reuse && !args.some((arg) => arg.includes(reuse)) && conf.int(reuse, 1) === 1) swaps[reuse] = -1;
@@ -35,37 +38,49 @@ function packetSwaps({ conf, profile }: JobSpec): Record<string, number> {
   return size && oneFile && conf.get(size) === undefined ? { [size]: 256 * KIB } : {};
 }
 
+/** A job's shuffle, and how to make its topic again. */
+export type Opened = Pick<Assignment, 'shuffle' | 'topicSpec'>;
+
+function assignmentOf({ profile }: JobSpec, settings: Settings, opened: Opened): Assignment {
+  return {
+    ...opened,
+    knowsNewNames: profile.family.knowsNewNames,
+    kafka: kafkaOptions(settings),
+    authorities: settings['kafka.tls'] || settings['hdfs.url'].startsWith('https') ? extraAuthorities() : undefined,
+    hdfsUrl: settings['hdfs.url'],
+    retryTimeoutMs: settings['retry.timeout.seconds'] * 1000,
+    compress: settings.compress,
+    mapBufferBytes: settings['map.buffer.mb'] * MIB,
+    reduceBufferBytes: settings['reduce.buffer.mb'] * MIB,
+    maxRecordBytes: settings['record.max.mb'] * MIB,
+    maxPushedSegmentBytes: settings['push.segment.max.mb'] * MIB,
+    pushBudgetBytes: settings['push.budget.mb'] * MIB,
+  };
+}
+
 /** What the submitter is told to change in the job. The adapter undoes each swap before user code runs. */
 export function instructionsFor(
   spec: JobSpec,
   settings: Settings,
-  shuffle: Shuffle | undefined,
+  opened: Opened | undefined,
+  consulted: string[] = [],
 ): ClientMessage<'instructions'> {
   const { conf, profile } = spec;
   const swaps: Record<string, string | number | boolean> = {};
   const ownCommitter = conf.get('mapred.output.committer.class')?.endsWith('.mapred.FileOutputCommitter') ?? true;
+  // InlineCommitter.java says why there are two names.
   if (settings.shuffle !== 'stock' && ownCommitter && conf.get('mapred.output.dir')?.startsWith('hdfs:'))
-    swaps['bridge.stand.in'] = true;
-  if (shuffle) {
+    swaps[opened ? 'bridge.inline.commit' : 'bridge.stand.in'] = true;
+  const assignment = opened && encodeAssignment(assignmentOf(spec, settings, opened));
+  if (opened) {
     Object.assign(swaps, taskJvmSwaps(spec), packetSwaps(spec), {
-      'bridge.run': shuffle.id,
-      'bridge.buckets': shuffle.buckets,
+      'bridge.run': opened.shuffle.id,
+      'bridge.buckets': opened.shuffle.buckets,
+      'bridge.reducers': opened.shuffle.reducers,
       'bridge.node': settings['node.ship'] ? `./${SHIPPED_NODE}` : settings.node,
       'bridge.split.owns.its.end': profile.splitOwnsItsEnd,
       'bridge.keeps.combiner.counters': profile.family.keepsCombinerCounters,
-      'bridge.assignment': encodeAssignment({
-        shuffle,
-        knowsNewNames: profile.family.knowsNewNames,
-        kafka: kafkaOptions(settings),
-        hdfsUrl: settings['hdfs.url'],
-        retryTimeoutMs: settings['retry.timeout.seconds'] * 1000,
-        compress: settings.compress,
-        mapBufferBytes: settings['map.buffer.mb'] * MIB,
-        reduceBufferBytes: settings['reduce.buffer.mb'] * MIB,
-        maxRecordBytes: settings['record.max.mb'] * MIB,
-        maxPushedSegmentBytes: settings['push.segment.max.mb'] * MIB,
-        pushBudgetBytes: settings['push.budget.mb'] * MIB,
-      }),
+      'bridge.assignment': assignment?.open,
     });
     if (settings['node.ship']) {
       swaps.tmpfiles = [conf.get('tmpfiles'), `file://${encodeURI(process.execPath)}#${SHIPPED_NODE}`]
@@ -75,8 +90,9 @@ export function instructionsFor(
   }
   return {
     handOver: false,
-    adapter: shuffle !== undefined,
-    password: (shuffle && settings['kafka.sasl.password']) || undefined,
+    adapter: opened !== undefined,
+    secrets: assignment?.secrets,
+    consulted: consulted.join(' '),
     swap: Object.fromEntries(Object.entries(swaps).map(([name, value]) => [name, String(value)])),
   };
 }

@@ -127,7 +127,7 @@ function masterServices(guest: Guest): GuestService[] {
     hadoopService(guest, {
       name: 'jobtracker',
       mainClass: 'mapred.JobTracker',
-      own: { 'mapred-site.xml': pluginProperties(SCHEMA['plugin.address'].fallback) },
+      own: { 'mapred-site.xml': pluginProperties(SCHEMA['plugin.address'].fallback, CLUSTER_ID) },
       extraJars: [guest.pluginJar],
     }),
     { ...controlUnit('daemon', MRBRIDGE), ready: daemonService(SERVICE_HOME, []).ready },

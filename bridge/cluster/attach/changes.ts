@@ -23,7 +23,7 @@ export interface Advice {
 
 export interface AdviceContext {
   conf: ClusterConf;
-  settings: Pick<Settings, 'relay.address' | 'plugin.address'>;
+  settings: Pick<Settings, 'relay.address' | 'plugin.address' | 'cluster.id'>;
   home: string;
   /** The jar on this machine; undefined if it could not be built. */
   pluginJar: string | undefined;
@@ -118,7 +118,7 @@ function relay({ conf, home, settings }: AdviceContext): Change {
 }
 
 function plugin({ settings, pluginJar }: AdviceContext): Change {
-  const properties = pluginProperties(settings['plugin.address']);
+  const properties = pluginProperties(settings['plugin.address'], settings['cluster.id']);
   return {
     name: 'plugin',
     where: 'the master',
@@ -132,7 +132,7 @@ function plugin({ settings, pluginJar }: AdviceContext): Change {
       'Restart the JobTracker while no job is running. It needs Java 8 or later.',
     ],
     undo: [
-      `Take ${Object.keys(properties).join(' and ')} out of mapred-site.xml, and the line out of hadoop-env.sh.`,
+      `Take ${Object.keys(properties).join(', ')} out of mapred-site.xml, and the line out of hadoop-env.sh.`,
       `Restart the JobTracker, and remove ${PLUGIN_JAR}.`,
     ],
   };

@@ -8,7 +8,7 @@ import type { Settings } from '../../config/schema.ts';
 import { ensureSharedDirectory } from '../../hadoop/hdfs/directories.ts';
 import { WebHdfs } from '../../hadoop/hdfs/webhdfs.ts';
 import { prepareToolkit } from '../../hadoop/toolkit.ts';
-import { profileOf } from '../../hadoop/versions.ts';
+import { familyOf, profileOf } from '../../hadoop/versions.ts';
 import { KafkaClient } from '../../kafka/client.ts';
 import { readClusterConf } from '../attach/conf-directory.ts';
 import { detectVersion } from '../attach/inquiry.ts';
@@ -23,7 +23,7 @@ export async function withScratch<T>(
 ): Promise<T> {
   const hdfs = new WebHdfs({ url: settings['hdfs.url'], user: currentUser() }, RETRY_TIMEOUT_MS);
   const folder = `${shufflesDirectory(settings)}/doctor-${randomBytes(4).toString('hex')}`;
-  await ensureSharedDirectory(hdfs, shufflesDirectory(settings));
+  await ensureSharedDirectory(hdfs, shufflesDirectory(settings), familyOf(settings).sharedDirectoryMode);
   try {
     return await work(hdfs, folder);
   } finally {
@@ -51,7 +51,7 @@ export function checkWebHdfs(settings: Settings): Promise<Finding> {
   return runCheck('webhdfs', remedy, () =>
     withScratch(settings, async (hdfs, folder) => {
       const content = randomBytes(16);
-      const { path } = await hdfs.create(`${folder}/probe`, [content], 1);
+      const { path } = await hdfs.create(`${folder}/probe`, [content]);
       if (!content.equals(await buffer(hdfs.read({ path }, 0, content.length))))
         throw new Error('A file came back changed.');
       return `wrote and read a file through ${settings['hdfs.url']}`;

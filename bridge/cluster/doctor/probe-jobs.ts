@@ -49,7 +49,7 @@ async function runProbe(settings: Settings, runJob: RunJob, probe: Probe): Promi
   const lookAtMaster = "Look at the job on the master's web page.";
   try {
     return await withScratch(settings, async (hdfs, folder) => {
-      const { path: input } = await hdfs.create(`${folder}/input`, [Buffer.from('probe\n'.repeat(probe.maps))], 1);
+      const { path: input } = await hdfs.create(`${folder}/input`, [Buffer.from('probe\n'.repeat(probe.maps))]);
       const { state, diagnosis } = await runJob([
         ...Object.entries(properties).flatMap(([name, value]) => ['-D', `${name}=${value}`]),
         // One map for each line.

@@ -14,7 +14,8 @@ export interface WorkerReport {
 
 type ProbeSettings = Pick<Settings, 'node' | 'node.ship' | 'kafka.brokers' | 'jobtracker'>;
 
-const OLDEST_NODE = { major: 20, minor: 15 };
+/** By major version, the first that has zlib.crc32 and --disable-wasm-trap-handler. Node 21 never got them. */
+const OLDEST_MINOR: Record<number, number> = { 20: 15, 22: 2 };
 const LISTED = 5;
 
 function quoted(text: string): string {
@@ -55,7 +56,7 @@ export function parseReports(output: string): WorkerReport[] {
 
 function isRecent(version: string): boolean {
   const [major, minor] = (/^v(\d+)\.(\d+)/.exec(version) ?? []).slice(1).map(Number);
-  return major > OLDEST_NODE.major || (major === OLDEST_NODE.major && minor >= OLDEST_NODE.minor);
+  return major > 22 || minor >= OLDEST_MINOR[major];
 }
 
 function list(items: string[]): string {
@@ -68,10 +69,9 @@ function judgeNode(settings: ProbeSettings, reports: WorkerReport[]): Finding {
   if (settings['node.ship']) return ok('worker-node', `${process.version} is shipped with each job`);
   const lacking = reports.filter(({ node }) => !isRecent(node));
   if (lacking.length === 0) return ok('worker-node', list(reports.map(({ node }) => node)));
-  const oldest = `${OLDEST_NODE.major}.${OLDEST_NODE.minor}`;
   return failed(
     'worker-node',
-    `"${settings.node}" is not Node ${oldest} or later on ${list(lacking.map(({ host, node }) => `${host} (${node || 'absent'})`))}.`,
+    `"${settings.node}" is not Node 20.15, 22.2 or later on ${list(lacking.map(({ host, node }) => `${host} (${node || 'absent'})`))}.`,
     "Install it there, name it in mrbridge.node, or set mrbridge.node.ship=true to send this machine's with each job.",
   );
 }

@@ -155,7 +155,8 @@ export class LocalCluster {
     );
     const brokerNames = kafka.map(({ name }) => name);
     const control = stock ? [] : [daemonService(this.#home, brokerNames), ...relays];
-    return [...kafka, ...control, ...hadoopServices(layout, toolkit)];
+    const clusterId = readClusterFile(this.#home)?.settings['cluster.id'] ?? '';
+    return [...kafka, ...control, ...hadoopServices(layout, toolkit, clusterId)];
   }
 
   /** One `up` or `down` at a time. The lock is an abstract socket, which the kernel frees when its holder dies. */

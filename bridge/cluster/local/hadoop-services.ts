@@ -75,7 +75,7 @@ function withMapredSite(recipe: DaemonRecipe, properties: Properties): DaemonRec
 }
 
 /** HDFS, the master and the workers of a local cluster, each with a configuration folder of its own. */
-export function hadoopServices(layout: ClusterLayout, toolkit: Toolkit): Service[] {
+export function hadoopServices(layout: ClusterLayout, toolkit: Toolkit, clusterId: string): Service[] {
   const { family, shape } = layout;
   const { local } = family;
   const site = local.site(layout, String(Math.min(2, shape.dataNodes)), toolkit);
@@ -108,7 +108,7 @@ export function hadoopServices(layout: ClusterLayout, toolkit: Toolkit): Service
   }));
   const master = layout.relayed
     ? {
-        ...withMapredSite(local.master, pluginProperties(layout.address('plugin'))),
+        ...withMapredSite(local.master, pluginProperties(layout.address('plugin'), clusterId)),
         extraClassPath: [toolkit.pluginJar],
       }
     : local.master;

@@ -16,6 +16,7 @@ export const CLASSIC: Family = {
   sortsShippedFiles: true,
   clientKnowsOutcome: true,
   keepsCombinerCounters: false,
+  sharedDirectoryMode: '777',
   localModeProperty: 'mapred.job.tracker',
   jvmReuseProperty: 'mapred.job.reuse.jvm.num.tasks',
   packetSizeProperty: 'dfs.write.packet.size',

@@ -1,5 +1,6 @@
 import { promisify } from 'node:util';
 import { BridgeError, messageOf } from '../../base/errors.ts';
+import { authorities } from '../../base/trust.ts';
 import type { WebHdfs } from './webhdfs.ts';
 
 export interface DirectoryEntry {
@@ -24,16 +25,22 @@ interface Listing {
   HdfsFileStatus?: Status[];
 }
 
-/** Makes a directory, and its parents, in which every user may create a folder. */
-export async function ensureSharedDirectory(hdfs: WebHdfs, path: string): Promise<void> {
+/** Makes a directory, and its parents, in which every user may create a folder. `mode` is in octal digits. */
+export async function ensureSharedDirectory(hdfs: WebHdfs, path: string, mode: string): Promise<void> {
   if (await hdfs.query(path, 'GETFILESTATUS')) return;
   // The package takes a tenth of a second to load, which only a cluster's first job should pay.
   const { default: webhdfs } = await import('webhdfs');
-  const url = new URL(hdfs.options.url);
-  const server = { host: url.hostname, port: Number(url.port), user: hdfs.options.user, path: url.pathname };
-  const client = webhdfs.createClient(server, { timeout: 20_000 });
+  const { protocol, hostname: host, port, pathname } = new URL(hdfs.options.url);
+  const secure = protocol === 'https:';
+  const server = { protocol, host, port: Number(port) || (secure ? 443 : 80), user: hdfs.options.user, path: pathname };
+  // Like Hadoop's own clients, it goes past any proxy that the environment names.
+  const client = webhdfs.createClient(server, {
+    timeout: 20_000,
+    proxy: false,
+    ca: secure ? authorities() : undefined,
+  });
   try {
-    await promisify(client.mkdir).call(client, path.split('/').map(encodeURIComponent).join('/'), '777');
+    await promisify(client.mkdir).call(client, path.split('/').map(encodeURIComponent).join('/'), mode);
   } catch (error) {
     throw new BridgeError(
       'UNREACHABLE',

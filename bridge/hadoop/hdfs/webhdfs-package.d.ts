@@ -3,7 +3,10 @@ declare module 'webhdfs' {
     mkdir(path: string, mode: string, done: (error: Error | null) => void): void;
   }
   const webhdfs: {
-    createClient(options: { host: string; port: number; user: string; path: string }, request: object): Client;
+    createClient(
+      options: { protocol: string; host: string; port: number; user: string; path: string },
+      request: object,
+    ): Client;
   };
   export default webhdfs;
 }

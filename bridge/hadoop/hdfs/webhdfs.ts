@@ -21,6 +21,7 @@ type Query = Record<string, string | number | boolean>;
 const SILENCE_MS = 20_000;
 /** Hadoop 3's DataNodes must be told which NameNode a path belongs to. */
 const NAME_NODE = 'namenoderpcaddress';
+const DATA_NODE_DRAWS = 5;
 
 /**
  * The WebHDFS operations that carry data or whose failure must not be missed. They use node:http because the
@@ -29,6 +30,7 @@ const NAME_NODE = 'namenoderpcaddress';
 export class WebHdfs {
   readonly options: WebHdfsOptions;
   readonly #retryTimeoutMs: number;
+  /** By origin. */
   readonly #failedDataNodes = new Set<string>();
 
   constructor(options: WebHdfsOptions, retryTimeoutMs: number) {
@@ -38,14 +40,18 @@ export class WebHdfs {
 
   /**
    * Writes a new file. A failed write can keep its lease, or finish late, so each try
-   * gets a name of its own: `stem.0`, `stem.1` and so on.
+   * gets a name of its own: `stem.0`, `stem.1` and so on. Without `replication` the site's default holds.
    */
-  create(stem: string, content: readonly Buffer[], replication: number): Promise<StoredFile> {
+  create(stem: string, content: readonly Buffer[], replication?: number): Promise<StoredFile> {
     return this.#persist(`write ${stem}`, async (tries) => {
       const path = `${stem}.${tries}`;
-      const query = { op: 'CREATE', overwrite: true, replication, buffersize: 65_536 };
-      const url = await this.#dataNodeFor('PUT', path, query);
-      await expectStatus(await send('PUT', url, content), 201);
+      const query = { op: 'CREATE', overwrite: true, ...(replication && { replication }), buffersize: 65_536 };
+      const url = await this.#dataNodeIn(await send('PUT', this.#url(path, query)));
+      await send('PUT', url, content)
+        .then((response) => expectStatus(response, 201))
+        .catch((error) => {
+          throw this.#blame(url, error);
+        });
       const needed = new URLSearchParams([...url.searchParams].filter(([name]) => name === NAME_NODE));
       return { path, dataNode: `${url.origin}?${needed}` };
     });
@@ -53,10 +59,14 @@ export class WebHdfs {
 
   /** Streams exactly `length` bytes. It is not retried, since the caller has already taken the first of them. */
   async *read({ path, dataNode }: StoredFile, offset: number, length: number): AsyncGenerator<Buffer> {
+    const query = { op: 'OPEN', offset, length, buffersize: 65_536 };
+    let source = this.#directUrl(dataNode, path, query);
     try {
-      const query = { op: 'OPEN', offset, length, buffersize: 65_536 };
-      const response =
-        (await this.#openAt(dataNode, path, query)) ?? (await send('GET', await this.#dataNodeFor('GET', path, query)));
+      let response = await send('GET', source ?? this.#url(path, query));
+      if (response.statusCode === 307) {
+        source = await this.#dataNodeIn(response);
+        response = await send('GET', source);
+      }
       if (response.statusCode !== 200) await expectStatus(response, 200);
       let received = 0;
       for await (const chunk of response) {
@@ -65,8 +75,7 @@ export class WebHdfs {
       }
       if (received !== length) throw new Error(`${received} bytes came instead of ${length}`);
     } catch (error) {
-      if (dataNode) this.#failedDataNodes.add(dataNode);
-      throw this.#explain(error, `read ${path}`);
+      throw this.#explain(this.#blame(source, error), `read ${path}`);
     }
   }
 
@@ -106,22 +115,33 @@ export class WebHdfs {
     return url;
   }
 
-  /** Spares the NameNode a redirect for each range. After any fault of that DataNode, the NameNode chooses. */
-  async #openAt(dataNode: string | undefined, path: string, query: Query): Promise<IncomingMessage | undefined> {
-    if (dataNode === undefined || this.#failedDataNodes.has(dataNode)) return undefined;
-    const { origin, searchParams } = new URL(dataNode);
-    const { pathname, search } = this.#url(path, { ...query, ...Object.fromEntries(searchParams) });
-    const response = await send('GET', new URL(origin + pathname + search)).catch(() => undefined);
-    if (response?.statusCode === 200) return response;
-    response?.destroy();
-    this.#failedDataNodes.add(dataNode);
-    return undefined;
+  /** Spares the NameNode a redirect for each range. */
+  #directUrl(dataNode: string | undefined, path: string, query: Query): URL | undefined {
+    const node = dataNode === undefined ? undefined : new URL(dataNode);
+    if (!node || this.#failedDataNodes.has(node.origin)) return undefined;
+    const { pathname, search } = this.#url(path, { ...query, ...Object.fromEntries(node.searchParams) });
+    return new URL(node.origin + pathname + search);
   }
 
-  async #dataNodeFor(method: string, path: string, query: Query): Promise<URL> {
-    const response = await send(method, this.#url(path, query));
-    await expectStatus(response, 307);
-    return new URL(String(response.headers.location));
+  /**
+   * Where a redirect leads, unless that DataNode has failed: the NameNode goes on naming a dead one for ten minutes.
+   * Any other can serve the request, and the checksum of a directory is sent to one at random.
+   */
+  async #dataNodeIn(redirect: IncomingMessage): Promise<URL> {
+    const url = await targetOf(redirect);
+    for (let draws = 0; draws < DATA_NODE_DRAWS && this.#failedDataNodes.has(url.origin); draws++) {
+      const other = await send('GET', this.#url('/', { op: 'GETFILECHECKSUM' }))
+        .then(targetOf)
+        .catch(() => url);
+      url.host = other.host;
+    }
+    return url;
+  }
+
+  /** An answer that names its cause, such as a missing file, is no fault of the DataNode. */
+  #blame(dataNode: URL | undefined, error: unknown): unknown {
+    if (dataNode && !(error instanceof BridgeError)) this.#failedDataNodes.add(dataNode.origin);
+    return error;
   }
 
   async #persist<T>(doing: string, attempt: (tries: number) => Promise<T>): Promise<T> {
@@ -145,6 +165,11 @@ function send(method: string, url: URL, body?: readonly Buffer[]): Promise<Incom
   return request(url, { method, body, headers: { 'content-type': 'application/octet-stream' }, silenceMs: SILENCE_MS });
 }
 
+async function targetOf(redirect: IncomingMessage): Promise<URL> {
+  await expectStatus(redirect, 307);
+  return new URL(String(redirect.headers.location));
+}
+
 /** Reads the body, and throws the server's complaint unless the status is the expected one. */
 async function expectStatus(response: IncomingMessage, status: number): Promise<string> {
   const text = await bodyText(response);
@@ -156,6 +181,9 @@ async function expectStatus(response: IncomingMessage, status: number): Promise<
   }
   if (/AccessControlException|Permission denied/.test(text) || response.statusCode === 401) {
     throw new BridgeError('REFUSED', `${complaint}. Set mrbridge.hdfs.directory to a place that this user may write.`);
+  }
+  if (/user\.name|does not belong to the domain/.test(text)) {
+    throw new BridgeError('REFUSED', `${complaint}. Widen dfs.webhdfs.user.provider.user.pattern on the cluster.`);
   }
   throw new Error(complaint);
 }

@@ -13,6 +13,7 @@ export const YARN: Family = {
   sortsShippedFiles: false,
   clientKnowsOutcome: false,
   keepsCombinerCounters: true,
+  sharedDirectoryMode: '1777',
   localModeProperty: 'mapreduce.framework.name',
   clientJvmFlags: [],
   taskJvmFlags: [],

@@ -1,4 +1,4 @@
-import { arena, COUNT, discard, LENGTH, maxSlotBits, rowOf, START, scratch } from './table';
+import { arena, COUNT, discard, GOLDEN, LENGTH, maxSlotBits, mix, rowOf, START, scratch } from './table';
 
 /*
  * Recognises a line that the spill already holds. Open addressing, over slots of a signature and an id:
@@ -25,19 +25,12 @@ const MAX_LOAD_PERCENT: u32 = 70;
 /** Lines made to collide cost this many probes at most, and are then stored as if they were new. */
 const MAX_PROBES = 128;
 const WARM_ABOVE: u32 = 30_000;
-// biome-ignore lint/correctness/noPrecisionLoss: AssemblyScript has 64-bit integers
-const GOLDEN: u64 = 0x9e3779b97f4a7c15;
 
 let slots: usize = 0;
 let bits = 0;
 let used: u32 = 0;
 /** The free slot at which the last search ended, or 0. */
 let vacancy: usize = 0;
-
-function mix(hash: u64, word: u64): u64 {
-  const product = (hash ^ word) * GOLDEN;
-  return product ^ (product >> 32);
-}
 
 /** The line must be followed by its LF. */
 export function signatureOf(line: usize, length: usize): v128 {

@@ -1,4 +1,4 @@
-/** The byte offsets in a row of ../shuffle/record-table.ts. */
+/** The byte offsets in a row of ../record-table.ts. */
 export const ROW_BYTES: usize = 16;
 export const START: usize = 0;
 export const KEY_LENGTH: usize = 4;
@@ -23,6 +23,14 @@ export function attach(arenaAt: usize, rowsAt: usize, scratchAt: usize, slotBits
 
 export function rowOf(id: u32): usize {
   return rows + <usize>id * ROW_BYTES;
+}
+
+// biome-ignore lint/correctness/noPrecisionLoss: AssemblyScript has 64-bit integers
+export const GOLDEN: u64 = 0x9e3779b97f4a7c15;
+
+export function mix(hash: u64, word: u64): u64 {
+  const product = (hash ^ word) * GOLDEN;
+  return product ^ (product >> 32);
 }
 
 export function discard(value: u32): void {

@@ -1,6 +1,7 @@
-import { BridgeError } from '../../base/errors.ts';
+import { type Clock, systemClock } from '../../base/clock.ts';
 import { mapLimited } from '../../base/waiting.ts';
-import type { MessageLog } from '../../kafka/log.ts';
+import type { Partitions } from '../../kafka/log.ts';
+import { storedValue } from '../../kafka/stored.ts';
 import { type Location, laneNumber, lanePartition, type Shuffle } from '../messages.ts';
 import type { FramedSegment, Transport } from './transport.ts';
 
@@ -11,10 +12,12 @@ const FRAMES_IN_FLIGHT = 4;
  * fetches nobody else's bytes, and never sees the second copy of a frame that was sent twice.
  */
 export class PushTransport implements Transport {
-  readonly #kafka: MessageLog;
+  readonly #kafka: Partitions;
   readonly #shuffle: Shuffle;
+  readonly #clock: Clock;
 
-  constructor(kafka: MessageLog, shuffle: Shuffle) {
+  constructor(kafka: Partitions, shuffle: Shuffle, clock = systemClock) {
+    this.#clock = clock;
     this.#kafka = kafka;
     this.#shuffle = shuffle;
   }
@@ -30,10 +33,6 @@ export class PushTransport implements Transport {
   async *load(bucket: number, location: Location): AsyncGenerator<Buffer> {
     if (!('offsets' in location)) throw new TypeError('not a pushed segment');
     const lane = lanePartition(this.#shuffle, laneNumber(this.#shuffle, bucket));
-    for (const offset of location.offsets) {
-      const [record] = await this.#kafka.read(lane, offset, 1, 0);
-      if (!record) throw new BridgeError('NOT_FOUND', `${lane.topic} has no record at offset ${offset}.`);
-      yield record.value;
-    }
+    for (const offset of location.offsets) yield await storedValue(this.#kafka, lane, offset, this.#clock);
   }
 }

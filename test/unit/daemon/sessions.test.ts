@@ -35,7 +35,7 @@ async function setUp(t) {
 
 test("a session journals each winning tag, offers it to the JobTracker, and cleans up at the job's end", async (t) => {
   const { sessions, facts, shuffle, tag, clock, master, offered, kinds, exists, kafka } = await setUp(t);
-  sessions.register(facts, shuffle);
+  await sessions.register(facts, shuffle);
   await tag(1, [['ab'], []]);
   await tag(1, [['loser'], []], 1);
   await clock.advance();
@@ -50,7 +50,7 @@ test("a session journals each winning tag, offers it to the JobTracker, and clea
 
 test('a restarted daemon picks a job up, and offers again only the tags that are still owed', async (t) => {
   const { sessions, startDaemon, facts, shuffle, tag, clock, offered, kinds } = await setUp(t);
-  sessions.register(facts, shuffle);
+  await sessions.register(facts, shuffle);
   const first = await tag(0, []);
   await tag(1, []);
   await clock.advance();
@@ -74,7 +74,7 @@ test("the plugin's news alone opens a session, which finds the shuffle in its lo
 
 test('a session goes on reading after an outage of Kafka', async (t) => {
   const { sessions, facts, shuffle, tag, clock, kafka, offered } = await setUp(t);
-  sessions.register(facts, shuffle);
+  await sessions.register(facts, shuffle);
   kafka.down = true;
   await clock.advance(30_000);
   kafka.down = false;
@@ -85,7 +85,7 @@ test('a session goes on reading after an outage of Kafka', async (t) => {
 
 test('a clean-up that fails is tried again, and the end is journalled once', async (t) => {
   const { sessions, facts, shuffle, clock, kafka, master, kinds, exists } = await setUp(t);
-  sessions.register(facts, shuffle);
+  await sessions.register(facts, shuffle);
   master.jobs.set(JOB, 'failed');
   kafka.down = true;
   await clock.run(sessions.checkAll());
@@ -104,7 +104,7 @@ test('a clean-up that fails is tried again, and the end is journalled once', asy
 
 test('a job stays open while the master is away', async (t) => {
   const { sessions, facts, shuffle, clock, master, exists } = await setUp(t);
-  sessions.register(facts, shuffle);
+  await sessions.register(facts, shuffle);
   master.down = true;
   await clock.run(sessions.checkAll());
   t.deepEqual([sessions.get(JOB).record.state, exists(shuffle)], ['running', [true, true]]);
@@ -112,7 +112,7 @@ test('a job stays open while the master is away', async (t) => {
 
 test('a diagnosis that comes after the session has closed still reaches the journal', async (t) => {
   const { sessions, facts, shuffle, clock, master, journal } = await setUp(t);
-  sessions.register(facts, shuffle);
+  await sessions.register(facts, shuffle);
   master.jobs.set(JOB, 'failed');
   await clock.run(sessions.checkAll());
   sessions.noteDiagnosis(JOB, 'the cause');

@@ -39,9 +39,9 @@ final class Agent implements Closeable {
     out = process.out;
     in = process.in;
 
-    byte[] password = job.getCredentials().getSecretKey(Swaps.PASSWORD);
+    byte[] secrets = job.getCredentials().getSecretKey(Swaps.SECRETS);
     start.assignment = job.get(Swaps.ASSIGNMENT);
-    start.password = password == null ? null : new String(password, StandardCharsets.UTF_8);
+    start.secrets = secrets == null ? null : new String(secrets, StandardCharsets.UTF_8);
     start.attempt = attempt.toString();
     start.number = attempt.getTaskID().getId();
     start.maps = job.getNumMapTasks();

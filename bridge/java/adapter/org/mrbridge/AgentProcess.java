@@ -43,7 +43,7 @@ final class AgentProcess {
     builder
       .environment()
       .keySet()
-      .removeIf(name -> name.startsWith("NODE_"));
+      .removeIf(name -> name.startsWith("NODE_") && !name.equals("NODE_EXTRA_CA_CERTS"));
     builder.environment().put("GLIBC_TUNABLES", ALLOCATOR);
     try {
       process = builder.redirectError(ProcessBuilder.Redirect.INHERIT).start();
@@ -51,7 +51,7 @@ final class AgentProcess {
       throw Agent.failure(
         "[MISSING_PREREQUISITE] This worker cannot run \"" +
           node +
-          "\". Install Node 20.15 or later on the" +
+          "\". Install Node 20.15, 22.2 or later on the" +
           " workers, name it in mrbridge.node, or send yours along with -D mrbridge.node.ship=true."
       );
     }

@@ -12,18 +12,20 @@ public final class AgentProtocol {
     COMMIT = 4,
     COMBINED = 5,
     COMBINED_END = 6,
-    GAVE_UP = 7;
+    EVENTS = 7,
+    PREPARE = 14;
   static final int CREDIT = 8,
     PROGRESS = 9,
     COMBINE = 10,
     REPLY = 11,
-    FAILED = 12;
+    FAILED = 12,
+    ASK = 13;
 
   private AgentProtocol() {}
 
   public static final class Start {
 
-    public String assignment, password, attempt, host, scratch;
+    public String assignment, secrets, attempt, host, scratch;
     public int number, maps;
     public long startedAt;
     public boolean isMap, rerun, combines, text, mapsLines, feedsLines, combinesLines;
@@ -35,9 +37,20 @@ public final class AgentProtocol {
     public String counters;
   }
 
-  public static final class GaveUp {
+  public static final class Events {
 
-    public int map;
+    public Map<String, String> status = new LinkedHashMap<>();
+  }
+
+  public static final class Ask {
+
+    public String failedFetches;
+  }
+
+  public static final class Account {
+
+    public String received, tagged;
+    public Map<String, String> counter;
   }
 
   public static final class Progress {

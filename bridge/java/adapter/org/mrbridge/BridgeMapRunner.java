@@ -26,6 +26,7 @@ public final class BridgeMapRunner implements MapRunnable<Object, Object, Object
   @Override
   public void run(RecordReader<Object, Object> input, OutputCollector<Object, Object> unused, Reporter reporter)
     throws IOException {
+    Swaps.verify(job);
     JobConf user = Swaps.original(job);
     boolean lines = Streams.writesLines(user, user.getMapperClass(), "map") && Streams.shufflesText(user);
     BridgeTask task = new BridgeTask(reporter);

@@ -7,6 +7,7 @@ import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapred.OutputCollector;
 import org.apache.hadoop.mapred.Reducer;
 import org.apache.hadoop.mapred.Reporter;
+import org.apache.hadoop.mapred.TaskCompletionEvent;
 import org.apache.hadoop.mapred.TextOutputFormat;
 
 /** Hadoop hands this reducer one marker record. It answers by running the user's reducer over the agent's input. */
@@ -14,7 +15,8 @@ public final class BridgeReducer implements Reducer<Object, Object, Object, Obje
 
   private JobConf job;
   private BridgeTask task;
-  private AgentProtocol.Counts counts;
+  private AgentProtocol.Account account;
+  private int eventsSeen;
 
   @Override
   public void configure(JobConf job) {
@@ -25,26 +27,39 @@ public final class BridgeReducer implements Reducer<Object, Object, Object, Obje
   @Override
   public void reduce(Object marker, Iterator<Object> none, OutputCollector<Object, Object> part, Reporter reporter)
     throws IOException {
-    JobConf user = Swaps.original(job);
     task = new BridgeTask(reporter);
+    Swaps.verify(job);
+    JobConf user = Swaps.original(job);
     task.setReduceProgress(BridgeTask.FETCHING, 0);
     boolean textPart = user.getOutputFormat().getClass() == TextOutputFormat.class;
     Reduction reduction = new Reduction(user, user.getReducerClass(), textPart);
     AgentProtocol.Start start = new AgentProtocol.Start();
     start.feedsLines = reduction.feedsLines;
     try (Agent agent = new Agent(job, user, start, this::showProgress)) {
-      LostMaps lostMaps = new LostMaps(job, task, agent);
-      try {
-        agent.awaitReply();
-      } finally {
-        lostMaps.stop();
-      }
+      awaitReply(agent);
       task.setReduceProgress(BridgeTask.REDUCING, 0);
       PartLines lines = new PartLines(user, part, task);
       reduction.run(agent, lines, part, reporter, reporter);
       lines.flush();
-      agent.awaitReply();
-      counts = agent.last(AgentProtocol.Counts.class);
+      agent.send(AgentProtocol.COMMIT, new byte[0], 0);
+      awaitReply(agent);
+      account = agent.last(AgentProtocol.Account.class);
+      ((BridgeCommitter) task.committer()).account = account.received + "_" + account.tagged;
+    }
+  }
+
+  /** Meanwhile it carries word about the maps between the agent and Hadoop. */
+  private void awaitReply(Agent agent) throws IOException {
+    while (agent.next() == AgentProtocol.ASK) {
+      for (String attempt : agent.last(AgentProtocol.Ask.class).failedFetches.split(" ")) {
+        if (!attempt.isEmpty()) task.reportFailedFetch(attempt);
+      }
+      AgentProtocol.Events events = new AgentProtocol.Events();
+      for (TaskCompletionEvent event : Family.mapEvents(task, eventsSeen)) {
+        events.status.put(event.getTaskAttemptId().toString(), event.getTaskStatus().toString());
+        eventsSeen++;
+      }
+      agent.send(AgentProtocol.EVENTS, events);
     }
   }
 
@@ -56,7 +71,8 @@ public final class BridgeReducer implements Reducer<Object, Object, Object, Obje
 
   /** Only now has Hadoop finished counting the marker. */
   @Override
-  public void close() {
-    if (counts != null) task.setCounters(counts.counter);
+  public void close() throws IOException {
+    if (account != null) task.setCounters(account.counter);
+    else if (task == null) throw Swaps.overridden("gives reducers Hadoop's own shuffle");
   }
 }

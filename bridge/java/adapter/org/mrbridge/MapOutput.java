@@ -41,9 +41,13 @@ final class MapOutput implements Closeable {
     agent = new Agent(job, user, start, fields -> reporter.progress());
   }
 
-  /** Whether an earlier attempt has tagged this map's output. If so, its counters become this attempt's. */
+  /** Whether an earlier attempt has tagged this map's output. */
   boolean alreadyDone() throws IOException {
-    if (!rerun) return false;
+    return rerun && adoptWinner();
+  }
+
+  /** If the agent's reply names another attempt whose output counts, its counters become this attempt's. */
+  private boolean adoptWinner() throws IOException {
     agent.awaitReply();
     AgentProtocol.Earlier earlier = agent.last(AgentProtocol.Earlier.class);
     if (earlier.winner == null) return false;
@@ -95,16 +99,25 @@ final class MapOutput implements Closeable {
     task.setCounters(awaitStored().counter);
   }
 
+  void prepare() throws IOException {
+    sendCounters(AgentProtocol.PREPARE);
+    agent.awaitReply();
+  }
+
   void publishTag() throws IOException {
     try {
-      AgentProtocol.Commit commit = new AgentProtocol.Commit();
-      commit.counters = task.counters();
-      agent.send(AgentProtocol.COMMIT, commit);
-      agent.awaitReply();
+      sendCounters(AgentProtocol.COMMIT);
+      adoptWinner();
       agent.release();
     } finally {
       close();
     }
+  }
+
+  private void sendCounters(int kind) throws IOException {
+    AgentProtocol.Commit commit = new AgentProtocol.Commit();
+    commit.counters = task.counters();
+    agent.send(kind, commit);
   }
 
   private AgentProtocol.Counts awaitStored() throws IOException {

@@ -1,5 +1,7 @@
 package org.mrbridge;
 
+import java.io.IOException;
+import java.util.Collection;
 import java.util.Map;
 import org.apache.hadoop.io.Text;
 import org.apache.hadoop.mapred.JobConf;
@@ -7,11 +9,14 @@ import org.apache.hadoop.mapred.JobConf;
 /**
  * The properties that the bridge replaces in a job. Every property reaches the user's program as a variable, so the
  * originals travel along and are put back before any user code starts.
+ *
+ * <p>A site can give any property another value on its master or its workers, by marking it final. So the values that
+ * the bridge counts on travel along too, and every way into the adapter checks them first.
  */
 public final class Swaps {
 
-  /** The job credential that holds the Kafka password. */
-  public static final Text PASSWORD = new Text("mrbridge.kafka.password");
+  /** The job credential that holds the Kafka password and key. */
+  public static final Text SECRETS = new Text("mrbridge.kafka.secrets");
 
   static final String ASSIGNMENT = "bridge.assignment";
   static final String NODE = "bridge.node";
@@ -19,37 +24,84 @@ public final class Swaps {
   static final String KEEPS_COMBINER_COUNTERS = "bridge.keeps.combiner.counters";
   static final String BUCKETS = "bridge.buckets";
   private static final String ORIGINALS = "bridge.originals";
+  /** The hash of each swapped value, by which one that a site has undone is told. */
+  private static final String SWAPPED = "bridge.swapped";
+  private static final String REQUIRED = "bridge.required";
 
   private Swaps() {}
 
+  /** For a swap that only saves time, or whose property is the bridge's own. */
   public static void swap(JobConf job, String name, String value) {
-    Map<String, String> originals = Form.decode(job.get(ORIGINALS, ""));
-    // To Hadoop an empty value is no value, so it can stand for "was not set".
-    String original = job.getRaw(name);
-    originals.putIfAbsent(name, original == null ? "" : original);
-    job.set(ORIGINALS, Form.encode(originals));
+    note(job, ORIGINALS, name, job.getRaw(name));
+    note(job, SWAPPED, name, hash(value));
     job.set(name, value);
   }
 
-  /** Puts the adapter in place of Hadoop's shuffle. */
-  public static void installAdapter(JobConf job) {
-    swap(job, "mapred.map.runner.class", BridgeMapRunner.class.getName());
-    swap(job, "mapred.reducer.class", BridgeReducer.class.getName());
-    swap(job, "mapred.output.committer.class", Family.COMMITTER);
-    // Hadoop's own sort buffer stays empty, and the marker record is not compressed.
+  /** For a swap without which the bridge would go wrong. */
+  static void require(JobConf job, String name, String value) {
+    swap(job, name, value);
+    note(job, REQUIRED, name, value);
+  }
+
+  /** Puts the adapter in place of Hadoop's shuffle. {@code consulted} are the properties that the plan rests on. */
+  public static void installAdapter(JobConf job, Collection<String> consulted) {
+    require(job, "mapred.map.runner.class", BridgeMapRunner.class.getName());
+    require(job, "mapred.reducer.class", BridgeReducer.class.getName());
+    require(job, "mapred.output.committer.class", Family.COMMITTER);
+    // Hadoop's own sort buffer stays empty.
     swap(job, "io.sort.mb", "1");
     swap(job, "mapred.compress.map.output", "false");
     Family.install(job);
+    for (String name : consulted) note(job, REQUIRED, name, job.get(name));
   }
 
-  /** A copy of the job's configuration as the user wrote it. */
+  public static Map<String, String> required(JobConf job) {
+    return notes(job, REQUIRED);
+  }
+
+  /** Throws if a property that {@code job} requires has another value in {@code seen}. */
+  public static void verify(JobConf job, JobConf seen) throws IOException {
+    for (Map.Entry<String, String> required : required(job).entrySet()) {
+      String value = seen.get(required.getKey(), "");
+      if (value.equals(required.getValue())) continue;
+      throw overridden("sets " + required.getKey() + " to " + value + ", and lets no job change that");
+    }
+  }
+
+  static void verify(JobConf job) throws IOException {
+    verify(job, job);
+  }
+
+  static IOException overridden(String how) {
+    return Agent.failure("[OVERRIDDEN] The site " + how + ". Run the job with -D mrbridge.shuffle=stock.");
+  }
+
+  /** A copy of the job's configuration as it would be without the bridge. */
   static JobConf original(JobConf job) {
     JobConf user = new JobConf(job);
-    for (Map.Entry<String, String> original : Form.decode(job.get(ORIGINALS, "")).entrySet()) {
-      if (original.getValue().isEmpty()) Family.unset(user, original.getKey());
-      else user.set(original.getKey(), original.getValue());
+    Map<String, String> swapped = notes(job, SWAPPED);
+    for (Map.Entry<String, String> original : notes(job, ORIGINALS).entrySet()) {
+      String name = original.getKey();
+      if (!hash(job.getRaw(name)).equals(swapped.get(name))) continue;
+      if (original.getValue().isEmpty()) Family.unset(user, name);
+      else user.set(name, original.getValue());
     }
-    Family.unset(user, ORIGINALS);
+    for (String name : new String[] { ORIGINALS, SWAPPED, REQUIRED }) Family.unset(user, name);
     return user;
+  }
+
+  private static String hash(String value) {
+    return Integer.toHexString(String.valueOf(value).hashCode());
+  }
+
+  private static Map<String, String> notes(JobConf job, String list) {
+    return Form.decode(job.get(list, ""));
+  }
+
+  /** The first note of a name stands. To Hadoop an empty value is no value, so it can stand for "was not set". */
+  private static void note(JobConf job, String list, String name, String value) {
+    Map<String, String> notes = notes(job, list);
+    notes.putIfAbsent(name, value == null ? "" : value);
+    job.set(list, Form.encode(notes));
   }
 }

@@ -8,9 +8,7 @@ import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.mapred.BridgeTask;
 import org.apache.hadoop.mapred.ClassicCommitter;
 import org.apache.hadoop.mapred.FileInputFormat;
-import org.apache.hadoop.mapred.JobClient;
 import org.apache.hadoop.mapred.JobConf;
-import org.apache.hadoop.mapred.JobID;
 import org.apache.hadoop.mapred.Reporter;
 import org.apache.hadoop.mapred.RunningJob;
 import org.apache.hadoop.mapred.TaskCompletionEvent;
@@ -20,9 +18,8 @@ import org.apache.hadoop.mapreduce.split.SplitMetaInfoReader;
 public final class Family {
 
   public static final String TASK_COUNTERS = "org.apache.hadoop.mapred.Task$Counter";
+  public static final String MASTER = "mapred.job.tracker";
   static final String COMMITTER = ClassicCommitter.class.getName();
-
-  private static RunningJob runningJob;
 
   private Family() {}
 
@@ -60,10 +57,7 @@ public final class Family {
     reporter.getCounter(FileInputFormat.Counter.BYTES_READ).increment(bytes);
   }
 
-  /** From the JobTracker: a TaskTracker collects them only for reducers that are in Hadoop's own shuffle. */
-  static synchronized TaskCompletionEvent[] completionEvents(JobConf job, BridgeTask task, int from)
-    throws IOException {
-    if (runningJob == null) runningJob = new JobClient(job).getJob(JobID.forName(job.get("mapred.job.id")));
-    return runningJob == null ? TaskCompletionEvent.EMPTY_ARRAY : runningJob.getTaskCompletionEvents(from);
+  static TaskCompletionEvent[] mapEvents(BridgeTask task, int from) throws IOException {
+    return ClassicCommitter.mapEvents(task, from);
   }
 }

@@ -24,6 +24,7 @@ public final class ClientProtocol {
   public static final class Parsed {
 
     public String output;
+    public boolean elsewhere;
     public Map<String, String> file = new LinkedHashMap<>(),
       conf = new LinkedHashMap<>();
   }
@@ -31,7 +32,7 @@ public final class ClientProtocol {
   public static final class Instructions {
 
     public boolean handOver, adapter;
-    public String password;
+    public String secrets, consulted;
     public Map<String, String> swap;
   }
 
@@ -86,6 +87,8 @@ public final class ClientProtocol {
   }
 
   public static final class Kill {}
+
+  public static final class Discard {}
 
   public static Failure failure(Exception e, int exit) {
     StringWriter trace = new StringWriter();

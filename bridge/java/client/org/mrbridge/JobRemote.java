@@ -1,6 +1,7 @@
 package org.mrbridge;
 
 import java.io.IOException;
+import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.mapred.ClusterStatus;
 import org.apache.hadoop.mapred.Counters;
 import org.apache.hadoop.mapred.JobClient;
@@ -14,8 +15,11 @@ public final class JobRemote {
 
   private final JobClient client;
   private final RunningJob job;
+  private final Path output;
 
-  public JobRemote(JobClient client, RunningJob job) {
+  /** @param output the folder that the job itself has made, or null */
+  public JobRemote(JobClient client, RunningJob job, Path output) {
+    this.output = output;
     this.client = client;
     this.job = job;
   }
@@ -48,6 +52,9 @@ public final class JobRemote {
       case "kill":
         job.killJob();
         return new ClientProtocol.Kill();
+      case "discard":
+        if (output != null) output.getFileSystem(client.getConf()).delete(output, true);
+        return new ClientProtocol.Discard();
       default:
         throw new IllegalArgumentException("unknown question " + question.ask);
     }

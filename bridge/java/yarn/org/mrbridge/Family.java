@@ -15,14 +15,15 @@ import org.apache.hadoop.mapreduce.lib.input.FileInputFormatCounter;
 public final class Family {
 
   public static final String TASK_COUNTERS = TaskCounter.class.getName();
+  public static final String MASTER = "yarn.resourcemanager.address";
   static final String COMMITTER = BridgeCommitter.class.getName();
 
   private Family() {}
 
   static void install(JobConf job) {
-    Swaps.swap(job, MRConfig.SHUFFLE_CONSUMER_PLUGIN, MarkerShuffle.class.getName());
+    Swaps.require(job, MRConfig.SHUFFLE_CONSUMER_PLUGIN, MarkerShuffle.class.getName());
     // An uber job runs its tasks one by one inside the ApplicationMaster, with no attempt's own folder.
-    Swaps.swap(job, "mapreduce.job.ubertask.enable", "false");
+    Swaps.require(job, "mapreduce.job.ubertask.enable", "false");
   }
 
   /** The client submits a copy of the configuration, and counts the splits in that. */
@@ -40,7 +41,7 @@ public final class Family {
     reporter.getCounter(FileInputFormatCounter.BYTES_READ).increment(bytes);
   }
 
-  static TaskCompletionEvent[] completionEvents(JobConf job, BridgeTask task, int from) throws IOException {
-    return MarkerShuffle.completionEvents(task, from);
+  static TaskCompletionEvent[] mapEvents(BridgeTask task, int from) throws IOException {
+    return MarkerShuffle.mapEvents(task, from);
   }
 }

@@ -14,6 +14,8 @@ public final class BridgeTask {
   public static final int FETCHING = 0,
     REDUCING = 2;
 
+  static final int EVENTS_PER_CALL = 10_000;
+
   final Task task;
   private final Task.TaskReporter reporter;
 
@@ -24,6 +26,17 @@ public final class BridgeTask {
 
   public Reporter reporter() {
     return reporter;
+  }
+
+  /** False for a task that only sets up or cleans up. */
+  public boolean isMapOrReduce() {
+    return task.isMapOrReduce();
+  }
+
+  /** Goes to the master with the next status, as from Hadoop's own shuffle. */
+  public void reportFailedFetch(String mapAttempt) {
+    task.taskStatus.addFetchFailedMap(TaskAttemptID.forName(mapAttempt));
+    reporter.progress();
   }
 
   public Object committer() {
@@ -68,12 +81,16 @@ public final class BridgeTask {
 
   public void adoptCounters(String compact) throws IOException {
     try {
-      for (Counters.Group group : Counters.fromEscapedCompactString(compact)) {
-        // Hadoop keeps the file system's counts itself, for the attempt at hand.
-        if (group.getName().contains("FileSystemCounter")) continue;
-        for (Counters.Counter earlier : group) {
-          Counters.Counter own = reporter.getCounter(group.getName(), earlier.getName());
-          own.increment(earlier.getValue() - own.getValue());
+      Counters winner = Counters.fromEscapedCompactString(compact);
+      // Both sets of names, since the two attempts may have counted different things.
+      for (Counters names : new Counters[] { winner, Counters.fromEscapedCompactString(counters()) }) {
+        for (Counters.Group group : names) {
+          // Hadoop keeps the file system's counts itself, for the attempt at hand.
+          if (group.getName().contains("FileSystemCounter")) continue;
+          for (Counters.Counter each : group) {
+            Counters.Counter own = reporter.getCounter(group.getName(), each.getName());
+            own.increment(winner.findCounter(group.getName(), each.getName()).getValue() - own.getValue());
+          }
         }
       }
     } catch (ParseException e) {

@@ -26,11 +26,14 @@ public final class ClassicCommitter extends BridgeCommitter {
 
   @Override
   public void setupTask(TaskAttemptContext context) throws IOException {
+    super.setupTask(context);
     Task task = new BridgeTask(context.getProgressible()).task;
     if (task.isMapTask() || !task.isMapOrReduce()) return;
     JobConf job = (JobConf) task.getConf();
     realJobTracker = job.get(JOB_TRACKER);
     job.set(JOB_TRACKER, "local");
+    // The marker is plain even where the site has made compression final.
+    job.setCompressMapOutput(false);
     BridgeTask.write(task, ReduceTask.class, "numMaps", 1);
     String path = new LocalDirAllocator("mapred.local.dir").getLocalPathForWrite("output/map_0.out", job).toString();
     Files.write(new File(path).toPath(), markerFile(job));
@@ -38,7 +41,18 @@ public final class ClassicCommitter extends BridgeCommitter {
 
   /** The task has looked at the address by the time that it makes its reducer. */
   public static void restoreJobTracker(JobConf job) {
-    job.set(JOB_TRACKER, realJobTracker);
+    if (realJobTracker != null) job.set(JOB_TRACKER, realJobTracker);
+  }
+
+  public static TaskCompletionEvent[] mapEvents(BridgeTask bridged, int from) throws IOException {
+    Task task = bridged.task;
+    return task.umbilical
+      .getMapCompletionEvents(task.getJobID(), from, BridgeTask.EVENTS_PER_CALL, task.getTaskID(), jvmOf(task))
+      .getMapTaskCompletionEvents();
+  }
+
+  private static JvmContext jvmOf(Task task) {
+    return (JvmContext) BridgeTask.read(task, Task.class, "jvmContext");
   }
 
   /** Hadoop's IFile: two lengths, key, value, an end mark of two -1s, and the CRC-32 of all that. */
@@ -62,7 +76,7 @@ public final class ClassicCommitter extends BridgeCommitter {
   public boolean needsTaskCommit(TaskAttemptContext context) throws IOException {
     if (!super.needsTaskCommit(context)) return false;
     Task task = new BridgeTask(context.getProgressible()).task;
-    JvmContext jvm = (JvmContext) BridgeTask.read(task, Task.class, "jvmContext");
+    JvmContext jvm = jvmOf(task);
     task.setState(TaskStatus.State.COMMIT_PENDING);
     try {
       task.umbilical.commitPending(task.getTaskID(), task.taskStatus, jvm);

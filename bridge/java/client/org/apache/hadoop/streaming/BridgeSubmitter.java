@@ -6,7 +6,9 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.Map;
+import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.mapred.FileAlreadyExistsException;
+import org.apache.hadoop.mapred.FileOutputFormat;
 import org.apache.hadoop.mapred.InvalidJobConfException;
 import org.apache.hadoop.mapred.JobClient;
 import org.apache.hadoop.util.ToolRunner;
@@ -14,6 +16,7 @@ import org.mrbridge.ClientProtocol;
 import org.mrbridge.Console;
 import org.mrbridge.Family;
 import org.mrbridge.JobRemote;
+import org.mrbridge.Site;
 import org.mrbridge.Swaps;
 
 /**
@@ -27,16 +30,19 @@ public final class BridgeSubmitter extends StreamJob {
 
   private final Console console = new Console();
   private final String[] shipped;
+  private final String[] args;
   private int usersFiles;
 
-  private BridgeSubmitter(String[] shipped) {
+  private BridgeSubmitter(String[] shipped, String[] args) {
     this.shipped = shipped;
+    this.args = args;
   }
 
   public static void main(String[] args) {
-    BridgeSubmitter submitter = new BridgeSubmitter(args[0].split(File.pathSeparator));
+    String[] own = Arrays.copyOfRange(args, 1, args.length);
+    BridgeSubmitter submitter = new BridgeSubmitter(args[0].split(File.pathSeparator), own);
     try {
-      System.exit(ToolRunner.run(submitter, Arrays.copyOfRange(args, 1, args.length)));
+      System.exit(ToolRunner.run(submitter, own.clone()));
     } catch (Exception e) {
       submitter.console.send(ClientProtocol.failure(e, 1));
       System.exit(1);
@@ -55,6 +61,7 @@ public final class BridgeSubmitter extends StreamJob {
   public int submitAndMonitorJob() throws IOException {
     ClientProtocol.Parsed job = new ClientProtocol.Parsed();
     job.output = output_;
+    job.elsewhere = Site.isElsewhere(jobConf_, args);
     for (int i = 0; i < usersFiles; i++) job.file.put(String.valueOf(i), String.valueOf(packageFiles_.get(i)));
     for (Map.Entry<String, String> property : jobConf_)
       job.conf.put(property.getKey(), jobConf_.get(property.getKey()));
@@ -64,7 +71,12 @@ public final class BridgeSubmitter extends StreamJob {
     if (plan == null) return 1;
     if (plan.handOver) return super.submitAndMonitorJob();
     apply(plan);
+    Path made = null;
     try {
+      if (plan.adapter) {
+        Site.verifySwaps(jobConf_);
+        made = outputToBeMade();
+      }
       jc_ = new JobClient(jobConf_);
       running_ = jc_.submitJob(jobConf_);
     } catch (IOException e) {
@@ -77,15 +89,21 @@ public final class BridgeSubmitter extends StreamJob {
     submitted.url = running_.getTrackingURL();
     submitted.maps = Family.submittedMaps(jobConf_, running_);
     console.send(submitted);
-    new JobRemote(jc_, running_).serve(console);
+    new JobRemote(jc_, running_, made).serve(console);
     return 0;
   }
 
   private void apply(ClientProtocol.Instructions plan) {
     for (Map.Entry<String, String> swap : plan.swap.entrySet()) Swaps.swap(jobConf_, swap.getKey(), swap.getValue());
-    if (plan.adapter) Swaps.installAdapter(jobConf_);
-    if (plan.password == null) return;
-    jobConf_.getCredentials().addSecretKey(Swaps.PASSWORD, plan.password.getBytes(StandardCharsets.UTF_8));
+    if (plan.adapter) Swaps.installAdapter(jobConf_, Arrays.asList(plan.consulted.split(" ")));
+    if (plan.secrets == null) return;
+    jobConf_.getCredentials().addSecretKey(Swaps.SECRETS, plan.secrets.getBytes(StandardCharsets.UTF_8));
+  }
+
+  /** Null if it is there already, which some output formats allow. */
+  private Path outputToBeMade() throws IOException {
+    Path output = FileOutputFormat.getOutputPath(jobConf_);
+    return output == null || output.getFileSystem(jobConf_).exists(output) ? null : output;
   }
 
   /** Streaming's own codes. */

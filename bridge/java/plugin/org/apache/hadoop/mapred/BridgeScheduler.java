@@ -17,6 +17,7 @@ public class BridgeScheduler extends JobQueueTaskScheduler {
 
   private static final long BUSY_WATCH_MS = 20;
   private static final long IDLE_WATCH_MS = 500;
+  private static final long FAULT_WATCH_MS = 5000;
 
   private final Map<String, WatchedJob> jobs = new ConcurrentHashMap<>();
   private final Object wake = new Object();
@@ -32,7 +33,10 @@ public class BridgeScheduler extends JobQueueTaskScheduler {
   @Override
   public synchronized void start() throws IOException {
     tracker = (JobTracker) taskTrackerManager;
-    link = new DaemonLink(conf.get("mapred.mrbridge.plugin.address", "127.0.0.1:8471"));
+    link = new DaemonLink(
+      conf.get("mapred.mrbridge.plugin.address", "127.0.0.1:8471"),
+      conf.get("mapred.mrbridge.cluster.id")
+    );
     committer = new InlineCommitter(tracker, jobQueueJobInProgressListener, conf);
     // Added before Hadoop's own listeners, so that it sees a job before anything can be launched for it.
     tracker.addJobInProgressListener(
@@ -60,6 +64,7 @@ public class BridgeScheduler extends JobQueueTaskScheduler {
   public synchronized void terminate() throws IOException {
     if (watcher != null) watcher.interrupt();
     if (link != null) link.close();
+    if (committer != null) committer.close();
     super.terminate();
   }
 
@@ -84,7 +89,7 @@ public class BridgeScheduler extends JobQueueTaskScheduler {
   private void takeTags() {
     for (PluginProtocol.Tag tag; (tag = link.nextTag()) != null; ) {
       WatchedJob watched = jobs.get(tag.job);
-      if (watched != null) watched.takeTag(tag.map, tag.sizes);
+      if (watched != null) watched.takeTag(tag.map, tag.bytes);
       PluginProtocol.Ack ack = new PluginProtocol.Ack();
       ack.job = tag.job;
       ack.map = tag.map;
@@ -96,14 +101,18 @@ public class BridgeScheduler extends JobQueueTaskScheduler {
 
   private void watchForEver() {
     for (;;) {
+      long restMs = 0;
       try {
         watch();
-      } catch (RuntimeException e) {
+      } catch (Throwable e) {
+        // With no news the relays forward at the stock rate, so no job may be left waiting for the plugin.
         LOG.warn("mrbridge could not look at the jobs, and will try again", e);
+        for (WatchedJob watched : jobs.values()) InlineCommitter.handBack(watched, e);
+        restMs = FAULT_WATCH_MS;
       }
       try {
         synchronized (wake) {
-          wake.wait(jobs.isEmpty() ? IDLE_WATCH_MS : BUSY_WATCH_MS);
+          wake.wait(Math.max(restMs, jobs.isEmpty() ? IDLE_WATCH_MS : BUSY_WATCH_MS));
         }
       } catch (InterruptedException stopped) {
         return;

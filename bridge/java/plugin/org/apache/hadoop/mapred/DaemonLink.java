@@ -5,8 +5,10 @@ import java.io.IOException;
 import java.io.InputStreamReader;
 import java.net.Socket;
 import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.hadoop.net.NetUtils;
@@ -20,9 +22,11 @@ final class DaemonLink {
 
   private static final int TAG_BUFFER = 1024;
   private static final int OUTBOX = 16 * TAG_BUFFER;
-  private static final int RECONNECT_MS = 250;
+  private static final int POLL_MS = 250;
+  private static final int LONGEST_REST_MS = 2000;
 
   private final String address;
+  private final String cluster;
   /** The reserved buffer on the master. When it is full the reader waits, and TCP holds the daemon back. */
   private final BlockingQueue<PluginProtocol.Tag> tags = new ArrayBlockingQueue<>(TAG_BUFFER);
   private final BlockingQueue<String> outbox = new ArrayBlockingQueue<>(OUTBOX);
@@ -32,7 +36,9 @@ final class DaemonLink {
   private String news;
   private long newsSentAt;
 
-  DaemonLink(String address) {
+  /** @param cluster null if the site has not named it */
+  DaemonLink(String address, String cluster) {
+    this.cluster = cluster;
     this.address = address;
     writer = spawn("mrbridge-link", this::connectForEver);
   }
@@ -81,14 +87,17 @@ final class DaemonLink {
 
   private void connectForEver() {
     try {
-      for (; ; Thread.sleep(RECONNECT_MS)) {
+      for (int restMs = POLL_MS; ; restMs = Math.min(LONGEST_REST_MS, restMs + restMs / 4)) {
+        long began = System.nanoTime();
         try (Socket socket = new Socket()) {
           socket.connect(NetUtils.createSocketAddr(address), 5000);
           socket.setTcpNoDelay(true);
           converse(socket);
-        } catch (IOException daemonAway) {
+        } catch (IOException | RuntimeException daemonAway) {
           // Jobs go on without it.
         }
+        if (System.nanoTime() - began > TimeUnit.SECONDS.toNanos(10)) restMs = POLL_MS;
+        Thread.sleep(restMs / 2 + ThreadLocalRandom.current().nextInt(restMs));
       }
     } catch (InterruptedException stopped) {
       // The JobTracker is shutting down.
@@ -101,8 +110,10 @@ final class DaemonLink {
     newConnection.set(true);
     Thread reader = spawn("mrbridge-tags", () -> readTags(socket));
     try {
-      String line = Form.write(new PluginProtocol.Hello()) + "\n";
-      for (; reader.isAlive() && !overflowed; line = outbox.poll(RECONNECT_MS, TimeUnit.MILLISECONDS)) {
+      PluginProtocol.Hello hello = new PluginProtocol.Hello();
+      hello.cluster = cluster;
+      String line = Form.write(hello) + "\n";
+      for (; reader.isAlive() && !overflowed; line = outbox.poll(POLL_MS, TimeUnit.MILLISECONDS)) {
         if (line != null) socket.getOutputStream().write(line.getBytes(StandardCharsets.UTF_8));
       }
     } finally {
@@ -113,8 +124,12 @@ final class DaemonLink {
   private void readTags(Socket socket) {
     try {
       BufferedReader in = new BufferedReader(new InputStreamReader(socket.getInputStream(), StandardCharsets.UTF_8));
-      for (String line; (line = in.readLine()) != null; ) tags.put(Form.read(line, PluginProtocol.Tag.class));
-    } catch (IOException | InterruptedException ended) {
+      for (String line; (line = in.readLine()) != null; ) {
+        PluginProtocol.Tag tag = Form.read(line, PluginProtocol.Tag.class);
+        tag.bytes = Arrays.stream(tag.sizes.split(",")).mapToLong(Long::parseLong).toArray();
+        if (tag.job != null) tags.put(tag);
+      }
+    } catch (IOException | InterruptedException | RuntimeException ended) {
       // The writer sees this thread end, and connects again.
     }
   }

@@ -4,18 +4,24 @@ import java.io.IOException;
 import java.lang.reflect.Field;
 import java.security.PrivilegedExceptionAction;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.security.UserGroupInformation;
+import org.mrbridge.Accounts;
 
 /**
  * Spares a job the two JVMs that only make and remove its _temporary folder. It stands in for Hadoop's own committer
- * alone, and only while all goes well: after a kill, a failure or an error of its own, Hadoop's tasks run as usual.
+ * alone, and only while all goes well: after a kill, a failure, or an error or a delay of its own, Hadoop's tasks run as usual.
  */
 final class InlineCommitter {
 
+  private static final int MAX_THREADS = 32;
+  private static final long DEADLINE_NS = TimeUnit.SECONDS.toNanos(10);
   private static final Field LAUNCHED_SETUP = flag("launchedSetup");
   private static final Field LAUNCHED_CLEANUP = flag("launchedCleanup");
   private static final Field KILLED = flag("jobKilled");
@@ -24,8 +30,14 @@ final class InlineCommitter {
   private final JobTracker tracker;
   private final JobInProgressListener queue;
   private final Configuration conf;
-  private final ExecutorService files = Executors.newFixedThreadPool(4, work ->
-    DaemonLink.thread("mrbridge-committer", work)
+  /** No queue: a job that finds every thread stuck goes to Hadoop at once. */
+  private final ExecutorService files = new ThreadPoolExecutor(
+    0,
+    MAX_THREADS,
+    1,
+    TimeUnit.MINUTES,
+    new SynchronousQueue<>(),
+    work -> DaemonLink.thread("mrbridge-committer", work)
   );
 
   InlineCommitter(JobTracker tracker, JobInProgressListener queue, Configuration conf) {
@@ -36,7 +48,9 @@ final class InlineCommitter {
 
   /** The client asks for this only when the job has the default committer and writes to HDFS. */
   static void claim(WatchedJob watched) {
-    if (watched.job.getJobConf().getBoolean("bridge.stand.in", false)) take(watched, true);
+    JobConf job = watched.job.getJobConf();
+    // A job with accounts asks by the second name, which a plugin that cannot check them does not know.
+    if (job.getBoolean("bridge.stand.in", false) || job.getBoolean("bridge.inline.commit", false)) take(watched, true);
   }
 
   static boolean doomed(JobInProgress job) {
@@ -47,46 +61,66 @@ final class InlineCommitter {
     }
   }
 
+  void close() {
+    files.shutdownNow();
+  }
+
   /** Starts the set-up or the commit if one is due. Needs the JobTracker's lock. */
   void attendTo(WatchedJob watched) {
     JobInProgress job = watched.job;
-    if (!watched.committedInline || watched.committerBusy || job.isComplete()) return;
+    if (!watched.committedInline || job.isComplete()) return;
     if (doomed(job)) {
       take(watched, false);
       return;
     }
+    if (watched.fileWork != null && !watched.fileWork.isDone()) {
+      if (System.nanoTime() - watched.fileWorkSince > DEADLINE_NS) handBack(watched, new IOException("HDFS is slow"));
+      return;
+    }
     boolean setup = job.getStatus().getRunState() == JobStatus.PREP;
     if ((!setup && !watched.allDone()) || tracker.taskTrackers().isEmpty()) return;
-    watched.committerBusy = true;
-    files.execute(() -> {
-      try {
-        changeFiles(job, setup);
-        recordSuccess(job, setup);
-      } catch (Exception e) {
-        JobQueueTaskScheduler.LOG.warn(
-          "mrbridge leaves the set-up and clean-up of " + job.getJobID() + " to Hadoop",
-          e
-        );
-        take(watched, false);
-      } finally {
-        watched.committerBusy = false;
-      }
-    });
+    watched.fileWorkSince = System.nanoTime();
+    try {
+      watched.fileWork = files.submit(() -> {
+        try {
+          changeFiles(watched, setup);
+        } catch (Throwable e) {
+          handBack(watched, e);
+        }
+      });
+    } catch (RejectedExecutionException e) {
+      handBack(watched, e);
+    }
   }
 
-  /** As the job's owner, and outside the JobTracker's lock. */
-  private void changeFiles(JobInProgress job, boolean setup) throws IOException, InterruptedException {
+  static void handBack(WatchedJob watched, Throwable why) {
+    if (!watched.committedInline) return;
+    JobQueueTaskScheduler.LOG.warn(
+      "mrbridge leaves the set-up and clean-up of " + watched.job.getJobID() + " to Hadoop",
+      why
+    );
+    take(watched, false);
+  }
+
+  /** As the job's owner, and outside the JobTracker's lock. Any call may return after the job was handed back. */
+  private void changeFiles(WatchedJob watched, boolean setup) throws IOException, InterruptedException {
+    JobInProgress job = watched.job;
     Path output = FileOutputFormat.getOutputPath(job.getJobConf());
     Path temporary = new Path(output, FileOutputCommitter.TEMP_DIR_NAME);
-    boolean mark = job.getJobConf().getBoolean("mapreduce.fileoutputcommitter.marksuccessfuljobs", true);
+    Path success = new Path(output, "_SUCCESS");
+    boolean mark = !setup && job.getJobConf().getBoolean("mapreduce.fileoutputcommitter.marksuccessfuljobs", true);
     UserGroupInformation owner = UserGroupInformation.createRemoteUser(job.getUser());
     try {
       owner.doAs(
         (PrivilegedExceptionAction<Void>) () -> {
           FileSystem fs = output.getFileSystem(conf);
+          if (!setup) Accounts.verify(job.getJobConf(), conf);
+          if (!watched.committedInline) return null;
           if (setup && !fs.mkdirs(temporary)) throw new IOException("could not create " + temporary);
           if (!setup) fs.delete(temporary, true);
-          if (!setup && mark && fs.exists(output)) fs.create(new Path(output, "_SUCCESS")).close();
+          boolean marking = mark && fs.exists(output) && watched.committedInline;
+          if (marking) fs.create(success).close();
+          if (!recordSuccess(watched, setup) && marking && doomed(job)) fs.delete(success, false);
           return null;
         }
       );
@@ -96,11 +130,12 @@ final class InlineCommitter {
   }
 
   /** Books the task as launched and succeeded, which moves the job on just as a heartbeat would. */
-  private void recordSuccess(JobInProgress job, boolean setup) throws IOException {
+  private boolean recordSuccess(WatchedJob watched, boolean setup) throws IOException {
+    JobInProgress job = watched.job;
     synchronized (tracker) {
       synchronized (job) {
         TaskInProgress tip = setup ? job.setup[0] : job.cleanup[0];
-        if (!tip.isRunnable()) return;
+        if (!watched.committedInline || doomed(job) || !tip.isRunnable()) return false;
         TaskTrackerStatus worker = tracker.taskTrackers().iterator().next();
         JobStatus before = (JobStatus) job.getStatus().clone();
         TaskAttemptID attempt = tip.getTaskToRun(worker.getTrackerName()).getTaskID();
@@ -127,6 +162,7 @@ final class InlineCommitter {
             (JobStatus) job.getStatus().clone()
           )
         );
+        return true;
       }
     }
   }

@@ -7,7 +7,8 @@ public final class PluginProtocol {
 
   public static final class Hello {
 
-    public int format = 1;
+    public int format = 2;
+    public String cluster;
   }
 
   public static final class News {
@@ -29,6 +30,8 @@ public final class PluginProtocol {
 
     public String job, attempt, sizes;
     public int map;
+    /** The sizes, read before the tag comes near the JobTracker's lock. */
+    long[] bytes;
   }
 
   public static final class Ack {

@@ -6,6 +6,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.concurrent.Future;
 import org.mrbridge.Form;
 
 /** What the scheduler keeps about one job. Every method needs the JobTracker's lock. */
@@ -19,7 +20,9 @@ final class WatchedJob {
   final JobInProgress job;
   /** Whether the plugin, and not a task, sets the job up and commits it. */
   volatile boolean committedInline;
-  volatile boolean committerBusy;
+  /** The plugin's last set-up or commit, and when it began. */
+  Future<?> fileWork;
+  long fileWorkSince;
   /** Which kinds of slot it had a use for at the last `workChanged`. */
   boolean wantsMapSlot;
   boolean wantsReduceSlot;
@@ -41,8 +44,7 @@ final class WatchedJob {
     InlineCommitter.claim(this);
   }
 
-  void takeTag(int map, String sizes) {
-    long[] bytes = Arrays.stream(sizes.split(",")).mapToLong(Long::parseLong).toArray();
+  void takeTag(int map, long[] bytes) {
     if (map < 0 || map >= job.desiredMaps() || tagged.get(map) || bytes.length != job.desiredReduces()) return;
     tagged.set(map);
     if (reducerBytes == null) reducerBytes = new long[bytes.length];

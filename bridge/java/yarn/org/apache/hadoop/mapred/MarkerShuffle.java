@@ -8,15 +8,13 @@ import org.mrbridge.Marker;
 /** Stands in for Hadoop 3's shuffle. It fetches nothing and yields the marker. */
 public final class MarkerShuffle implements ShuffleConsumerPlugin<Object, Object>, RawKeyValueIterator {
 
-  private static final int EVENTS_PER_CALL = 10_000;
-
   private Context<Object, Object> context;
   private boolean given;
 
-  public static TaskCompletionEvent[] completionEvents(BridgeTask bridged, int from) throws IOException {
+  public static TaskCompletionEvent[] mapEvents(BridgeTask bridged, int from) throws IOException {
     Task task = bridged.task;
     return task.umbilical
-      .getMapCompletionEvents(task.getJobID(), from, EVENTS_PER_CALL, task.getTaskID())
+      .getMapCompletionEvents(task.getJobID(), from, BridgeTask.EVENTS_PER_CALL, task.getTaskID())
       .getMapTaskCompletionEvents();
   }
 

@@ -1,0 +1,96 @@
+import { sum } from '../base/units.ts';
+import { addDigests, type Digest, NO_RECORDS } from '../records/digest.ts';
+import { CommitLog } from '../shuffle/commit-log.ts';
+import { isLoss, readIndex, writeIndex } from '../shuffle/indexes.ts';
+import { type Index, laneNumber, type Segment } from '../shuffle/messages.ts';
+import type { AgentMessage } from './protocol.ts';
+import type { Task } from './task.ts';
+
+/** How far before its own tag a first attempt looks for a rival's, so that no map reads all of a large job's log. */
+const RIVAL_WINDOW = 2048;
+
+/** A map attempt's part in the commit protocol. */
+export class MapCommit {
+  readonly #task: Pick<Task, 'assignment' | 'start' | 'kafka' | 'report'>;
+  readonly #segments: ReadonlyMap<number, Segment[]>;
+  readonly #digests = new Map<number, Digest>();
+  /** A rerun's, which has been read from the top. */
+  #log: CommitLog | undefined;
+  #epoch = 0;
+  #indexes: number[] | undefined;
+
+  constructor(task: Pick<Task, 'assignment' | 'start' | 'kafka' | 'report'>, segments: ReadonlyMap<number, Segment[]>) {
+    this.#task = task;
+    this.#segments = segments;
+  }
+
+  /** For a rerun: whose tag stands already, if anybody's does. */
+  async earlierWork(): Promise<AgentMessage<'earlier'>> {
+    this.#log = new CommitLog(this.#task.kafka, this.#task.assignment.shuffle);
+    const earlier = await this.#rival(this.#log);
+    this.#epoch = this.#log.state.epochOf(this.#task.start.number);
+    return earlier;
+  }
+
+  /** Adds records that the mapper wrote. */
+  count(bucket: number, digest: Digest): void {
+    this.#digests.set(bucket, addDigests([this.#digests.get(bucket) ?? NO_RECORDS, digest]));
+  }
+
+  total(measure: (segment: Segment) => number): number {
+    return sum([...this.#segments.values()].flat().map(measure));
+  }
+
+  /** Stores the indexes, once. */
+  async prepare(counters: string): Promise<number[]> {
+    if (this.#indexes) return this.#indexes;
+    const { kafka, start, assignment } = this.#task;
+    const { shuffle } = assignment;
+    const empty = (): Index => ({ run: shuffle.id, attempt: start.attempt, buckets: {}, digests: {} });
+    const indexes = Array.from({ length: shuffle.lanes }, empty);
+    for (let bucket = 0; bucket < shuffle.buckets; bucket++)
+      indexes[laneNumber(shuffle, bucket)].buckets[bucket] = this.#segments.get(bucket) ?? [];
+    for (const [bucket, digest] of this.#digests) indexes[laneNumber(shuffle, bucket)].digests[bucket] = digest;
+    indexes[0].counters = counters;
+    this.#indexes = await Promise.all(indexes.map((index, lane) => writeIndex(kafka, shuffle, lane, index)));
+    return this.#indexes;
+  }
+
+  /** The tag goes last: whoever sees it can count on everything that it points to. Returns who won, if another did. */
+  async commit(counters: string, strayKey: string | undefined): Promise<AgentMessage<'earlier'>> {
+    const { kafka, start, assignment } = this.#task;
+    const { shuffle } = assignment;
+    const indexes = await this.prepare(counters);
+    const offset = await new CommitLog(kafka, shuffle).publish({
+      type: 'tag',
+      ...this.#task.report(),
+      map: start.number,
+      epoch: this.#epoch,
+      digest: addDigests(this.#digests.values()),
+      records: this.total((segment) => segment.records),
+      pushedBytes: this.total(({ location, storedBytes }) => ('offsets' in location ? storedBytes : 0)),
+      pulledBytes: this.total(({ location, storedBytes }) => ('path' in location ? storedBytes : 0)),
+      indexes,
+      strayKey,
+    });
+    const logStart = Math.max(shuffle.logStart, offset - RIVAL_WINDOW);
+    return this.#rival(this.#log ?? new CommitLog(kafka, { ...shuffle, logStart }));
+  }
+
+  /** A rival whose index is lost is revoked here, since nobody could read its output. */
+  async #rival(log: CommitLog): Promise<AgentMessage<'earlier'>> {
+    const { kafka, start, assignment } = this.#task;
+    for (;;) {
+      await log.catchUp();
+      const tag = log.state.tagOf(start.number);
+      if (!tag || tag.attempt === start.attempt) return {};
+      try {
+        const { counters = '' } = await readIndex(kafka, assignment.shuffle, tag, 0);
+        return { winner: tag.attempt, counters };
+      } catch (error) {
+        if (!isLoss(error)) throw error;
+        await log.publish({ type: 'revoke', map: tag.map, epoch: tag.epoch, reason: 'its index is lost' });
+      }
+    }
+  }
+}

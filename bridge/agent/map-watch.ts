@@ -1,0 +1,73 @@
+import type { Clock } from '../base/clock.ts';
+import { BridgeError } from '../base/errors.ts';
+import { parseAttempt } from '../hadoop/ids.ts';
+import type { CommitLog } from '../shuffle/commit-log.ts';
+
+/** Reports fetch failures to Hadoop, and returns the new status of each map attempt that has one. */
+export type AskHadoop = (failedFetches: string[]) => Promise<Record<string, string>>;
+
+export const LOOK_MS = 2000;
+/** Hadoop acts on three reports, once they come to half the number of running reducers. */
+const REPORTS_PER_LOOK = 3;
+const MAX_REPORTING_LOOKS = 300;
+
+/**
+ * Compares the commit log with what Hadoop says of the maps. A map succeeds only after its tag is in the log. So if
+ * it has succeeded and has none, that was revoked or lost, and Hadoop must run the map again.
+ */
+export class MapWatch {
+  readonly #log: CommitLog;
+  readonly #maps: number;
+  readonly #ask: AskHadoop;
+  readonly #clock: Clock;
+  /** By map: the attempt that Hadoop takes for its result. */
+  readonly #succeeded = new Map<number, string>();
+  readonly #givenUp = new Set<number>();
+  /** By attempt: at how many looks in a row it had succeeded and its map was not settled. */
+  #suspects = new Map<string, number>();
+  #lookedAt: number;
+
+  constructor(log: CommitLog, maps: number, ask: AskHadoop, clock: Clock) {
+    this.#log = log;
+    this.#maps = maps;
+    this.#ask = ask;
+    this.#clock = clock;
+    this.#lookedAt = clock.monotonic();
+  }
+
+  /** Does nothing if it has looked lately. */
+  async look(): Promise<void> {
+    if (this.#clock.monotonic() - this.#lookedAt < LOOK_MS / 2) return;
+    this.#note(await this.#ask([]));
+    for (const map of this.#givenUp)
+      if (!this.#log.state.winners.has(map)) await this.#log.publish({ type: 'tombstone', map });
+    // If Kafka lost the end of the log and has grown since, a reader that had seen that end has skipped something.
+    if (this.#untagged().some((attempt) => this.#suspects.get(attempt) === 1)) await this.#log.rewind();
+    if (this.#untagged().length > 0) await this.#log.catchUp();
+    this.#suspects = new Map(this.#untagged().map((attempt) => [attempt, (this.#suspects.get(attempt) ?? 0) + 1]));
+    const lost = [...this.#suspects].filter(([, looks]) => looks > 1);
+    const ignored = lost.find(([, looks]) => looks > MAX_REPORTING_LOOKS);
+    if (ignored) {
+      const message = `The output of ${ignored[0]} is lost, and Hadoop has not run the map again.`;
+      throw new BridgeError('DATA_LOST', `${message} Run the job again.`);
+    }
+    if (lost.length > 0)
+      this.#note(await this.#ask(lost.flatMap(([attempt]) => Array(REPORTS_PER_LOOK).fill(attempt))));
+    this.#lookedAt = this.#clock.monotonic();
+  }
+
+  #untagged(): string[] {
+    return [...this.#succeeded].filter(([map]) => !this.#log.state.winners.has(map)).map(([, attempt]) => attempt);
+  }
+
+  #note(statuses: Record<string, string>): void {
+    for (const [attempt, status] of Object.entries(statuses)) {
+      const id = parseAttempt(attempt);
+      // Set-up and clean-up tasks count as maps too, with numbers after the real ones.
+      if (!id?.isMap || id.number >= this.#maps) continue;
+      if (status === 'SUCCEEDED') this.#succeeded.set(id.number, attempt);
+      else if (this.#succeeded.get(id.number) === attempt) this.#succeeded.delete(id.number);
+      if (status === 'TIPFAILED') this.#givenUp.add(id.number);
+    }
+  }
+}

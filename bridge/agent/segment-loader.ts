@@ -1,0 +1,79 @@
+import type { Clock } from '../base/clock.ts';
+import { BridgeError, hasCode, messageOf } from '../base/errors.ts';
+import { retry } from '../base/waiting.ts';
+import { addDigests, type Digest, NO_RECORDS } from '../records/digest.ts';
+import { unframe } from '../records/frames.ts';
+import type { SortedRunStore } from '../records/sorted-run-store.ts';
+import { isLoss, REREAD_MS, readIndex } from '../shuffle/indexes.ts';
+import { type Index, laneNumber, type Segment, type Tag } from '../shuffle/messages.ts';
+import type { Transport } from '../shuffle/transport/transport.ts';
+import type { Task } from './task.ts';
+
+export type FetchingTask = Pick<Task, 'assignment' | 'start' | 'kafka' | 'transport'>;
+
+const MAX_SEGMENTS_PER_MAP = 2 ** 24;
+
+/** Stored map output that cannot be had. Faults of Kafka as a whole, or of the reducer's own disk, are not that. */
+export function lost(what: string, error: unknown): BridgeError {
+  return new BridgeError('DATA_LOST', `${what}: ${messageOf(error).replace(/\.$/, '')}`, { cause: error });
+}
+
+/** Brings one map's segments into a reducer's store, and verifies them. */
+export class SegmentLoader {
+  readonly #task: FetchingTask;
+  readonly #store: SortedRunStore;
+  readonly #transport: Transport;
+  readonly #clock: Clock;
+  /** The DataNodes whose files have been waited for in vain. Their other files are not waited for again. */
+  readonly #givenUp = new Set<string | undefined>();
+
+  constructor(task: FetchingTask, store: SortedRunStore, clock: Clock) {
+    this.#task = task;
+    this.#store = store;
+    this.#transport = task.transport();
+    this.#clock = clock;
+  }
+
+  /** Returns the digest of the mapper's records in these buckets. A loss is DATA_LOST. */
+  async load(tag: Tag, buckets: number[], onSegment: (segment: Segment) => void): Promise<Digest> {
+    const { shuffle } = this.#task.assignment;
+    const indexes = new Map<number, Index>();
+    const digests: Digest[] = [];
+    for (const bucket of buckets) {
+      const lane = laneNumber(shuffle, bucket);
+      const index = indexes.get(lane) ?? (await this.#index(tag, lane));
+      indexes.set(lane, index);
+      if (!index.buckets[bucket]) throw lost('its index', `it leaves out partition ${bucket}`);
+      for (const [n, segment] of index.buckets[bucket].entries()) {
+        await this.#add(tag.map * MAX_SEGMENTS_PER_MAP + n, bucket, segment, `segment ${n} for partition ${bucket}`);
+        onSegment(segment);
+      }
+      digests.push(index.digests[bucket] ?? NO_RECORDS);
+    }
+    return addDigests(digests);
+  }
+
+  #index(tag: Tag, lane: number): Promise<Index> {
+    return readIndex(this.#task.kafka, this.#task.assignment.shuffle, tag, lane, this.#clock).catch((error) => {
+      throw isLoss(error) ? lost('its index', error) : error;
+    });
+  }
+
+  async #add(rank: number, bucket: number, segment: Segment, what: string): Promise<void> {
+    const file = 'path' in segment.location ? segment.location : undefined;
+    // Kafka's client has retried already; a read from HDFS has not.
+    const outOfReach = (error: unknown): boolean => file !== undefined && hasCode(error, 'UNREACHABLE');
+    const worthRetrying = (error: unknown, elapsedMs: number): boolean =>
+      (outOfReach(error) && !this.#givenUp.has(file?.dataNode)) ||
+      ((outOfReach(error) || hasCode(error, 'BAD_FORMAT')) && elapsedMs < REREAD_MS);
+    const { retryTimeoutMs } = this.#task.assignment;
+    try {
+      await retry({ retryTimeoutMs, worthRetrying, clock: this.#clock }, () =>
+        this.#store.add(rank, segment.bytes, unframe(this.#transport.load(bucket, segment.location), segment)),
+      );
+    } catch (error) {
+      if (outOfReach(error)) this.#givenUp.add(file?.dataNode);
+      throw outOfReach(error) || isLoss(error) ? lost(what, error) : error;
+    }
+  }
+}

@@ -1,0 +1,85 @@
+package org.mrbridge;
+
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileStatus;
+import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.mapred.JobConf;
+
+/**
+ * The proof that every tagged record reached exactly one committed reducer. A reducer that Hadoop lets commit leaves
+ * an empty folder among the job's staging files, named REDUCER_RECEIVED_TAGGED after its Account in holdings.ts, with
+ * each digest as RECORDS-HASH. Whoever commits the job adds them up, which takes one listing and no Kafka.
+ */
+public final class Accounts {
+
+  /** How many reducers the maps divide their output among. Absent in a job on Hadoop's own shuffle. */
+  static final String REDUCERS = "bridge.reducers";
+
+  private Accounts() {}
+
+  static void enter(JobConf job, String entry) throws IOException {
+    Path path = new Path(folder(job), entry);
+    if (!path.getFileSystem(job).mkdirs(path)) throw new IOException("Could not create " + path);
+  }
+
+  /** Throws unless the job may commit. {@code site} gives the file system. */
+  public static void verify(JobConf job, Configuration site) throws IOException {
+    int reducers = job.getInt(REDUCERS, 0);
+    if (reducers == 0) return;
+    List<String> entries = new ArrayList<>();
+    try {
+      FileStatus[] listed = folder(job).getFileSystem(site).listStatus(folder(job));
+      if (listed != null) for (FileStatus entry : listed) entries.add(entry.getPath().getName());
+    } catch (FileNotFoundException none) {
+      // Hadoop 3's way of saying null.
+    }
+    String fault = fault(entries, reducers, job.getMaxReduceTaskFailuresPercent());
+    if (fault == null) return;
+    throw new IOException(
+      "mrbridge [UNACCOUNTED] The job was not committed, since " + fault + ". Run it with -D mrbridge.shuffle=stock."
+    );
+  }
+
+  /** Null if all is well. A bare number among the entries is a reducer that has started. */
+  public static String fault(List<String> entries, int reducers, int toleratedPercent) {
+    Set<String> started = new HashSet<>();
+    Set<String> tagged = new HashSet<>();
+    Map<String, String> received = new HashMap<>();
+    for (String entry : entries) {
+      String[] parts = entry.split("_");
+      started.add(parts[0]);
+      if (parts.length == 1) continue;
+      String earlier = received.put(parts[0], parts[1]);
+      if (earlier != null && !earlier.equals(parts[1])) return (
+        "reducer " + parts[0] + " committed two different inputs"
+      );
+      tagged.add(parts[2]);
+    }
+    long missing = (long) reducers - received.size();
+    if (started.size() != reducers || missing * 100 > (long) toleratedPercent * reducers) {
+      return "its maps wrote for " + reducers + " reducers and " + received.size() + " have read their share";
+    }
+    long records = 0;
+    long hash = 0;
+    for (String digest : received.values()) {
+      records += Long.parseLong(digest.split("-")[0]);
+      hash = (hash + Long.parseLong(digest.split("-")[1])) & 0xffffffffL;
+    }
+    if (missing > 0 ? tagged.size() <= 1 : tagged.contains(records + "-" + hash)) return null;
+    return tagged.size() > 1
+      ? "a map whose output was lost wrote other records when it ran again, after a reducer had used the first"
+      : "the " + records + " records that its reducers read are not those that its maps wrote";
+  }
+
+  private static Path folder(JobConf job) {
+    return new Path(job.get("mapreduce.job.dir"), "mrbridge-accounts");
+  }
+}

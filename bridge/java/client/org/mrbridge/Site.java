@@ -1,0 +1,49 @@
+package org.mrbridge;
+
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.lang.reflect.Field;
+import java.util.Map;
+import java.util.Set;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.mapred.JobConf;
+import org.apache.hadoop.net.NetUtils;
+
+/** Compares a job with the client's site files. Reading those again takes time, so it does only when it must. */
+public final class Site {
+
+  private Site() {}
+
+  /** Whether the job's options send it to another master than the site's. */
+  public static boolean isElsewhere(JobConf job, String[] args) {
+    String options = " " + String.join(" ", args);
+    if (!options.contains("-jt") && !options.contains("-conf") && !options.contains(Family.MASTER)) return false;
+    String own = new JobConf().get(Family.MASTER);
+    return !NetUtils.createSocketAddr(job.get(Family.MASTER), 0).equals(NetUtils.createSocketAddr(own, 0));
+  }
+
+  /** Does what a task will: loads the job over the site's files, whose final properties stand, and checks it. */
+  public static void verifySwaps(JobConf job) throws IOException {
+    if (finalNames(job).isEmpty()) return;
+    Configuration required = new Configuration(false);
+    for (Map.Entry<String, String> each : Swaps.required(job).entrySet()) {
+      if (!each.getValue().isEmpty()) required.set(each.getKey(), each.getValue());
+    }
+    ByteArrayOutputStream xml = new ByteArrayOutputStream();
+    required.writeXml(xml);
+    JobConf seen = new JobConf();
+    seen.addResource(new ByteArrayInputStream(xml.toByteArray()));
+    Swaps.verify(job, seen);
+  }
+
+  private static Set<?> finalNames(JobConf job) {
+    try {
+      Field field = Configuration.class.getDeclaredField("finalParameters");
+      field.setAccessible(true);
+      return (Set<?>) field.get(job);
+    } catch (ReflectiveOperationException e) {
+      throw new IllegalStateException(e);
+    }
+  }
+}

@@ -1,0 +1,42 @@
+import { randomBytes } from 'node:crypto';
+import { BridgeError, hasCode, messageOf } from '../base/errors.ts';
+import { currentUser } from '../config/connections.ts';
+import type { Master } from '../hadoop/master.ts';
+import type { Cleaner } from '../shuffle/cleaner.ts';
+import type { ShuffleStorage } from '../shuffle/storage.ts';
+import type { Fallback } from './fallback.ts';
+import { MAX_RUNNING_JOBS, type Plan } from './plan.ts';
+import type { Opened } from './swaps.ts';
+
+export interface Services {
+  storage: ShuffleStorage;
+  master: Master;
+  cleaner: Cleaner;
+}
+
+/** Topics that could not be removed are no jobs, so the master has the last word. */
+async function assertRoom({ storage, master }: Services): Promise<void> {
+  if ((await storage.idsInKafka()).length < MAX_RUNNING_JOBS) return;
+  if ((await master.unfinishedJobs()).length < MAX_RUNNING_JOBS) return;
+  const what = `This cluster already has ${MAX_RUNNING_JOBS} bridge jobs, which is the limit.`;
+  throw new BridgeError('LIMIT_EXCEEDED', `${what} Wait for some to finish.`);
+}
+
+/** Makes a job's topic and folder. Undefined for a job that needs neither. */
+export async function openShuffle(services: Services, plan: Plan): Promise<Opened | Fallback | undefined> {
+  const { storage, cleaner } = services;
+  const { shuffle: mode, reducers, buckets } = plan;
+  if (mode === 'stock' || mode === 'none') return undefined;
+  const id = randomBytes(8).toString('hex');
+  const shuffle = await storage.describe({ id, user: currentUser(), mode, reducers, buckets });
+  if (shuffle.ownsTopic) await assertRoom(services);
+  const [log, folder] = await Promise.allSettled([storage.openLog(shuffle), storage.openDirectory(shuffle)]);
+  const fault = [log, folder].find((result) => result.status === 'rejected');
+  if (!fault) return { shuffle, topicSpec: shuffle.ownsTopic ? storage.topicSpec(shuffle) : undefined };
+  const kafkaIsAway = fault === log && hasCode(fault.reason, 'UNREACHABLE');
+  const made = { ownsTopic: shuffle.ownsTopic && !kafkaIsAway, mode: folder.status === 'fulfilled' ? mode : 'push' };
+  await cleaner.withdraw({ ...shuffle, ...made }).catch(() => {});
+  // Hadoop's own shuffle needs neither WebHDFS nor that folder.
+  if (fault === folder && mode === 'auto') return { stockBecause: messageOf(fault.reason).replace(/\.$/, '') };
+  throw fault.reason;
+}
