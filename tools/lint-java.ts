@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { execa } from 'execa';
 import { packagePath } from '../bridge/base/paths.ts';
+import { KAFKA_JARS } from '../bridge/cluster/kafka.ts';
 import { profileOf } from '../bridge/hadoop/versions.ts';
 import { findJdk } from '../bridge/toolchain/jdk.ts';
 import { fetchJars } from '../bridge/toolchain/maven.ts';
@@ -28,8 +29,9 @@ const OFF = [
 const COMPILER_PACKAGES = ['api', 'code', 'comp', 'file', 'main', 'model', 'parser', 'processing', 'tree', 'util'];
 
 const plugin = await fetchJars(ERROR_PRONE, console.error);
+const kafka = await fetchJars(KAFKA_JARS, console.error);
 for (const [version, folders] of Object.entries(SOURCES)) {
-  const jars = await fetchJars({ name: `hadoop-${version}`, ...profileOf(version) }, console.error);
+  const jars = [...(await fetchJars({ name: `hadoop-${version}`, ...profileOf(version) }, console.error)), ...kafka];
   const sources = folders.flatMap((folder) =>
     readdirSync(packagePath(folder), { recursive: true, encoding: 'utf8' })
       .filter((name) => name.endsWith('.java'))

@@ -14,6 +14,8 @@ export interface HadoopProfile {
   /** What the version needs to run on JDK 17. */
   jvmFlags: string[];
   webHdfsPrefix: string;
+  /** How to name the root folder when changing it. 0.20.205 has no such route for `/`. */
+  webHdfsRoot: string;
   /** Whether a line that starts exactly at the end of a split belongs to that split. */
   splitOwnsItsEnd: boolean;
 }
@@ -42,6 +44,7 @@ const HADOOP_1: HadoopProfile = {
     OPEN_JAVA_LANG,
   ],
   webHdfsPrefix: '/webhdfs/v1',
+  webHdfsRoot: '/',
   splitOwnsItsEnd: true,
 };
 
@@ -57,6 +60,7 @@ const HADOOP_0_20: HadoopProfile = {
     'commons-io:commons-io:2.1',
   ],
   webHdfsPrefix: '/webhdfs',
+  webHdfsRoot: '//',
   splitOwnsItsEnd: false,
 };
 
@@ -74,6 +78,7 @@ function hadoop3(version: string, ...more: string[]): HadoopProfile {
     unwantedJars: [],
     jvmFlags: [OPEN_JAVA_LANG],
     webHdfsPrefix: '/webhdfs/v1',
+    webHdfsRoot: '/',
     splitOwnsItsEnd: true,
   };
 }

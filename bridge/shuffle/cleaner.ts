@@ -40,8 +40,11 @@ export class Cleaner {
 
   /** Returns whether nothing is left of it. Safe to repeat. */
   async clean(claimed: Pick<Shuffle, 'id' | 'topic' | 'logStart' | 'ownsTopic'>): Promise<boolean> {
-    const hasTopic = claimed.ownsTopic && (await this.#storage.idsInKafka()).includes(claimed.id);
-    return this.removeIfOver(await this.inspect(claimed.id, hasTopic, claimed.ownsTopic ? undefined : claimed));
+    const { id, topic, ownsTopic } = claimed;
+    const topics = await this.#storage.kafka.listTopics();
+    const hasTopic = topics.includes(this.#storage.placesOf(id).topic);
+    const shared = !hasTopic && !ownsTopic && topics.includes(topic) ? claimed : undefined;
+    return this.removeIfOver(await this.inspect(id, hasTopic, shared));
   }
 
   /** `shared` is where its log is, if that is in a topic which it does not own. */

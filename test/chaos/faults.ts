@@ -1,10 +1,12 @@
 import kafkajs from 'kafkajs';
+import { request } from '../../bridge/base/http.ts';
 import { pause } from '../../bridge/base/waiting.ts';
 import type { Driver } from '../harness/driver.ts';
 import type { GatedJob, Phase } from '../harness/gated-job.ts';
-import { eventually } from '../harness/jobs.ts';
+import { eventually, leftovers } from '../harness/jobs.ts';
 import { agentsOf } from '../harness/meter.ts';
 import { crash, signal } from '../harness/signals.ts';
+import { LOSSES, shuffleOf } from './losses.ts';
 import type { Disturbance } from './proxy.ts';
 
 export interface Context {
@@ -18,10 +20,18 @@ export interface Fault {
   name: string;
   /** The phase that it needs; otherwise the seed chooses. */
   phase?: Phase;
+  mode?: 'push' | 'pull';
   brokers?: number;
+  properties?: Record<string, string | number>;
+  /** The outage outlasts the job's retry timeout. */
+  long?: boolean;
+  /** A finished map must run again. */
+  recomputes?: boolean;
   disturbance?: Disturbance;
   /** The job must fail, and its log match this. */
   fatal?: (driver: Driver) => RegExp;
+  /** The client may give up, if its log matches this. */
+  mayFail?: RegExp;
   /** Throws unless it hit a live target. What it returns runs once the job has been let go. */
   strike?(context: Context): Promise<(() => Promise<unknown>) | undefined>;
 }
@@ -126,6 +136,43 @@ export const FAULTS: Fault[] = [
   ...both('broker', service('kafka-1'), true),
   ...both('leader', leader, false, { brokers: 3 }),
   ...both('first-of-three', service('kafka-1'), false, { brokers: 3 }),
+  ...LOSSES,
+  {
+    name: 'kill-datanode',
+    mode: 'pull',
+    phase: 'map',
+    strike: async (context) => void crash(context.driver, dataNodeOf(busyWorker(context))),
+  },
+  freeze('jobtracker', service('jobtracker')),
+  freeze('client-for-long', client, { long: true }),
+  freeze('daemon-for-long', service('daemon'), { long: true }),
+  freeze('jobtracker-for-long', service('jobtracker'), { long: true, mayFail: /Lost track of the job: no answer/ }),
+  kill('broker-for-long', service('kafka-1'), true, {
+    long: true,
+    mayFail: /Probable cause: Kafka at \S+ could not be reached/,
+  }),
+  {
+    name: 'forge-an-end',
+    async strike(context) {
+      const { driver, job } = context;
+      const { shuffle: run } = await shuffleOf(context);
+      const headers = { 'content-type': 'application/json', 'mrbridge-cluster': driver.settings['cluster.id'] };
+      const post = async (path: string, body: object) => {
+        const call = { method: 'POST', headers, body: [Buffer.from(JSON.stringify(body))], silenceMs: 30_000 };
+        return (await request(`${driver.service('daemon').web}api/v1/jobs${path}`, call)).resume().statusCode;
+      };
+      const facts = { name: '', user: run.user, maps: 4, reducers: 2, shuffle: run.mode };
+      const statuses = [
+        await post('', { facts: { ...facts, job: job.id() }, run: { ...run, id: 'a'.repeat(16) } }),
+        await post('', { facts: { ...facts, job: 'job_1_0001' }, run }),
+        await post('/job_1_0001/end', {}),
+        await post(`/${job.id()}/end`, {}),
+      ];
+      if (statuses.join() !== '403,200,200,200') throw new Error(`the daemon answered ${statuses}`);
+      if (!(await leftovers(driver)).includes(run.id)) throw new Error('the shuffle was removed');
+      return undefined;
+    },
+  },
   ...(['cut', 'delay', 'repeat', 'corrupt'] as const).map(
     (disturbance): Fault => ({ name: `proxy-${disturbance}`, disturbance, phase: 'map' }),
   ),

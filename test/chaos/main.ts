@@ -26,7 +26,7 @@ const trials = Array.from({ length: runs }, (_, i): Trial => {
   const last = i === runs - 1 && runs > deck.length && matches(BROKER_GONE);
   const fault = last || deck.length === 0 ? BROKER_GONE : deck[i % deck.length].fault;
   const turn = deck.length > 0 ? Math.floor(i / deck.length) + (i % deck.length) : i;
-  return { fault, mode: turn % 2 === 0 ? 'push' : 'pull', seed: `${seed}/${i}` };
+  return { fault, mode: fault.mode ?? (turn % 2 === 0 ? 'push' : 'pull'), seed: `${seed}/${i}` };
 });
 
 let failed = 0;

@@ -1,10 +1,9 @@
 import { createHash } from 'node:crypto';
-import { isDeepStrictEqual } from 'node:util';
 import { messageOf } from '../../bridge/base/errors.ts';
 import { pause, retry, withDeadline } from '../../bridge/base/waiting.ts';
 import { connectMaster } from '../../bridge/config/master.ts';
 import type { Driver } from '../harness/driver.ts';
-import { EXPECTED_PARTS, type GatedJob, type Phase, startGatedJob } from '../harness/gated-job.ts';
+import { type GatedJob, type Phase, startGatedJob } from '../harness/gated-job.ts';
 import { eventually, leftovers } from '../harness/jobs.ts';
 import { agentsOf } from '../harness/meter.ts';
 import type { Fault } from './faults.ts';
@@ -14,17 +13,23 @@ export interface Trial {
   fault: Fault;
   mode: 'push' | 'pull';
   seed: string;
+  /** Whether its mapper is nondeterministic, and whether it is balanced too. By default the seed chooses. */
+  variant?: 'plain' | 'scattered' | 'balanced';
 }
 
 /** A job that has neither ended nor failed by then has hung. */
-const HANG_MS = 120_000;
+const HANG_MS = 180_000;
+/** For a long outage: the retry timeout, and a pause that outlasts both it and the deadline of any one request. */
+const SHORT_TIMEOUT_S = 3;
+const LONG_OUTAGE_MS = 24_000;
 
 export function seededRandom(seed: string) {
   let draws = 0;
   return () => createHash('sha256').update(`${seed}/${draws++}`).digest().readUInt32BE(0) / 2 ** 32;
 }
 
-const masterState = (driver: Driver, job: string) => connectMaster(driver.settings).stateOf(job);
+const masterState = (driver: Driver, job: string) =>
+  retry({ retryTimeoutMs: LONG_OUTAGE_MS }, () => connectMaster(driver.settings).stateOf(job));
 
 async function judge(driver: Driver, job: GatedJob, fault: Fault) {
   const { exitCode, stderr } = await job.client;
@@ -32,8 +37,12 @@ async function judge(driver: Driver, job: GatedJob, fault: Fault) {
   await eventually('the job ends', async () => (await masterState(driver, job.id())) !== 'running', HANG_MS);
   const { parts, marked } = await retry({ retryTimeoutMs: 10_000 }, job.finished);
   const succeeded = marked || exitCode === 0 || (await masterState(driver, job.id())) === 'succeeded';
-  if (succeeded && !(marked && isDeepStrictEqual(parts, EXPECTED_PARTS)))
-    throw new Error(`WRONG OUTPUT: ${JSON.stringify(parts)}`);
+  if (succeeded && !(marked && job.isRight(parts)))
+    throw new Error(`WRONG OUTPUT: ${JSON.stringify(parts).slice(0, 200)}`);
+  if (/Shuffle: stock/.test(stderr)) throw new Error('it fell back');
+  if (fault.recomputes && !job.started().some((attempt) => /_m_00000[01]_[1-9]/.test(attempt)))
+    throw new Error('no map ran again');
+  if (fault.mayFail?.test(stderr)) return;
   if (fault.fatal) {
     if (succeeded || !fault.fatal(driver).test(stderr))
       throw new Error(`it should have failed and named the cause:\n${stderr}`);
@@ -42,7 +51,7 @@ async function judge(driver: Driver, job: GatedJob, fault: Fault) {
 }
 
 /** Runs one job under one fault. Returns what went wrong, or undefined. The cluster is whole again afterwards. */
-export async function runTrial(driver: Driver, { fault, mode, seed }: Trial): Promise<string | undefined> {
+export async function runTrial(driver: Driver, { fault, mode, seed, variant }: Trial): Promise<string | undefined> {
   const random = seededRandom(seed);
   const phase: Phase = fault.phase ?? (random() < 0.7 ? 'map' : 'reduce');
   const proxy = new FaultyProxy(random);
@@ -52,14 +61,20 @@ export async function runTrial(driver: Driver, { fault, mode, seed }: Trial): Pr
   };
   // Small buffers make several segments a map, and send the reducers to their disks.
   const buffers = { 'mrbridge.map.buffer.mb': 2, 'mrbridge.reduce.buffer.mb': 3 };
-  const job = await startGatedJob(driver, phase, { properties: { 'mrbridge.shuffle': mode, ...buffers, ...routes } });
+  const kind = variant ?? ['plain', 'scattered', 'balanced'][Math.floor(random() * 3)];
+  const properties = {
+    ...{ 'mrbridge.shuffle': fault.mode ?? mode, 'mrbridge.balance': kind === 'balanced' },
+    ...(fault.long && { 'mrbridge.retry.timeout.seconds': SHORT_TIMEOUT_S }),
+    ...{ ...buffers, ...routes, ...fault.properties },
+  };
+  const job = await startGatedJob(driver, phase, { properties, scattered: kind !== 'plain' });
   let problem: string | undefined;
   try {
     await job.reachGate();
     await pause(random() * 300);
     if ((await masterState(driver, job.id())) !== 'running') throw new Error('the job ended before the fault');
     proxy.disturbance = fault.disturbance;
-    const heal = await fault.strike?.({ driver, job, outageMs: 1000 + random() * 6000 });
+    const heal = await fault.strike?.({ driver, job, outageMs: fault.long ? LONG_OUTAGE_MS : 1000 + random() * 6000 });
     job.open();
     const healed = heal?.();
     await withDeadline(HANG_MS, undefined, () => judge(driver, job, fault)).finally(() => healed);

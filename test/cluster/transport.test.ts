@@ -6,19 +6,22 @@ import { currentUser, kafkaOptions } from '../../bridge/config/connections.ts';
 import { WebHdfs } from '../../bridge/hadoop/hdfs/webhdfs.ts';
 import { connectTo } from '../../bridge/kafka/client.ts';
 import { FRAME_PAYLOAD_BYTES } from '../../bridge/records/frames.ts';
+import { Cleaner } from '../../bridge/shuffle/cleaner.ts';
 import { CommitLog } from '../../bridge/shuffle/commit-log.ts';
 import { ShuffleStorage } from '../../bridge/shuffle/storage.ts';
 import { AutoTransport } from '../../bridge/shuffle/transport/auto.ts';
 import { PullTransport } from '../../bridge/shuffle/transport/pull.ts';
 import { PushTransport } from '../../bridge/shuffle/transport/push.ts';
-import { AS_SUPERUSER, sharedCluster } from '../harness/jobs.ts';
+import { AS_SUPERUSER, lines, sharedCluster } from '../harness/jobs.ts';
 import { testLogContract } from '../harness/log-contract.ts';
 
 const driver = sharedCluster();
 
 testLogContract('Kafka', connectTo(kafkaOptions(driver.settings)));
 
-async function openShuffle(t, maxMessageBytes?: number) {
+const remove = (storage, shuffle) => new Cleaner(storage).withdraw(shuffle);
+
+async function openShuffle(t, config = {}) {
   const storage = new ShuffleStorage(driver.settings);
   const shuffle = await storage.describe({
     id: randomBytes(8).toString('hex'),
@@ -27,14 +30,9 @@ async function openShuffle(t, maxMessageBytes?: number) {
     reducers: 3,
     buckets: 40,
   });
-  if (maxMessageBytes)
-    await storage.kafka.createTopic({
-      topic: shuffle.topic,
-      partitions: 4,
-      config: { 'max.message.bytes': maxMessageBytes },
-    });
-  await storage.open(shuffle);
-  t.teardown(() => storage.remove(shuffle).finally(() => storage.close()));
+  await storage.kafka.createTopic({ topic: shuffle.topic, partitions: 4, config });
+  await Promise.all([storage.openLog(shuffle), storage.openDirectory(shuffle)]);
+  t.teardown(() => remove(storage, shuffle).finally(() => storage.close()));
   const push = new PushTransport(storage.kafka, shuffle);
   const pull = new PullTransport(driver.hdfs, shuffle, 2);
   const refusals: string[] = [];
@@ -90,8 +88,17 @@ for (const name of ['push', 'pull', 'auto']) {
   test(`${name}: what has been removed is missed, not read as empty`, async (t) => {
     const { storage, shuffle, transports } = await openShuffle(t);
     const [location] = await transports[name].store('a-0', [segment(0, 100)]);
-    await storage.remove(shuffle);
+    await remove(storage, shuffle);
     await t.throwsAsync(() => loaded(transports[name], 0, location), { code: 'NOT_FOUND' });
+  });
+}
+
+for (const codec of ['gzip', 'snappy', 'lz4', 'zstd']) {
+  test(`push reads what the broker has compressed with ${codec}`, async (t) => {
+    const { push } = (await openShuffle(t, { 'compression.type': codec })).transports;
+    const text = Buffer.from(lines(60_000, (n) => `word ${n % 977}`));
+    const segments = [segment(0, 1, FRAME_PAYLOAD_BYTES), { bucket: 1, frames: [text], storedBytes: text.length }];
+    await assertRoundTrip(t, push, segments, await push.store('a-0', segments));
   });
 }
 
@@ -107,7 +114,7 @@ test('auto pushes small segments, and pulls large ones and those past its budget
 });
 
 test('auto moves to pull when Kafka refuses its data', async (t) => {
-  const { auto, refusals } = await openShuffle(t, 10_000);
+  const { auto, refusals } = await openShuffle(t, { 'max.message.bytes': 10_000 });
   const transport = auto();
   const segments = [segment(0, 100), segment(1, 50_000)];
   await assertRoundTrip(t, transport, segments, await transport.store('a-0', segments));
@@ -129,6 +136,7 @@ test('pull reads from the DataNode that took the write, and asks the NameNode on
     0,
   );
   await assertRoundTrip(t, new PullTransport(noNameNode, shuffle, 2), segments, [location]);
+  await t.throwsAsync(loaded(transports.pull, 0, { ...location, dataNode: broken }), { code: 'UNREACHABLE' });
   for (const dataNode of [broken, undefined])
     await assertRoundTrip(t, transports.pull, segments, [{ ...location, dataNode }]);
 });
@@ -149,7 +157,7 @@ test('pull says so at once when HDFS has no room', async (t) => {
 test("only a map's first tag or tombstone counts, for every reader", async (t) => {
   const { storage, shuffle } = await openShuffle(t);
   const writer = new CommitLog(storage.kafka, shuffle);
-  const tag = (map: number, attempt: string) => ({ type: 'tag', map, attempt });
+  const tag = (map: number, attempt: string) => ({ type: 'tag', map, attempt, epoch: 0 });
   const sent = [
     tag(0, 'winner'),
     tag(0, 'winner'),

@@ -42,6 +42,7 @@ test('two attempts of a map that write different records race to the end, and al
   const mapper = `n=\${mapred_task_id##*_}
 case $mapred_task_id in *_m_000000_0) until [ -e "$gate/read" ]; ${WAIT};; esac
 sed "s/\\$/ $n/"
+case $mapred_task_id in *_m_000000_*) echo "reporter:counter:race,attempt $n,1" >&2;; esac
 case $mapred_task_id in *_m_000000_0) touch "$gate/both";; *_m_000000_1) touch "$gate/read"; until [ -e "$gate/both" ]; ${WAIT};; esac`;
   const job = await startJob(driver, {
     input: INPUT,
@@ -52,6 +53,12 @@ case $mapred_task_id in *_m_000000_0) touch "$gate/both";; *_m_000000_1) touch "
   const { parts, counter, log } = await job.finished();
   const wholes = [0, 1].map((n) => digest(`${INPUT[0].replaceAll('\n', ` ${n}\n`)}a\t1 0\n`));
   t.true(wholes.includes(digest(parts.join(''))), log);
+  const used = wholes.indexOf(digest(parts.join('')));
+  t.deepEqual(
+    [counter(`attempt ${used}`), counter(`attempt ${1 - used}`) || 0],
+    [1, 0],
+    "the counters are the winner's",
+  );
   t.is(counter('Launched map tasks'), 3);
   t.notRegex(log, /Status : FAILED/);
 });

@@ -1,9 +1,17 @@
+import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
+import { delimiter } from 'node:path';
 import test from 'ava';
+import { execa } from 'execa';
+import { packagePath } from '../../bridge/base/paths.ts';
 import { pause } from '../../bridge/base/waiting.ts';
+import { KAFKA_JARS } from '../../bridge/cluster/kafka.ts';
 import { KafkaClient } from '../../bridge/kafka/client.ts';
-import { sharedCluster } from '../harness/jobs.ts';
+import { storedValue } from '../../bridge/kafka/stored.ts';
+import { findJdk } from '../../bridge/toolchain/jdk.ts';
+import { fetchJars } from '../../bridge/toolchain/maven.ts';
+import { eventually, sharedCluster } from '../harness/jobs.ts';
 
 const [live] = sharedCluster().settings['kafka.brokers'];
 
@@ -47,4 +55,18 @@ test('with no broker alive, each is tried once and the error names them all', as
   const error = await t.throwsAsync(clientWithoutRetries(t, brokers).connect(), { code: 'UNREACHABLE' });
   t.true(error.message.startsWith(`Kafka at ${brokers.join()} could not be reached`), error.message);
   t.deepEqual(tries, [1, 1]);
+});
+
+test('a consumer quota slows reads, and loses nothing', async (t) => {
+  const classPath = (await fetchJars(KAFKA_JARS, () => {})).join(delimiter);
+  const limit = [packagePath('test', 'fixtures', 'LimitConsumer.java'), live, 'limited', '400000'];
+  await execa(findJdk().java, ['-XX:TieredStopAtLevel=1', '-cp', classPath, ...limit]);
+  const kafka = new KafkaClient({ brokers: [live], clientId: 'limited' }, 10_000);
+  t.teardown(() => kafka.close());
+  const log = { topic: 'limited', partition: 0 };
+  await kafka.createTopic({ topic: log.topic, partitions: 1, config: {} });
+  const frame = randomBytes(800_000);
+  await kafka.append(log, frame);
+  await eventually('the broker holds a read back', async () => (await kafka.read(log, 0, 1, 0)).length === 0);
+  t.true((await storedValue(kafka, log, 0)).equals(frame));
 });

@@ -4,16 +4,23 @@ import { runTrial } from '../chaos/trial.ts';
 import { sharedCluster } from '../harness/jobs.ts';
 
 const SLICE = [
-  ['proxy-repeat', 'push'],
-  ['proxy-corrupt', 'pull'],
-  ['proxy-cut', 'push'],
-  ['kill-map-agent', 'pull'],
-  ['kill-client-and-daemon', 'pull'],
+  ['proxy-repeat', 'push', 'plain'],
+  ['proxy-corrupt', 'pull', 'plain'],
+  ['proxy-cut', 'push', 'plain'],
+  ['kill-map-agent', 'pull', 'scattered'],
+  ['kill-client-and-daemon', 'pull', 'plain'],
+  ['kill-datanode', 'pull', 'plain'],
+  ['forge-an-end', 'push', 'plain'],
+  ['lose-file', 'pull', 'scattered'],
+  ['lose-bytes', 'pull', 'balanced'],
+  ['lose-frames', 'push', 'plain'],
+  ['lose-tag', 'pull', 'scattered'],
+  ['lose-topic', 'push', 'scattered'],
 ];
 
-for (const [name, mode] of SLICE) {
-  test.serial(`${name}, under ${mode}`, async (t) => {
+for (const [name, mode, variant] of SLICE) {
+  test.serial(`${name}, under ${mode}, ${variant}`, async (t) => {
     const fault = FAULTS.find((candidate) => candidate.name === name);
-    t.is(await runTrial(sharedCluster(), { fault, mode, seed: name }), undefined);
+    t.is(await runTrial(sharedCluster(), { fault, mode, variant, seed: name }), undefined);
   });
 }

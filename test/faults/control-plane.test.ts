@@ -177,21 +177,14 @@ test.serial('a plain Java job runs through the relays', async (t) => {
 });
 
 test.serial("a set-up that the plugin cannot do is left to Hadoop's own tasks", async (t) => {
-  await driver.write('/tests/in-the-way', 'a file');
+  await driver.write('/tests/not-mine/in', 'a line');
+  await driver.hdfs.setUpDirectory('SETPERMISSION', '/tests/not-mine', '555');
   const warnings = timesLogged('jobtracker', 'mrbridge leaves the set-up and clean-up');
-  // No folder can be made below a file. Hadoop's set-up task meets the same fault, and fails the job.
+  // Hadoop's set-up task meets the same fault, and fails the job.
   const { exitCode, stderr } = await driver.run([
     ...['streaming', '-D', 'mapred.map.max.attempts=1', '-D', 'mapred.reduce.max.attempts=1'],
-    ...[
-      '-D',
-      'hadoop.job.history.user.location=none',
-      '-input',
-      '/tests/in-the-way.0',
-      '-output',
-      '/tests/in-the-way.0/out',
-      '-mapper',
-      'cat',
-    ],
+    ...['-D', 'hadoop.job.history.user.location=none', '-mapper', 'cat'],
+    ...['-input', '/tests/not-mine/in.0', '-output', '/tests/not-mine/out'],
   ]);
   const job = /Running job: job_(\S+)/.exec(stderr)[1];
   t.is(exitCode, 1, stderr);

@@ -1,17 +1,18 @@
-import { mkdirSync, readFileSync } from 'node:fs';
+import { copyFileSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import test from 'ava';
 import { execa } from 'execa';
 import kafkajs from 'kafkajs';
-import { request } from '../../bridge/base/http.ts';
+import { getText, request } from '../../bridge/base/http.ts';
 import { retry } from '../../bridge/base/waiting.ts';
 import { brokerCommand, KAFKA_JARS, KAFKA_READY, prepareBroker } from '../../bridge/cluster/kafka.ts';
 import { findPorts } from '../../bridge/cluster/local/layout.ts';
 import { Processes } from '../../bridge/cluster/processes.ts';
 import { startService } from '../../bridge/cluster/service.ts';
+import { ControlTopics } from '../../bridge/control/topics.ts';
 import { findJdk } from '../../bridge/toolchain/jdk.ts';
 import { fetchJars } from '../../bridge/toolchain/maven.ts';
-import { runJob, sharedCluster } from '../harness/jobs.ts';
+import { eventually, runJob, sharedCluster } from '../harness/jobs.ts';
 
 const driver = sharedCluster();
 const processes = new Processes(driver.home);
@@ -21,14 +22,21 @@ const port = await findPorts(undefined);
 const env = {
   MRBRIDGE_KAFKA_BROKERS: `127.0.0.1:${port}`,
   MRBRIDGE_KAFKA_TLS: 'true',
-  MRBRIDGE_KAFKA_TLS_CA: join(folder, 'ca.pem'),
+  NODE_EXTRA_CA_CERTS: join(folder, 'ca.pem'),
+  MRBRIDGE_KAFKA_TLS_CERT: join(folder, 'ca.pem'),
+  MRBRIDGE_KAFKA_TLS_KEY: join(folder, 'key.pem'),
   MRBRIDGE_KAFKA_SASL_MECHANISM: 'plain',
   MRBRIDGE_KAFKA_SASL_USERNAME: 'user',
   MRBRIDGE_KAFKA_SASL_PASSWORD: PASSWORD,
 };
+const pem = (name: string) => readFileSync(join(folder, name), 'utf8');
+const CONTROL = new ControlTopics('governed');
 const CAT = ['-mapper', 'cat', '-reducer', 'cat'];
 
-/** A real broker with TLS, SASL and ACLs, whose `user` may use the topic `granted` and nothing else. */
+/**
+ * A governed broker: a private authority, client certificates, SASL and ACLs, its own compression, and no deletion.
+ * Its `user` may use the topics that were made for it and nothing else.
+ */
 test.before(async () => {
   mkdirSync(folder);
   const jdk = findJdk();
@@ -38,11 +46,19 @@ test.before(async () => {
     });
   await keytool('-genkeypair', '-keyalg', 'EC', '-dname', 'CN=broker', '-ext', 'SAN=ip:127.0.0.1');
   await keytool('-exportcert', '-rfc', '-file', 'ca.pem');
+  await execa(
+    'openssl',
+    ['pkcs12', '-in', 'broker.p12', '-passin', 'pass:test-only', '-nocerts', '-nodes', '-out', 'key.pem'],
+    { cwd: folder },
+  );
   const login = `username="admin" password="admin" user_admin="admin" user_user="${PASSWORD}"`;
   const properties = {
     listeners: `SASL_SSL://127.0.0.1:${port},CONTROLLER://127.0.0.1:${port + 1}`,
     'listener.security.protocol.map': 'SASL_SSL:SASL_SSL,CONTROLLER:PLAINTEXT',
     'inter.broker.listener.name': 'SASL_SSL',
+    'listener.name.sasl_ssl.ssl.client.auth': 'required',
+    'compression.type': 'lz4',
+    'delete.topic.enable': 'false',
     'sasl.enabled.mechanisms': 'PLAIN',
     'sasl.mechanism.inter.broker.protocol': 'PLAIN',
     'listener.name.sasl_ssl.plain.sasl.jaas.config': `org.apache.kafka.common.security.plain.PlainLoginModule required ${login};`,
@@ -70,22 +86,28 @@ test.before(async () => {
   const sasl = { mechanism: 'plain', username: 'admin', password: 'admin' };
   const admin = new kafkajs.Kafka({
     brokers: [env.MRBRIDGE_KAFKA_BROKERS],
-    ssl: { ca: readFileSync(env.MRBRIDGE_KAFKA_TLS_CA) },
+    ssl: { ca: pem('ca.pem'), cert: pem('ca.pem'), key: pem('key.pem') },
     sasl,
     logLevel: 0,
   }).admin();
   await admin.connect();
-  await admin.createTopics({ topics: [{ topic: 'granted', numPartitions: 3 }], waitForLeaders: false });
-  const grant = (operation: number) => ({
+  const granted = ['granted', ...CONTROL.specs().map(({ topic }) => topic)];
+  await admin.createTopics({ topics: granted.map((topic) => ({ topic, numPartitions: 9 })), waitForLeaders: false });
+  const grant = (resourceName: string, operation: number) => ({
     ...{
       resourceType: kafkajs.AclResourceTypes.TOPIC,
-      resourceName: 'granted',
+      resourceName,
       resourcePatternType: kafkajs.ResourcePatternTypes.LITERAL,
     },
     ...{ principal: 'User:user', host: '*', operation, permissionType: kafkajs.AclPermissionTypes.ALLOW },
   });
   await retry({ retryTimeoutMs: 5000 }, () =>
-    admin.createAcls({ acl: [kafkajs.AclOperationTypes.READ, kafkajs.AclOperationTypes.WRITE].map(grant) }),
+    admin.createAcls({
+      acl: granted.flatMap((topic) => [
+        grant(topic, kafkajs.AclOperationTypes.READ),
+        grant(topic, kafkajs.AclOperationTypes.WRITE),
+      ]),
+    }),
   );
   await admin.disconnect();
 });
@@ -109,7 +131,9 @@ test('a job runs over TLS and SASL, and its password reaches no configuration, e
     'bridge.assignment</name><value>\\K[^<]+',
     kept[0],
   ]);
-  t.deepEqual(JSON.parse(Buffer.from(stdout.split('\n')[0], 'base64url').toString()).kafka.sasl, {
+  const assignment = Buffer.from(stdout.split('\n')[0], 'base64url').toString();
+  t.notRegex(assignment, /PRIVATE KEY/);
+  t.deepEqual(JSON.parse(assignment).kafka.sasl, {
     mechanism: 'plain',
     username: 'user',
     password: '',
@@ -122,6 +146,33 @@ test('a wrong password, and a user who may not create topics, are refused at onc
   t.regex(wrong.log, /refused to .*Authentication failed/i);
   t.regex(unentitled.log, /refused to create mrbridge\..*mrbridge\.kafka\.topic/);
   t.deepEqual([wrong.id, unentitled.id], ['', '']);
+});
+
+test('where no topic can be deleted, jobs after the first share one', async (t) => {
+  const asAdmin = {
+    ...env,
+    MRBRIDGE_KAFKA_SASL_USERNAME: 'admin',
+    MRBRIDGE_KAFKA_SASL_PASSWORD: 'admin',
+    MRBRIDGE_CLUSTER_ID: 'kept',
+  };
+  const first = await runJob(driver, { env: asAdmin, args: CAT });
+  const second = await runJob(driver, { env: asAdmin, args: CAT });
+  t.deepEqual([first.parts, second.parts], [['x\t\n'], ['x\t\n']], first.log + second.log);
+  t.regex(first.log, /delete.topic.enable=false.* share the topic mrbridge.kept.shared/);
+  t.notRegex(second.log, /WARN/);
+});
+
+test('a daemon starts on control topics that were made for it', async (t) => {
+  const home = join(driver.home, 'governed');
+  mkdirSync(home);
+  copyFileSync(join(driver.home, 'cluster.json'), join(home, 'cluster.json'));
+  const ports = { MRBRIDGE_DAEMON_ADDRESS: `127.0.0.1:${port + 2}`, MRBRIDGE_PLUGIN_ADDRESS: '127.0.0.1:0' };
+  const daemon = driver.run(['daemon', 'run'], {
+    env: { ...env, ...ports, MRBRIDGE_HOME: home, MRBRIDGE_CLUSTER_ID: 'governed' },
+  });
+  const isReady = () => getText(`http://${ports.MRBRIDGE_DAEMON_ADDRESS}/readyz`).catch(() => false);
+  await eventually('it is ready', isReady).finally(() => daemon.kill('SIGTERM'));
+  t.is((await daemon).exitCode, 0);
 });
 
 test('a Kerberised job is refused', async (t) => {

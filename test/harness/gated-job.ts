@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { mkdtempSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import type { Driver } from './driver.ts';
 import { sortRecords } from './inputs.ts';
 import { eventually, startJob, type TestJob } from './jobs.ts';
@@ -35,17 +36,34 @@ export const EXPECTED_PARTS = Array.from({ length: REDUCERS }, (_, reducer) => {
   return `${createHash('md5').update(own.sort().join('')).digest('hex')}  -\t\n`;
 });
 
+/** Gives each record a key that differs from attempt to attempt, and so sends it to another reducer. */
+const SCATTER = `BEGIN { srand(split(ENVIRON["mapred_task_id"], id, "_") + id[5] * 1000 + id[6]) }
+{ print int(rand() * 1e9) "\\t" $0 }`;
+const sortedLines = (text: string) =>
+  text
+    .split(/(?<=\n)/)
+    .sort()
+    .join('');
+
 /**
  * A job with a known result that stops half-way until it is let go, so that a fault is sure to strike while it runs.
  * In the map phase two maps have finished and two wait; in the reduce phase the reducers wait with their input.
+ * A `scattered` job has a nondeterministic mapper, so only all of its parts together are known.
  */
-export async function startGatedJob(driver: Driver, phase: Phase, { properties, env }: Partial<TestJob> = {}) {
+export async function startGatedJob(
+  driver: Driver,
+  phase: Phase,
+  { properties, env, scattered = false }: Partial<TestJob> & { scattered?: boolean } = {},
+) {
   const gate = mkdtempSync(join(driver.home, 'gate-'));
   const job = await startJob(driver, {
     input: INPUT,
-    files: { 'gate.sh': GATE },
+    files: { 'gate.sh': GATE, 'scatter.awk': SCATTER },
     properties: { gate, gated: phase === 'map' ? '*_m_00000[23]_*' : '*_r_*', ...properties },
-    args: ['-mapper', 'sh gate.sh cat', '-reducer', 'sh gate.sh md5sum', '-numReduceTasks', String(REDUCERS)],
+    args: [
+      ...['-mapper', `sh gate.sh ${scattered ? 'awk -f scatter.awk' : 'cat'}`],
+      ...['-reducer', `sh gate.sh ${scattered ? 'cut -f2-' : 'md5sum'}`, '-numReduceTasks', String(REDUCERS)],
+    ],
     env,
   });
   const marks = (kind: string) =>
@@ -54,6 +72,10 @@ export async function startGatedJob(driver: Driver, phase: Phase, { properties, 
       .map((name) => name.slice(kind.length + 1));
   return {
     ...job,
+    isRight: (parts: string[]) =>
+      scattered
+        ? sortedLines(parts.join('')) === sortedLines(INPUT.join(''))
+        : isDeepStrictEqual(parts, EXPECTED_PARTS),
     /** The attempts whose program was started. */
     started: () => marks('started'),
     waiting: () => marks('waiting'),

@@ -25,6 +25,7 @@ export function testLogContract(name: string, connect: Connect) {
     t.deepEqual(texts(await kafka.read(log, 1, 1000, 0)), ['1:b', '2:c', '3:d']);
     t.deepEqual(texts(await kafka.read(log, 1, 1, 0)), ['1:b']);
     t.deepEqual([await kafka.endOffset(log), await kafka.endOffset({ topic, partition: 0 })], [4, 0]);
+    t.is(await kafka.startOffset(log), 0);
     await t.throwsAsync(kafka.read(log, 5, 1, 0), { code: 'NOT_FOUND' });
   });
 

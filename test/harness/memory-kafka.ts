@@ -8,6 +8,8 @@ export class MemoryKafka {
   readonly topics = new Map<string, Buffer[][]>();
   /** Connections that were opened and not closed. */
   connections = 0;
+  /** While set, every read is answered with nothing, as under a quota. */
+  throttled = false;
   readonly #clock: Clock;
   readonly #changed = new Notifier();
   #down = false;
@@ -39,6 +41,7 @@ export class MemoryKafka {
     const readNow = operation((from: LogPartition, offset: number, maxBytes: number) => {
       const all = this.recordsOf(from);
       if (offset > all.length) throw new BridgeError('NOT_FOUND', 'The records are gone.');
+      if (this.throttled) return [];
       return all
         .slice(offset, maxBytes > 1 ? undefined : offset + 1)
         .map((value, i) => ({ offset: offset + i, value }));
@@ -55,9 +58,11 @@ export class MemoryKafka {
           const left = end - this.#clock.monotonic();
           if (records.length > 0 || left <= 0) return records;
           const changed = this.#changed.wait(left, this.#clock);
-          if (!closed && this.topics.get(from.topic)?.[from.partition].length === offset) await changed;
+          if (!closed && (this.throttled || this.topics.get(from.topic)?.[from.partition].length === offset))
+            await changed;
         }
       },
+      startOffset: operation((of: LogPartition) => this.recordsOf(of) && 0),
       endOffset: operation((of: LogPartition) => this.recordsOf(of).length),
       partitionCount: operation(
         (topic: string) => this.recordsOf({ topic, partition: 0 }) && this.topics.get(topic)?.length,

@@ -1,14 +1,16 @@
 import { tmpdir } from 'node:os';
 import { crc32 } from 'node:zlib';
 import { Fetcher } from '../../bridge/agent/fetcher.ts';
+import { MapCommit } from '../../bridge/agent/map-commit.ts';
 import { BridgeError } from '../../bridge/base/errors.ts';
 import { loadSettings } from '../../bridge/config/settings.ts';
+import { addDigests } from '../../bridge/records/digest.ts';
 import { Framer } from '../../bridge/records/frames.ts';
 import { SegmentLayout } from '../../bridge/records/layouts.ts';
 import { Packer } from '../../bridge/records/packer.ts';
 import { SortedRunStore } from '../../bridge/records/sorted-run-store.ts';
-import { CommitLog, writeIndex } from '../../bridge/shuffle/commit-log.ts';
-import { laneNumber } from '../../bridge/shuffle/messages.ts';
+import { Cleaner } from '../../bridge/shuffle/cleaner.ts';
+import { CommitLog } from '../../bridge/shuffle/commit-log.ts';
 import { ShuffleStorage } from '../../bridge/shuffle/storage.ts';
 import { PushTransport } from '../../bridge/shuffle/transport/push.ts';
 import { drain, sourceOf } from '../unit/records/records.ts';
@@ -61,68 +63,82 @@ export function memoryCluster() {
       ...(await storage.describe({ id, user: 'ada', mode: 'auto', reducers, buckets })),
       openedAt: clock.now(),
     };
-    await storage.open(shuffle);
+    await storage.openLog(shuffle);
+    await storage.openDirectory(shuffle);
     const log = new CommitLog(storage.kafka, shuffle, clock);
     const facts = { job, name: 'test', user: 'ada', maps, reducers, shuffle: 'auto' };
     if (job) {
       master.jobs.set(job, 'running');
       await log.publish({ type: 'submitted', job, name: 'test', maps });
     }
-    const tag = async (map: number, keysByBucket: string[][], attempt = 0) => {
-      const message = await storeOutput(
-        storage.kafka,
-        shuffle,
-        `${(job ?? JOB).replace('job', 'attempt')}_m_00000${map}_${attempt}`,
-        keysByBucket,
+    /** One map attempt, through the agent's own commit. Each key is a segment of its own if `scattered`. */
+    const attemptOf = (map: number, number: number) => {
+      const attempt = `${(job ?? JOB).replace('job', 'attempt')}_m_00000${map}_${number}`;
+      const segments = new Map();
+      const report = () => ({ attempt, host: 'worker', startedAt: 0, at: 0 });
+      const commit = new MapCommit(
+        { assignment: { shuffle }, start: { attempt, number: map }, kafka: storage.kafka, report },
+        segments,
       );
-      await log.publish({ ...message, map });
-      return { ...message, map };
+      const write = async (keysByBucket: string[][], scattered = false) => {
+        for (const [bucket, keys] of keysByBucket.entries()) {
+          const runs = scattered ? keys.map((key) => [key]) : [keys].filter(({ length }) => length > 0);
+          const stored = [];
+          for (const run of runs) stored.push(await push(storage.kafka, shuffle, bucket, run));
+          segments.set(bucket, stored);
+          commit.count(bucket, addDigests(keys.map((key) => [1, crc32(key)])));
+        }
+        return { attempt, ...(await commit.commit(`counters of ${number}`, undefined)) };
+      };
+      return { commit, write };
     };
-    return { shuffle, log, facts, tag };
+    const tag = (map: number, keysByBucket: string[][], number = 0) => attemptOf(map, number).write(keysByBucket);
+    return { shuffle, log, facts, tag, attemptOf };
   }
 
   const exists = ({ id, topic }) => [kafka.topics.has(topic), folders.has(id)];
-  return { clock, kafka, settings, storage, master, folders, openShuffle, exists };
+  return {
+    clock,
+    kafka,
+    settings,
+    storage,
+    master,
+    cleaner: new Cleaner(storage, master, clock),
+    folders,
+    openShuffle,
+    exists,
+  };
 }
 
-/** Pushes one attempt's sorted keys and writes its indexes. Returns its tag. */
-async function storeOutput(kafka, shuffle, attempt: string, keysByBucket: string[][]) {
-  const indexes = Array.from({ length: shuffle.lanes }, () => ({
-    run: shuffle.id,
-    attempt,
-    buckets: {},
-    counters: '',
-  }));
-  for (let bucket = 0; bucket < shuffle.buckets; bucket++) {
-    const keys = keysByBucket[bucket] ?? [];
-    const segments = [];
-    for (const block of new Packer(new SegmentLayout(), 65_536).pack(
-      sourceOf(keys.map((key) => ({ key, value: '', count: 1 }))),
-    )) {
-      const frame = new Framer('never').frame(block);
-      const stored = { bucket, frames: [frame], storedBytes: frame.length };
-      const [location] = await new PushTransport(kafka, shuffle).store(attempt, [stored]);
-      const sizes = { recordBytes: keys.join('').length, bytes: block.length, storedBytes: frame.length };
-      segments.push({ records: keys.length, ...sizes, checksum: crc32(block), location });
-    }
-    indexes[laneNumber(shuffle, bucket)].buckets[bucket] = segments;
-  }
-  const offsets = await Promise.all(indexes.map((index, lane) => writeIndex(kafka, shuffle, lane, index)));
-  const counts = { records: keysByBucket.flat().length, pushedBytes: 0, pulledBytes: 0 };
-  return { type: 'tag', attempt, host: 'worker', startedAt: 0, at: 0, ...counts, indexes: offsets };
+async function push(kafka, shuffle, bucket: number, keys: string[]) {
+  const [block] = new Packer(new SegmentLayout(), 65_536).pack(
+    sourceOf(keys.map((key) => ({ key, value: '', count: 1 }))),
+  );
+  const frame = Buffer.from(new Framer('never').frame(block));
+  const [location] = await new PushTransport(kafka, shuffle).store('', [
+    { bucket, frames: [frame], storedBytes: frame.length },
+  ]);
+  const sizes = { recordBytes: keys.join('').length, bytes: block.length, storedBytes: frame.length };
+  return { records: keys.length, ...sizes, checksum: crc32(block), location };
 }
 
-/** Starts one reducer's fetching. `keys` are all that it got, in order. */
-export function fetchKeys({ clock, kafka, storage }, shuffle, maps: number, number: number) {
-  const store = new SortedRunStore({ budgetBytes: 1e6, folder: tmpdir(), order: undefined });
+/** Starts one reducer's fetching. `keys` are all that it got, in order. `hadoop` is what it hears and reports. */
+export function fetchKeys({ clock, storage }, shuffle, maps: number, number: number, storeOptions = {}) {
+  const store = new SortedRunStore({ budgetBytes: 1e6, folder: tmpdir(), order: undefined, ...storeOptions });
   const task = {
     assignment: { shuffle, retryTimeoutMs: 75_000 },
     start: { number, maps },
     kafka: storage.kafka,
-    connect: kafka.connect,
-    transport: () => new PushTransport(storage.kafka, shuffle),
+    transport: () => new PushTransport(storage.kafka, shuffle, clock),
   };
-  const fetcher = new Fetcher(task, store, clock);
+  const hadoop = { events: {}, failedFetches: [] };
+  const ask = async (failedFetches: string[]) => {
+    hadoop.failedFetches.push(...failedFetches);
+    const { events } = hadoop;
+    hadoop.events = {};
+    return events;
+  };
+  const fetcher = new Fetcher(task, store, ask, clock);
   const keys = fetcher.fetchAll().then(() => drain(store.merged()).map(({ key }) => key));
-  return { fetcher, keys };
+  return { fetcher, keys, hadoop };
 }

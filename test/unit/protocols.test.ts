@@ -57,7 +57,8 @@ test("both sides number the pipe's kinds alike", (t) => {
 });
 
 test('a number that is missing or is none is an error on both sides, never 0', async (t) => {
-  for (const wire of ['type=gaveup', 'type=gaveup&map=', 'type=gaveup&map=x', 'type=gaveup&map=1x'])
-    t.throws(() => new Form(wire).as(AGENT.gaveUp), { code: 'BAD_FORMAT', message: /gaveup has no valid map/ });
-  await t.throwsAsync(echoInJava('org.mrbridge.AgentProtocol$GaveUp', 'type=gaveup'), { message: /has no map/ });
+  const rest = 'type=question&ask=events';
+  for (const wire of [rest, `${rest}&from=`, `${rest}&from=x`, `${rest}&from=1x`])
+    t.throws(() => new Form(wire).as(CLIENT.question), { code: 'BAD_FORMAT', message: /question has no valid from/ });
+  await t.throwsAsync(echoInJava('org.mrbridge.ClientProtocol$Question', rest), { message: /has no from/ });
 });

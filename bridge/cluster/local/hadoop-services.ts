@@ -57,12 +57,12 @@ async function guardKill(layout: ClusterLayout, { environment }: Service): Promi
 }
 
 /** Only a write proves that HDFS has left safe mode and has a DataNode. Then any user may start a folder. */
-async function confirmHdfs(layout: ClusterLayout): Promise<void> {
+async function confirmHdfs(layout: ClusterLayout, root: string): Promise<void> {
   const hdfs = new WebHdfs({ url: layout.hdfsUrl, user: userInfo().username }, 60_000);
   const folder = `/tmp/.mrbridge-probe-${Math.random().toString(36).slice(2)}`;
-  await hdfs.create(`${folder}/probe`, [Buffer.from('probe')], 1);
+  await hdfs.create(`${folder}/probe`, [Buffer.from('probe')]);
   await hdfs.remove(folder);
-  for (const path of ['/', '/tmp', '/user', ...layout.family.local.stagingFolders]) {
+  for (const path of [root, '/tmp', '/user', ...layout.family.local.stagingFolders]) {
     for (const op of ['MKDIRS', 'SETPERMISSION'] as const) await hdfs.setUpDirectory(op, path, '777');
   }
 }
@@ -104,7 +104,7 @@ export function hadoopServices(layout: ClusterLayout, toolkit: Toolkit, clusterI
   };
   const dataNodes = numbers(shape.dataNodes).map((n) => ({
     ...daemon(layout.dataNodeName(n), local.dataNode(layout, n), ['namenode']),
-    confirm: () => confirmHdfs(layout),
+    confirm: () => confirmHdfs(layout, toolkit.profile.webHdfsRoot),
   }));
   const master = layout.relayed
     ? {

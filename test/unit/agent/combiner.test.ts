@@ -78,7 +78,7 @@ function taskFor({ lines = true, mapBufferBytes = MIB }: Setup): Task {
     maxRecordBytes: MIB,
     mapBufferBytes,
   };
-  const assignment = encodeAssignment(given as unknown as Assignment);
+  const assignment = encodeAssignment(given as unknown as Assignment).open;
   return new Task({ assignment, conf: {}, feedsLines: lines, combinesLines: lines });
 }
 

@@ -7,7 +7,7 @@ import { JOB, memoryCluster, QUIET } from '../../harness/memory-shuffle.ts';
 
 async function setUp(t) {
   const cluster = memoryCluster();
-  const { kafka, clock, storage, master } = cluster;
+  const { kafka, clock, storage, cleaner, master } = cluster;
   const home = scratchFolder('sessions');
   t.teardown(() => rmSync(home, { recursive: true }));
   const journal = new Journal(home);
@@ -19,7 +19,7 @@ async function setUp(t) {
   const metrics = { count() {}, jobs: { inc() {} } };
   const startDaemon = () => {
     const sessions = new Sessions(
-      { connect: kafka.connect, clock, storage, plugin, metrics, log: QUIET },
+      { connect: kafka.connect, clock, storage, cleaner, plugin, metrics, log: QUIET },
       journal,
       master,
     );
@@ -30,11 +30,13 @@ async function setUp(t) {
   const job = await cluster.openShuffle({ job: JOB, reducers: 2 });
   const news = (state: string) => ({ ...job.facts, state, run: job.shuffle.id, map: 0, reduce: 0, failures: 0 });
   const kinds = () => readEntries(journal.find(JOB)).map(({ type }) => type);
-  return { ...cluster, ...job, sessions: startDaemon(), startDaemon, journal, offered, news, kinds };
+  const sessions = startDaemon();
+  const check = () => sessions.checkAll().then(() => clock.advance(1000));
+  return { ...cluster, ...job, sessions, check, startDaemon, journal, offered, news, kinds };
 }
 
 test("a session journals each winning tag, offers it to the JobTracker, and cleans up at the job's end", async (t) => {
-  const { sessions, facts, shuffle, tag, clock, master, offered, kinds, exists, kafka } = await setUp(t);
+  const { sessions, check, facts, shuffle, tag, clock, master, offered, kinds, exists, kafka } = await setUp(t);
   await sessions.register(facts, shuffle);
   await tag(1, [['ab'], []]);
   await tag(1, [['loser'], []], 1);
@@ -43,7 +45,7 @@ test("a session journals each winning tag, offers it to the JobTracker, and clea
   t.deepEqual([offered, exists(shuffle)], [[[1, [3, 0]]], [true, true]]);
   await tag(0, []);
   master.jobs.set(JOB, 'succeeded');
-  await clock.run(sessions.checkAll());
+  await check();
   t.deepEqual(kinds(), ['job', 'run', 'tag', 'tag', 'ended', 'cleaned']);
   t.deepEqual([sessions.all(), exists(shuffle), kafka.connections], [[], [false, false], 1]);
 });
@@ -84,15 +86,15 @@ test('a session goes on reading after an outage of Kafka', async (t) => {
 });
 
 test('a clean-up that fails is tried again, and the end is journalled once', async (t) => {
-  const { sessions, facts, shuffle, clock, kafka, master, kinds, exists } = await setUp(t);
+  const { sessions, check, facts, shuffle, clock, kafka, master, kinds, exists } = await setUp(t);
   await sessions.register(facts, shuffle);
   master.jobs.set(JOB, 'failed');
   kafka.down = true;
-  await clock.run(sessions.checkAll());
+  await check();
   t.deepEqual(kinds(), ['job', 'run', 'ended']);
   kafka.down = false;
   await clock.advance(60_000);
-  await clock.run(sessions.checkAll());
+  await check();
   t.deepEqual(
     [kinds(), exists(shuffle)],
     [
@@ -103,18 +105,67 @@ test('a clean-up that fails is tried again, and the end is journalled once', asy
 });
 
 test('a job stays open while the master is away', async (t) => {
-  const { sessions, facts, shuffle, clock, master, exists } = await setUp(t);
+  const { sessions, check, facts, shuffle, master, exists } = await setUp(t);
   await sessions.register(facts, shuffle);
   master.down = true;
-  await clock.run(sessions.checkAll());
+  await check();
   t.deepEqual([sessions.get(JOB).record.state, exists(shuffle)], ['running', [true, true]]);
 });
 
 test('a diagnosis that comes after the session has closed still reaches the journal', async (t) => {
-  const { sessions, facts, shuffle, clock, master, journal } = await setUp(t);
+  const { sessions, check, facts, shuffle, master, journal } = await setUp(t);
   await sessions.register(facts, shuffle);
   master.jobs.set(JOB, 'failed');
-  await clock.run(sessions.checkAll());
+  await check();
   sessions.noteDiagnosis(JOB, 'the cause');
   t.like(readRecord(journal.find(JOB)), { state: 'failed', cleaned: true, diagnosis: 'the cause' });
+});
+
+test('nothing that is claimed of a running job removes its data', async (t) => {
+  const { sessions, check, facts, shuffle, news, clock, exists } = await setUp(t);
+  await sessions.register(facts, shuffle);
+  const refused = sessions.register(facts, { ...shuffle, id: 'a'.repeat(16) });
+  await t.throwsAsync(refused, { code: 'REFUSED', message: /does not name it/ });
+  sessions.onJobNews(news('succeeded'));
+  const stranger = (n: number) => ({ ...facts, job: `job_1_000${n}` });
+  await sessions.register(stranger(1), shuffle);
+  await sessions.register(stranger(2), { ...shuffle, ownsTopic: false, topic: 'elsewhere', logStart: 2 });
+  await sessions.register(stranger(3), { ...shuffle, logStart: 2 });
+  await clock.advance(1000);
+  await check();
+  t.deepEqual(exists(shuffle), [true, true]);
+  t.deepEqual(
+    sessions.all().map(({ record }) => [record.job, record.state]),
+    [[JOB, 'running']],
+  );
+});
+
+test('a job id that is given out again goes to the later shuffle', async (t) => {
+  const { sessions, facts, shuffle, clock, openShuffle, exists } = await setUp(t);
+  await sessions.register(facts, shuffle);
+  await clock.advance(1000);
+  const later = await openShuffle({ job: JOB });
+  await sessions.register(later.facts, later.shuffle);
+  await t.throwsAsync(sessions.register(facts, shuffle), { code: 'REFUSED', message: /later shuffle/ });
+  t.deepEqual([sessions.get(JOB).record.run.id, exists(later.shuffle)], [later.shuffle.id, [true, true]]);
+});
+
+test('the journal ends with the tag that counts, and with the sizes that a balanced job settled on', async (t) => {
+  const { sessions, clock, openShuffle } = await setUp(t);
+  const { facts, shuffle, log, tag, attemptOf } = await openShuffle({
+    job: 'job_1_0001',
+    maps: 1,
+    reducers: 2,
+    buckets: 4,
+  });
+  await sessions.register(facts, shuffle);
+  await tag(0, [['lost']]);
+  await clock.advance();
+  await log.publish({ type: 'revoke', map: 0, epoch: 0, reason: '' });
+  const { commit, write } = attemptOf(0, 1);
+  await commit.earlierWork();
+  const { attempt } = await write([['aaaa'], ['b'], ['c'], []]);
+  await log.publish({ type: 'assigned', reducers: [0, 1, 1, 1] });
+  await clock.advance();
+  t.like(sessions.get(facts.job).record.tags[0], { attempt, columns: [5, 4] });
 });

@@ -1,4 +1,5 @@
 import test from 'ava';
+import { BridgeError } from '../../../bridge/base/errors.ts';
 import { Sweeper } from '../../../bridge/daemon/sweep.ts';
 import { JOB, memoryCluster } from '../../harness/memory-shuffle.ts';
 
@@ -7,7 +8,7 @@ const TEN_MINUTES = 600_000;
 function setUp(parts = {}) {
   const cluster = memoryCluster();
   const sweeper = new Sweeper({ ...cluster, ...parts });
-  return { ...cluster, sweep: () => cluster.clock.run(sweeper.sweep()) };
+  return { ...cluster, sweeper, sweep: async () => (await cluster.clock.run(sweeper.sweep())).removed };
 }
 
 for (const state of ['succeeded', 'failed', 'killed', 'unknown']) {
@@ -22,11 +23,11 @@ for (const state of ['succeeded', 'failed', 'killed', 'unknown']) {
 }
 
 test('nothing goes while the master is away', async (t) => {
-  const { openShuffle, master, sweep, exists } = setUp();
+  const { openShuffle, master, sweeper, exists } = setUp();
   const { shuffle } = await openShuffle({ job: JOB });
   master.jobs.clear();
   master.down = true;
-  await t.throwsAsync(sweep(), { code: 'UNREACHABLE' });
+  t.deepEqual(await sweeper.sweep(), { removed: [], faults: ['The master does not answer.'] });
   t.deepEqual(exists(shuffle), [true, true]);
 });
 
@@ -52,7 +53,7 @@ test('a tag tells whose shuffle it is when the client died before it could', asy
   t.deepEqual(await sweep(), [shuffle.id]);
 });
 
-test('a shuffle with no job, and an empty topic, wait ten minutes and for an idle cluster', async (t) => {
+test('a shuffle with no job, and an empty topic, wait ten minutes and for the jobs of that time', async (t) => {
   const { openShuffle, master, sweep, clock, kafka } = setUp();
   const { shuffle } = await openShuffle();
   kafka.topics.set(`mrbridge.test.${'f'.repeat(16)}`, [[]]);
@@ -60,7 +61,7 @@ test('a shuffle with no job, and an empty topic, wait ten minutes and for an idl
   await clock.advance(TEN_MINUTES);
   master.jobs.set(JOB, 'running');
   t.deepEqual(await sweep(), []);
-  master.jobs.clear();
+  master.jobs.set(JOB, 'succeeded').set('job_1_0008', 'running');
   t.deepEqual(await sweep(), [shuffle.id, 'f'.repeat(16)]);
 });
 
@@ -72,4 +73,20 @@ test('a folder without a topic goes by the job that its files name', async (t) =
   t.deepEqual(await sweep(), []);
   master.jobs.set(JOB, 'killed');
   t.deepEqual([await sweep(), folders.size], [[id], 0]);
+});
+
+test('a shuffle that cannot be removed stops no other, and is left alone for an hour', async (t) => {
+  const { openShuffle, master, storage, sweeper, clock } = setUp();
+  const [stuck, other] = [await openShuffle({ job: 'job_1_0001' }), await openShuffle({ job: 'job_1_0002' })];
+  master.jobs.clear();
+  const { deleteTopic } = storage.kafka;
+  storage.kafka.deleteTopic = async (topic) => {
+    if (topic === stuck.shuffle.topic) throw new BridgeError('REFUSED', 'No right.');
+    return deleteTopic(topic);
+  };
+  t.deepEqual(await sweeper.sweep(), { removed: [other.shuffle.id], faults: ['No right.'] });
+  storage.kafka.deleteTopic = deleteTopic;
+  t.deepEqual(await sweeper.sweep(), { removed: [], faults: [] });
+  await clock.advance(7 * TEN_MINUTES);
+  t.deepEqual(await sweeper.sweep(), { removed: [stuck.shuffle.id], faults: [] });
 });

@@ -3,6 +3,7 @@ import test from 'ava';
 import fc from 'fast-check';
 import { KIB, MIB, sum } from '../../../bridge/base/units.ts';
 import { Collector, type CollectorOptions, MAX_CHUNK_BYTES } from '../../../bridge/records/collector.ts';
+import { addDigests } from '../../../bridge/records/digest.ts';
 import { FRAME_PAYLOAD_BYTES } from '../../../bridge/records/frames.ts';
 import { KeyFieldOrder } from '../../../bridge/records/key-field-order.ts';
 import { parseKeySpecs } from '../../../bridge/records/key-specs.ts';
@@ -63,6 +64,34 @@ function spill(input: string, sizes: number[], setup: Setup = {}): Plain[][][] {
   flush();
   return runs;
 }
+
+function digestOf(input: string, setup: Setup = {}) {
+  const collector = collectorWith(setup);
+  const sorter = new Sorter(collector.table, setup.buckets ?? 1, undefined);
+  const digests = [];
+  const flush = () => digests.push(...[...sorter.sortedBuckets()].map(([, , digest]) => digest)) && collector.clear();
+  for (const line of input.split(/(?<=\n)/)) {
+    collector.push(bytesOf(line));
+    if (collector.full) flush();
+  }
+  collector.end();
+  flush();
+  return addDigests(digests);
+}
+
+test('a digest changes with any record, but not with order, spills, buckets or folding', (t) => {
+  const lines = fc.array(
+    fc.stringMatching(/^[ab\t]{0,20}$/).map((line) => `${line}\n`),
+    { minLength: 1, maxLength: 40, size: 'max' },
+  );
+  const property = fc.property(lines, (all) => {
+    const digest = digestOf(all.join(''));
+    t.is(digest[0], all.length);
+    t.deepEqual(digestOf(all.toReversed().join(''), { budgetBytes: 200, buckets: 3, foldRepeats: true }), digest);
+    t.not(digestOf(all.join('').replace('\n', '\0\n'))[1], digest[1]);
+  });
+  fc.assert(property, { seed: 1, numRuns: 50 });
+});
 
 function naiveRecords(input: string, separator = '\t', keyFields = 1): Plain[] {
   const lines = input.split(/\r\n|\r|\n/);

@@ -10,7 +10,7 @@ import { LineLayout } from '../../../bridge/records/layouts.ts';
 import { Merge } from '../../../bridge/records/merge.ts';
 import { Packer } from '../../../bridge/records/packer.ts';
 import { SortedRunStore } from '../../../bridge/records/sorted-run-store.ts';
-import { balance } from '../../../bridge/shuffle/balance.ts';
+import { balance, bucketsOf } from '../../../bridge/shuffle/balance.ts';
 import {
   anyRecord,
   arriving,
@@ -154,17 +154,15 @@ test('the tally counts runs of identical keys and names the three heaviest', (t)
 });
 
 test('balance gives each bucket to one reducer, and evens out Zipf sizes', (t) => {
-  t.deepEqual(balance([5, 9, 5, 1, 3], 2), [
-    [1, 4],
-    [0, 2, 3],
-  ]);
+  t.deepEqual(balance([5, 9, 5, 1, 3], 2), [1, 0, 1, 1, 0]);
   const exponents = fc.constantFrom(0.5, 1, 1.5);
   const property = fc.property(fc.integer({ min: 1, max: 12 }), exponents, fc.nat(200), (reducers, exponent, shift) => {
     const buckets = reducers * 16;
     const sizes = Array.from({ length: buckets }, (_, i) =>
       Math.round(1e6 / (((i + shift) % buckets) + 1) ** exponent),
     );
-    const shares = balance(sizes, reducers);
+    const assignment = balance(sizes, reducers);
+    const shares = Array.from({ length: reducers }, (_, n) => bucketsOf(n, { reducers, buckets }, assignment));
     deepStrictEqual(shares.length, reducers);
     deepStrictEqual(
       shares.flat().sort((a, b) => a - b),

@@ -56,6 +56,19 @@ const CASES: [string, heard: Heartbeat, next: Heartbeat, reason: string | undefi
   ['a health report', beat(), beat({ healthReport: 'slow disk' }), 'changed'],
   ['a slot come free', beat({}, { acceptNewTasks: false }), beat(), 'changed'],
   ['a new task', beat(), busy(), 'changed'],
+  ['a task that is being set up', beat(), busy({ state: 'UNASSIGNED' }), undefined],
+  [
+    'a set-up beside an end',
+    beat(),
+    beat({ tasks: [task({ state: 'UNASSIGNED' }), task({ state: 'SUCCEEDED' })] }),
+    'changed',
+  ],
+  [
+    'a set-up beside a commit',
+    beat(),
+    beat({ tasks: [task({ state: 'UNASSIGNED' }), task({ state: 'COMMIT_PENDING' })] }),
+    'changed',
+  ],
   ['another attempt', busy(), busy({ attempt: 'attempt_1_0001_m_000000_1' }), 'changed'],
   ['a task that vanished', busy(), beat(), 'changed'],
   ['a finished task', busy(), busy({ state: 'SUCCEEDED' }), 'changed'],
@@ -172,3 +185,9 @@ for (const [who, heartbeat, news, dueMs] of [
     t.is(absorber.reasonToForward(heartbeat, news, dueMs), 'keep-alive');
   });
 }
+
+test('a set-up that takes long holds heartbeats back for two seconds only', (t) => {
+  const absorber = after(beat());
+  const reasons = [100, 2099, 2100].map((now) => absorber.reasonToForward(busy({ state: 'UNASSIGNED' }), NEWS, now));
+  t.deepEqual(reasons, [undefined, undefined, 'changed']);
+});

@@ -25,7 +25,7 @@ async function setUp(t) {
   };
   return {
     ...{ clock, kafka, route, stop },
-    beacon: (news?) => post(topics.beacons, seal({ type: 'beacon', epoch: 'e', clock: clock.now(), news })),
+    beacon: (news?, epoch = 'e') => post(topics.beacons, seal({ type: 'beacon', epoch, clock: clock.now(), news })),
     reply: (fields) =>
       post(
         topics.repliesTo(route.id),
@@ -91,4 +91,17 @@ test('a route closes as soon as Kafka goes, and opens again when it is back', as
   t.true(route.open);
   stop.abort();
   t.is(kafka.connections, 1, "only the test's own is left");
+});
+
+test('a daemon that sends beacons and answers nothing is tried ever more rarely, and its successor at once', async (t) => {
+  const { route, beacon, clock, call, sent } = await setUp(t);
+  for (let second = 0; second < 600; second++) {
+    await beacon();
+    void call();
+    await clock.advance(1000);
+  }
+  t.true(sent().length >= 5 && sent().length <= 10, `${sent().length} calls`);
+  await clock.advance(10_000);
+  await beacon(undefined, 'next');
+  t.true(route.open);
 });

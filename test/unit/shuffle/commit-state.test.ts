@@ -2,7 +2,7 @@ import test from 'ava';
 import { CommitState } from '../../../bridge/shuffle/commit-state.ts';
 
 const attempt = (map: number, n: number) => `attempt_1_0007_m_00000${map}_${n}`;
-const tag = (map: number, n = 0) => ({ type: 'tag', map, attempt: attempt(map, n) });
+const tag = (map: number, n = 0, epoch = 0) => ({ type: 'tag', map, epoch, attempt: attempt(map, n) });
 
 test("of a map's tags and tombstones only the first counts", (t) => {
   const state = new CommitState();
@@ -21,10 +21,30 @@ test("of a map's tags and tombstones only the first counts", (t) => {
   t.deepEqual(
     [...state.winners],
     [
-      [0, attempt(0, 1)],
-      [1, undefined],
+      [0, messages[0]],
+      [1, messages[4]],
     ],
   );
+});
+
+test('a revocation ends one epoch, once', (t) => {
+  const revoke = (epoch: number) => ({ type: 'revoke', map: 0, epoch });
+  const state = new CommitState();
+  const steps = [
+    [tag(0), 0],
+    [revoke(0), undefined],
+    [tag(0), undefined],
+    [tag(0, 1, 1), 1],
+    [revoke(0), 1],
+    [tag(0, 2, 2), 2],
+    [revoke(2), undefined],
+    [{ type: 'tombstone', map: 0 }, undefined],
+    [tag(0, 3, 4), undefined],
+  ];
+  for (const [message, winner] of steps) {
+    state.apply(message);
+    t.is(state.tagOf(0)?.attempt, winner === undefined ? undefined : attempt(0, winner), JSON.stringify(message));
+  }
 });
 
 test('a tag names the job until the client does', (t) => {

@@ -39,12 +39,19 @@ test("Streaming's usual classes go through the broker", (t) => {
     'mapred.mapper.class': `${LIB}IdentityMapper`,
     'mapred.reducer.class': `${LIB}aggregate.ValueAggregatorReducer`,
   };
-  t.deepEqual(planShuffle(spec({ ...usual, 'mapred.reduce.tasks': '3' }), settings), {
+  t.like(planShuffle(spec({ ...usual, 'mapred.reduce.tasks': '3' }), settings), {
     shuffle: 'auto',
     reducers: 3,
     buckets: 3,
   });
   t.is(planShuffle(spec({ 'mapred.reduce.tasks': '3' }), { ...settings, balance: true }).buckets, 96);
+});
+
+test('the tasks are to check whatever the plan has read, but not the address that a relay changes', (t) => {
+  const { consulted } = planShuffle(spec(), settings);
+  for (const name of ['mapred.reduce.tasks', 'mapred.partitioner.class', 'mapreduce.shuffle.ssl.enabled'])
+    t.true(consulted.includes(name), name);
+  t.false(consulted.includes('mapred.job.tracker'));
 });
 
 test('each fallback gives its reason', (t) => {
@@ -54,12 +61,14 @@ test('each fallback gives its reason', (t) => {
   t.is(reason({ 'mapred.output.value.groupfn.class': 'Own' }), 'the grouping comparator is the Java class Own');
   t.is(reason({ 'mapred.skip.map.max.skip.records': '1' }), 'bad-record skipping is on');
   t.is(reason({ 'mapred.job.tracker': 'local' }), "the job runs in Hadoop's local mode");
+  t.regex(reason({ 'mapreduce.job.encrypted-intermediate-data': 'TRUE' }), /does not encrypt/);
+  t.regex(planShuffle(spec({}, { elsewhere: true }), settings).reason, /another cluster's master/);
   t.regex(reason({ ...COMPARATOR, 'mapred.text.key.comparator.options': '-k1x' }), /"-k1x" is not of the form/);
 });
 
 test('HDFS packets grow only for a bridge job that writes one file a task and has not chosen a size', (t) => {
   const text = { 'mapred.output.format.class': 'org.apache.hadoop.mapred.TextOutputFormat' };
-  const shuffle = { id: 'r', buckets: 1 };
+  const shuffle = { shuffle: { id: 'r', buckets: 1 } };
   const packet = (job, itsShuffle) => instructionsFor(job, settings, itsShuffle).swap['dfs.write.packet.size'];
   t.is(packet(spec(text), shuffle), '262144');
   t.is(packet(spec(text), undefined), undefined);
@@ -69,7 +78,7 @@ test('HDFS packets grow only for a bridge job that writes one file a task and ha
 });
 
 test("a job's own JVM options and reuse setting win", (t) => {
-  const shuffle = { id: 'r', buckets: 1 };
+  const shuffle = { shuffle: { id: 'r', buckets: 1 } };
   const own = instructionsFor(
     spec({ 'mapred.child.java.opts': '-Xmx1g -XX:+UseG1GC' }, { args: ['-D', 'mapred.job.reuse.jvm.num.tasks=1'] }),
     settings,
@@ -79,12 +88,14 @@ test("a job's own JVM options and reuse setting win", (t) => {
     ...QUICK_COMPILER,
     '-Djavax.xml.parsers.DocumentBuilderFactory=org.mrbridge.StartUpXml',
     '-Djavax.xml.transform.TransformerFactory=org.mrbridge.TaskStart',
+    '-XX:+NeverActAsServerClassMachine',
   ];
-  t.is(own.swap['mapred.map.child.java.opts'], `${ahead.join(' ')} -Xmx1g -XX:+UseG1GC`);
+  t.is(own.swap['mapred.child.java.opts'], `${ahead.join(' ')} -Xmx1g -XX:+UseG1GC`);
+  t.false('mapred.map.child.java.opts' in own.swap, "it would hide a worker's final options");
   t.false('mapred.job.reuse.jvm.num.tasks' in own.swap);
   t.deepEqual(
     instructionsFor(spec({ 'mapred.output.dir': 'hdfs://n/out' }), { ...settings, shuffle: 'stock' }, undefined),
-    { handOver: false, adapter: false, password: undefined, swap: {} },
+    { handOver: false, adapter: false, secrets: undefined, consulted: '', swap: {} },
   );
 });
 

@@ -1,0 +1,196 @@
+import { deepStrictEqual, ok } from 'node:assert';
+import { addDigests, sameDigest } from '../../../bridge/records/digest.ts';
+import { balance, bucketsOf } from '../../../bridge/shuffle/balance.ts';
+
+/*
+ * One job under one schedule. Kafka and Hadoop are modelled, and the tasks take their steps one at a time in any
+ * order. Every decision on what counts is left to the `CommitState` and `Holdings` that are handed in.
+ */
+
+const FAULTY_STEPS = 120;
+const MAX_STEPS = 5000;
+
+function randomFrom(seed: number) {
+  let state = seed;
+  return (below: number) => {
+    state = (Math.imul(state, 1_664_525) + 1_013_904_223) >>> 0;
+    return Math.floor((state / 2 ** 32) * below);
+  };
+}
+
+const digestOf = (records) => addDigests(records.map(({ id }) => [1, Math.imul(id, id + 0x9e3779b1) >>> 0]));
+const idsOf = (records) => records.map(({ id }) => id).sort((a, b) => a - b);
+
+/** Throws if an invariant breaks. Returns what the schedule went through. */
+export function runSchedule({ CommitState, Holdings }, seed: number) {
+  const random = randomFrom(seed);
+  const [maps, reducers] = [1 + random(3), 1 + random(3)];
+  const shuffle = { reducers, buckets: reducers * (1 + random(2)) };
+  const [nondeterministic, losesLog] = [random(2) === 0, random(4) === 0];
+  const seen = { raced: false, recomputed: false, restarted: false, truncated: false, refused: false };
+  const log = [];
+  /** By attempt. */
+  const outputs = new Map();
+  /** The buckets of an attempt that can no longer be read. */
+  const lost = new Set();
+  const launched = Array(maps).fill(0);
+  const succeeded = Array(maps).fill(undefined);
+  const committed = new Map();
+  const tasks = new Set();
+
+  class Reader {
+    state = new CommitState();
+    offset = 0;
+    rewind() {
+      Object.assign(this, new Reader());
+    }
+    read(upTo = log.length) {
+      if (this.offset > log.length) this.rewind();
+      while (this.offset < Math.min(upTo, log.length)) this.state.apply(log[this.offset++]);
+      return this.state;
+    }
+  }
+
+  /** What must count, worked out apart from the state machine. It is right only for a log that has lost nothing. */
+  const standing = (map: number) => {
+    const own = log.filter((message) => message.map === map);
+    const epoch = Math.max(-1, ...own.filter(({ type }) => type === 'revoke').map((message) => message.epoch)) + 1;
+    return own.find((message) => message.type === 'tag' && message.epoch === epoch);
+  };
+
+  function* mapAttempt(map: number, number: number) {
+    const attempt = `attempt_1_0001_m_00000${map}_${number}`;
+    const reader = new Reader();
+    if (number === 0 || !reader.read().tagOf(map)) {
+      const epoch = reader.state.epochOf(map);
+      const choose = randomFrom(seed + 7919 * (map + (nondeterministic ? 10 * number : 0)));
+      const records = Array.from({ length: choose(5) }, () => ({
+        id: choose(2 ** 30),
+        bucket: choose(shuffle.buckets),
+      }));
+      outputs.set(attempt, { map, records });
+      yield;
+      seen.raced ||= standing(map) !== undefined;
+      seen.recomputed ||= epoch > 0;
+      log.push({ type: 'tag', map, attempt, epoch, digest: digestOf(records) });
+      yield;
+      const counted = reader.read().tagOf(map);
+      if (!seen.truncated) deepStrictEqual(counted, standing(map), 'it takes the counters of the tag that stands');
+    }
+    yield;
+    succeeded[map] ??= attempt;
+  }
+
+  function* untilSettled(reader: Reader, onTurn = () => []) {
+    while (reader.state.winners.size < maps) {
+      reader.read(reader.offset + 1 + random(3));
+      yield* onTurn();
+      const done = [...succeeded];
+      yield;
+      if (done.every((attempt, map) => !attempt || reader.state.winners.has(map))) continue;
+      reader.rewind();
+      reader.read();
+      // A fetch failure.
+      for (const [map, attempt] of done.entries())
+        if (!reader.state.winners.has(map) && succeeded[map] === attempt) succeeded[map] = undefined;
+    }
+  }
+
+  function* reduceAttempt(reducer: number) {
+    const reader = new Reader();
+    const buckets = () => bucketsOf(reducer, shuffle, reader.state.assignment);
+    let holdings = new Holdings();
+    let store = [];
+    function* fetch() {
+      const own = buckets();
+      for (const tag of own ? reader.state.tags().filter(({ map }) => !holdings.has(map)) : []) {
+        const records = outputs.get(tag.attempt).records.filter(({ bucket }) => own.includes(bucket));
+        let taken = 0;
+        for (; taken < records.length && !lost.has(tag.attempt + records[taken].bucket); taken++) {
+          store.push(records[taken]);
+          yield;
+        }
+        if (taken === records.length) holdings.add(tag, own, digestOf(records));
+        else {
+          if (taken > 0) holdings.addFragment();
+          log.push({ type: 'revoke', map: tag.map, epoch: tag.epoch });
+          reader.read();
+        }
+      }
+    }
+    for (; ; yield) {
+      yield* untilSettled(reader, fetch);
+      if (!buckets()) {
+        const records = reader.state.tags().flatMap(({ attempt }) => outputs.get(attempt).records);
+        const sizes = Array.from(
+          { length: shuffle.buckets },
+          (_, n) => records.filter(({ bucket }) => bucket === n).length,
+        );
+        yield;
+        log.push({ type: 'assigned', reducers: balance(sizes, reducers) });
+        reader.read();
+        continue;
+      }
+      if (holdings.isStale(reader.state, buckets())) [holdings, store, seen.restarted] = [new Holdings(), [], true];
+      if (holdings.size === maps) break;
+      yield* fetch();
+    }
+    yield; // The user's program runs.
+    reader.read();
+    yield* untilSettled(reader);
+    if (buckets() && holdings.isStale(reader.state, buckets())) return;
+    if (!seen.truncated && reader.offset === log.length) {
+      const own = bucketsOf(reducer, shuffle, log.find(({ type }) => type === 'assigned')?.reducers);
+      const due = succeeded.flatMap((_, map) => outputs.get(standing(map).attempt).records);
+      deepStrictEqual(idsOf(store), idsOf(due.filter(({ bucket }) => own.includes(bucket))), 'it read what stands');
+    }
+    yield;
+    if (!committed.has(reducer)) committed.set(reducer, { store, ...holdings.account() });
+  }
+
+  const pick = (items) => items[random(items.length)];
+  const FAULTS = [
+    () => tasks.delete(pick([...tasks])),
+    () => log.length > 0 && log.push(pick(log)),
+    () => lost.add(pick([...outputs.keys()]) + random(shuffle.buckets)),
+    () => lost.add(pick([...outputs.keys()]) + random(shuffle.buckets)),
+    // A lost worker.
+    () => succeeded.splice(random(maps), 1, undefined),
+    () => {
+      if (losesLog && log.splice(random(log.length)).length > 0) seen.truncated = true;
+    },
+  ];
+  const launch = (name: string, most: number, start: () => Generator) => {
+    if ([...tasks].filter((task) => task.name === name).length < most) tasks.add({ name, steps: start() });
+  };
+
+  for (let step = 0; committed.size < reducers; step++) {
+    ok(step < MAX_STEPS, 'the job ends');
+    const faulty = step < FAULTY_STEPS;
+    const [map, reducer, most] = [random(maps), random(reducers), faulty ? 2 : 1];
+    if (!succeeded[map]) launch(`m${map}`, most, () => mapAttempt(map, launched[map]++));
+    if (!committed.has(reducer)) launch(`r${reducer}`, most, () => reduceAttempt(reducer));
+    if (faulty && random(6) === 0) pick(FAULTS)();
+    const task = pick([...tasks]);
+    if (task?.steps.next().done) tasks.delete(task);
+  }
+
+  // The rule of Accounts.java.
+  const accounts = [...committed.values()];
+  const received = addDigests(accounts.map((account) => account.received));
+  seen.refused = !accounts.some(({ tagged }) => sameDigest(tagged, received));
+  if (seen.refused) ok(seen.truncated || (nondeterministic && seen.recomputed), 'a job is refused only after a loss');
+  else {
+    let wholes = [[]];
+    for (let map = 0; map < maps; map++) {
+      const choices = [...outputs.values()].filter((output) => output.map === map);
+      wholes = wholes.flatMap((whole) => choices.map(({ records }) => [...whole, ...records]));
+    }
+    const output = idsOf(accounts.flatMap(({ store }) => store)).join();
+    ok(
+      wholes.some((whole) => idsOf(whole).join() === output),
+      'the output is that of one attempt of each map',
+    );
+  }
+  return seen;
+}
