@@ -55,6 +55,9 @@ export class Fetcher {
   async fetchAll(): Promise<void> {
     for (;;) {
       await this.#untilSettled((tags) => this.#fetch(tags));
+      // A log that is read only until it seems settled may go on to revoke.
+      await this.#log.catchUp();
+      if (!this.#settled) continue;
       const buckets = this.#buckets;
       if (!buckets) {
         await this.#assign();
@@ -96,12 +99,15 @@ export class Fetcher {
     return bucketsOf(this.#task.start.number, this.#task.assignment.shuffle, this.#log.state.assignment);
   }
 
-  /** Ends when every map has a tag or a tombstone. */
+  /** Whether every map has a tag or a tombstone. */
+  get #settled(): boolean {
+    return this.#log.state.winners.size >= this.#task.start.maps;
+  }
+
   async #untilSettled(onTags: (tags: Tag[]) => Promise<void>): Promise<void> {
-    const unsettled = (): boolean => this.#log.state.winners.size < this.#task.start.maps;
-    while (unsettled()) {
+    while (!this.#settled) {
       await onTags((await this.#log.next(LOOK_MS)).filter((message) => message.type === 'tag'));
-      if (unsettled()) await this.#watch.look();
+      if (!this.#settled) await this.#watch.look();
     }
   }
 

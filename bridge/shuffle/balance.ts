@@ -19,7 +19,8 @@ export function isBalanced({ buckets, reducers }: Pick<Shuffle, 'buckets' | 'red
 
 /** Undefined while a balanced job has no assignment. */
 export function bucketsOf(reducer: number, shuffle: Shuffle, assignment: number[] | undefined): number[] | undefined {
-  if (!isBalanced(shuffle)) return [reducer];
+  // A master can run more reducers than the job asked for.
+  if (!isBalanced(shuffle)) return reducer < shuffle.reducers ? [reducer] : [];
   return assignment?.flatMap((owner, bucket) => (owner === reducer ? [bucket] : []));
 }
 

@@ -79,6 +79,12 @@ export class Cleaner {
     return true;
   }
 
+  /** For the client that opened a shuffle, and so wrote its job into the log. The daemon may have removed that log. */
+  cleanOwn({ id, ownsTopic: hasTopic, mode, user, openedAt }: Shuffle, job: string): Promise<boolean> {
+    const folder = mode === 'push' ? undefined : { owner: user, modified: openedAt };
+    return this.removeIfOver({ id, hasTopic, heading: undefined, folder, job });
+  }
+
   /** For the client that opened a shuffle, when Hadoop has not taken the job. */
   withdraw({ id, ownsTopic, mode, user }: Shuffle): Promise<void> {
     return this.#remove(id, ownsTopic, mode === 'push' ? undefined : user);

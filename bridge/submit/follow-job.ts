@@ -4,14 +4,13 @@ import type { Settings } from '../config/schema.ts';
 import { listDirectory } from '../hadoop/hdfs/directories.ts';
 import type { JobFacts } from '../history/job-record.ts';
 import { type Cleaner, isRefusal } from '../shuffle/cleaner.ts';
-import { CommitLog } from '../shuffle/commit-log.ts';
-import type { Shuffle, Submitted } from '../shuffle/messages.ts';
+import type { Shuffle } from '../shuffle/messages.ts';
 import type { ShuffleStorage } from '../shuffle/storage.ts';
 import { DaemonClient } from './daemon-client.ts';
 import { formatDiagnosis } from './diagnosis.ts';
 import type { Diagnosis, JobEvent, JobResult } from './events.ts';
 import { Failures } from './failures.ts';
-import { type Fallback, hopelessBecause, stockBecause } from './fallback.ts';
+import { type Fallback, fallbackAtEnd, fallbackAtOnce } from './fallback.ts';
 import type { JobSpec } from './job-spec.ts';
 import { Monitor } from './monitor.ts';
 import { MAX_MAPS } from './plan.ts';
@@ -33,10 +32,6 @@ export interface Submission {
 
 const CLEAN_UP_MS = 20_000;
 const KAFKA_AWAY = /mrbridge \[UNREACHABLE\] Kafka at/;
-
-function announcement({ job, name, maps }: JobFacts): Submitted {
-  return { type: 'submitted', job, name, maps };
-}
 
 /** A TaskTracker can lose an attempt's account, so the latest that has one speaks for them all. */
 function mostTelling(diagnoses: Diagnosis[]): Diagnosis | undefined {
@@ -77,16 +72,15 @@ async function cleanUp(
   watch: ShuffleWatch | undefined,
   diagnosis?: Diagnosis,
 ): Promise<void> {
-  const { storage, cleaner, facts, shuffle, emit } = submission;
+  const { cleaner, facts, shuffle, emit } = submission;
   try {
     // With Kafka gone, nobody can remove a topic, and waiting for that would only delay the news.
     const outage = watch?.outage;
     if (await daemon.end(diagnosis && formatDiagnosis(diagnosis), outage ? 1000 : CLEAN_UP_MS)) return;
     if (outage) throw outage;
     if (!shuffle) return;
-    if (!watch?.announced) await new CommitLog(storage.kafka, shuffle).publish(announcement(facts));
     // A ResourceManager hears of a job's end a moment after its client.
-    if (!(await until(CLEAN_UP_MS, () => cleaner.clean(shuffle), 250)))
+    if (!(await until(CLEAN_UP_MS, () => cleaner.cleanOwn(shuffle, facts.job), 250)))
       throw new Error('The master has not called the job ended.');
   } catch (error) {
     const stays = isRefusal(error) ? 'could not all be removed' : 'stays until the next sweep';
@@ -102,7 +96,7 @@ function verdictOn({ maps }: JobFacts, watch: ShuffleWatch, diagnoses: Diagnosis
       nextStep: 'Raise mapred.min.split.size, or join small files.',
     };
   }
-  const hopeless = diagnoses.find(({ details }) => hopelessBecause(details));
+  const hopeless = diagnoses.find(({ details }) => fallbackAtOnce(details));
   // The client's own view proves nothing, since it may have slept or lost its network. The latest failure must agree.
   const agrees = watch.outage && KAFKA_AWAY.test(diagnoses.at(-1)?.details ?? '');
   const nextStep = 'Bring Kafka back, then run the job again.';
@@ -124,7 +118,7 @@ export async function followJob(submission: Submission): Promise<JobResult | Fal
   const following = new AbortController();
   signal?.addEventListener('abort', wake, { signal: following.signal });
   if (!spec.elsewhere) void daemon.follow(wake, following.signal);
-  void watch?.follow(announcement(facts), wake, warn);
+  void watch?.follow({ type: 'submitted', job: facts.job, name: facts.name, maps: facts.maps }, wake, warn);
 
   const result: JobResult = { exitCode: 1, job: job.id, state: 'failed', output: spec.output, counters: {} };
   let status: JobStatus;
@@ -146,13 +140,13 @@ export async function followJob(submission: Submission): Promise<JobResult | Fal
   const succeeded = status.end === 'succeeded';
   const diagnosis = succeeded ? undefined : (verdict ?? whyItEnded(status, failures.diagnoses));
   const state = verdict && !succeeded ? 'failed' : (status.end ?? 'failed');
-  const because =
+  const fallback =
     shuffle &&
     state === 'failed' &&
     !signal?.aborted &&
-    (hopelessBecause(status.reason) ?? stockBecause(diagnosis?.details));
+    (fallbackAtOnce(status.reason) ?? fallbackAtEnd(diagnosis?.details));
   const discarded =
-    because &&
+    fallback &&
     (await job.discardOutput().then(
       () => true,
       () => false,
@@ -164,7 +158,7 @@ export async function followJob(submission: Submission): Promise<JobResult | Fal
   ]);
   if (discarded) {
     warn(`The bridge could not finish ${job.id}, so the job starts again on Hadoop's own shuffle.`);
-    return { stockBecause: because };
+    return fallback;
   }
   for (const message of [...(watch?.warnings() ?? []), ...leftovers]) warn(message);
   return { ...result, exitCode: succeeded ? 0 : 1, state, counters, diagnosis };

@@ -4,6 +4,7 @@ import { assertClusterAnswers } from '../hadoop/reachability.ts';
 import { prepareToolkit } from '../hadoop/toolkit.ts';
 import { profileOf } from '../hadoop/versions.ts';
 import type { JobOptions, JobResult } from './events.ts';
+import type { Fallback } from './fallback.ts';
 import { Submitter } from './submitter.ts';
 
 /**
@@ -19,15 +20,15 @@ export async function runStreamingJob(args: string[], options: JobOptions = {}):
   );
   // Hadoop's client would retry for ten seconds first, and then print a stack trace.
   if (args.includes('-input') && !args.includes('-fs')) await assertClusterAnswers(settings['hdfs.url']);
-  for (let stockBecause: string | undefined; ; ) {
+  for (let fallback: Fallback | undefined; ; ) {
     const submitter = new Submitter(toolkit, settings['hadoop.conf'], args, cwd, emit);
     try {
       // The Kafka and HDFS clients load while the JVM starts.
       const { submitJob } = await import('./submit-job.ts');
-      const outcome = await submitJob(submitter, { args, cwd, settings, stockBecause, emit, signal });
+      const outcome = await submitJob(submitter, { args, cwd, settings, fallback, emit, signal });
       // Only a job with a shuffle of the bridge's falls back, so there is one more round at most.
       if (!('stockBecause' in outcome)) return outcome;
-      stockBecause = outcome.stockBecause;
+      fallback = outcome;
     } finally {
       submitter.close();
     }

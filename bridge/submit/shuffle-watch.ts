@@ -14,8 +14,6 @@ const MAX_LOSS_WARNINGS = 10;
 export class ShuffleWatch {
   /** Set while the client has not reached Kafka for the retry timeout. That may be the client's own trouble. */
   outage: Error | undefined;
-  /** Whether the log has been told the job's id. */
-  announced = false;
   readonly #kafka: KafkaClient;
   readonly #shuffle: Shuffle;
   readonly #maps: number;
@@ -41,10 +39,10 @@ export class ShuffleWatch {
   /** Goes on until it is closed. A fault is for the tasks to report, if it matters to them. */
   async follow(submitted: ShuffleMessage, onChange: () => void, warn: (message: string) => void): Promise<void> {
     const { signal } = this.#closed;
-    while (!signal.aborted) {
+    for (let announced = false; !signal.aborted; ) {
       try {
-        if (!this.announced) await this.#log.publish(submitted);
-        this.announced = true;
+        if (!announced) await this.#log.publish(submitted);
+        announced = true;
         for (const message of await this.#log.next(this.outage ? 0 : 5000)) this.#take(message, warn);
         this.outage = undefined;
         onChange();

@@ -12,17 +12,19 @@ import { Cleaner } from '../shuffle/cleaner.ts';
 import { ShuffleStorage } from '../shuffle/storage.ts';
 import { diagnoseRefusal } from './diagnosis.ts';
 import type { JobEvent, JobResult } from './events.ts';
-import { type Fallback, hopelessBecause } from './fallback.ts';
+import { type Fallback, fallbackAtOnce } from './fallback.ts';
 import { followJob } from './follow-job.ts';
 import { type JobSpec, jobSpecOf } from './job-spec.ts';
 import { openShuffle } from './open-shuffle.ts';
 import { planShuffle, runsInClient } from './plan.ts';
 import { RemoteJob } from './remote-job.ts';
 import type { Submitter } from './submitter.ts';
-import { instructionsFor } from './swaps.ts';
+import { instructionsFor, stockInstructions } from './swaps.ts';
 import { oldClassName, warningsFor } from './warnings.ts';
 
-export interface JobRequest extends Partial<Fallback> {
+export interface JobRequest {
+  /** Set when the bridge has been tried already. */
+  fallback: Fallback | undefined;
   args: string[];
   cwd: string;
   settings: Settings;
@@ -59,12 +61,12 @@ async function whileMasterAnswers<T>(work: Promise<T>, master: Master, { setting
 }
 
 async function submit(submitter: Submitter, spec: JobSpec, request: JobRequest): Promise<JobResult | Fallback> {
-  const { settings, stockBecause, emit, signal } = request;
-  const plan = planShuffle(spec, settings, stockBecause);
+  const { settings, fallback, emit, signal } = request;
+  const plan = planShuffle(spec, settings, fallback?.stockBecause);
   emit({ type: 'planned', shuffle: plan.shuffle, reason: plan.reason });
-  if (!stockBecause) for (const message of warningsFor(spec)) emit({ type: 'warning', message });
+  if (!fallback) for (const message of warningsFor(spec)) emit({ type: 'warning', message });
   if (runsInClient(spec)) {
-    submitter.instruct({ handOver: true, adapter: false, consulted: '', swap: {} });
+    submitter.instruct({ ...stockInstructions(), handOver: true });
     await submitter.receive();
     const exitCode = await submitter.exited;
     return { exitCode, state: exitCode === 0 ? 'succeeded' : 'failed', output: spec.output, counters: {} };
@@ -79,9 +81,8 @@ async function submit(submitter: Submitter, spec: JobSpec, request: JobRequest):
     const shuffle = opened?.shuffle;
     let answer: Form | undefined;
     if (!signal?.aborted) {
-      // A job that has fallen back is Hadoop's alone, set-up and commit included.
       submitter.instruct(
-        instructionsFor(spec, stockBecause ? { ...settings, shuffle: 'stock' } : settings, opened, plan.consulted),
+        fallback ? stockInstructions(fallback.reducers) : instructionsFor(spec, settings, opened, plan.consulted),
       );
       answer = await (spec.elsewhere ? submitter.receive() : whileMasterAnswers(submitter.receive(), master, request));
     }
@@ -89,15 +90,14 @@ async function submit(submitter: Submitter, spec: JobSpec, request: JobRequest):
       if (shuffle) await cleaner.withdraw(shuffle).catch(() => {});
       if (signal?.aborted) return { exitCode: 1, state: 'killed', counters: {} };
       const result = await refusal(submitter, answer);
-      const because = shuffle && hopelessBecause(result.diagnosis?.details);
-      return because ? { stockBecause: because } : result;
+      return (shuffle && fallbackAtOnce(result.diagnosis?.details)) ?? result;
     }
     const { job: id, name, maps, url = '' } = answer.as(CLIENT.submitted);
     emit({ type: 'submitted', job: id, url });
     // Hadoop 3's -background. The daemon's sweep finds the shuffle by its tags.
     if (spec.args.includes('-background'))
       return { exitCode: 0, job: id, state: 'detached', output: spec.output, counters: {} };
-    const reducers = Math.max(0, plan.reducers);
+    const reducers = fallback?.reducers ?? Math.max(0, plan.reducers);
     const facts = { job: id, name, user: currentUser(), maps, reducers, shuffle: plan.shuffle };
     const job = new RemoteJob(submitter, id, master, spec.profile.family);
     return await followJob({ spec, settings, storage, cleaner, job, facts, shuffle, signal, emit });

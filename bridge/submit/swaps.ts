@@ -58,6 +58,16 @@ function assignmentOf({ profile }: JobSpec, settings: Settings, opened: Opened):
   };
 }
 
+/** For a job that is Hadoop's alone, set-up and commit included. */
+export function stockInstructions(reducers?: number): ClientMessage<'instructions'> {
+  return {
+    handOver: false,
+    adapter: false,
+    consulted: '',
+    swap: reducers ? { 'mapred.reduce.tasks': `${reducers}` } : {},
+  };
+}
+
 /** What the submitter is told to change in the job. The adapter undoes each swap before user code runs. */
 export function instructionsFor(
   spec: JobSpec,

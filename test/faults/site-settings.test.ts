@@ -50,7 +50,7 @@ test.serial('where only the master fixes the number of reducers, a job with no c
   job.client.kill('SIGCONT');
   const { exitCode, parts, log } = await job.finished();
   t.deepEqual([exitCode, sorted(parts.join(''))], [0, sorted(INPUT)], log);
-  t.regex(log, /Shuffle: stock .*wrote for 3 reducers and 2 have read/);
+  t.regex(log, /Shuffle: stock .*wrote for 3 reducers and Hadoop ran 2/);
 });
 
 test.serial('final compression, buffers and JVM options, and a proxy, leave the job on the bridge', async (t) => {
@@ -72,7 +72,7 @@ test.serial('final compression, buffers and JVM options, and a proxy, leave the 
     args: ['-mapper', 'sh show.sh', '-reducer', 'cat'],
   });
   t.deepEqual(parts, ['7 true -Dsite=own\t\n'], log);
-  t.notRegex(log, /Shuffle: stock/);
+  t.notRegex(log, /Shuffle: stock|stays until/);
 });
 
 test.serial(

@@ -207,3 +207,13 @@ test("other people's records in the log, and messages of unknown types, are pass
   await tag(0, [['a']]);
   t.deepEqual(await fetch(), ['a']);
 });
+
+test('a reducer that starts late reads past a tag that settles the job, to its revocation', async (t) => {
+  const { storage, log, tag, rerun, fetch } = await setUp({ maps: 1 });
+  await tag(0, [['old']]);
+  await log.publish({ type: 'revoke', map: 0, epoch: 0, reason: '' });
+  await rerun(0, 1, [['new']]);
+  const { read } = storage.kafka;
+  storage.kafka.read = (from, offset, _bytes, waitMs) => read(from, offset, 1, waitMs);
+  t.deepEqual(await fetch(), ['new']);
+});

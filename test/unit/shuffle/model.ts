@@ -120,12 +120,10 @@ export function runSchedule({ CommitState, Holdings }, seed: number) {
     }
     for (; ; yield) {
       yield* untilSettled(reader, fetch);
+      if (reader.read().winners.size < maps) continue;
       if (!buckets()) {
-        const records = reader.state.tags().flatMap(({ attempt }) => outputs.get(attempt).records);
-        const sizes = Array.from(
-          { length: shuffle.buckets },
-          (_, n) => records.filter(({ bucket }) => bucket === n).length,
-        );
+        // Proposals differ when they are made from different tags.
+        const sizes = Array.from({ length: shuffle.buckets }, () => random(5));
         yield;
         log.push({ type: 'assigned', reducers: balance(sizes, reducers) });
         reader.read();

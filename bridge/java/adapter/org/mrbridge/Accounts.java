@@ -44,7 +44,9 @@ public final class Accounts {
     String fault = fault(entries, reducers, job.getMaxReduceTaskFailuresPercent());
     if (fault == null) return;
     throw new IOException(
-      "mrbridge [UNACCOUNTED] The job was not committed, since " + fault + ". Run it with -D mrbridge.shuffle=stock."
+      "mrbridge [UNACCOUNTED] The job was not committed, since " +
+        fault +
+        ". Run it again, with as many reducers as Hadoop ran."
     );
   }
 
@@ -55,6 +57,8 @@ public final class Accounts {
     Map<String, String> received = new HashMap<>();
     for (String entry : entries) {
       String[] parts = entry.split("_");
+      // One that the maps did not write for has read nothing.
+      if (Integer.parseInt(parts[0]) >= reducers) continue;
       started.add(parts[0]);
       if (parts.length == 1) continue;
       String earlier = received.put(parts[0], parts[1]);
@@ -64,9 +68,10 @@ public final class Accounts {
       tagged.add(parts[2]);
     }
     long missing = (long) reducers - received.size();
-    if (started.size() != reducers || missing * 100 > (long) toleratedPercent * reducers) {
-      return "its maps wrote for " + reducers + " reducers and " + received.size() + " have read their share";
-    }
+    if (started.size() < reducers) return (
+      "its maps wrote for " + reducers + " reducers and Hadoop ran " + started.size()
+    );
+    if (missing * 100 > (long) toleratedPercent * reducers) return missing + " reducers have not read their share";
     long records = 0;
     long hash = 0;
     for (String digest : received.values()) {

@@ -73,7 +73,9 @@ public final class Swaps {
   }
 
   static IOException overridden(String how) {
-    return Agent.failure("[OVERRIDDEN] The site " + how + ". Run the job with -D mrbridge.shuffle=stock.");
+    return Agent.failure(
+      "[OVERRIDDEN] The site " + how + ". Run the job with that setting, and with -D mrbridge.shuffle=stock."
+    );
   }
 
   /** A copy of the job's configuration as it would be without the bridge. */
