@@ -54,7 +54,7 @@ const OLD_NAMES = new Map([...RENAMED].map(([old, renamed]) => [renamed, old]));
 /** A job's resolved properties, asked for by their Hadoop 1 names and read as that Hadoop reads them. */
 export class JobConf {
   readonly properties: ReadonlyMap<string, string>;
-  /** The names that have been asked for. */
+  /** The names that have been asked for, as this Hadoop prefers them. */
   readonly consulted = new Set<string>();
   readonly #knowsNewNames: boolean;
 
@@ -65,7 +65,7 @@ export class JobConf {
 
   /** An empty value counts as unset, since job.xml does not carry it to the tasks. */
   get(name: string): string | undefined {
-    this.consulted.add(name);
+    this.consulted.add((this.#knowsNewNames && RENAMED.get(name)) || name);
     const spellings = this.#knowsNewNames ? [RENAMED.get(name), name, OLD_NAMES.get(name)] : [name];
     return spellings.map((spelling) => spelling && this.properties.get(spelling)).find(Boolean);
   }

@@ -7,7 +7,8 @@ export interface Fallback {
 
 /** A setting that has been undone, or accounts that do not add up. No further attempt can cure either. */
 const HOPELESS = /mrbridge \[(?:OVERRIDDEN|UNACCOUNTED)\] (.+?)\. Run /;
-const FIXED_REDUCERS = /(?:sets mapred\.reduce\.tasks to|reducers and Hadoop ran) ([1-9]\d*)/;
+const FIXED_REDUCERS =
+  /(?:sets (?:mapred\.reduce\.tasks|mapreduce\.job\.reduces) to|reducers and Hadoop ran) ([1-9]\d*)/;
 const LOST = /mrbridge \[DATA_LOST\]|Too many fetch.failures/;
 
 /** From Hadoop's account of any failure: why the job should go to Hadoop's shuffle at once, if it should. */

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { messageOf } from '../../bridge/base/errors.ts';
 import { pause, retry, withDeadline } from '../../bridge/base/waiting.ts';
+import { LocalCluster } from '../../bridge/cluster/local/cluster.ts';
 import { connectMaster } from '../../bridge/config/master.ts';
 import type { Driver } from '../harness/driver.ts';
 import { type GatedJob, type Phase, startGatedJob } from '../harness/gated-job.ts';
@@ -85,7 +86,7 @@ export async function runTrial(driver: Driver, { fault, mode, seed, variant }: T
     job.client.kill('SIGINT');
   }
   proxy.close();
-  await driver.up();
+  if (new LocalCluster(driver.home).status().some(({ pid }) => !pid)) await driver.up();
   await eventually(
     'nothing is left behind',
     async () => [...(await leftovers(driver)), ...agentsOf(driver.home)].length === 0,

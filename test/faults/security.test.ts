@@ -12,6 +12,7 @@ import { startService } from '../../bridge/cluster/service.ts';
 import { ControlTopics } from '../../bridge/control/topics.ts';
 import { findJdk } from '../../bridge/toolchain/jdk.ts';
 import { fetchJars } from '../../bridge/toolchain/maven.ts';
+import { makeCertificate, STORE_PASSWORD } from '../harness/certificate.ts';
 import { eventually, runJob, sharedCluster } from '../harness/jobs.ts';
 
 const driver = sharedCluster();
@@ -40,17 +41,7 @@ const CAT = ['-mapper', 'cat', '-reducer', 'cat'];
 test.before(async () => {
   mkdirSync(folder);
   const jdk = findJdk();
-  const keytool = (...args: string[]) =>
-    execa(join(jdk.home, 'bin', 'keytool'), [...args, '-keystore', 'broker.p12', '-storepass', 'test-only'], {
-      cwd: folder,
-    });
-  await keytool('-genkeypair', '-keyalg', 'EC', '-dname', 'CN=broker', '-ext', 'SAN=ip:127.0.0.1');
-  await keytool('-exportcert', '-rfc', '-file', 'ca.pem');
-  await execa(
-    'openssl',
-    ['pkcs12', '-in', 'broker.p12', '-passin', 'pass:test-only', '-nocerts', '-nodes', '-out', 'key.pem'],
-    { cwd: folder },
-  );
+  await makeCertificate(folder);
   const login = `username="admin" password="admin" user_admin="admin" user_user="${PASSWORD}"`;
   const properties = {
     listeners: `SASL_SSL://127.0.0.1:${port},CONTROLLER://127.0.0.1:${port + 1}`,
@@ -66,8 +57,8 @@ test.before(async () => {
     'super.users': 'User:admin;User:ANONYMOUS',
     ...Object.fromEntries(
       ['key', 'trust'].flatMap((kind) => [
-        [`ssl.${kind}store.location`, join(folder, 'broker.p12')],
-        [`ssl.${kind}store.password`, 'test-only'],
+        [`ssl.${kind}store.location`, join(folder, 'store.p12')],
+        [`ssl.${kind}store.password`, STORE_PASSWORD],
       ]),
     ),
   };

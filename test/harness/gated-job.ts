@@ -81,11 +81,15 @@ export async function startGatedJob(
     waiting: () => marks('waiting'),
     workerOf: (attempt: string) =>
       Number(/worker-(\d+)/.exec(readFileSync(join(gate, `started-${attempt}`), 'utf8'))?.[1]),
-    reachGate: () =>
-      eventually(`the ${phase} tasks wait`, () => {
-        if (/Streaming Command Failed/.test(job.client.log())) throw new Error(job.client.log());
-        return marks('waiting').length >= 2 && (phase === 'reduce' || /map (5|6|7|8|9|10)\d%/.test(job.client.log()));
-      }),
+    reachGate: (ms?: number) =>
+      eventually(
+        `the ${phase} tasks wait`,
+        () => {
+          if (/Streaming Command Failed/.test(job.client.log())) throw new Error(job.client.log());
+          return marks('waiting').length >= 2 && (phase === 'reduce' || /map (5|6|7|8|9|10)\d%/.test(job.client.log()));
+        },
+        ms,
+      ),
     open: () => writeFileSync(join(gate, 'open'), ''),
   };
 }

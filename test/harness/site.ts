@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { execa } from 'execa';
 import type { Driver } from './driver.ts';
 
@@ -15,6 +15,6 @@ export async function markFinal(t, driver: Driver, parts: RegExp, properties: Re
   for (const file of files) {
     const before = readFileSync(file, 'utf8');
     writeFileSync(file, before.replace('</configuration>', `${added.join('')}$&`));
-    t.teardown(() => writeFileSync(file, before));
+    t.teardown(() => existsSync(file) && writeFileSync(file, before));
   }
 }

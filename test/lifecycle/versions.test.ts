@@ -1,8 +1,14 @@
+import { once } from 'node:events';
+import { createServer } from 'node:net';
+import { join } from 'node:path';
 import test from 'ava';
 import { getText } from '../../bridge/base/http.ts';
+import { LOSSES } from '../chaos/losses.ts';
+import { makeCertificate, STORE_PASSWORD } from '../harness/certificate.ts';
 import { Driver } from '../harness/driver.ts';
 import { EXPECTED_PARTS, startGatedJob } from '../harness/gated-job.ts';
 import { eventually, leftovers, runJob, startJob } from '../harness/jobs.ts';
+import { markFinal } from '../harness/site.ts';
 
 async function failureIsExplained(t, driver: Driver) {
   const { exitCode, log, id } = await runJob(driver, {
@@ -25,7 +31,7 @@ async function failsWhileClientIsFrozen(t, driver: Driver) {
   });
   await eventually('the job is submitted', job.id, 120_000);
   job.client.kill('SIGSTOP');
-  const path = `/ws/v1/cluster/apps/${job.id().replace('job', 'application')}`;
+  const path = `/ws/v1/cluster/apps/${job.id().replace('job', 'application')}?user.name=test`;
   const gone = async () => {
     const { app } = JSON.parse(await getText(new URL(path, driver.settings['resourcemanager.url']), 10_000));
     return app.finalStatus === 'FAILED' && app.runningContainers <= 0;
@@ -37,25 +43,85 @@ async function failsWhileClientIsFrozen(t, driver: Driver) {
   t.regex(log, /Probable cause: .*Task failed task_\d+_\d+_m_000000/);
 }
 
+/** Starts HDFS with HTTPS beside HTTP. Returns what sends a job's traffic that way. */
+async function upWithHttps(driver: Driver, version: string) {
+  await makeCertificate(driver.home);
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const address = `127.0.0.1:${server.address().port}`;
+  await once(server.close(), 'close');
+  const properties = {
+    ...{
+      'dfs.http.policy': 'HTTP_AND_HTTPS',
+      'dfs.namenode.https-address': address,
+      'dfs.datanode.https.address': '127.0.0.1:0',
+    },
+    ...{ 'dfs.https.server.keystore.resource': 'hdfs-site.xml', 'hadoop.ssl.server.conf': 'hdfs-site.xml' },
+    ...{
+      'ssl.server.keystore.location': join(driver.home, 'store.p12'),
+      'ssl.server.keystore.password': STORE_PASSWORD,
+    },
+    // As a site that allows no anonymous web calls.
+    'hadoop.http.authentication.simple.anonymous.allowed': false,
+  };
+  await driver.up(
+    '--hadoop',
+    version,
+    ...Object.entries(properties).flatMap(([name, value]) => ['--set', `${name}=${value}`]),
+  );
+  return { MRBRIDGE_HDFS_URL: `https://${address}/webhdfs/v1`, NODE_EXTRA_CA_CERTS: join(driver.home, 'ca.pem') };
+}
+
+async function startJobThatLosesAFile(driver: Driver, env) {
+  const fault = LOSSES.find(({ name }) => name === 'lose-file');
+  const job = await startGatedJob(driver, 'map', {
+    env,
+    properties: { 'mrbridge.shuffle': 'pull', ...fault.properties },
+  });
+  await job.reachGate(180_000);
+  await fault.strike({ driver, job });
+  return job;
+}
+
+/** Without the check, the reducers would take Hadoop's own empty shuffle for their input. */
+async function fallsBackFromAFinalShuffle(t, driver: Driver) {
+  const own = {
+    'mapreduce.job.reduce.shuffle.consumer.plugin.class': 'org.apache.hadoop.mapreduce.task.reduce.Shuffle',
+  };
+  await markFinal(t, driver, /nodemanager/, own);
+  const { parts, log } = await runJob(driver, { args: ['-mapper', 'cat', '-reducer', 'cat'] });
+  t.deepEqual(parts, ['x\t\n'], log);
+  t.regex(log, /Shuffle: stock \(the site sets mapreduce.job.reduce.shuffle.consumer.plugin.class/);
+}
+
 for (const version of ['0.20.205.0', '3.3.5']) {
-  test.serial(`Hadoop ${version} runs a push and a pull job, and each job's end is told truly`, (t) =>
-    Driver.inScratchHome('version', async (driver) => {
-      await driver.up('--hadoop', version);
-      const run = async (mode: string) => {
-        const job = await startGatedJob(driver, 'reduce', { properties: { 'mrbridge.shuffle': mode } });
-        job.open();
-        const { parts, log, id, counter } = await job.finished();
-        t.deepEqual(parts, EXPECTED_PARTS, log);
-        t.regex(log, new RegExp(`Shuffle: ${mode}`));
-        t.is(counter('Reduce input records'), 120_000);
-        const { record, analysis } = await driver.daemon(`/api/v1/jobs/${id}`);
-        t.like(record, { state: 'succeeded', cleaned: true });
-        t.is(analysis[mode === 'push' ? 'pulledBytes' : 'pushedBytes'], 0);
-        t.is(analysis.records, 120_000);
-      };
-      await Promise.all(['push', 'pull'].map(run));
-      await Promise.all([failureIsExplained(t, driver), version === '3.3.5' && failsWhileClientIsFrozen(t, driver)]);
-      t.deepEqual(await leftovers(driver), []);
-    }),
+  test.serial(
+    `Hadoop ${version} runs a push job, a pull job that loses a file, and each job's end is told truly`,
+    (t) =>
+      Driver.inScratchHome('version', async (driver) => {
+        const isYarn = version === '3.3.5';
+        const env = await (isYarn ? upWithHttps(driver, version) : driver.up('--hadoop', version));
+        const run = async (mode: string) => {
+          const job = await (mode === 'pull'
+            ? startJobThatLosesAFile(driver, env)
+            : startGatedJob(driver, 'reduce', { properties: { 'mrbridge.shuffle': mode } }));
+          job.open();
+          const { parts, log, id, counter } = await job.finished();
+          t.deepEqual(parts, EXPECTED_PARTS, log);
+          t.regex(log, new RegExp(`Shuffle: ${mode}`));
+          t.is(/The output of map 0 is lost/.test(log), mode === 'pull', log);
+          t.notRegex(log, /Shuffle: stock/);
+          t.is(counter('Reduce input records'), 120_000);
+          const { record, analysis } = await driver.daemon(`/api/v1/jobs/${id}`);
+          t.like(record, { state: 'succeeded', cleaned: true });
+          t.is(analysis[mode === 'push' ? 'pulledBytes' : 'pushedBytes'], 0);
+          t.is(analysis.records, 120_000);
+        };
+        // The first job makes the shared directory, which is to go through HTTPS too.
+        for (const mode of ['pull', 'push']) await run(mode);
+        await Promise.all([failureIsExplained(t, driver), isYarn && failsWhileClientIsFrozen(t, driver)]);
+        if (isYarn) await fallsBackFromAFinalShuffle(t, driver);
+        t.deepEqual(await leftovers(driver), []);
+      }),
   );
 }

@@ -60,7 +60,7 @@ async function guardKill(layout: ClusterLayout, { environment }: Service): Promi
 async function confirmHdfs(layout: ClusterLayout, root: string): Promise<void> {
   const hdfs = new WebHdfs({ url: layout.hdfsUrl, user: userInfo().username }, 60_000);
   const folder = `/tmp/.mrbridge-probe-${Math.random().toString(36).slice(2)}`;
-  await hdfs.create(`${folder}/probe`, [Buffer.from('probe')]);
+  await hdfs.create(`${folder}/probe`, [Buffer.from('probe')], Math.min(2, layout.shape.dataNodes));
   await hdfs.remove(folder);
   for (const path of [root, '/tmp', '/user', ...layout.family.local.stagingFolders]) {
     for (const op of ['MKDIRS', 'SETPERMISSION'] as const) await hdfs.setUpDirectory(op, path, '777');

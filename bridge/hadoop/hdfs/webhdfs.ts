@@ -40,12 +40,12 @@ export class WebHdfs {
 
   /**
    * Writes a new file. A failed write can keep its lease, or finish late, so each try
-   * gets a name of its own: `stem.0`, `stem.1` and so on. Without `replication` the site's default holds.
+   * gets a name of its own: `stem.0`, `stem.1` and so on. The default `replication` meets any usual minimum.
    */
-  create(stem: string, content: readonly Buffer[], replication?: number): Promise<StoredFile> {
+  create(stem: string, content: readonly Buffer[], replication = 3): Promise<StoredFile> {
     return this.#persist(`write ${stem}`, async (tries) => {
       const path = `${stem}.${tries}`;
-      const query = { op: 'CREATE', overwrite: true, ...(replication && { replication }), buffersize: 65_536 };
+      const query = { op: 'CREATE', overwrite: true, replication, buffersize: 65_536 };
       const url = await this.#dataNodeIn(await send('PUT', this.#url(path, query)));
       await send('PUT', url, content)
         .then((response) => expectStatus(response, 201))

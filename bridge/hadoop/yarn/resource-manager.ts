@@ -63,7 +63,7 @@ export function connectResourceManager(address: string, user: string): Master {
     async attemptsOf(job) {
       const found: AttemptLocations = { attempts: [], workers: [], silent: [] };
       const list = async (web: string): Promise<void> => {
-        for await (const { attempt } of attemptsOnNode(web, job)) found.attempts.push({ attempt, web });
+        for await (const { attempt } of attemptsOnNode({ web, user }, job)) found.attempts.push({ attempt, web });
       };
       await Promise.all((await nodeManagers()).map((web) => list(web).catch(() => found.silent.push(web))));
       return found;
@@ -73,8 +73,9 @@ export function connectResourceManager(address: string, user: string): Master {
       (await nodeManagers()).filter((node) => new URL(node).hostname === new URL(web).hostname),
     async readLog(web, attempt, log, range) {
       const size = 'first' in range ? range.first : -range.last;
-      for await (const found of attemptsOnNode(web, parseAttempt(attempt)?.job ?? '')) {
-        if (found.attempt === attempt) return withoutChatter(await readContainerLog(web, found.container, log, size));
+      for await (const found of attemptsOnNode({ web, user }, parseAttempt(attempt)?.job ?? '')) {
+        if (found.attempt === attempt)
+          return withoutChatter(await readContainerLog({ web, user }, found.container, log, size));
       }
       return undefined;
     },
