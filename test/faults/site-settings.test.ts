@@ -29,7 +29,7 @@ const UNDONE = {
 };
 for (const [title, [where, properties, submissions, reason]] of Object.entries(UNDONE)) {
   test.serial(`where the site fixes ${title}, the job ends right on stock and says why`, async (t) => {
-    await markFinal(t, driver, where, properties);
+    markFinal(t, driver, where, properties);
     const { exitCode, marked, parts, log } = await runJob(driver, JOB);
     t.deepEqual([exitCode, marked, sorted(parts.join(''))], [0, true, sorted(INPUT)], log);
     t.regex(/Shuffle: stock .*/.exec(log)[0], reason);
@@ -39,7 +39,7 @@ for (const [title, [where, properties, submissions, reason]] of Object.entries(U
 }
 
 test.serial('where only the master fixes the number of reducers, a job with no client is not committed', async (t) => {
-  await markFinal(t, driver, /jobtracker/, { 'mapred.reduce.tasks': 2 });
+  markFinal(t, driver, /jobtracker/, { 'mapred.reduce.tasks': 2 });
   const job = await startJob(driver, JOB);
   await eventually('the job is submitted', job.id);
   job.client.kill('SIGSTOP');
@@ -54,7 +54,7 @@ test.serial('where only the master fixes the number of reducers, a job with no c
 });
 
 test.serial('final compression, buffers and JVM options, and a proxy, leave the job on the bridge', async (t) => {
-  await markFinal(t, driver, /tasktracker/, {
+  markFinal(t, driver, /tasktracker/, {
     'mapred.compress.map.output': 'true',
     'io.sort.mb': 7,
     'mapred.child.java.opts': '-Xmx150m -XX:TieredStopAtLevel=1 -Dsite=own',

@@ -8,7 +8,7 @@ import { makeCertificate, STORE_PASSWORD } from '../harness/certificate.ts';
 import { Driver } from '../harness/driver.ts';
 import { EXPECTED_PARTS, startGatedJob } from '../harness/gated-job.ts';
 import { eventually, leftovers, runJob, startJob } from '../harness/jobs.ts';
-import { markFinal } from '../harness/site.ts';
+import { confFolders, markFinal } from '../harness/site.ts';
 
 async function failureIsExplained(t, driver: Driver) {
   const { exitCode, log, id } = await runJob(driver, {
@@ -88,8 +88,10 @@ async function fallsBackFromAFinalShuffle(t, driver: Driver) {
   const own = {
     'mapreduce.job.reduce.shuffle.consumer.plugin.class': 'org.apache.hadoop.mapreduce.task.reduce.Shuffle',
   };
-  await markFinal(t, driver, /nodemanager/, own);
-  const { parts, log } = await runJob(driver, { args: ['-mapper', 'cat', '-reducer', 'cat'] });
+  markFinal(t, driver, /nodemanager/, own);
+  // As on a real site, containers read their worker's site files.
+  const properties = { 'mapreduce.application.classpath': confFolders(driver, /nodemanager/)[0] };
+  const { parts, log } = await runJob(driver, { properties, args: ['-mapper', 'cat', '-reducer', 'cat'] });
   t.deepEqual(parts, ['x\t\n'], log);
   t.regex(log, /Shuffle: stock \(the site sets mapreduce.job.reduce.shuffle.consumer.plugin.class/);
 }
