@@ -21,12 +21,21 @@ const deck = FAULTS.filter(matches)
 if (deck.length === 0 && !matches(BROKER_GONE))
   command.error(`No fault matches. There are: ${FAULTS.map(({ name }) => name).join(', ')}`);
 
-// Every fault comes up in turn, under the other mode each time round.
+/** Every fault comes up in turn, under the other mode each time round. The long ones come every third time. */
+function* dealt() {
+  for (let round = 0; ; round++) {
+    for (const [place, { fault }] of deck.entries())
+      if (!fault.long || round % 3 === 0) yield { fault, turn: round + place };
+    if (deck.length === 0) yield { fault: BROKER_GONE, turn: round };
+  }
+}
+
+const dealer = dealt();
 const trials = Array.from({ length: runs }, (_, i): Trial => {
+  const { fault, turn } = dealer.next().value;
   const last = i === runs - 1 && runs > deck.length && matches(BROKER_GONE);
-  const fault = last || deck.length === 0 ? BROKER_GONE : deck[i % deck.length].fault;
-  const turn = deck.length > 0 ? Math.floor(i / deck.length) + (i % deck.length) : i;
-  return { fault, mode: fault.mode ?? (turn % 2 === 0 ? 'push' : 'pull'), seed: `${seed}/${i}` };
+  const mode = fault.mode ?? (turn % 2 === 0 ? 'push' : 'pull');
+  return { fault: last ? BROKER_GONE : fault, mode, seed: `${seed}/${i}` };
 });
 
 let failed = 0;

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { createHash, randomUUID } from 'node:crypto';
 import { mkdtempSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
@@ -45,6 +45,21 @@ const sortedLines = (text: string) =>
     .sort()
     .join('');
 
+const ALL_RECORDS = sortedLines(INPUT.join(''));
+
+/** By home. A long suite would otherwise spend minutes writing the same files. */
+const inputs = new Map<string, Promise<string>>();
+
+function inputIn(driver: Driver) {
+  const write = async () => {
+    const folder = `/tests/input-${randomUUID()}`;
+    for (const [map, content] of INPUT.entries()) await driver.write(`${folder}/${map}`, content);
+    return folder;
+  };
+  if (!inputs.has(driver.home)) inputs.set(driver.home, write());
+  return inputs.get(driver.home);
+}
+
 /**
  * A job with a known result that stops half-way until it is let go, so that a fault is sure to strike while it runs.
  * In the map phase two maps have finished and two wait; in the reduce phase the reducers wait with their input.
@@ -57,10 +72,11 @@ export async function startGatedJob(
 ) {
   const gate = mkdtempSync(join(driver.home, 'gate-'));
   const job = await startJob(driver, {
-    input: INPUT,
+    input: [],
     files: { 'gate.sh': GATE, 'scatter.awk': SCATTER },
     properties: { gate, gated: phase === 'map' ? '*_m_00000[23]_*' : '*_r_*', ...properties },
     args: [
+      ...['-input', await inputIn(driver)],
       ...['-mapper', `sh gate.sh ${scattered ? 'awk -f scatter.awk' : 'cat'}`],
       ...['-reducer', `sh gate.sh ${scattered ? 'cut -f2-' : 'md5sum'}`, '-numReduceTasks', String(REDUCERS)],
     ],
@@ -73,9 +89,7 @@ export async function startGatedJob(
   return {
     ...job,
     isRight: (parts: string[]) =>
-      scattered
-        ? sortedLines(parts.join('')) === sortedLines(INPUT.join(''))
-        : isDeepStrictEqual(parts, EXPECTED_PARTS),
+      scattered ? sortedLines(parts.join('')) === ALL_RECORDS : isDeepStrictEqual(parts, EXPECTED_PARTS),
     /** The attempts whose program was started. */
     started: () => marks('started'),
     waiting: () => marks('waiting'),
