@@ -2,6 +2,7 @@ package org.apache.hadoop.mapred;
 
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -125,10 +126,12 @@ public class BridgeScheduler extends JobQueueTaskScheduler {
     boolean newDaemon = link.takeNewConnection();
     PluginProtocol.News news = new PluginProtocol.News();
     news.noMaps = news.noReduces = true;
-    synchronized (tracker) {
+    JobTracker lock = tracker;
+    synchronized (lock) {
       news.trackers = tracker.getClusterStatus().getTaskTrackers();
       takeTags();
-      for (WatchedJob watched : jobs.values()) {
+      for (Iterator<WatchedJob> each = jobs.values().iterator(); each.hasNext(); ) {
+        WatchedJob watched = each.next();
         JobInProgress job = watched.job;
         // Initialisation holds the job's lock across file-system calls.
         if (!job.inited() && !job.isComplete()) continue;
@@ -140,7 +143,7 @@ public class BridgeScheduler extends JobQueueTaskScheduler {
         if (watched.ordersChanged()) all++;
         PluginProtocol.Job report = watched.reportIfChanged(newDaemon);
         if (report != null) link.send(report);
-        if (job.isComplete()) jobs.remove(job.getJobID().toString());
+        if (job.isComplete()) each.remove();
         else events.put(job.getJobID().toString(), job.getNumTaskCompletionEvents());
       }
     }
