@@ -19,12 +19,16 @@ const ERROR_PRONE = {
   artifacts: ['com.google.errorprone:error_prone_core:2.42.0'],
   unwantedJars: [],
 };
-/** Their fix needs Guava or more than Java 8, which the adapter cannot count on. */
 const OFF = [
-  'CanIgnoreReturnValueSuggester',
-  'StringSplitter',
-  'PatternMatchingInstanceof',
-  'StatementSwitchToExpressionSwitch',
+  // Their fix needs Guava or more than Java 8, which the adapter cannot count on.
+  ...[
+    'CanIgnoreReturnValueSuggester',
+    'StringSplitter',
+    'PatternMatchingInstanceof',
+    'StatementSwitchToExpressionSwitch',
+  ],
+  // The tests' programs are single files.
+  'DefaultPackage',
 ];
 const COMPILER_PACKAGES = ['api', 'code', 'comp', 'file', 'main', 'model', 'parser', 'processing', 'tree', 'util'];
 
@@ -40,7 +44,7 @@ for (const [version, folders] of Object.entries(SOURCES)) {
   const classes = mkdtempSync(join(tmpdir(), 'mrbridge-lint-'));
   const args = [
     ...COMPILER_PACKAGES.map((name) => `-J--add-opens=jdk.compiler/com.sun.tools.javac.${name}=ALL-UNNAMED`),
-    ...['-J-XX:TieredStopAtLevel=1', '-XDcompilePolicy=simple', '--should-stop=ifError=FLOW', '-Werror'],
+    ...['-J-XX:TieredStopAtLevel=1', '-XDcompilePolicy=simple', '--should-stop=ifError=FLOW'],
     ...[
       '-processorpath',
       plugin.join(delimiter),
@@ -48,11 +52,12 @@ for (const [version, folders] of Object.entries(SOURCES)) {
     ],
     ...['-proc:none', '-encoding', 'UTF-8', '-cp', jars.join(delimiter), '-d', classes, ...sources],
   ];
-  const { failed } = await execa(join(findJdk().home, 'bin', 'javac'), args, {
+  const { failed, stderr } = await execa(join(findJdk().home, 'bin', 'javac'), args, {
     cwd: packagePath(),
-    stdio: 'inherit',
+    stderr: ['inherit', 'pipe'],
     reject: false,
   });
   rmSync(classes, { recursive: true });
-  if (failed) process.exitCode = 1;
+  // -Werror would stop at the first file that has one.
+  if (failed || stderr.includes('warning:')) process.exitCode = 1;
 }
