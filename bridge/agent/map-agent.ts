@@ -51,7 +51,7 @@ export class MapAgent {
     this.#collector = new Collector(options, previous ? previous.#collector.table : undefined);
     this.#framer = previous ? previous.#framer : new Framer(compress);
     this.#sorter = new Sorter(this.#collector.table, shuffle.buckets, task.dialect.order);
-    this.#shipper = new Shipper(task.transport(), task.start.attempt, this.#framer);
+    this.#shipper = new Shipper(task.transport(), task.start.attempt, this.#framer, shuffle.key);
     this.#commit = new MapCommit(task, this.#shipper.segments);
     this.#combiner = task.start.combines ? new Combiner(task, writer, this.#shipper) : undefined;
   }

@@ -52,6 +52,7 @@ export class ReduceAgent {
       budgetBytes: task.assignment.reduceBufferBytes,
       folder: task.start.scratch,
       order: task.dialect.order,
+      key: task.assignment.shuffle.key,
     });
     const fetcher = new Fetcher(task, store, (failedFetches) => this.#ask(failedFetches));
     await writer.whileBusy(fetcher.fetchAll(), () => ({ fetched: fetcher.mapsDone / Math.max(1, task.start.maps) }));

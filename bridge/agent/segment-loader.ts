@@ -66,10 +66,12 @@ export class SegmentLoader {
     const worthRetrying = (error: unknown, elapsedMs: number): boolean =>
       (outOfReach(error) && !this.#givenUp.has(file?.dataNode)) ||
       ((outOfReach(error) || hasCode(error, 'BAD_FORMAT')) && elapsedMs < REREAD_MS);
-    const { retryTimeoutMs } = this.#task.assignment;
+    const { retryTimeoutMs, shuffle } = this.#task.assignment;
+    const entries = (): AsyncIterable<Buffer> =>
+      unframe(this.#transport.load(bucket, segment.location), segment, shuffle.key?.sequence(segment.nonce));
     try {
       await retry({ retryTimeoutMs, worthRetrying, clock: this.#clock }, () =>
-        this.#store.add(rank, segment.bytes, unframe(this.#transport.load(bucket, segment.location), segment)),
+        this.#store.add(rank, segment.bytes, entries()),
       );
     } catch (error) {
       if (outOfReach(error)) this.#givenUp.add(file?.dataNode);

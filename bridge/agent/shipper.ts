@@ -1,11 +1,12 @@
 import { crc32 } from 'node:zlib';
+import type { BlockSequence, SecretKey } from '../base/encryption.ts';
 import type { Framer } from '../records/frames.ts';
 import type { RecordTable } from '../records/record-table.ts';
 import { segmentBlocks } from '../records/segment-blocks.ts';
 import type { Segment } from '../shuffle/messages.ts';
 import type { FramedSegment, Transport } from '../shuffle/transport/transport.ts';
 
-type PendingSegment = FramedSegment & Omit<Segment, 'location'>;
+type PendingSegment = FramedSegment & Omit<Segment, 'location' | 'nonce'> & { sequence?: BlockSequence };
 
 /**
  * A map's send queue. It holds one shipment: that one travels while the mapper fills the next spill, and the spill
@@ -17,11 +18,13 @@ export class Shipper {
   readonly #transport: Transport;
   readonly #attempt: string;
   readonly #framer: Framer;
+  readonly #key: SecretKey | undefined;
   #pending: PendingSegment[] = [];
   #shipments = 0;
   #underWay: Promise<void> = Promise.resolve();
 
-  constructor(transport: Transport, attempt: string, framer: Framer) {
+  constructor(transport: Transport, attempt: string, framer: Framer, key?: SecretKey) {
+    this.#key = key;
     this.#transport = transport;
     this.#attempt = attempt;
     this.#framer = framer;
@@ -43,8 +46,9 @@ export class Shipper {
       last?.bucket === bucket
         ? last
         : { bucket, frames: [], storedBytes: 0, bytes: 0, checksum: 0, records: 0, recordBytes: 0 };
+    segment.sequence ??= this.#key?.sequence();
     for (const block of segmentBlocks(table, ids, segment)) {
-      const frame = this.#framer.frame(block);
+      const frame = this.#framer.frame(block, segment.sequence);
       segment.frames.push(frame);
       segment.storedBytes += frame.length;
       segment.bytes += block.length;
@@ -64,9 +68,9 @@ export class Shipper {
 
   async #store(name: string, pending: PendingSegment[]): Promise<void> {
     const locations = await this.#transport.store(name, pending);
-    for (const [i, { bucket, frames: _sent, ...segment }] of pending.entries()) {
+    for (const [i, { bucket, frames: _sent, sequence, ...segment }] of pending.entries()) {
       const stored = this.segments.get(bucket) ?? [];
-      stored.push({ ...segment, location: locations[i] });
+      stored.push({ ...segment, nonce: sequence?.nonce, location: locations[i] });
       this.segments.set(bucket, stored);
     }
     this.#framer.recycle();

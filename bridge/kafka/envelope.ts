@@ -11,20 +11,25 @@ import { KIB, MIB } from '../base/units.ts';
  * The checksum is our own because kafkajs does not verify Kafka's. A message carries the lowest format that says what
  * it has to, so that processes of an earlier release can read all that they know of.
  */
-const FORMATS = [1, 2];
+const FORMATS = [1, 2, 3];
 const HEADER_BYTES = 6;
 const PLAIN = 0;
 const BROTLI = 1;
 const PACK_ABOVE = 4 * KIB;
 const MAX_JSON_BYTES = 128 * MIB;
 
-export function seal(message: object, format: 1 | 2 = 1): Buffer {
+/** From format 3 on it covers the format too, which one flipped bit could now turn into another. */
+function checksum(format: number, packing: number, body: Buffer): number {
+  return crc32(body, format < 3 ? packing : (format << 8) | packing);
+}
+
+export function seal(message: object, format: 1 | 2 | 3 = 1): Buffer {
   const json = Buffer.from(JSON.stringify(message));
   const packing = json.length > PACK_ABOVE ? BROTLI : PLAIN;
   const body =
     packing === BROTLI ? brotliCompressSync(json, { params: { [constants.BROTLI_PARAM_QUALITY]: 4 } }) : json;
   const header = Buffer.from([format, packing, 0, 0, 0, 0]);
-  header.writeUInt32BE(crc32(body, packing), 2);
+  header.writeUInt32BE(checksum(format, packing, body), 2);
   return Buffer.concat([header, body]);
 }
 
@@ -32,12 +37,17 @@ export function unseal<Message>(bytes: Buffer): Message {
   if (bytes.length < HEADER_BYTES) throw new BridgeError('BAD_FORMAT', 'a message is cut short');
   if (!FORMATS.includes(bytes[0])) {
     const next = 'use one release of mrbridge throughout';
-    throw new BridgeError('BAD_FORMAT', `a message has format ${bytes[0]}, not ${FORMATS.join(' or ')}; ${next}`);
+    throw new BridgeError('BAD_FORMAT', `a message has format ${bytes[0]}, not 1 to ${FORMATS.at(-1)}; ${next}`);
   }
   const body = bytes.subarray(HEADER_BYTES);
-  if (crc32(body, bytes[1]) !== bytes.readUInt32BE(2)) {
+  if (checksum(bytes[0], bytes[1], body) !== bytes.readUInt32BE(2)) {
     throw new BridgeError('BAD_FORMAT', 'a message does not match its checksum');
   }
-  const json = bytes[1] === BROTLI ? brotliDecompressSync(body, { maxOutputLength: MAX_JSON_BYTES }) : body;
-  return JSON.parse(json.toString());
+  // Whoever may write to the topic can give anything a true checksum.
+  try {
+    const json = bytes[1] === BROTLI ? brotliDecompressSync(body, { maxOutputLength: MAX_JSON_BYTES }) : body;
+    return Object(JSON.parse(json.toString()));
+  } catch {
+    throw new BridgeError('BAD_FORMAT', 'a message holds no JSON');
+  }
 }

@@ -1,4 +1,5 @@
 import { brotliCompressSync, brotliDecompressSync, constants, crc32 } from 'node:zlib';
+import { type BlockSequence, ENCRYPTION_BYTES } from '../base/encryption.ts';
 import { BridgeError } from '../base/errors.ts';
 import { KIB, MIB } from '../base/units.ts';
 
@@ -7,8 +8,11 @@ import { KIB, MIB } from '../base/units.ts';
  *
  *   0        1         2                6
  *   | format | packing | payload length | entries, plain or in brotli |
+ *
+ * In format 2 the payload is encrypted, as the next block of its segment's sequence.
  */
-const FORMAT = 1;
+const CLEAR_FORMAT = 1;
+const ENCRYPTED_FORMAT = 2;
 const HEADER_BYTES = 6;
 const PLAIN = 0;
 const BROTLI = 1;
@@ -39,14 +43,16 @@ export class Framer {
     this.#compression = compression;
   }
 
-  frame(block: Buffer): Buffer {
+  frame(block: Buffer, sequence?: BlockSequence): Buffer {
     const packed = this.#shouldCompress(block) ? compress(block) : block;
     const payload = packed.length < block.length ? packed : block;
-    const frame = this.#take(HEADER_BYTES + payload.length);
-    frame[0] = FORMAT;
+    const length = payload.length + (sequence ? ENCRYPTION_BYTES : 0);
+    const frame = this.#take(HEADER_BYTES + length);
+    frame[0] = sequence ? ENCRYPTED_FORMAT : CLEAR_FORMAT;
     frame[1] = payload === block ? PLAIN : BROTLI;
-    frame.writeUInt32BE(payload.length, 2);
-    payload.copy(frame, HEADER_BYTES);
+    frame.writeUInt32BE(length, 2);
+    let at = HEADER_BYTES;
+    for (const piece of sequence?.encrypt(payload) ?? [payload]) at += piece.copy(frame, at);
     return frame;
   }
 
@@ -81,37 +87,42 @@ function corrupt(what: string): BridgeError {
   return new BridgeError('BAD_FORMAT', what);
 }
 
-function unpack(parts: Buffer[]): Buffer {
+function unpack(packed: Buffer): Buffer {
   try {
-    return brotliDecompressSync(Buffer.concat(parts), { chunkSize: MIB, maxOutputLength: FRAME_PAYLOAD_BYTES });
+    return brotliDecompressSync(packed, { chunkSize: MIB, maxOutputLength: FRAME_PAYLOAD_BYTES });
   } catch {
     throw corrupt('a frame cannot be decompressed');
   }
 }
 
 /** The payloads of frames that arrive cut anywhere. Plain ones pass through piece by piece, uncopied. */
-async function* payloads(stored: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+async function* payloads(stored: AsyncIterable<Buffer>, sequence: BlockSequence | undefined): AsyncGenerator<Buffer> {
+  const format = sequence ? ENCRYPTED_FORMAT : CLEAR_FORMAT;
   const header = Buffer.alloc(HEADER_BYTES);
   let headerBytes = 0;
   let left = 0;
-  let packed: Buffer[] = [];
+  let held: Buffer[] = [];
   for await (const chunk of stored) {
     for (let at = 0; at < chunk.length; ) {
       if (headerBytes < HEADER_BYTES) {
         header[headerBytes++] = chunk[at++];
         if (headerBytes < HEADER_BYTES) continue;
         left = header.readUInt32BE(2);
-        if (header[0] !== FORMAT || header[1] > BROTLI || left > FRAME_PAYLOAD_BYTES)
+        if (header[0] !== format || header[1] > BROTLI || left > FRAME_PAYLOAD_BYTES + ENCRYPTION_BYTES)
           throw corrupt('a frame header is damaged');
       }
       const piece = chunk.subarray(at, at + left);
       at += piece.length;
       left -= piece.length;
-      if (header[1] === PLAIN) yield piece;
-      else packed.push(piece);
+      if (header[1] === PLAIN && !sequence) yield piece;
+      else held.push(piece);
       if (left > 0) continue;
-      if (header[1] === BROTLI) yield unpack(packed);
-      packed = [];
+      if (held.length > 0) {
+        const whole = held.length === 1 ? held[0] : Buffer.concat(held);
+        const payload = sequence?.decrypt(whole) ?? whole;
+        yield header[1] === BROTLI ? unpack(payload) : payload;
+      }
+      held = [];
       headerBytes = 0;
     }
   }
@@ -122,10 +133,11 @@ async function* payloads(stored: AsyncIterable<Buffer>): AsyncGenerator<Buffer> 
 export async function* unframe(
   stored: AsyncIterable<Buffer>,
   segment: { bytes: number; checksum: number },
+  sequence?: BlockSequence,
 ): AsyncGenerator<Buffer> {
   let bytes = 0;
   let checksum = 0;
-  for await (const piece of payloads(stored)) {
+  for await (const piece of payloads(stored, sequence)) {
     if (piece.length === 0) continue;
     bytes += piece.length;
     if (bytes > segment.bytes) throw corrupt(`it has more than its ${segment.bytes} bytes`);

@@ -1,4 +1,5 @@
 import { setImmediate as breathe } from 'node:timers/promises';
+import type { SecretKey } from '../base/encryption.ts';
 import { MIB, sum } from '../base/units.ts';
 import type { EntrySource } from './entry.ts';
 import type { KeyFieldOrder } from './key-field-order.ts';
@@ -6,12 +7,14 @@ import { SegmentLayout } from './layouts.ts';
 import { Merge } from './merge.ts';
 import { Packer } from './packer.ts';
 import { SortedRunReader } from './sorted-run-reader.ts';
-import { SpillFile } from './spill-file.ts';
+import { EncryptedSpillFile, SpillFile } from './spill-file.ts';
 
 export interface SortedRunStoreOptions {
   budgetBytes: number;
   folder: string;
   order: KeyFieldOrder | undefined;
+  /** What to encrypt spills with. */
+  key?: SecretKey;
   /** The most files that are open, and merged, at once. */
   maxFiles?: number;
 }
@@ -31,7 +34,7 @@ const RUN_OVERHEAD_BYTES = 1024;
  */
 export class SortedRunStore {
   spilledBytes = 0;
-  readonly #options: Required<SortedRunStoreOptions>;
+  readonly #options: SortedRunStoreOptions & { maxFiles: number };
   #inMemory: SortedRun<Buffer>[] = [];
   #onDisk: SortedRun<SpillFile>[] = [];
   #reservedBytes = 0;
@@ -108,7 +111,9 @@ export class SortedRunStore {
   }
 
   async #writeFile(pieces: AsyncIterable<Buffer> | Iterable<Buffer>): Promise<SpillFile> {
-    const file = new SpillFile(this.#options.folder);
+    const file = this.#options.key
+      ? new EncryptedSpillFile(this.#options.folder, this.#options.key)
+      : new SpillFile(this.#options.folder);
     try {
       for await (const piece of pieces) {
         file.append(piece);

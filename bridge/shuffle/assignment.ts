@@ -1,3 +1,5 @@
+import { SecretKey } from '../base/encryption.ts';
+import { BridgeError } from '../base/errors.ts';
 import type { KafkaOptions } from '../kafka/connection.ts';
 import type { TopicSpec } from '../kafka/log.ts';
 import type { Shuffle } from './messages.ts';
@@ -32,16 +34,25 @@ export function encodeAssignment(assignment: Assignment): { open: string; secret
     sasl: sasl && { ...sasl, password: '' },
     tls: tls && { ...tls, key: undefined },
   };
+  const secrets = { password: sasl?.password, key: tls?.key, shuffleKey: assignment.shuffle.key?.reveal() };
+  const hasSecrets = Object.values(secrets).some((secret) => secret !== undefined);
   return {
-    open: Buffer.from(JSON.stringify({ ...assignment, kafka })).toString('base64url'),
-    secrets: sasl || tls?.key ? JSON.stringify({ password: sasl?.password, key: tls?.key }) : undefined,
+    open: Buffer.from(JSON.stringify({ ...assignment, kafka, hasSecrets })).toString('base64url'),
+    secrets: hasSecrets ? JSON.stringify(secrets) : undefined,
   };
 }
 
-export function decodeAssignment(open: string, secrets = '{}'): Assignment {
-  const assignment: Assignment = JSON.parse(Buffer.from(open, 'base64url').toString());
-  const { password, key } = JSON.parse(secrets);
+export function decodeAssignment(open: string, secrets: string | undefined): Assignment {
+  const { hasSecrets, ...assignment }: Assignment & { hasSecrets: boolean } = JSON.parse(
+    Buffer.from(open, 'base64url').toString(),
+  );
+  if (hasSecrets && secrets === undefined) {
+    const next = 'Run the job with -D mrbridge.shuffle=stock.';
+    throw new BridgeError('UNSUPPORTED', `The job's credentials have not reached this task. ${next}`);
+  }
+  const { password, key, shuffleKey } = JSON.parse(secrets ?? '{}');
   if (assignment.kafka.sasl) assignment.kafka.sasl.password = password;
   if (assignment.kafka.tls) assignment.kafka.tls.key = key;
+  if (shuffleKey) assignment.shuffle.key = new SecretKey(shuffleKey);
   return assignment;
 }

@@ -1,28 +1,34 @@
 import { type Clock, systemClock } from '../base/clock.ts';
+import type { SecretKey } from '../base/encryption.ts';
 import { hasCode } from '../base/errors.ts';
 import { MIB } from '../base/units.ts';
-import { seal, unseal } from '../kafka/envelope.ts';
 import type { LogPartition, LogRecord, Partitions } from '../kafka/log.ts';
 import { readStored } from '../kafka/stored.ts';
 import { NO_RECORDS } from '../records/digest.ts';
 import { CommitState } from './commit-state.ts';
+import { decodeRecord, encodeRecord } from './encoding.ts';
 import type { Shuffle, ShuffleMessage } from './messages.ts';
 
-export const SHUFFLE_FORMAT = 2;
-
-export type LogPlace = Pick<Shuffle, 'id' | 'topic' | 'logStart'>;
+export type LogPlace = Pick<Shuffle, 'id' | 'topic' | 'logStart' | 'key'>;
 
 interface Entry {
   run: string;
   message: ShuffleMessage;
 }
 
-/** Undefined for what is not a message of a known format. */
-function decode({ value }: LogRecord): Entry | undefined {
+/** A digest would let a reader test guesses at a map's records. */
+function outline({ run, message }: Entry): Entry {
+  if (message.type === 'tag') return { run, message: { ...message, digest: NO_RECORDS, strayKey: undefined } };
+  return { run, message: message.type === 'reduced' ? { ...message, heaviest: [] } : message };
+}
+
+/** Undefined for what is not a message of a known format, or is forged. */
+function decode({ value }: LogRecord, key: SecretKey | undefined): Entry | undefined {
   try {
-    const entry = unseal<Entry>(value);
+    const entry = decodeRecord<Entry>(value, key);
+    if (!entry.message) return undefined;
     // A tag of format 1 could not be revoked.
-    if (entry.message?.type !== 'tag' || entry.message.epoch !== undefined) return entry;
+    if (entry.message.type !== 'tag' || entry.message.epoch !== undefined) return entry;
     return { ...entry, message: { ...entry.message, epoch: 0, digest: NO_RECORDS } };
   } catch (error) {
     if (hasCode(error, 'BAD_FORMAT')) return undefined;
@@ -52,7 +58,8 @@ export class CommitLog {
 
   /** Returns its offset. */
   publish(message: ShuffleMessage): Promise<number> {
-    return this.#kafka.append(this.#partition, seal({ run: this.#place.id, message }, SHUFFLE_FORMAT));
+    const { id: run, key } = this.#place;
+    return this.#kafka.append(this.#partition, encodeRecord({ run, message }, key, outline));
   }
 
   /** The next messages that count, waiting up to `waitMs` for some. */
@@ -90,7 +97,7 @@ export class CommitLog {
   async #take(reading: Promise<LogRecord[]>): Promise<ShuffleMessage[]> {
     try {
       const records = await reading;
-      const entries = records.map(decode);
+      const entries = records.map((record) => decode(record, this.#place.key));
       const regular = records.every(({ offset }, i) => entries[i] && offset === this.#offset + i);
       const count = regular ? records.length : await this.#confirmed(records);
       if (count > 0) this.#offset = records[count - 1].offset + 1;

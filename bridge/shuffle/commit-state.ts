@@ -34,6 +34,8 @@ export class CommitState {
         this.shuffle ??= message.run;
         return true;
       case 'submitted':
+        // A reader without the key cannot tell a forgery, and deletion goes by this job.
+        if (this.submitted && this.submitted.job !== message.job) return false;
         this.submitted = { job: message.job, name: message.name, maps: message.maps };
         return true;
       case 'tag':

@@ -2,17 +2,24 @@ import { systemClock } from '../base/clock.ts';
 import { BridgeError, hasCode } from '../base/errors.ts';
 import { sum } from '../base/units.ts';
 import { retry } from '../base/waiting.ts';
-import { seal, unseal } from '../kafka/envelope.ts';
 import type { Partitions } from '../kafka/log.ts';
 import { storedValue } from '../kafka/stored.ts';
-import { SHUFFLE_FORMAT } from './commit-log.ts';
+import { decodeRecord, encodeRecord } from './encoding.ts';
 import { type Index, lanePartition, type Segment, type Shuffle, type Tag } from './messages.ts';
 
 /** Bytes that read wrong for this long are wrong where they are stored, not on the way. */
 export const REREAD_MS = 1500;
 
+/** Only the sizes. */
+function outline({ run, attempt, buckets }: Index): Index {
+  const sizes = (segments: Segment[]): Segment[] =>
+    segments.map((segment) => ({ ...segment, checksum: 0, nonce: undefined, location: { offsets: [] } }));
+  const outlined = Object.entries(buckets).map(([bucket, segments]) => [bucket, sizes(segments)]);
+  return { run, attempt, buckets: Object.fromEntries(outlined), digests: {} };
+}
+
 export function writeIndex(kafka: Partitions, shuffle: Shuffle, lane: number, index: Index): Promise<number> {
-  return kafka.append(lanePartition(shuffle, lane), seal(index, SHUFFLE_FORMAT));
+  return kafka.append(lanePartition(shuffle, lane), encodeRecord(index, shuffle.key, outline));
 }
 
 export function readIndex(
@@ -24,7 +31,8 @@ export function readIndex(
 ): Promise<Index> {
   const worthRetrying = (error: unknown): boolean => hasCode(error, 'BAD_FORMAT');
   return retry({ retryTimeoutMs: REREAD_MS, worthRetrying, clock }, async () => {
-    const index = unseal<Index>(await storedValue(kafka, lanePartition(shuffle, lane), tag.indexes[lane], clock));
+    const stored = await storedValue(kafka, lanePartition(shuffle, lane), tag.indexes[lane], clock);
+    const index = decodeRecord<Index>(stored, shuffle.key);
     if (index.run !== shuffle.id || index.attempt !== tag.attempt)
       throw new BridgeError('NOT_FOUND', 'another record is in its place');
     // Format 1 has no digests.

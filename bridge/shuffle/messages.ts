@@ -1,3 +1,4 @@
+import type { SecretKey } from '../base/encryption.ts';
 import type { StoredFile } from '../hadoop/hdfs/webhdfs.ts';
 import type { LogPartition } from '../kafka/log.ts';
 import type { Digest } from '../records/digest.ts';
@@ -24,6 +25,8 @@ export interface Shuffle {
   reducers: number;
   /** What the partitioner divides keys into: one per reducer, or more when the job is balanced. */
   buckets: number;
+  /** Of an encrypted shuffle, in the job's own client and agents. It is never stored or sent with the rest. */
+  key?: SecretKey;
 }
 
 /** Where a segment's frames are. Only acknowledged offsets are listed, so a frame stored twice is read once. */
@@ -39,6 +42,8 @@ export interface Segment {
   storedBytes: number;
   /** CRC-32 of its entries. */
   checksum: number;
+  /** Of its frames, if they are encrypted. */
+  nonce?: string;
   location: Location;
 }
 

@@ -58,7 +58,7 @@ export class ShuffleStorage {
   }
 
   /** Works out a shuffle's places, and creates nothing yet. */
-  async describe(shuffle: Pick<Shuffle, 'id' | 'user' | 'mode' | 'reducers' | 'buckets'>): Promise<Shuffle> {
+  async describe(shuffle: Pick<Shuffle, 'id' | 'user' | 'mode' | 'reducers' | 'buckets' | 'key'>): Promise<Shuffle> {
     const lanes = Math.min(shuffle.reducers, MAX_LANES);
     const own = { ...shuffle, ...this.placesOf(shuffle.id), openedAt: Date.now(), ownsTopic: true, logStart: 0, lanes };
     const topic =

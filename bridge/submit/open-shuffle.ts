@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { SecretKey } from '../base/encryption.ts';
 import { BridgeError, hasCode, messageOf } from '../base/errors.ts';
 import { currentUser } from '../config/connections.ts';
 import type { Master } from '../hadoop/master.ts';
@@ -28,7 +29,8 @@ export async function openShuffle(services: Services, plan: Plan): Promise<Opene
   const { shuffle: mode, reducers, buckets } = plan;
   if (mode === 'stock' || mode === 'none') return undefined;
   const id = randomBytes(8).toString('hex');
-  const shuffle = await storage.describe({ id, user: currentUser(), mode, reducers, buckets });
+  const key = plan.encrypted ? new SecretKey() : undefined;
+  const shuffle = await storage.describe({ id, user: currentUser(), mode, reducers, buckets, key });
   if (shuffle.ownsTopic) await assertRoom(services);
   const [log, folder] = await Promise.allSettled([storage.openLog(shuffle), storage.openDirectory(shuffle)]);
   const fault = [log, folder].find((result) => result.status === 'rejected');

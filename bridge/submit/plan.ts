@@ -18,6 +18,7 @@ export interface Plan {
   reason?: string;
   reducers: number;
   buckets: number;
+  encrypted: boolean;
   /** The properties that it rests on, which must mean the same to every task. */
   consulted: string[];
 }
@@ -45,15 +46,18 @@ const KNOWN_CLASSES: [role: string, property: string, ...known: RegExp[]][] = [
   ['map output value', 'mapred.mapoutput.value.class', BYTES],
 ];
 
-const ENCRYPTION = ['mapreduce.job.encrypted-intermediate-data', 'mapreduce.shuffle.ssl.enabled'];
+/** The ways in which a site or a job says that others must not see its data. */
+const SECRECY = Object.entries({
+  'hadoop.security.authentication': 'kerberos',
+  'mapreduce.job.encrypted-intermediate-data': 'true',
+  'mapreduce.shuffle.ssl.enabled': 'true',
+});
 
 export function runsInClient({ conf, profile }: JobSpec): boolean {
   return (conf.get(profile.family.localModeProperty) ?? 'local') === 'local';
 }
 
 function fallbackReason(conf: JobConf): string | undefined {
-  const encryption = ENCRYPTION.find((name) => conf.get(name)?.trim().toLowerCase() === 'true');
-  if (encryption) return `${encryption} is on, and the bridge does not encrypt map output`;
   for (const [role, property, ...known] of KNOWN_CLASSES) {
     const name = conf.get(property);
     if (name && !known.some((pattern) => pattern.test(name))) return `the ${role} is the Java class ${name}`;
@@ -79,15 +83,9 @@ function fallbackReason(conf: JobConf): string | undefined {
 
 /** `stockBecause` is why the bridge has proved unable to run this job. */
 export function planShuffle(spec: JobSpec, settings: Settings, stockBecause?: string): Plan {
-  if (spec.conf.get('hadoop.security.authentication')?.toLowerCase() === 'kerberos') {
-    throw new BridgeError(
-      'UNSUPPORTED',
-      'This cluster uses Kerberos, which mrbridge does not support. Submit the job with Hadoop itself.',
-    );
-  }
   const conf = new JobConf(spec.conf.properties, spec.profile.family);
   const reducers = conf.int('mapred.reduce.tasks', 1);
-  const counts = { reducers, buckets: reducers, consulted: [] };
+  const counts = { reducers, buckets: reducers, encrypted: false, consulted: [] };
   if (reducers <= 0) return { shuffle: 'none', reason: 'the job has no reducers', ...counts };
   if (settings.shuffle === 'stock') return { shuffle: 'stock', ...counts };
   if (runsInClient(spec)) return { shuffle: 'stock', reason: "the job runs in Hadoop's local mode", ...counts };
@@ -103,5 +101,6 @@ export function planShuffle(spec: JobSpec, settings: Settings, stockBecause?: st
   }
   const balanced = settings.balance && reducers > 1;
   const buckets = balanced ? Math.max(reducers, Math.min(reducers * BUCKETS_PER_REDUCER, MAX_BUCKETS)) : reducers;
-  return { shuffle: settings.shuffle, reducers, buckets, consulted: [...conf.consulted] };
+  const encrypted = settings.encrypt || SECRECY.some(([name, value]) => conf.get(name)?.trim().toLowerCase() === value);
+  return { shuffle: settings.shuffle, reducers, buckets, encrypted, consulted: [...conf.consulted] };
 }

@@ -57,10 +57,10 @@ export function memoryCluster() {
 
   let opened = 0;
   /** With a `job`, it is submitted and running. */
-  async function openShuffle({ job, maps = 2, reducers = 1, buckets = reducers } = {}) {
+  async function openShuffle({ job, maps = 2, reducers = 1, buckets = reducers, key } = {}) {
     const id = String(++opened).padStart(16, '0');
     const shuffle = {
-      ...(await storage.describe({ id, user: 'ada', mode: 'auto', reducers, buckets })),
+      ...(await storage.describe({ id, user: 'ada', mode: 'auto', reducers, buckets, key })),
       openedAt: clock.now(),
     };
     await storage.openLog(shuffle);
@@ -114,12 +114,13 @@ async function push(kafka, shuffle, bucket: number, keys: string[]) {
   const [block] = new Packer(new SegmentLayout(), 65_536).pack(
     sourceOf(keys.map((key) => ({ key, value: '', count: 1 }))),
   );
-  const frame = Buffer.from(new Framer('never').frame(block));
+  const sequence = shuffle.key?.sequence();
+  const frame = Buffer.from(new Framer('never').frame(block, sequence));
   const [location] = await new PushTransport(kafka, shuffle).store('', [
     { bucket, frames: [frame], storedBytes: frame.length },
   ]);
   const sizes = { recordBytes: keys.join('').length, bytes: block.length, storedBytes: frame.length };
-  return { records: keys.length, ...sizes, checksum: crc32(block), location };
+  return { records: keys.length, ...sizes, checksum: crc32(block), nonce: sequence?.nonce, location };
 }
 
 /** Starts one reducer's fetching. `keys` are all that it got, in order. `hadoop` is what it hears and reports. */

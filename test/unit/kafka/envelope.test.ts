@@ -30,7 +30,7 @@ for (const [size, message] of Object.entries({ small: SMALL, large: LARGE })) {
 }
 
 test('another format is named, with the remedy', (t) => {
-  t.throws(() => unseal(Buffer.from(`03${FORMAT_1.slice(2)}`, 'hex')), {
-    message: 'a message has format 3, not 1 or 2; use one release of mrbridge throughout',
+  t.throws(() => unseal(Buffer.from(`04${FORMAT_1.slice(2)}`, 'hex')), {
+    message: 'a message has format 4, not 1 to 3; use one release of mrbridge throughout',
   });
 });

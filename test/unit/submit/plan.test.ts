@@ -61,7 +61,6 @@ test('each fallback gives its reason', (t) => {
   t.is(reason({ 'mapred.output.value.groupfn.class': 'Own' }), 'the grouping comparator is the Java class Own');
   t.is(reason({ 'mapred.skip.map.max.skip.records': '1' }), 'bad-record skipping is on');
   t.is(reason({ 'mapred.job.tracker': 'local' }), "the job runs in Hadoop's local mode");
-  t.regex(reason({ 'mapreduce.job.encrypted-intermediate-data': 'TRUE' }), /does not encrypt/);
   t.regex(planShuffle(spec({}, { elsewhere: true }), settings).reason, /another cluster's master/);
   t.regex(reason({ ...COMPARATOR, 'mapred.text.key.comparator.options': '-k1x' }), /"-k1x" is not of the form/);
 });

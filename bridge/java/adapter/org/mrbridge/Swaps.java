@@ -15,7 +15,7 @@ import org.apache.hadoop.mapred.JobConf;
  */
 public final class Swaps {
 
-  /** The job credential that holds the Kafka password and key. */
+  /** The job credential that holds what logs in to Kafka, and the shuffle's key. */
   public static final Text SECRETS = new Text("mrbridge.kafka.secrets");
 
   static final String ASSIGNMENT = "bridge.assignment";

@@ -1,0 +1,99 @@
+import { randomBytes } from 'node:crypto';
+import { existsSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { crc32 } from 'node:zlib';
+import test from 'ava';
+import { SecretKey } from '../../../bridge/base/encryption.ts';
+import { seal } from '../../../bridge/kafka/envelope.ts';
+import { Framer, unframe } from '../../../bridge/records/frames.ts';
+import { EncryptedSpillFile } from '../../../bridge/records/spill-file.ts';
+import { decodeAssignment, encodeAssignment } from '../../../bridge/shuffle/assignment.ts';
+import { CommitLog } from '../../../bridge/shuffle/commit-log.ts';
+import { bucketSizes, readIndex } from '../../../bridge/shuffle/indexes.ts';
+import { fetchKeys, JOB, memoryCluster } from '../../harness/memory-shuffle.ts';
+
+async function encryptedShuffle() {
+  const cluster = memoryCluster();
+  const opened = await cluster.openShuffle({ job: JOB, maps: 1, key: new SecretKey() });
+  const keyless = { ...opened.shuffle, key: undefined };
+  return { cluster, keyless, ...opened, outsider: new CommitLog(cluster.storage.kafka, keyless, cluster.clock) };
+}
+
+test('Kafka holds no key, digest or counter of the job, and a reader without the key still has the sizes', async (t) => {
+  const { cluster, shuffle, keyless, log, tag, outsider } = await encryptedShuffle();
+  await tag(0, [['salary']]);
+  await log.publish({ type: 'reduced', reducer: 0, heaviest: [{ key: 'salary', records: 1 }] });
+  const stored = Buffer.concat(cluster.kafka.topics.get(shuffle.topic).flat());
+  for (const secret of ['salary', String(crc32('salary')), 'counters of', shuffle.key.reveal()])
+    t.false(stored.includes(secret), secret);
+  t.deepEqual(await cluster.clock.run(fetchKeys(cluster, shuffle, 1, 0).keys), ['salary']);
+  await outsider.catchUp();
+  t.is(outsider.state.submitted.job, JOB);
+  t.deepEqual(await bucketSizes(cluster.storage.kafka, keyless, outsider.state.tagOf(0), 0), [6]);
+});
+
+test('what is written without the key does not count', async (t) => {
+  const { cluster, shuffle, log, tag, outsider } = await encryptedShuffle();
+  const { kafka } = cluster.storage;
+  await outsider.publish({ type: 'tombstone', map: 0 });
+  await new CommitLog(kafka, { ...shuffle, key: new SecretKey() }).publish({ type: 'tombstone', map: 0 });
+  for (const odd of [null, { encrypted: 1 }, { encrypted: { nonce: '', whole: '' } }])
+    await kafka.append({ topic: shuffle.topic, partition: 0 }, seal(odd, 3));
+  await tag(0, [['true']]);
+  await outsider.publish({ type: 'revoke', map: 0, epoch: 0 });
+  await outsider.publish({ type: 'submitted', job: 'job_1_1' });
+  t.deepEqual(await cluster.clock.run(fetchKeys(cluster, shuffle, 1, 0).keys), ['true']);
+  t.is((await cluster.storage.heading(shuffle.id)).submitted.job, JOB);
+
+  await log.catchUp();
+  const real = log.state.tagOf(0);
+  const index = { run: shuffle.id, attempt: real.attempt, buckets: { 0: [] } };
+  const forged = { ...real, indexes: [await kafka.append({ topic: shuffle.topic, partition: 1 }, seal(index, 2))] };
+  await t.throwsAsync(cluster.clock.run(readIndex(kafka, shuffle, forged, 0, cluster.clock)), { code: 'BAD_FORMAT' });
+});
+
+for (const compression of ['never', 'always']) {
+  test(`frames that are changed, swapped or in the clear are refused (compress ${compression})`, async (t) => {
+    const key = new SecretKey();
+    const [sequence, framer, block] = [key.sequence(), new Framer(compression), Buffer.alloc(300, 'ab')];
+    const frames = [framer.frame(block, sequence), framer.frame(block, sequence)];
+    // The blocks are alike, so the checksum could tell nothing.
+    const segment = { bytes: 600, checksum: crc32(block, crc32(block)) };
+    const read = async (stored) => {
+      const pieces = [];
+      for await (const piece of unframe(stored, segment, key.sequence(sequence.nonce))) pieces.push(piece);
+      return Buffer.concat(pieces);
+    };
+    const whole = Buffer.concat(frames);
+    t.deepEqual(await read([...whole].map((byte) => Buffer.of(byte))), Buffer.alloc(600, 'ab'));
+    const changed = [...whole.keys()].map((at) => [whole.map((byte, i) => (i === at ? byte ^ 1 : byte))]);
+    const others = [
+      frames.toReversed(),
+      [frames[0], framer.frame(block)],
+      [framer.frame(block, key.sequence()), frames[1]],
+    ];
+    for (const stored of [...changed, ...others]) await t.throwsAsync(read(stored), { code: 'BAD_FORMAT' });
+  });
+}
+
+test('a spill reads back whole, and its file does not hold what was written', (t) => {
+  const file = new EncryptedSpillFile(tmpdir(), new SecretKey());
+  t.teardown(() => file.close());
+  const blocks = [1, 65_536, 0, 200_001].map((length) => randomBytes(length));
+  for (const block of blocks) file.append(block);
+  const [read, into, pieces] = [file.reader(), Buffer.alloc(50_000), []];
+  for (let count = read(into); count > 0; count = read(into)) pieces.push(Buffer.from(into.subarray(0, count)));
+  t.true(Buffer.concat(pieces).equals(Buffer.concat(blocks)));
+  const open = readdirSync('/proc/self/fd', { withFileTypes: true }).map(({ name }) => `/proc/self/fd/${name}`);
+  const onDisk = readFileSync(open.find((link) => existsSync(link) && readlinkSync(link).includes('mrbridge-spill')));
+  t.is(onDisk.length, file.bytes);
+  t.false(onDisk.includes(blocks[3].subarray(0, 16)));
+});
+
+test("the key travels in the job's credentials alone, and a task that lacks them does not go on", (t) => {
+  const key = new SecretKey();
+  const { open, secrets } = encodeAssignment({ shuffle: { key }, kafka: {} });
+  t.deepEqual(JSON.parse(Buffer.from(open, 'base64url')).shuffle, {});
+  t.is(decodeAssignment(open, secrets).shuffle.key.reveal(), key.reveal());
+  t.throws(() => decodeAssignment(open, undefined), { code: 'UNSUPPORTED' });
+});
