@@ -32,7 +32,10 @@ export function seededRandom(seed: string) {
 const masterState = (driver: Driver, job: string) =>
   retry({ retryTimeoutMs: LONG_OUTAGE_MS }, () => connectMaster(driver.settings).stateOf(job));
 
-async function judge(driver: Driver, job: GatedJob, fault: Fault) {
+/** Hadoop cannot take back a reducer that committed before the loss was found, so only a new job can be right. */
+const TOO_LATE = /Shuffle: stock \(.*wrote other records when it ran again, after a reducer had used the first/;
+
+async function judge(driver: Driver, job: GatedJob, fault: Fault, scattered: boolean) {
   const { exitCode, stderr } = await job.client;
   // A killed client leaves its job running, as Hadoop's does.
   await eventually('the job ends', async () => (await masterState(driver, job.id())) !== 'running', HANG_MS);
@@ -40,7 +43,8 @@ async function judge(driver: Driver, job: GatedJob, fault: Fault) {
   const succeeded = marked || exitCode === 0 || (await masterState(driver, job.id())) === 'succeeded';
   if (succeeded && !(marked && job.isRight(parts)))
     throw new Error(`WRONG OUTPUT: ${JSON.stringify(parts).slice(0, 200)}`);
-  if (/Shuffle: stock/.test(stderr)) throw new Error('it fell back');
+  if (/Shuffle: stock/.test(stderr) && !(scattered && fault.recomputes && TOO_LATE.test(stderr)))
+    throw new Error('it fell back');
   if (fault.recomputes && !job.started().some((attempt) => /_m_00000[01]_[1-9]/.test(attempt)))
     throw new Error('no map ran again');
   if (fault.mayFail?.test(stderr)) return;
@@ -78,7 +82,7 @@ export async function runTrial(driver: Driver, { fault, mode, seed, variant }: T
     const heal = await fault.strike?.({ driver, job, outageMs: fault.long ? LONG_OUTAGE_MS : 1000 + random() * 6000 });
     job.open();
     const healed = heal?.();
-    await withDeadline(HANG_MS, undefined, () => judge(driver, job, fault)).finally(() => healed);
+    await withDeadline(HANG_MS, undefined, () => judge(driver, job, fault, kind !== 'plain')).finally(() => healed);
     if (fault.disturbance && proxy.strikes === 0) throw new Error('the proxy never struck');
   } catch (error) {
     problem = `${messageOf(error)}\n${job.client.log()}`;
