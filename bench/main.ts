@@ -19,7 +19,11 @@ const list = (text: string): string[] => text.split(',');
 const command = new Command('npm run bench --')
   .option('--only <names>', `some of ${PARTS.join(',')}`, (text, earlier: string[] = []) => [...earlier, ...list(text)])
   .option('--runs <n>', 'runs of each variant', wholeNumber(1, 99), 3)
-  .option('--modes <names>', "the bridge's shuffles to time", list, ['auto', 'push', 'pull'])
+  .option('--modes <names>', "the bridge's shuffles to time; encrypted is auto with encryption", list, [
+    'auto',
+    'push',
+    'pull',
+  ])
   .option('--hadoop <version>', 'for the speed workloads', DEFAULT_VERSION)
   .option('--data <folder>', 'holds text/*.txt and lastfm/*.dat', packagePath('..', 'shared', 'data'))
   .option('--json', 'print every measurement as JSON')

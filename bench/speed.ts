@@ -98,6 +98,7 @@ export class SpeedBench {
 
   #command(variant: string): string[] {
     if (variant === 'stock default') return STOCK_STREAMING;
+    if (variant === 'encrypted') return ['streaming', '-D', 'mrbridge.encrypt=true'];
     if (variant !== 'stock tuned') return ['streaming', '-D', `mrbridge.shuffle=${variant}`];
     const site = readSiteFiles([join(this.#driver.settings['hadoop.conf'], 'mapred-site.xml')]);
     const heap = `mapred.child.java.opts=${site['mapred.child.java.opts'] ?? ''} -Xmx1g`;

@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:
 import { fileURLToPath } from 'node:url';
 import asc from 'assemblyscript/asc';
 import { build } from 'esbuild';
+import { tsImport } from 'tsx/esm/api';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 const forNode = {
@@ -31,6 +32,7 @@ rmSync('dist', { recursive: true, force: true });
 mkdirSync('dist');
 await buildKernel();
 await Promise.all([
+  tsImport('./build-java.ts', import.meta.url),
   // Everything here is two folders deep, which bridge/base/paths.ts relies on.
   build({
     ...forNode,

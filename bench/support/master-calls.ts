@@ -17,7 +17,9 @@ let lastReadAt = Number.NEGATIVE_INFINITY;
 
 async function total(driver: Driver): Promise<MasterCalls> {
   const query = 'jmx?qry=Hadoop:service=JobTracker,name=RpcDetailedActivity*';
-  const { beans } = JSON.parse((await getText(`${driver.service('jobtracker').web}${query}`, 20_000)) ?? '');
+  const { beans } = JSON.parse(
+    (await getText(`${driver.service('jobtracker').web}${query}`, { silenceMs: 20_000 })) ?? '',
+  );
   lastReadAt = performance.now();
   const counts = Object.entries<number>(beans[0]).filter(([name]) => name.endsWith('_num_ops'));
   const of = (tracker: boolean): number =>

@@ -15,7 +15,7 @@ async function main(): Promise<void> {
   let task: Task | undefined;
   let agent: MapAgent | undefined;
   for (let start = (await messages.next()).value as Message | undefined; start; start = await agent.run(messages)) {
-    task = new Task(formOf(start).as(AGENT.start), task?.connection);
+    task = new Task(formOf(start).as(AGENT.start), task);
     if (!task.start.isMap) return new ReduceAgent(task, writer).run(messages);
     agent = new MapAgent(task, writer, agent);
   }

@@ -38,7 +38,8 @@ export class MapAgent {
 
   /** It takes over the memory of the job's `previous` map, whose pages cost nothing to touch again. */
   constructor(task: Task, writer: MessageWriter, previous?: MapAgent) {
-    const { shuffle, mapBufferBytes, maxRecordBytes, compress } = task.assignment;
+    const { shuffle, compress } = task.assignment;
+    const { mapBufferBytes, maxRecordBytes } = task.buffers;
     this.#task = task;
     this.#writer = writer;
     const options = {

@@ -37,6 +37,8 @@ export const AGENT = {
   start: z.object({
     ...{ assignment: text, secrets: optionalText, conf: group(text), attempt: text, number, maps: number },
     ...{ host: text, startedAt: number, scratch: text, isMap: flag, rerun: flag, combines: flag },
+    /** The job's delegation token, on a cluster with Kerberos. */
+    hdfsToken: optionalText,
     /** Whether keys and values are Text. */
     text: flag,
     /** Which streams are plain lines: the mapper's output, a combiner's or reducer's input, the combiner's output. */

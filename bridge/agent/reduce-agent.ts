@@ -49,7 +49,7 @@ export class ReduceAgent {
     const task = this.#task;
     const writer = this.#writer;
     const store = new SortedRunStore({
-      budgetBytes: task.assignment.reduceBufferBytes,
+      budgetBytes: task.buffers.reduceBufferBytes,
       folder: task.start.scratch,
       order: task.dialect.order,
       key: task.assignment.shuffle.key,

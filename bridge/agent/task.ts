@@ -2,6 +2,7 @@ import { alsoTrust } from '../base/trust.ts';
 import { WebHdfs } from '../hadoop/hdfs/webhdfs.ts';
 import { parseAttempt } from '../hadoop/ids.ts';
 import { JobConf } from '../hadoop/job-conf.ts';
+import { loginByToken } from '../hadoop/web-login.ts';
 import { KafkaClient } from '../kafka/client.ts';
 import type { MessageLog, Partitions } from '../kafka/log.ts';
 import { type Dialect, dialectOf } from '../records/dialect.ts';
@@ -13,6 +14,7 @@ import { AutoTransport } from '../shuffle/transport/auto.ts';
 import { PullTransport } from '../shuffle/transport/pull.ts';
 import { PushTransport } from '../shuffle/transport/push.ts';
 import type { Transport } from '../shuffle/transport/transport.ts';
+import { type Buffers, fitBuffers, freeAddressSpace } from './memory.ts';
 import type { AgentMessage } from './protocol.ts';
 
 /** Two copies outlive one worker, which is all that a job's lifetime calls for. */
@@ -21,21 +23,24 @@ const MAX_REPLICATION = 2;
 /** One attempt, as the adapter's START message describes it. */
 export class Task {
   readonly assignment: Assignment;
+  readonly buffers: Buffers;
   readonly conf: JobConf;
   readonly dialect: Dialect;
   readonly start: AgentMessage<'start'>;
   readonly connection: MessageLog;
   readonly kafka: Partitions;
 
-  /** `connection` is that of an earlier attempt of the same job. */
-  constructor(start: AgentMessage<'start'>, connection?: MessageLog) {
+  /** `earlier` is an attempt of the same job, whose connection and memory this one takes over. */
+  constructor(start: AgentMessage<'start'>, earlier?: Task) {
     this.start = start;
     this.assignment = decodeAssignment(start.assignment, start.secrets);
     const { shuffle, topicSpec, kafka, authorities, retryTimeoutMs } = this.assignment;
+    const limits = this.assignment.limits[start.isMap ? 'map' : 'reduce'];
+    this.buffers = earlier?.buffers ?? fitBuffers(this.assignment, limits, freeAddressSpace(limits));
     alsoTrust(authorities);
     this.conf = new JobConf(Object.entries(start.conf), this.assignment);
     this.dialect = dialectOf(this.conf, shuffle.buckets);
-    this.connection = connection ?? new KafkaClient(kafka, retryTimeoutMs);
+    this.connection = earlier?.connection ?? new KafkaClient(kafka, retryTimeoutMs);
     const job = { job: parseAttempt(start.attempt)?.job ?? '', name: this.conf.get('mapred.job.name') ?? '' };
     this.kafka = topicSpec
       ? restoring(this.connection, shuffle, topicSpec, { type: 'submitted', ...job, maps: start.maps })
@@ -51,9 +56,10 @@ export class Task {
     const { shuffle, hdfsUrl, retryTimeoutMs, maxPushedSegmentBytes, pushBudgetBytes } = this.assignment;
     const least = this.conf.int('dfs.namenode.replication.min', this.conf.int('dfs.replication.min', 1));
     const replication = Math.max(least, Math.min(MAX_REPLICATION, this.conf.int('dfs.replication', MAX_REPLICATION)));
+    const login = this.start.hdfsToken ? loginByToken(this.start.hdfsToken) : undefined;
     const push = new PushTransport(this.kafka, shuffle);
     const pull = new PullTransport(
-      new WebHdfs({ url: hdfsUrl, user: shuffle.user }, retryTimeoutMs),
+      new WebHdfs({ url: hdfsUrl, user: shuffle.user, login }, retryTimeoutMs),
       shuffle,
       replication,
     );
@@ -61,7 +67,8 @@ export class Task {
     return new AutoTransport(push, pull, {
       maxPushedSegmentBytes,
       budgetBytes: pushBudgetBytes / Math.max(1, this.start.maps),
-      onRefusal: (reason) => console.error(`mrbridge: the rest of this map's output goes through HDFS. ${reason}`),
+      throttledMs: () => this.connection.throttledMs,
+      onRefusal: (reason) => console.error(`mrbridge: this map's output moves to the other store. ${reason}`),
     });
   }
 

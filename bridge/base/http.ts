@@ -11,6 +11,8 @@ export interface RequestOptions {
   signal?: AbortSignal;
 }
 
+export type Send = (url: URL, options: RequestOptions) => Promise<http.IncomingMessage>;
+
 /** A plain HTTP request. The built-in fetch takes longer to load than a small job's whole shuffle. */
 export function request(
   url: URL | string,
@@ -32,8 +34,11 @@ export async function bodyText(response: http.IncomingMessage): Promise<string> 
 }
 
 /** The body of a successful GET; undefined if the server says that there is no such thing. */
-export async function getText(url: URL | string, silenceMs = 5000): Promise<string | undefined> {
-  const response = await request(url, { silenceMs, headers: { accept: 'application/json, */*' } });
+export async function getText(
+  url: URL | string,
+  { silenceMs = 5000, headers, send = request }: Partial<RequestOptions> & { send?: Send } = {},
+): Promise<string | undefined> {
+  const response = await send(new URL(url), { silenceMs, headers: { accept: 'application/json, */*', ...headers } });
   const text = await bodyText(response);
   if (response.statusCode === 200) return text;
   if (response.statusCode === 404 || response.statusCode === 410) return undefined;

@@ -1,13 +1,11 @@
 import type { Command } from 'commander';
-import { messageOf } from '../base/errors.ts';
 import { defaultHome } from '../base/paths.ts';
 import { type AttachOptions, attach } from '../cluster/attach/attach.ts';
 import { adviceFor, type Change, pluginFits } from '../cluster/attach/changes.ts';
 import { anyFailed, type Finding } from '../cluster/doctor/finding.ts';
 import type { RunJob } from '../cluster/doctor/probe-jobs.ts';
 import { loadClusterSettings } from '../config/settings.ts';
-import { prepareToolkit } from '../hadoop/toolkit.ts';
-import type { HadoopProfile } from '../hadoop/versions.ts';
+import { javaParts } from '../hadoop/java-parts.ts';
 import type { JobEvent } from '../submit/events.ts';
 import type { JsonOption } from './options.ts';
 import { interruption, print, printJson, say, table } from './terminal.ts';
@@ -28,26 +26,18 @@ function formatFinding(finding: Finding): string {
   return finding.status.padEnd(STATUS_WIDTH) + finding.check.padEnd(CHECK_WIDTH) + indented;
 }
 
-/** The home is attached by now, so a missing JDK costs only the jar's path. */
-async function buildPlugin(profile: HadoopProfile): Promise<string | undefined> {
-  try {
-    return (await prepareToolkit(profile, say)).pluginJar;
-  } catch (error) {
-    say(`The scheduler plugin could not be built. ${messageOf(error)}`);
-    return undefined;
-  }
-}
-
 async function runAttach({ json, ...options }: AttachOptions & JsonOption): Promise<void> {
   const home = defaultHome();
-  const { conf, profile, settings } = await attach(home, options);
-  const pluginJar = pluginFits(conf) ? await buildPlugin(profile) : undefined;
-  const advice = adviceFor({ conf, home, pluginJar, settings: loadClusterSettings(home) });
+  const { conf, site, settings, notes } = await attach(home, options);
+  const pluginLack = pluginFits(conf) ? await site?.helper.ask('lack', 'plugin') : undefined;
+  const { pluginJar } = javaParts(conf.family);
+  const advice = adviceFor({ conf, home, pluginJar, pluginLack, settings: loadClusterSettings(home) });
+  advice.notes.unshift(...notes);
   if (json) return printJson({ home, settings, ...advice });
   const paragraphs = [
     `${home} is attached. Nothing on the cluster was changed.`,
     table(Object.entries(settings)),
-    'Jobs need only Node and a way to Kafka on the workers; "mrbridge doctor" checks both.\n' +
+    'Jobs need a way to Kafka from the workers; "mrbridge doctor" checks that and the rest.\n' +
       'The control plane is optional. To add it, make these changes in order.',
     ...advice.notes,
     ...advice.changes.map(formatChange),
@@ -98,12 +88,14 @@ export function addAttachCommands(program: Command): void {
   program
     .command('attach')
     .description('use a cluster that is already running, and print what its control plane would need')
-    .requiredOption('--conf <directory>', "a client's Hadoop configuration directory")
     .requiredOption('--kafka <host:port,...>', 'Kafka brokers that this machine and the workers can reach')
+    .option('--conf <directory>', "a client's configuration (default: HADOOP_CONF_DIR, or what hadoop reads)")
+    .option('--hadoop <command>', "the site's hadoop (default: on the PATH, or in HADOOP_HOME)")
+    .option('--streaming-jar <file>', "the site's Streaming jar (default: near that command)")
     .option('--id <name>', "names the cluster's topics; the same for all its users (default: derived from its HDFS)")
     .option('--daemon <host:port>', "the daemon's address, if it is not on this machine")
     .option('--json', 'print JSON')
-    .addHelpText('after', '\nExample:\n  mrbridge attach --conf /etc/hadoop/conf --kafka broker1:9092,broker2:9092')
+    .addHelpText('after', '\nExample:\n  mrbridge attach --kafka broker1:9092,broker2:9092')
     .action(runAttach);
   program
     .command('doctor')

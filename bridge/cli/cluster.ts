@@ -3,7 +3,7 @@ import { defaultHome } from '../base/paths.ts';
 import { formatSeconds } from '../base/units.ts';
 import { LocalCluster, type ServiceStatus } from '../cluster/local/cluster.ts';
 import { MAX_BROKERS, MAX_WORKERS } from '../cluster/local/layout.ts';
-import { PROFILES } from '../hadoop/versions.ts';
+import { TESTED_VERSIONS } from '../hadoop/versions.ts';
 import { type JsonOption, property, wholeNumber } from './options.ts';
 import { interruption, print, printJson, say, table } from './terminal.ts';
 
@@ -51,7 +51,7 @@ export function addClusterCommands(program: Command): void {
     .option('--workers <n>', 'DataNodes and TaskTrackers (default: as last time, or 1)', wholeNumber(1, MAX_WORKERS))
     .option(
       '--hadoop <version>',
-      `${PROFILES.map(({ version }) => version).join(', ')} (default: as last time, or 1.2.1)`,
+      `any release that Maven serves, such as ${TESTED_VERSIONS.join(', ')} (default: as last time, or 1.2.1)`,
     )
     .option('--brokers <n>', 'Kafka brokers (default: 1)', wholeNumber(1, MAX_BROKERS))
     .option('--broker-heap <mb>', 'heap of each broker (default: 512)', wholeNumber(64, 65_536))

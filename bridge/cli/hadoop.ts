@@ -1,31 +1,33 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
-import { basename } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import { BridgeError } from '../base/errors.ts';
+import { defaultHome } from '../base/paths.ts';
 import { MIB } from '../base/units.ts';
+import { variableOf } from '../config/schema.ts';
+import { loadClusterSettings } from '../config/settings.ts';
+import { LAUNCHER } from '../hadoop/installation.ts';
+import { runCommand } from './hadoop-commands.ts';
 import { runHadoopTool } from './hadoop-tool.ts';
-import { print } from './terminal.ts';
+import { print, say } from './terminal.ts';
 
-const HELP = `Usage: mrbridge-hadoop COMMAND, or mrbridge hadoop COMMAND
+const HELP = `Usage: mrbridge-hadoop [--config DIR] COMMAND, or mrbridge hadoop COMMAND
 
-Stands in for the hadoop program.
+Stands in for hadoop, and for hdfs, mapred and yarn if it is linked under those names.
 
-  jar JAR [ARGS]   run Hadoop Streaming through the bridge, or any other jar on Hadoop
+  streaming ARGS   run Hadoop Streaming through the bridge
+  jar JAR [ARGS]   the same for Streaming's jar; any other runs on Hadoop
   fs ARGS          the file system shell
   job ARGS         Hadoop's job client
-  version          the cluster's Hadoop version
+  classpath        Hadoop's class path
+  version          Hadoop's version
+
+Anything else goes to the site's own command, if one is attached.
 
 Example:
   mrbridge-hadoop jar hadoop-streaming.jar -input in -output out -mapper cat -reducer wc`;
 
-const FS_SHELL = 'org.apache.hadoop.fs.FsShell';
-const TOOLS = new Map([
-  ['fs', FS_SHELL],
-  ['dfs', FS_SHELL],
-  ['job', 'org.apache.hadoop.mapred.JobClient'],
-  ['queue', 'org.apache.hadoop.mapred.JobQueueClient'],
-  ['dfsadmin', 'org.apache.hadoop.hdfs.tools.DFSAdmin'],
-  ['fsck', 'org.apache.hadoop.hdfs.tools.DFSck'],
-]);
+const OTHER_NAMES = /^(hdfs|mapred|yarn)$/;
+const OPTIONS_WITH_VALUE = ['--config', '--loglevel', '--daemon', '--hosts', '--hostnames'];
 
 /**
  * Scripts name the jar where their old cluster kept it, so it need not exist. If it does, and is no empty placeholder,
@@ -37,19 +39,50 @@ function isStreamingJar(jar: string): boolean {
   return statSync(jar).size < 16 * MIB && readFileSync(jar).includes('org/apache/hadoop/streaming/StreamJob.class');
 }
 
-export async function hadoop([command, ...args]: string[]): Promise<number> {
+/** Makes this process read another configuration directory. Returns whether that is of another cluster. */
+async function useConf(directory: string): Promise<boolean> {
+  if (!existsSync(directory))
+    throw new BridgeError('BAD_CONFIG', `--config ${directory} does not exist. Check the path.`);
+  const attached = loadClusterSettings(defaultHome())['hadoop.conf'];
+  if (!existsSync(join(directory, 'core-site.xml'))) {
+    say(`${directory} has no core-site.xml, so ${attached} is read instead.`);
+    return false;
+  }
+  process.env[variableOf('hadoop.conf')] = directory;
+  const { readClusterConf } = await import('../cluster/attach/conf-directory.ts');
+  try {
+    const [given, own] = [directory, attached].map((each) => readClusterConf(each));
+    return given.master !== own.master || given.nameNode !== own.nameNode;
+  } catch {
+    // Such as one for local mode, or for Tez.
+    return true;
+  }
+}
+
+/** `calledAs` is the path by which the stand-in was started. */
+export async function hadoop(given: string[], calledAs = 'hadoop'): Promise<number> {
+  if (given.includes(LAUNCHER))
+    throw new BridgeError('BAD_CONFIG', "This hadoop is mrbridge's stand-in. Name the real one with --hadoop.");
+  const words = [...given];
+  const options: string[] = [];
+  let conf: string | undefined;
+  while (/^--(?!help$)/.test(words[0] ?? '')) {
+    const option = words.splice(0, OPTIONS_WITH_VALUE.includes(words[0]) ? 2 : 1);
+    if (option[0] === '--config') conf = option[1];
+    else options.push(...option);
+  }
+  const [command, ...args] = words;
   if (command === undefined || /^(-h|--?help)$/.test(command)) {
     print(HELP);
     return command === undefined ? 1 : 0;
   }
-  if (command === 'version') return runHadoopTool('org.apache.hadoop.util.VersionInfo', args, false);
-  if (command === 'jar' && isStreamingJar(args[0] ?? ''))
-    return (await import('./streaming.ts')).streaming(args.slice(1), true);
-  if (command === 'jar') return runHadoopTool('org.apache.hadoop.util.RunJar', args);
-  const mainClass = TOOLS.get(command) ?? (command.includes('.') ? command : undefined);
-  if (mainClass) return runHadoopTool(mainClass, args);
-  throw new BridgeError(
-    'UNSUPPORTED',
-    `There is no hadoop command "${command}" here. Use jar, version, ${[...TOOLS.keys()].join(', ')} or a class name.`,
-  );
+  const elsewhere = conf !== undefined && (await useConf(resolve(conf)));
+  const job = command === 'streaming' ? args : command === 'jar' && isStreamingJar(args[0] ?? '') && args.slice(1);
+  if (job && !elsewhere) return (await import('./streaming.ts')).streaming(job, true);
+  if (job) {
+    say(`Shuffle: stock (${conf} is not for the attached cluster's MapReduce)`);
+    return runHadoopTool('org.apache.hadoop.streaming.HadoopStreaming', job, false);
+  }
+  const name = OTHER_NAMES.exec(basename(calledAs))?.[0] ?? 'hadoop';
+  return runCommand(loadClusterSettings(defaultHome()), { name, options, command, args, elsewhere });
 }

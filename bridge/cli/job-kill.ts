@@ -1,7 +1,7 @@
 import { pause } from '../base/waiting.ts';
+import { hadoopClient } from '../config/hadoop.ts';
 import type { Settings } from '../config/schema.ts';
 import type { Master } from '../hadoop/master.ts';
-import { hadoopClient } from './hadoop-tool.ts';
 import { unknownJob } from './job-source.ts';
 import { say } from './terminal.ts';
 
@@ -13,7 +13,7 @@ export async function killJob(settings: Settings, master: Master, job: string, r
   let state = await master.stateOf(job);
   if (state === 'unknown' && !recorded) throw unknownJob(job);
   if (state !== 'running') return say(`${job} has already ended${state === 'unknown' ? '' : `: ${state}`}.`);
-  await master.kill(job, () => hadoopClient(settings));
+  await master.kill(job, () => hadoopClient(settings, say));
   for (const deadline = Date.now() + END_MS; state === 'running' && Date.now() < deadline; ) {
     await pause(POLL_MS);
     state = await master.stateOf(job);

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { BridgeError, messageOf } from '../base/errors.ts';
 import { getText } from '../base/http.ts';
+import { knownToken } from '../config/daemon-token.ts';
 import type { Settings } from '../config/schema.ts';
 import type { JobState, Master } from '../hadoop/master.ts';
 import { analyse } from '../history/analysis.ts';
@@ -68,10 +69,11 @@ export class JobSource {
 
   /** Undefined for a job that no daemon has seen. */
   async recorded(job: string): Promise<Found | undefined> {
-    const { overview, settings } = this.#parts;
+    const { home, overview, settings } = this.#parts;
+    const headers = { authorization: `Bearer ${knownToken(home, settings)}` };
     const url = `http://${settings['daemon.address']}/api/v1/jobs/${job}`;
     // The daemon may have gone since it gave its overview.
-    const text = overview && (await getText(url).catch(() => undefined));
+    const text = overview && (await getText(url, { headers }).catch(() => undefined));
     if (text) {
       const view: JobView = JSON.parse(text);
       return { view, summary: { ...summaryOf(view.record, view.live), source: 'daemon' } };

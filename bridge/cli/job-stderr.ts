@@ -1,10 +1,10 @@
 import { BridgeError, messageOf } from '../base/errors.ts';
 import { counted } from '../base/format.ts';
 import { KIB } from '../base/units.ts';
+import { hadoopClient } from '../config/hadoop.ts';
 import type { Settings } from '../config/schema.ts';
 import type { Attempt, Master } from '../hadoop/master.ts';
 import type { JobRecord } from '../history/job-record.ts';
-import { hadoopClient } from './hadoop-tool.ts';
 import { print, say } from './terminal.ts';
 
 export interface StderrRequest {
@@ -57,7 +57,7 @@ export async function showStderr(
   master: Master,
   { job, attempt, tailKib, record }: StderrRequest,
 ): Promise<void> {
-  const found = await master.attemptsOf(job, () => hadoopClient(settings));
+  const found = await master.attemptsOf(job, () => hadoopClient(settings, say));
   for (const web of found.silent)
     say(`The worker at ${new URL(web).host} does not answer, so its attempts are missing.`);
   const attempts = mergeAttempts(record, found.attempts);

@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { BridgeError } from '../base/errors.ts';
 import { defaultHome, packagePath } from '../base/paths.ts';
-import { connectMaster } from '../config/master.ts';
+import { connectMaster } from '../config/hadoop.ts';
 import type { Settings } from '../config/schema.ts';
 import { loadClusterSettings } from '../config/settings.ts';
 import { htmlReport, textReport } from '../dashboard/report.ts';

@@ -5,7 +5,7 @@ import { say } from './terminal.ts';
 async function dispatch(args: string[]): Promise<number> {
   const [command, ...rest] = args;
   if (command === 'streaming') return (await import('./streaming.ts')).streaming(rest, false);
-  if (command === 'hadoop') return (await import('./hadoop.ts')).hadoop(rest);
+  if (command === 'hadoop') return (await import('./hadoop.ts')).hadoop(rest, process.argv[1]);
   if (command === 'fs')
     return (await import('./hadoop.ts')).hadoop(['fs', ...(rest[0] === '--help' ? ['-help'] : rest)]);
   return (await import('./program.ts')).runProgram(args);

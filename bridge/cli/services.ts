@@ -6,7 +6,7 @@ import { defaultHome } from '../base/paths.ts';
 import { askDaemon, daemonService } from '../cluster/control-plane.ts';
 import { Processes } from '../cluster/processes.ts';
 import { startService } from '../cluster/service.ts';
-import { connectMaster } from '../config/master.ts';
+import { connectMaster, useDaemonKeytab } from '../config/hadoop.ts';
 import type { Settings } from '../config/schema.ts';
 import { loadClusterSettings } from '../config/settings.ts';
 import type { Overview } from '../history/views.ts';
@@ -79,6 +79,7 @@ async function sweepOnce(): Promise<void> {
     import('../shuffle/storage.ts'),
     import('../shuffle/cleaner.ts'),
   ]);
+  useDaemonKeytab(settings);
   const storage = new ShuffleStorage(settings);
   const sweeper = new Sweeper({ storage, cleaner: new Cleaner(storage, connectMaster(settings)), clock: systemClock });
   const { removed, faults } = await sweeper.sweep().finally(() => storage.close());

@@ -23,7 +23,14 @@ export interface ClusterFile {
   local?: LocalShape;
 }
 
-const FORMAT = 1;
+const FORMATS = [1, 2];
+/** What format 2 has added, beside lists of addresses. A file that uses none of it can be read by every release. */
+const ADDED = ['hadoop.command', 'hadoop.kerberos', 'hadoop.tls.ca', 'history.url'] as const;
+
+function formatOf({ settings }: ClusterFile): number {
+  const listed = `${settings['hdfs.url']}${settings['resourcemanager.url']}`.includes(',');
+  return listed || ADDED.some((name) => name in settings) ? 2 : 1;
+}
 
 export function readClusterFile(home: string): ClusterFile | undefined {
   const file = join(home, 'cluster.json');
@@ -36,12 +43,18 @@ export function readClusterFile(home: string): ClusterFile | undefined {
     const next = 'Remove it, then run "mrbridge cluster up" or "mrbridge attach" again.';
     throw new BridgeError('BAD_FORMAT', `${file} is damaged: ${messageOf(error)}. ${next}`);
   }
-  if (stored?.format !== FORMAT) {
-    throw new BridgeError('UNSUPPORTED', `${file} has format ${stored?.format}, not ${FORMAT}. Upgrade mrbridge.`);
+  if (!FORMATS.includes(stored?.format)) {
+    throw new BridgeError(
+      'UNSUPPORTED',
+      `${file} has format ${stored?.format}, not ${FORMATS.join(' or ')}. Upgrade mrbridge.`,
+    );
   }
   return stored;
 }
 
 export function writeClusterFile(home: string, content: ClusterFile): void {
-  writeAtomically(join(home, 'cluster.json'), `${JSON.stringify({ format: FORMAT, ...content }, null, 2)}\n`);
+  writeAtomically(
+    join(home, 'cluster.json'),
+    `${JSON.stringify({ format: formatOf(content), ...content }, null, 2)}\n`,
+  );
 }

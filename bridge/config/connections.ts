@@ -39,9 +39,19 @@ export function controlKafkaOptions(settings: Settings): KafkaOptions {
   return { ...kafkaOptions(settings), clientId: 'mrbridge-control' };
 }
 
-/** The directory in HDFS that holds one folder for each of this cluster's shuffles. */
-export function shufflesDirectory(settings: Settings): string {
-  return `${settings['hdfs.directory'].replace(/\/$/, '')}/${settings['cluster.id']}`;
+/** Under a name for each user, so that a broker's default quota applies to each of them apart. */
+export function jobKafkaOptions(settings: Settings, user: string): KafkaOptions {
+  return { ...kafkaOptions(settings), clientId: `mrbridge-user-${user}` };
+}
+
+/** Stands for each user's name in `hdfs.directory`. */
+export const ANY_USER = '{user}';
+
+/** The directory in HDFS that holds one folder for each of this cluster's shuffles, or for each of one user's. */
+export function shufflesDirectory(settings: Settings, user = ANY_USER): string {
+  // A name that came through Kafka must not lead out of the directory.
+  const directory = settings['hdfs.directory'].replaceAll(ANY_USER, () => user.replace(/\/|^\.*$/g, '_'));
+  return `${directory.replace(/\/$/, '')}/${settings['cluster.id']}`;
 }
 
 /** Equal for two processes that would look for a shuffle in the same places. */

@@ -31,9 +31,17 @@ function setting<T>(kind: Kind<T>, fallback: string, meaning: string): Setting<T
 }
 
 const flag: Kind<boolean> = { type: z.stringbool(), expects: 'true or false' };
+const flagOrAuto: Kind<boolean | 'auto'> = {
+  type: z.union([flag.type, oneOf('auto').type]),
+  expects: 'true, false or auto',
+};
 const text: Kind<string> = { type: z.string(), expects: 'text' };
 const address = matching(/^$|^[\w.:[\]-]+:\d{1,5}$/, 'host:port');
 const url = matching(/^$|^https?:\/\/\S+$/, 'an http or https URL');
+const urls = matching(
+  /^$|^https?:\/\/[^\s,]+(,https?:\/\/[^\s,]+)*$/,
+  'an http or https URL, or several separated by commas',
+);
 const addresses: Kind<string[]> = {
   type: z.pipe(
     z.string().check(z.regex(/^([\w.:[\]-]+:\d{1,5}([\s,;]+|$))*$/)),
@@ -59,7 +67,11 @@ export const SCHEMA = {
   ),
   'retry.timeout.seconds': setting(whole(1, 3600), '75', 'How long a job waits for Kafka or HDFS to come back'),
   node: setting(text, 'node', 'The Node executable on the workers'),
-  'node.ship': setting(flag, 'false', "Send the client's Node executable with each job, for workers that have none"),
+  'node.ship': setting(
+    flagOrAuto,
+    'false',
+    "Run the client's Node on the workers; auto, only on those without their own",
+  ),
   'kafka.brokers': setting(addresses, '', 'The brokers to start from'),
   'kafka.topic': setting(matching(/^[\w.-]{0,249}$/, 'a topic name'), '', 'An existing topic to use, not one per job'),
   'kafka.retention.hours': setting(whole(1, 8760), '168', "How long Kafka keeps a job's topic that nobody removed"),
@@ -71,19 +83,34 @@ export const SCHEMA = {
   'kafka.sasl.mechanism': setting(oneOf('none', 'plain', 'scram-sha-256', 'scram-sha-512'), 'none', 'How to log in'),
   'kafka.sasl.username': setting(text, '', 'The Kafka user'),
   'kafka.sasl.password': setting(text, '', 'Its password; never accepted with -D'),
-  'hdfs.url': setting(url, '', "The NameNode's WebHDFS address"),
+  'hdfs.url': setting(urls, '', "The NameNodes' WebHDFS addresses"),
   'hdfs.directory': setting(
-    matching(/^(\/[\w-][\w.-]*)+\/?$/, 'an absolute path of letters, digits and ._-'),
+    matching(
+      /^(\/(\.?[\w-][\w.-]*|\{user\}))+\/?$/,
+      'an absolute path of letters, digits and ._-, in which one folder may be {user}',
+    ),
     '/tmp/mrbridge',
     'Where pulled segments are kept while their job runs',
   ),
   'cluster.id': setting(matching(/^[\w-]{0,64}$/, 'letters, digits, _ and -'), '', "Names this cluster's topics"),
   'hadoop.version': setting(text, '', 'The Hadoop version of the cluster'),
   'hadoop.conf': setting(text, '', 'The Hadoop configuration directory'),
+  'hadoop.command': setting(text, '', "The site's `hadoop`; without one, Maven fetches that version"),
+  'hadoop.streaming.jar': setting(text, '', "The site's Streaming jar, if it is not found near that command"),
+  'hadoop.kerberos': setting(flag, 'false', 'Whether the cluster uses Kerberos'),
+  'hadoop.tls.ca': setting(text, '', "A PEM file of further authorities to trust for Hadoop's web servers"),
   jobtracker: setting(address, '', "The JobTracker's IPC address"),
-  'resourcemanager.url': setting(url, '', "The ResourceManager's web address, on Hadoop 3"),
+  'resourcemanager.url': setting(urls, '', "The ResourceManagers' web addresses, on YARN"),
+  'history.url': setting(url, '', "The history server's web address, on YARN"),
   'daemon.address': setting(address, '127.0.0.1:8470', 'Where the daemon serves its dashboard and API'),
   'daemon.hosts': setting(text, '', 'Other names by which the daemon may be reached, separated by commas'),
+  'daemon.token': setting(
+    matching(/^[!-~]*$/, 'ASCII with no spaces'),
+    '',
+    "What shows jobs' keys and diagnoses; never accepted with -D",
+  ),
+  'daemon.principal': setting(text, '', 'The Kerberos principal of the daemon'),
+  'daemon.keytab': setting(text, '', 'Its keytab'),
   'plugin.address': setting(address, '127.0.0.1:8471', 'Where the daemon listens for the scheduler plugin'),
   'relay.address': setting(address, '127.0.0.1:8472', 'Where a relay listens for its TaskTracker'),
   'journal.days': setting(whole(1, 3650), '30', 'How long the journal keeps an ended job'),
@@ -97,7 +124,7 @@ export type SettingValues = Partial<Record<SettingName, string>>;
 export const ALIASES = new Map<string, SettingName>([['patience.seconds', 'retry.timeout.seconds']]);
 
 export const PREFIX = 'mrbridge.';
-export const SECRET: SettingName = 'kafka.sasl.password';
+export const SECRETS: readonly string[] = ['kafka.sasl.password', 'daemon.token'] satisfies SettingName[];
 
 export function variableOf(name: string): string {
   return (PREFIX + name).toUpperCase().replaceAll('.', '_');

@@ -3,7 +3,16 @@ import { closest, distance } from 'fastest-levenshtein';
 import { BridgeError } from '../base/errors.ts';
 import { readIfPresent } from '../base/files.ts';
 import { readClusterFile } from './cluster-file.ts';
-import { ALIASES, PREFIX, SCHEMA, SECRET, type SettingName, type Settings, variableOf } from './schema.ts';
+import {
+  ALIASES,
+  PREFIX,
+  SCHEMA,
+  SECRETS,
+  type SettingName,
+  type Settings,
+  type SettingValues,
+  variableOf,
+} from './schema.ts';
 
 /** One value, with where it came from. */
 interface Given {
@@ -26,9 +35,10 @@ function apply(settings: Settings, given: Given[]): Settings {
       throw new BridgeError('BAD_CONFIG', `${source}: there is no setting ${PREFIX}${name}. ${hint}`);
     }
     const { type, expects } = SCHEMA[setting as SettingName];
-    const parsed = type.safeParse(name === SECRET ? value : value.trim());
+    const parsed = type.safeParse(SECRETS.includes(name) ? value : value.trim());
     if (!parsed.success) {
-      throw new BridgeError('BAD_CONFIG', `${source}: ${PREFIX}${name} cannot be "${value}". Use ${expects}.`);
+      const shown = SECRETS.includes(name) ? 'that' : `"${value}"`;
+      throw new BridgeError('BAD_CONFIG', `${source}: ${PREFIX}${name} cannot be ${shown}. Use ${expects}.`);
     }
     result[setting] = parsed.data;
   }
@@ -60,8 +70,12 @@ function fromEnvironment(environment: NodeJS.ProcessEnv): Given[] {
 }
 
 /** In rising precedence: the defaults, the cluster's own file, the user's file, the environment. */
-export function loadSettings(home: string, environment: NodeJS.ProcessEnv = process.env): Settings {
-  const cluster = Object.entries(readClusterFile(home)?.settings ?? {});
+export function loadSettings(
+  home: string,
+  environment: NodeJS.ProcessEnv = process.env,
+  stored: SettingValues = readClusterFile(home)?.settings ?? {},
+): Settings {
+  const cluster = Object.entries(stored);
   return apply({} as Settings, [
     ...NAMES.map((name) => ({ name, value: SCHEMA[name].fallback, source: 'default' })),
     ...cluster.map(([name, value]) => ({ name, value, source: join(home, 'cluster.json') })),
@@ -75,8 +89,9 @@ export function withJobProperties(settings: Settings, properties: Iterable<[stri
   const given = [...properties]
     .filter(([name]) => name.toLowerCase().startsWith(PREFIX))
     .map(([name, value]) => ({ name: name.slice(PREFIX.length).toLowerCase(), value, source: `-D ${name}` }));
-  if (given.some(({ name }) => name === SECRET)) {
-    const next = `Put it in ${SETTINGS_FILE} or ${variableOf(SECRET)}.`;
+  const secret = given.find(({ name }) => SECRETS.includes(name));
+  if (secret) {
+    const next = `Put it in ${SETTINGS_FILE} or ${variableOf(secret.name)}.`;
     throw new BridgeError(
       'BAD_CONFIG',
       `A password given with -D would be readable in the job's configuration. ${next}`,

@@ -18,10 +18,13 @@ import { SHUFFLE_ID } from '../shuffle/messages.ts';
 import type { JobSession } from './job-session.ts';
 import type { Metrics } from './metrics.ts';
 import { hostCheck } from './own-hosts.ts';
+import { bearsToken, withoutUserData } from './privacy.ts';
 import type { Sessions } from './sessions.ts';
 
 export interface ApiParts {
   settings: Settings;
+  /** What a request must bear to be shown jobs' data. */
+  token: string;
   sessions: Sessions;
   journal: Journal;
   metrics: Metrics;
@@ -103,12 +106,13 @@ async function streamLive(session: JobSession, response: ServerResponse): Promis
   response.end();
 }
 
-function routesOf({ settings, sessions, journal, metrics, readings, ready }: ApiParts): Record<string, Handler> {
-  const viewOf = (job: string): JobView => {
+function routesOf({ settings, token, sessions, journal, metrics, readings, ready }: ApiParts): Record<string, Handler> {
+  const viewOf = (job: string, request: IncomingMessage): JobView => {
     const session = sessions.get(job);
     const file = session ? undefined : journal.find(job);
-    const record = session?.record ?? (file && readRecord(file));
-    if (!record) throw new BridgeError('NOT_FOUND', `There is no ${job} in the journal.`);
+    const whole = session?.record ?? (file && readRecord(file));
+    if (!whole) throw new BridgeError('NOT_FOUND', `There is no ${job} in the journal.`);
+    const record = bearsToken(request, token) ? whole : withoutUserData(whole);
     return { record, live: session?.live(), analysis: analyse(record, Date.now()) };
   };
   // An ended job's file does not change, so each is read once.
@@ -142,7 +146,7 @@ function routesOf({ settings, sessions, journal, metrics, readings, ready }: Api
       response.setHeader('content-type', metrics.registry.contentType).end(await metrics.registry.metrics());
     },
     'GET /api/v1/overview': overview,
-    'GET /api/v1/jobs/:job': (_request, _response, job) => viewOf(job),
+    'GET /api/v1/jobs/:job': (request, _response, job) => viewOf(job, request),
     'GET /api/v1/jobs/:job/live': (_, response, job) => {
       const session = sessions.get(job);
       if (!session) throw new BridgeError('NOT_FOUND', `${job} is not running.`);
@@ -162,7 +166,7 @@ function routesOf({ settings, sessions, journal, metrics, readings, ready }: Api
       // The master is asked: a client's word is not enough to remove a job's data.
       const session = sessions.get(job);
       if (session) await sessions.check(session);
-      return { cleaned: viewOf(job).record.cleaned, places: storagePlaces(settings) };
+      return { cleaned: viewOf(job, request).record.cleaned, places: storagePlaces(settings) };
     },
   };
 }

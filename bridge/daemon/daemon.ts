@@ -5,7 +5,8 @@ import type { Logger } from '../base/logger.ts';
 import { sum } from '../base/units.ts';
 import { backOff, pause, retry, until } from '../base/waiting.ts';
 import { controlKafkaOptions } from '../config/connections.ts';
-import { connectMaster } from '../config/master.ts';
+import { requiredToken } from '../config/daemon-token.ts';
+import { connectMaster, hadoopUser, useDaemonKeytab } from '../config/hadoop.ts';
 import type { Settings } from '../config/schema.ts';
 import { ControlTopics } from '../control/topics.ts';
 import { familyOf } from '../hadoop/versions.ts';
@@ -42,6 +43,9 @@ export async function runDaemon(home: string, settings: Settings, log: Logger, s
   stop.addEventListener('abort', () => ending.abort());
   const { signal } = ending;
 
+  useDaemonKeytab(settings);
+  // A login that cannot work should stop the daemon now, not leave it unable to clean up.
+  await hadoopUser(settings);
   const connect = connectTo(controlKafkaOptions(settings));
   const topics = new ControlTopics(settings['cluster.id'], settings['kafka.replicas']);
   const storage = new ShuffleStorage(settings, connect);
@@ -124,7 +128,16 @@ export async function runDaemon(home: string, settings: Settings, log: Logger, s
   let resumed = false;
   const api = await bound(
     'daemon.address',
-    serveApi({ settings, sessions, journal, metrics, readings, ready, resumed: () => resumed }),
+    serveApi({
+      settings,
+      token: requiredToken(home, settings),
+      sessions,
+      journal,
+      metrics,
+      readings,
+      ready,
+      resumed: () => resumed,
+    }),
   );
   try {
     const worthRetrying = (error: unknown): boolean => {

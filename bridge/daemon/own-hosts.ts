@@ -12,7 +12,7 @@ function hostIn(address: string): string {
 
 /** Refuses a request for a name that is not the daemon's: a page elsewhere may have had its own name pointed here. */
 export function hostCheck(settings: Settings): (request: Pick<IncomingMessage, 'headers' | 'socket'>) => Promise<void> {
-  const named = [settings['daemon.address'], settings.jobtracker, settings['resourcemanager.url']];
+  const named = [settings['daemon.address'], settings.jobtracker, ...settings['resourcemanager.url'].split(',')];
   const own = new Set(['localhost', hostname(), ...named, ...settings['daemon.hosts'].split(/[\s,;]+/)].map(hostIn));
   own.delete('');
   const reverseNames = new Map<string, Promise<string | undefined>>();

@@ -1,14 +1,13 @@
 import type { Clock } from '../base/clock.ts';
 import { messageOf } from '../base/errors.ts';
 import { mapLimited } from '../base/waiting.ts';
-import { currentUser } from '../config/connections.ts';
-import { listDirectory } from '../hadoop/hdfs/directories.ts';
 import type { JobFacts } from '../history/job-record.ts';
 import { type Cleaner, isRefusal } from '../shuffle/cleaner.ts';
 import { SHUFFLE_ID, type Shuffle } from '../shuffle/messages.ts';
-import type { ShuffleStorage } from '../shuffle/storage.ts';
+import type { Folder, ShuffleStorage } from '../shuffle/storage.ts';
 
 const AT_ONCE = 4;
+const USERS_PER_SWEEP = 100;
 /** How long a shuffle is left alone after Kafka or HDFS has refused to remove it. */
 const REFUSED_MS = 3_600_000;
 
@@ -32,6 +31,7 @@ export interface Swept {
 export class Sweeper {
   readonly #parts: SweeperParts;
   readonly #refusedAt = new Map<string, number>();
+  #usersDue: string[] = [];
 
   constructor(parts: SweeperParts) {
     this.#parts = parts;
@@ -45,13 +45,14 @@ export class Sweeper {
       return [];
     };
     // Folders are listed first: a shuffle gets its topic and folder together, so one that starts now is not half seen.
-    const folders = await listDirectory(storage.hdfs(currentUser()), storage.directory).catch(note);
+    const folders = await this.#folders(note).catch(note);
+    const owners = new Map(folders.map(({ id, owner }) => [id, owner]));
     const withTopics = new Set(await storage.idsInKafka());
     for (const [id, at] of this.#refusedAt) if (clock.now() - at > REFUSED_MS) this.#refusedAt.delete(id);
-    const ids = [...new Set([...withTopics, ...folders.map(({ name }) => name)])];
+    const ids = [...new Set([...withTopics, ...owners.keys()])];
     const due = ids.filter((id) => SHUFFLE_ID.test(id) && !isOwned?.(id) && !this.#refusedAt.has(id));
     const gone = await mapLimited(due, AT_ONCE, (id) =>
-      this.#sweepOne(id, withTopics.has(id)).catch((error) => {
+      this.#sweepOne(id, withTopics.has(id), owners.get(id)).catch((error) => {
         if (isRefusal(error)) this.#refusedAt.set(id, clock.now());
         note(error);
         return false;
@@ -61,9 +62,19 @@ export class Sweeper {
     return swept;
   }
 
-  async #sweepOne(id: string, hasTopic: boolean): Promise<boolean> {
+  /** Where each user has a directory, a sweep looks in its own and in the next few others'. */
+  async #folders(note: (error: unknown) => never[]): Promise<Folder[]> {
+    const { storage } = this.#parts;
+    const own = await storage.folders();
+    if (this.#usersDue.length === 0) this.#usersDue = await storage.users().catch(note);
+    const inOthers = (user: string): Promise<Folder[]> =>
+      storage.folders(user).catch((error) => (isRefusal(error) ? [] : note(error)));
+    return own.concat(...(await mapLimited(this.#usersDue.splice(0, USERS_PER_SWEEP), AT_ONCE, inOthers)));
+  }
+
+  async #sweepOne(id: string, hasTopic: boolean, owner: string | undefined): Promise<boolean> {
     const { cleaner, adopt } = this.#parts;
-    const remains = await cleaner.inspect(id, hasTopic);
+    const remains = await cleaner.inspect(id, hasTopic, owner);
     if (await cleaner.removeIfOver(remains)) return true;
     const { shuffle, submitted } = remains.heading ?? {};
     if (shuffle?.id === id && submitted)

@@ -9,10 +9,23 @@ export const CLIENT = {
   /** What Hadoop printed on stdout, in base64. */
   printed: z.object({ bytes: text }),
   failure: z.object({ error: text, trace: text, exit: number }),
-  /** The job as Streaming has parsed it, with its -file arguments. `elsewhere` is for another cluster's master. */
-  parsed: z.object({ output: optionalText, elsewhere: flag, file: group(text), conf: group(text) }),
-  /** From Node. `handOver` leaves the whole job to Hadoop's own client. `consulted` are names, with spaces. */
-  instructions: z.object({ handOver: flag, adapter: flag, secrets: optionalText, consulted: text, swap: group(text) }),
+  /**
+   * The job as Streaming has parsed it, with its -file arguments. `elsewhere` is for another cluster's master, and
+   * `lack` names what the bridge needs and this Hadoop does not have.
+   */
+  parsed: z.object({ output: optionalText, lack: optionalText, elsewhere: flag, file: group(text), conf: group(text) }),
+  /**
+   * From Node. `handOver` leaves the whole job to Hadoop's own client. `consulted` are names, with spaces. `node` is
+   * an executable to ship.
+   */
+  instructions: z.object({
+    handOver: flag,
+    adapter: flag,
+    secrets: optionalText,
+    node: optionalText,
+    consulted: text,
+    swap: group(text),
+  }),
   submitted: z.object({ job: text, name: text, url: optionalText, maps: number }),
   /** From Node. Each is answered by the message that it names, or by a failure. */
   question: z.object({
@@ -39,6 +52,19 @@ export const CLIENT = {
   kill: z.object({}),
   /** The output folder that the job made has been removed. */
   discard: z.object({}),
+  /** From Node to Helper.java, which gives an answer or a failure. */
+  inquiry: z.object({
+    ask: z.enum([
+      // Hadoop's version and Java's; what a `job` or the `plugin` would miss; the certificates that the site trusts.
+      ...(['build', 'lack', 'authorities'] as const),
+      // Who has logged in; a SPNEGO token for a host.
+      ...(['user', 'negotiate'] as const),
+      // For a JobTracker, whose IPC Node cannot speak under Kerberos.
+      ...(['workers', 'system', 'unfinished', 'state', 'kill'] as const),
+    ]),
+    about: text,
+  }),
+  answer: z.object({ text }),
 };
 
 export type ClientMessage<Name extends keyof typeof CLIENT> = z.output<(typeof CLIENT)[Name]>;

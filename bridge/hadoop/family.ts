@@ -1,6 +1,13 @@
+import type { JobConf } from './job-conf.ts';
 import type { LocalRecipe } from './local-recipe.ts';
-import type { Master } from './master.ts';
+import type { Master, MasterOptions } from './master.ts';
 import type { Lookup, SiteAddresses } from './site-addresses.ts';
+
+/** What a task may use, its JVM and every child process included, in bytes. Absent where nothing enforces it. */
+export interface MemoryLimits {
+  physical?: number;
+  virtual?: number;
+}
 
 /** All in which the two families of Hadoop differ. Other code asks for what it needs, never which family it has. */
 export interface Family {
@@ -33,8 +40,13 @@ export interface Family {
   /** What makes the submitter's JVM, and a bridge task's, start sooner. */
   clientJvmFlags: string[];
   taskJvmFlags: string[];
+  /** The main class of its `fs` command. */
+  fileShell: string;
   local: LocalRecipe;
-  /** Undefined if the site files name no cluster of this family. */
-  addressesIn(get: Lookup, nameNode: string): SiteAddresses | undefined;
-  connect(master: string, user: string): Master;
+  memoryLimits(conf: JobConf, stage: 'map' | 'reduce'): MemoryLimits;
+  /** Why the adapter could not run in this job's tasks, if there is a reason that only this family has. */
+  obstacleIn(conf: JobConf): string | undefined;
+  /** Undefined if the site files name no cluster of this family. `version` decides defaults, and may be empty. */
+  addressesIn(get: Lookup, nameNode: string, version: string): SiteAddresses | undefined;
+  connect(master: string, user: string, options?: MasterOptions): Master;
 }

@@ -1,5 +1,3 @@
-import type { Family } from './family.ts';
-
 /** Hadoop 1 property names, each with the name that Hadoop 2 gave it, less the leading `mapreduce.`. */
 const NEW_NAMES: Record<string, string> = {
   'io.sort.factor': 'task.io.sort.factor',
@@ -58,14 +56,19 @@ export class JobConf {
   readonly consulted = new Set<string>();
   readonly #knowsNewNames: boolean;
 
-  constructor(properties: Iterable<[string, string]>, { knowsNewNames }: Pick<Family, 'knowsNewNames'>) {
+  constructor(properties: Iterable<[string, string]>, { knowsNewNames }: { knowsNewNames: boolean }) {
     this.properties = new Map(properties);
     this.#knowsNewNames = knowsNewNames;
   }
 
+  /** The name as this Hadoop prefers it. */
+  spelling(name: string): string {
+    return (this.#knowsNewNames && RENAMED.get(name)) || name;
+  }
+
   /** An empty value counts as unset, since job.xml does not carry it to the tasks. */
   get(name: string): string | undefined {
-    this.consulted.add((this.#knowsNewNames && RENAMED.get(name)) || name);
+    this.consulted.add(this.spelling(name));
     const spellings = this.#knowsNewNames ? [RENAMED.get(name), name, OLD_NAMES.get(name)] : [name];
     return spellings.map((spelling) => spelling && this.properties.get(spelling)).find(Boolean);
   }

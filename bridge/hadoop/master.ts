@@ -1,4 +1,7 @@
 import { BridgeError } from '../base/errors.ts';
+import type { HadoopClient } from './client.ts';
+import type { Helper } from './helper.ts';
+import type { WebLogin } from './web-login.ts';
 
 export type JobEnd = 'succeeded' | 'failed' | 'killed';
 /** `unknown` is a job that the master has never heard of, or has lost in a restart. */
@@ -24,8 +27,15 @@ export type LogName = 'stderr' | 'stdout' | 'syslog';
 /** Which bytes of a log: so many from its start, or from its end. */
 export type LogRange = { first: number } | { last: number };
 
-/** The command line of a Hadoop client, up to its main class. It is asked for only where a JVM is needed. */
-export type ClientCommand = () => Promise<string[]>;
+/** It is asked for only where a JVM is needed. */
+export type ClientCommand = () => Promise<HadoopClient>;
+
+/** What a master may need beyond its address and a user's name. */
+export interface MasterOptions {
+  kerberos?: { helper: Helper; login: WebLogin };
+  /** The history server's web address. */
+  history?: string;
+}
 
 /** The JobTracker or the ResourceManager, and the logs on its workers. */
 export interface Master {
@@ -47,8 +57,8 @@ export interface Master {
 export const MASTER_ANSWER_MS = 10_000;
 
 export function needsKerberos(who: string): BridgeError {
-  const next = 'Use a cluster with hadoop.security.authentication=simple.';
-  return new BridgeError('UNSUPPORTED', `${who} requires Kerberos, which mrbridge does not support. ${next}`);
+  const next = 'Run "mrbridge attach" with site files that say so.';
+  return new BridgeError('UNSUPPORTED', `${who} requires Kerberos, and this home is not set up for that. ${next}`);
 }
 
 /** Drops the JVM's and Hadoop's own chatter, which is not the program's. */

@@ -4,10 +4,12 @@ import { BridgeError } from '../base/errors.ts';
 export type Lookup = (...spellings: string[]) => string | undefined;
 
 export interface SiteAddresses {
-  /** A URL without a path. */
+  /** A URL without a path. Under HA it is a list with commas, and so is `master`. */
   nameNodeWeb: string;
   /** The JobTracker's IPC address, or the ResourceManager's URL. */
   master: string;
+  /** The history server's URL. */
+  history?: string;
   /** The JobTracker's scheduler class, if the site files name one. */
   scheduler?: string;
 }

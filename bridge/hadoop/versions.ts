@@ -3,21 +3,23 @@ import { CLASSIC } from './classic/family.ts';
 import type { Family } from './family.ts';
 import { YARN } from './yarn/family.ts';
 
-/** One release of Hadoop. Other code asks this and its family, never the version number. */
-export interface HadoopProfile {
+/** Other code asks a release's family, never its version number. */
+export interface Release {
   version: string;
   family: Family;
+}
+
+/** How to fetch one of Apache's releases with Maven, and run it. */
+export interface HadoopProfile extends Release {
   /** Maven coordinates. */
   artifacts: string[];
-  /** Jars that Maven brings along but that break the daemons. */
+  /** How the names begin of jars that Maven brings along but that break the daemons. */
   unwantedJars: string[];
   /** What the version needs to run on JDK 17. */
   jvmFlags: string[];
   webHdfsPrefix: string;
   /** How to name the root folder when changing it. 0.20.205 has no such route for `/`. */
   webHdfsRoot: string;
-  /** Whether a line that starts exactly at the end of a split belongs to that split. */
-  splitOwnsItsEnd: boolean;
 }
 
 const LOGGING = [
@@ -27,74 +29,79 @@ const LOGGING = [
   'commons-logging:commons-logging:1.1.1',
 ];
 const OPEN_JAVA_LANG = '--add-opens=java.base/java.lang=ALL-UNNAMED';
+const OPEN_KERBEROS = '--add-exports=java.security.jgss/sun.security.krb5=ALL-UNNAMED';
 
 function hadoop(version: string, ...modules: string[]): string[] {
   return modules.map((name) => `org.apache.hadoop:hadoop-${name}:${version}`);
 }
 
-const HADOOP_1: HadoopProfile = {
-  version: '1.2.1',
-  family: CLASSIC,
-  artifacts: [...hadoop('1.2.1', 'core', 'streaming'), ...LOGGING],
-  unwantedJars: ['jsp-2.1-6.1.14.jar'],
-  jvmFlags: [
-    '--add-exports=java.base/sun.net.util=ALL-UNNAMED',
-    '--add-exports=java.base/sun.net.dns=ALL-UNNAMED',
-    '--add-exports=java.security.jgss/sun.security.krb5=ALL-UNNAMED',
-    OPEN_JAVA_LANG,
-  ],
-  webHdfsPrefix: '/webhdfs/v1',
-  webHdfsRoot: '/',
-  splitOwnsItsEnd: true,
-};
+/** The releases that the tests run on, oldest first. */
+export const TESTED_VERSIONS = ['0.20.205.0', '1.2.1', '2.10.2', '3.3.5'];
+export const DEFAULT_VERSION = '1.2.1';
+export const WEB_HDFS_PREFIXES = { usual: '/webhdfs/v1', oldest: '/webhdfs' };
+/** Apache's part of a version string, to which vendors add their own. */
+const APACHE_VERSION = /^(0\.20\.205\.\d+|[123]\.\d+\.\d+(?:-(?:alpha|beta)\d*)?)(?:$|[.+_-])/;
 
-const HADOOP_0_20: HadoopProfile = {
-  ...HADOOP_1,
-  version: '0.20.205.0',
-  artifacts: [
-    ...hadoop('0.20.205.0', 'core', 'streaming'),
-    ...LOGGING,
-    'com.sun.jersey:jersey-server:1.8',
-    'com.sun.jersey:jersey-json:1.8',
-    'org.codehaus.jackson:jackson-mapper-asl:1.8.8',
-    'commons-io:commons-io:2.1',
-  ],
-  webHdfsPrefix: '/webhdfs',
-  webHdfsRoot: '//',
-  splitOwnsItsEnd: false,
-};
+function isBefore(version: string, other: string): boolean {
+  return version.localeCompare(other, 'en', { numeric: true }) < 0;
+}
 
-const YARN_MODULES = [
-  ...['common', 'hdfs', 'hdfs-client', 'streaming', 'mapreduce-client-app', 'mapreduce-client-jobclient'],
-  ...['yarn-server-resourcemanager', 'yarn-server-nodemanager', 'yarn-server-timelineservice'],
-];
-
-/** The ResourceManager needs Bouncy Castle, but one of the modules excludes it, so `more` names it. */
-function hadoop3(version: string, ...more: string[]): HadoopProfile {
+function classicProfile(version: string): HadoopProfile {
+  const isOldest = isBefore(version, '1');
+  // Before 1.1, hadoop-core does not say that it needs these.
+  const undeclared = [
+    ...['com.sun.jersey:jersey-server:1.8', 'com.sun.jersey:jersey-json:1.8'],
+    ...['org.codehaus.jackson:jackson-mapper-asl:1.8.8', 'commons-io:commons-io:2.1'],
+  ];
   return {
     version,
-    family: YARN,
-    artifacts: [...hadoop(version, ...YARN_MODULES), ...more],
-    unwantedJars: [],
-    jvmFlags: [OPEN_JAVA_LANG],
-    webHdfsPrefix: '/webhdfs/v1',
-    webHdfsRoot: '/',
-    splitOwnsItsEnd: true,
+    family: CLASSIC,
+    artifacts: [...hadoop(version, 'core', 'streaming'), ...LOGGING, ...(isBefore(version, '1.1') ? undeclared : [])],
+    unwantedJars: ['jsp-2.1-6.1.14.jar'],
+    jvmFlags: [
+      '--add-exports=java.base/sun.net.util=ALL-UNNAMED',
+      '--add-exports=java.base/sun.net.dns=ALL-UNNAMED',
+      OPEN_KERBEROS,
+      OPEN_JAVA_LANG,
+    ],
+    webHdfsPrefix: isOldest ? WEB_HDFS_PREFIXES.oldest : WEB_HDFS_PREFIXES.usual,
+    webHdfsRoot: isOldest ? '//' : '/',
   };
 }
 
-export const PROFILES: readonly HadoopProfile[] = [
-  HADOOP_0_20,
-  HADOOP_1,
-  hadoop3(
-    '3.3.5',
-    ...['bcprov', 'bcpkix'].map((name) => `org.bouncycastle:${name}-jdk15on:1.68`),
+function yarnProfile(version: string): HadoopProfile {
+  /** What the releases from `first` until before `end` need. */
+  const during = (first: string, end: string, ...needs: string[]): string[] =>
+    !isBefore(version, first) && isBefore(version, end) ? needs : [];
+  const modules = [
+    ...['common', 'hdfs', ...during('2.8', '4', 'hdfs-client'), 'streaming'],
+    ...['mapreduce-client-app', 'mapreduce-client-jobclient', 'yarn-server-resourcemanager', 'yarn-server-nodemanager'],
+    ...during('2.9', '4', 'yarn-server-timelineservice'),
+  ];
+  const artifacts = [
+    ...hadoop(version, ...modules),
+    // The ResourceManager needs Bouncy Castle, but one of the modules excludes it.
+    ...during('3.3', '3.4', ...['bcprov', 'bcpkix'].map((name) => `org.bouncycastle:${name}-jdk15on:1.68`)),
+    ...during('3.4', '4', 'org.bouncycastle:bcpkix-jdk18on:1.78.1'),
     // Maven would pick older ones than the rest of Netty.
-    ...['handler', 'transport-native-epoll'].map((name) => `io.netty:netty-${name}:4.1.77.Final`),
-  ),
-  hadoop3('3.4.2', 'org.bouncycastle:bcpkix-jdk18on:1.78.1'),
-];
-export const DEFAULT_VERSION = HADOOP_1.version;
+    ...during(
+      '3.3.5',
+      '3.3.6',
+      ...['handler', 'transport-native-epoll'].map((name) => `io.netty:netty-${name}:4.1.77.Final`),
+    ),
+  ];
+  return {
+    version,
+    family: YARN,
+    artifacts,
+    // Hadoop 2's Jersey needs ASM 3.
+    unwantedJars: during('2', '3', 'asm-5.'),
+    jvmFlags: [OPEN_JAVA_LANG, OPEN_KERBEROS],
+    webHdfsPrefix: WEB_HDFS_PREFIXES.usual,
+    webHdfsRoot: '/',
+  };
+}
+
 /** In the order in which to try site files, since YARN's often keep an old mapred.job.tracker. */
 export const FAMILIES: readonly Family[] = [YARN, CLASSIC];
 
@@ -103,9 +110,10 @@ export function familyOf(settings: { jobtracker: string }): Family {
   return settings.jobtracker ? CLASSIC : YARN;
 }
 
-export function profileOf(version: string): HadoopProfile {
-  const profile = PROFILES.find((candidate) => candidate.version === version);
-  if (profile) return profile;
-  const supported = PROFILES.map((candidate) => candidate.version).join(', ');
-  throw new BridgeError('UNSUPPORTED', `Hadoop ${version} is not supported. The supported versions are ${supported}.`);
+/** For a vendor's version, that of the Apache release which it was made from. */
+export function profileOf(given: string): HadoopProfile {
+  const version = APACHE_VERSION.exec(given)?.[1];
+  if (version) return isBefore(version, '2') ? classicProfile(version) : yarnProfile(version);
+  const next = `Use a release of 0.20.205, 1.x, 2.x or 3.x, such as ${TESTED_VERSIONS.join(', ')}.`;
+  throw new BridgeError('UNSUPPORTED', `Hadoop ${given} is not supported. ${next}`);
 }

@@ -24,6 +24,7 @@ export function connectTo(options: KafkaOptions): Connect {
 }
 
 export class KafkaClient implements MessageLog {
+  throttledMs = 0;
   readonly #options: KafkaOptions;
   readonly #retryTimeoutMs: number;
   readonly #closed = new AbortController();
@@ -40,7 +41,9 @@ export class KafkaClient implements MessageLog {
 
   append({ topic, partition }: LogPartition, ...values: Buffer[]): Promise<number> {
     return this.#request(`write to ${topic}`, async (connection) => {
-      return produce(await connection.leader(topic, partition), { topic, partition }, values, REQUEST_MS);
+      const stored = await produce(await connection.leader(topic, partition), { topic, partition }, values, REQUEST_MS);
+      this.throttledMs += stored.throttledMs;
+      return stored.offset;
     });
   }
 

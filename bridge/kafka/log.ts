@@ -21,6 +21,8 @@ export interface TopicSpec {
  * names one copy. A topic or an offset that is not there is NOT_FOUND.
  */
 export interface MessageLog {
+  /** For how long in all a quota has held back this connection's writes. */
+  readonly throttledMs: number;
   /** Stores the values as one batch on every in-sync replica, and returns the offset of the first. */
   append(to: LogPartition, ...values: Buffer[]): Promise<number>;
   /**

@@ -11,7 +11,14 @@ interface Exchange {
 /** Parts of kafkajs's Broker that its types leave out. */
 interface SendingBroker {
   lookupRequest(apiKey: number, versions: unknown): (options: object) => Exchange;
-  connectionPool: { send(exchange: Exchange): Promise<{ topics: { partitions: { baseOffset: string }[] }[] }> };
+  connectionPool: { send(exchange: Exchange): Promise<Answer> };
+}
+
+interface Answer {
+  topics: { partitions: { baseOffset: string }[] }[];
+  /** By the version of the request, the broker has waited for so long, or the client must. */
+  throttleTime?: number;
+  clientSideThrottleTime?: number;
 }
 
 const PRODUCE_KEY = 0;
@@ -53,9 +60,15 @@ export function produceBody({ topic, partition }: LogPartition, values: Buffer[]
 }
 
 /** Stores the values as one batch on every in-sync replica, and returns the offset of the first. */
-export async function produce(leader: Broker, to: LogPartition, values: Buffer[], timeoutMs: number): Promise<number> {
+export async function produce(
+  leader: Broker,
+  to: LogPartition,
+  values: Buffer[],
+  timeoutMs: number,
+): Promise<{ offset: number; throttledMs: number }> {
   const broker = leader as unknown as SendingBroker;
   const exchange = broker.lookupRequest(PRODUCE_KEY, Produce)({ acks: ALL_REPLICAS });
   exchange.request.encode = () => produceBody(to, values, timeoutMs);
-  return Number((await broker.connectionPool.send(exchange)).topics[0].partitions[0].baseOffset);
+  const { topics, throttleTime = 0, clientSideThrottleTime = 0 } = await broker.connectionPool.send(exchange);
+  return { offset: Number(topics[0].partitions[0].baseOffset), throttledMs: throttleTime + clientSideThrottleTime };
 }

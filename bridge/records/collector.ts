@@ -90,7 +90,7 @@ export class Collector {
     throw new BridgeError(
       'LIMIT_EXCEEDED',
       `A map output record is larger than ${formatBytes(this.#options.maxRecordBytes)}; it starts with ${start}. ` +
-        'Check that the program ends its lines, or raise mrbridge.record.max.mb.',
+        "Check that the program ends its lines, or raise mrbridge.record.max.mb and, where it is limited, the task's memory.",
     );
   }
 

@@ -50,6 +50,8 @@ export class Relay {
   /** When each job's completion events were last asked for in vain. */
   readonly #emptyPolls = new Map<string, number>();
   #version: number | undefined;
+  /** Whether this release says things that the relay cannot read. All of its calls are then passed on as they are. */
+  #foreign = false;
   #latest: Heartbeat | undefined;
   #failureAt = Number.NEGATIVE_INFINITY;
 
@@ -61,10 +63,11 @@ export class Relay {
 
   async handle(header: Buffer, call: Buffer): Promise<Buffer> {
     const method = methodOf(call);
+    // A tracker that starts anew may be another version.
+    if (method === 'getProtocolVersion') [this.#version, this.#foreign] = [undefined, false];
+    if (this.#foreign) return this.#callDirect(header, call);
     if (method === 'heartbeat') return this.#heartbeat(header, call);
     if (method === 'getTaskCompletionEvents') return this.#events(header, call);
-    // A tracker that starts anew may be another version.
-    if (method === 'getProtocolVersion') this.#version = undefined;
     return this.#forward(header, call);
   }
 
@@ -86,7 +89,9 @@ export class Relay {
   async #heartbeat(header: Buffer, call: Buffer): Promise<Buffer> {
     // A TaskTracker asks for the version only when it starts, so a restarted relay asks for itself.
     this.#version ??= decodeVersionReply(await this.#forward(header, versionCall()));
-    const heartbeat = decodeHeartbeat(call, this.#version);
+    const version = this.#version;
+    const heartbeat = this.#read(() => decodeHeartbeat(call, version));
+    if (!heartbeat) return this.#callDirect(header, call);
     this.#latest = heartbeat;
     if (reportsFailure(heartbeat)) this.#failureAt = performance.now();
     // Failures come in bursts. During one, a tracker that sets tasks up is served just as it would be without a relay.
@@ -102,7 +107,7 @@ export class Relay {
     const direct = heartbeat.initialContact || (wary && isSettingUp(heartbeat));
     const reply = await (direct ? this.#callDirect(header, call) : this.#forward(header, call));
     if (direct) this.#route.tell(header, call, reply);
-    const decoded = decodeHeartbeatReply(reply);
+    const decoded = this.#read(() => decodeHeartbeatReply(reply));
     if (!decoded) return reply;
     this.#absorber.acknowledge(heartbeat, decoded, news, performance.now());
     for (const action of decoded.actions) {
@@ -114,6 +119,16 @@ export class Relay {
       }
     }
     return withInterval(reply, tickMs());
+  }
+
+  #read<T>(decode: () => T): T | undefined {
+    try {
+      return decode();
+    } catch (error) {
+      this.#log.warn({ reason: messageOf(error) }, 'heartbeats cannot be read, so calls go straight to the JobTracker');
+      this.#foreign = true;
+      return undefined;
+    }
   }
 
   async #mustForward(heartbeat: Heartbeat): Promise<boolean> {

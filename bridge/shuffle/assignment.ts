@@ -1,5 +1,6 @@
 import { SecretKey } from '../base/encryption.ts';
 import { BridgeError } from '../base/errors.ts';
+import type { MemoryLimits } from '../hadoop/family.ts';
 import type { KafkaOptions } from '../kafka/connection.ts';
 import type { TopicSpec } from '../kafka/log.ts';
 import type { Shuffle } from './messages.ts';
@@ -14,6 +15,7 @@ export interface Assignment {
   /** In PEM: what the client trusts beyond its machine's own authorities. */
   authorities?: string;
   hdfsUrl: string;
+  limits: Record<'map' | 'reduce', MemoryLimits>;
   retryTimeoutMs: number;
   compress: 'auto' | 'always' | 'never';
   mapBufferBytes: number;

@@ -1,12 +1,11 @@
 import { type Clock, systemClock } from '../base/clock.ts';
 import { BridgeError, hasCode, messageOf } from '../base/errors.ts';
-import { currentUser } from '../config/connections.ts';
-import { type DirectoryEntry, listDirectory } from '../hadoop/hdfs/directories.ts';
+import { listDirectory } from '../hadoop/hdfs/directories.ts';
 import { parseAttempt } from '../hadoop/ids.ts';
 import type { Master } from '../hadoop/master.ts';
 import type { CommitState } from './commit-state.ts';
 import type { Shuffle } from './messages.ts';
-import type { ShuffleStorage } from './storage.ts';
+import type { Folder, ShuffleStorage } from './storage.ts';
 
 /** How long a shuffle may exist without a job before its client is taken for dead. */
 const UNCLAIMED_MS = 10 * 60_000;
@@ -16,7 +15,7 @@ export interface Remains {
   id: string;
   hasTopic: boolean;
   heading: CommitState | undefined;
-  folder: Pick<DirectoryEntry, 'owner' | 'modified'> | undefined;
+  folder: Omit<Folder, 'id'> | undefined;
   /** Named by its log, or else by its files. */
   job: string | undefined;
 }
@@ -39,16 +38,21 @@ export class Cleaner {
   }
 
   /** Returns whether nothing is left of it. Safe to repeat. */
-  async clean(claimed: Pick<Shuffle, 'id' | 'topic' | 'logStart' | 'ownsTopic'>): Promise<boolean> {
+  async clean(claimed: Pick<Shuffle, 'id' | 'topic' | 'logStart' | 'ownsTopic' | 'user'>): Promise<boolean> {
     const { id, topic, ownsTopic } = claimed;
     const topics = await this.#storage.kafka.listTopics();
     const hasTopic = topics.includes(this.#storage.placesOf(id).topic);
     const shared = !hasTopic && !ownsTopic && topics.includes(topic) ? claimed : undefined;
-    return this.removeIfOver(await this.inspect(id, hasTopic, shared));
+    return this.removeIfOver(await this.inspect(id, hasTopic, claimed.user, shared));
   }
 
-  /** `shared` is where its log is, if that is in a topic which it does not own. */
-  async inspect(id: string, hasTopic: boolean, shared?: Pick<Shuffle, 'topic' | 'logStart'>): Promise<Remains> {
+  /** `shared` is where its log is, if that is in a topic which it does not own. `user` is whose directory to look in. */
+  async inspect(
+    id: string,
+    hasTopic: boolean,
+    user?: string,
+    shared?: Pick<Shuffle, 'topic' | 'logStart'>,
+  ): Promise<Remains> {
     const storage = this.#storage;
     const heading =
       hasTopic || shared
@@ -61,10 +65,10 @@ export class Cleaner {
     const remains = { id, hasTopic, heading, job: submitted?.job };
     if (shuffle?.mode === 'push') return { ...remains, folder: undefined };
     if (shuffle && submitted) return { ...remains, folder: { owner: shuffle.user, modified: shuffle.openedAt } };
-    const folder = (await listDirectory(storage.hdfs(currentUser()), storage.directory)).find(
-      ({ name }) => name === id,
-    );
-    const [file] = folder ? await listDirectory(storage.hdfs(folder.owner), storage.placesOf(id).directory) : [];
+    const folder = (await storage.folders(shuffle?.user ?? user)).find((each) => each.id === id);
+    const [file] = folder
+      ? await listDirectory(storage.hdfs(folder.owner), storage.placesOf(id, folder.owner).directory)
+      : [];
     return { ...remains, folder, job: remains.job ?? parseAttempt(file?.name.split('-')[0] ?? '')?.job };
   }
 
@@ -103,7 +107,7 @@ export class Cleaner {
 
   /** Both places are tried even if one fails. */
   async #remove(id: string, hasTopic: boolean, folderOwner: string | undefined): Promise<void> {
-    const { topic, directory } = this.#storage.placesOf(id);
+    const { topic, directory } = this.#storage.placesOf(id, folderOwner);
     const results = await Promise.allSettled([
       hasTopic && this.#deleteTopic(topic),
       folderOwner !== undefined && this.#storage.hdfs(folderOwner).remove(directory),

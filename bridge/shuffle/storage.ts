@@ -1,8 +1,9 @@
 import { BridgeError } from '../base/errors.ts';
-import { kafkaOptions, shufflesDirectory } from '../config/connections.ts';
+import { ANY_USER, kafkaOptions, shufflesDirectory } from '../config/connections.ts';
+import { connectHdfs, hadoopUser } from '../config/hadoop.ts';
 import type { Settings } from '../config/schema.ts';
-import { ensureSharedDirectory } from '../hadoop/hdfs/directories.ts';
-import { WebHdfs } from '../hadoop/hdfs/webhdfs.ts';
+import { ensureSharedDirectory, listDirectory } from '../hadoop/hdfs/directories.ts';
+import type { WebHdfs } from '../hadoop/hdfs/webhdfs.ts';
 import { familyOf } from '../hadoop/versions.ts';
 import { connectTo } from '../kafka/client.ts';
 import type { MessageLog, TopicSpec } from '../kafka/log.ts';
@@ -13,6 +14,19 @@ import { SHUFFLE_ID, type Shuffle, topicPrefix } from './messages.ts';
 /** More partitions take longer to create and delete, and readers fetch by offset, so they add only parallel writes. */
 const MAX_LANES = 16;
 const RETRY_TIMEOUT_MS = 10_000;
+
+/** Makes the directory that all users share, unless each has their own. */
+export async function prepareDirectory(settings: Settings, hdfs: WebHdfs): Promise<void> {
+  const directory = shufflesDirectory(settings);
+  if (!directory.includes(ANY_USER))
+    await ensureSharedDirectory(hdfs, directory, familyOf(settings).sharedDirectoryMode);
+}
+
+export interface Folder {
+  id: string;
+  owner: string;
+  modified: number;
+}
 
 /** Where a cluster's shuffles keep things in Kafka and HDFS, and how one is opened. Only a Cleaner removes one. */
 export class ShuffleStorage {
@@ -25,19 +39,39 @@ export class ShuffleStorage {
   }
 
   /** Where a shuffle of this cluster keeps its own things. Clean-up goes by this, never by what a message claims. */
-  placesOf(id: string): Pick<Shuffle, 'topic' | 'directory'> {
+  placesOf(id: string, user?: string): Pick<Shuffle, 'topic' | 'directory'> {
     return {
       topic: topicPrefix(this.#settings['cluster.id']) + id,
-      directory: `${shufflesDirectory(this.#settings)}/${id}`,
+      directory: `${this.directoryOf(user)}/${id}`,
     };
   }
 
   hdfs(user: string): WebHdfs {
-    return new WebHdfs({ url: this.#settings['hdfs.url'], user }, RETRY_TIMEOUT_MS);
+    return connectHdfs(this.#settings, user, RETRY_TIMEOUT_MS);
   }
 
-  get directory(): string {
-    return shufflesDirectory(this.#settings);
+  ownUser(): Promise<string> {
+    return hadoopUser(this.#settings);
+  }
+
+  directoryOf(user?: string): string {
+    return shufflesDirectory(this.#settings, user);
+  }
+
+  /** Those who may have a directory of their own. There are none where all users share one. */
+  async users(): Promise<string[]> {
+    const [parent, rest] = this.directoryOf().split(ANY_USER);
+    if (rest === undefined) return [];
+    return (await listDirectory(this.hdfs(await this.ownUser()), parent)).map(({ name }) => name);
+  }
+
+  /** The shuffles' folders in the directory of this user, by default the process's own. */
+  async folders(user?: string): Promise<Folder[]> {
+    const own = await this.ownUser();
+    const shared = this.directoryOf().includes(ANY_USER) ? undefined : own;
+    const whose = shared ?? user ?? own;
+    const entries = await listDirectory(this.hdfs(whose), this.directoryOf(whose));
+    return entries.map(({ name: id, owner, modified }) => ({ id, owner: shared ? owner : whose, modified }));
   }
 
   /** The ids of this cluster's shuffles that have a topic. */
@@ -60,7 +94,14 @@ export class ShuffleStorage {
   /** Works out a shuffle's places, and creates nothing yet. */
   async describe(shuffle: Pick<Shuffle, 'id' | 'user' | 'mode' | 'reducers' | 'buckets' | 'key'>): Promise<Shuffle> {
     const lanes = Math.min(shuffle.reducers, MAX_LANES);
-    const own = { ...shuffle, ...this.placesOf(shuffle.id), openedAt: Date.now(), ownsTopic: true, logStart: 0, lanes };
+    const own = {
+      ...shuffle,
+      ...this.placesOf(shuffle.id, shuffle.user),
+      openedAt: Date.now(),
+      ownsTopic: true,
+      logStart: 0,
+      lanes,
+    };
     const topic =
       this.#settings['kafka.topic'] || (await this.kafka.listTopics()).find((name) => name === this.sharedTopic);
     if (!topic) return own;
@@ -105,7 +146,7 @@ export class ShuffleStorage {
   async openDirectory(shuffle: Shuffle): Promise<void> {
     if (shuffle.mode === 'push') return;
     const hdfs = this.hdfs(shuffle.user);
-    await ensureSharedDirectory(hdfs, this.directory, familyOf(this.#settings).sharedDirectoryMode);
+    await prepareDirectory(this.#settings, hdfs);
     await hdfs.setUpDirectory('MKDIRS', shuffle.directory, '700');
   }
 

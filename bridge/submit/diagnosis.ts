@@ -1,11 +1,12 @@
 import { KIB } from '../base/units.ts';
+import { NO_TICKET, RUN_KINIT } from '../hadoop/helper.ts';
 import { parseAttempt } from '../hadoop/ids.ts';
 import type { LogName, LogRange, Master } from '../hadoop/master.ts';
 import { type Evidence, probableCause } from './causes.ts';
 import type { Diagnosis } from './events.ts';
 import { commandOf, type JobSpec, type Stage } from './job-spec.ts';
+import { oldClassName } from './newer-names.ts';
 import type { FailedAttempt } from './remote-job.ts';
-import { oldClassName } from './warnings.ts';
 
 const STDERR_LINES = 20;
 const LAST_WORDS = /(?:Error|Exception) running child[\s:]*([\s\S]*)/;
@@ -44,6 +45,7 @@ export function diagnoseRefusal(message: string, details: string | undefined): D
   const cause = message.split('\n')[0].replace(/^(\w+\.)+\w+(Exception|Error): /, '');
   const newClass = /org\.apache\.hadoop\.mapreduce\.lib\.[\w.]+\w/.exec(message)?.[0];
   const steps: [RegExp, string][] = [
+    [NO_TICKET, `Your Kerberos ticket is missing or has expired. ${RUN_KINIT}`],
     [/already exists/, 'Choose another -output, or remove that one with "mrbridge fs -rmr".'],
     [
       /Input path does not exist|matches 0 files/i,

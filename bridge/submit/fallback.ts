@@ -9,10 +9,17 @@ export interface Fallback {
 const HOPELESS = /mrbridge \[(?:OVERRIDDEN|UNACCOUNTED)\] (.+?)\. Run /;
 const FIXED_REDUCERS =
   /(?:sets (?:mapred\.reduce\.tasks|mapreduce\.job\.reduces) to|reducers and Hadoop ran) ([1-9]\d*)/;
+/** The workers' Java or Hadoop is not what the client's probe saw. */
+const UNLINKED =
+  /^(?=.*(?:mrbridge|Bridge(?:Task|Program)|MarkerShuffle|ClassicCommitter)).*?((?:NoSuch(?:Method|Field)|IncompatibleClassChange|AbstractMethod|IllegalAccess|UnsupportedClassVersion)Error[^\n]*)/s;
+/** The agent counts against the limit too, so the job may fit without it. */
+const OVER_LIMIT = /beyond .*memory.limit/i;
 const LOST = /mrbridge \[DATA_LOST\]|Too many fetch.failures/;
 
 /** From Hadoop's account of any failure: why the job should go to Hadoop's shuffle at once, if it should. */
 export function fallbackAtOnce(details: string | undefined): Fallback | undefined {
+  const unlinked = UNLINKED.exec(details ?? '')?.[1];
+  if (unlinked) return { stockBecause: `the workers cannot load the adapter: ${unlinked}` };
   const stockBecause = HOPELESS.exec(details ?? '')?.[1].replace(/^The /, 'the ');
   return stockBecause
     ? { stockBecause, reducers: Number(FIXED_REDUCERS.exec(stockBecause)?.[1]) || undefined }
@@ -24,5 +31,8 @@ export function fallbackAtEnd(details: string | undefined): Fallback | undefined
   const lost = LOST.test(details ?? '')
     ? { stockBecause: 'map output was lost, and a task had no attempt left' }
     : undefined;
-  return fallbackAtOnce(details) ?? lost;
+  const tooLarge = OVER_LIMIT.test(details ?? '')
+    ? { stockBecause: 'a task and its agent went over their memory limit' }
+    : undefined;
+  return fallbackAtOnce(details) ?? lost ?? tooLarge;
 }

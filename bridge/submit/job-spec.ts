@@ -2,7 +2,7 @@ import { basename, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { ClientMessage } from '../hadoop/client-protocol.ts';
 import { JobConf } from '../hadoop/job-conf.ts';
-import type { HadoopProfile } from '../hadoop/versions.ts';
+import type { Release } from '../hadoop/versions.ts';
 
 export interface ShippedFile {
   /** On the client. */
@@ -18,7 +18,9 @@ export interface JobSpec {
   args: string[];
   cwd: string;
   conf: JobConf;
-  profile: HadoopProfile;
+  profile: Release;
+  /** What the bridge needs and this Hadoop does not have. */
+  lack?: string;
   output: string;
   /** Whether it goes to another master than the one that mrbridge is attached to. */
   elsewhere: boolean;
@@ -34,12 +36,7 @@ function cachedFile(uri: string): ShippedFile[] {
   return [{ path, name: decodeURIComponent(url.hash.slice(1)) || basename(path), inJar: false }];
 }
 
-export function jobSpecOf(
-  parsed: ClientMessage<'parsed'>,
-  args: string[],
-  cwd: string,
-  profile: HadoopProfile,
-): JobSpec {
+export function jobSpecOf(parsed: ClientMessage<'parsed'>, args: string[], cwd: string, profile: Release): JobSpec {
   const conf = new JobConf(Object.entries(parsed.conf), profile.family);
   const inJar = Object.values(parsed.file).map((path) => ({
     path: resolve(cwd, path),
@@ -53,6 +50,7 @@ export function jobSpecOf(
     conf,
     profile,
     output: parsed.output ?? '',
+    lack: parsed.lack,
     elsewhere: parsed.elsewhere,
     files: [...inJar, ...cached],
   };

@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { SecretKey } from '../base/encryption.ts';
 import { BridgeError, hasCode, messageOf } from '../base/errors.ts';
-import { currentUser } from '../config/connections.ts';
 import type { Master } from '../hadoop/master.ts';
 import type { Cleaner } from '../shuffle/cleaner.ts';
+import type { Shuffle } from '../shuffle/messages.ts';
 import type { ShuffleStorage } from '../shuffle/storage.ts';
 import type { Fallback } from './fallback.ts';
 import { MAX_RUNNING_JOBS, type Plan } from './plan.ts';
@@ -24,17 +24,27 @@ async function assertRoom({ storage, master }: Services): Promise<void> {
 }
 
 /** Makes a job's topic and folder. Undefined for a job that needs neither. */
-export async function openShuffle(services: Services, plan: Plan): Promise<Opened | Fallback | undefined> {
+export async function openShuffle(
+  services: Services,
+  plan: Plan,
+  user: string,
+): Promise<Opened | Fallback | undefined> {
   const { storage, cleaner } = services;
   const { shuffle: mode, reducers, buckets } = plan;
   if (mode === 'stock' || mode === 'none') return undefined;
   const id = randomBytes(8).toString('hex');
   const key = plan.encrypted ? new SecretKey() : undefined;
-  const shuffle = await storage.describe({ id, user: currentUser(), mode, reducers, buckets, key });
+  const shuffle = await storage.describe({ id, user, mode, reducers, buckets, key });
   if (shuffle.ownsTopic) await assertRoom(services);
+  const opened = (made: Shuffle): Opened => ({
+    shuffle: made,
+    topicSpec: made.ownsTopic ? storage.topicSpec(made) : undefined,
+  });
   const [log, folder] = await Promise.allSettled([storage.openLog(shuffle), storage.openDirectory(shuffle)]);
   const fault = [log, folder].find((result) => result.status === 'rejected');
-  if (!fault) return { shuffle, topicSpec: shuffle.ownsTopic ? storage.topicSpec(shuffle) : undefined };
+  if (!fault) return opened(shuffle);
+  if (fault === folder && mode === 'auto' && hasCode(fault.reason, 'DISK_FULL'))
+    return opened({ ...shuffle, mode: 'push' });
   const kafkaIsAway = fault === log && hasCode(fault.reason, 'UNREACHABLE');
   const made = { ownsTopic: shuffle.ownsTopic && !kafkaIsAway, mode: folder.status === 'fulfilled' ? mode : 'push' };
   await cleaner.withdraw({ ...shuffle, ...made }).catch(() => {});

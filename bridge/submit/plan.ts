@@ -1,6 +1,7 @@
 import { BridgeError, messageOf } from '../base/errors.ts';
 import type { Settings } from '../config/schema.ts';
 import { JobConf } from '../hadoop/job-conf.ts';
+import { needsKerberos } from '../hadoop/master.ts';
 import { comparatorSpecs, KEY_FIELD_COMPARATOR, KEY_FIELD_PARTITIONER, partitionerSpecs } from '../records/dialect.ts';
 import type { ShuffleMode } from './events.ts';
 import type { JobSpec } from './job-spec.ts';
@@ -83,14 +84,19 @@ function fallbackReason(conf: JobConf): string | undefined {
 
 /** `stockBecause` is why the bridge has proved unable to run this job. */
 export function planShuffle(spec: JobSpec, settings: Settings, stockBecause?: string): Plan {
+  const kerberos = spec.conf.get('hadoop.security.authentication')?.trim().toLowerCase() === 'kerberos';
+  if (kerberos && !settings['hadoop.kerberos']) throw needsKerberos('This cluster');
   const conf = new JobConf(spec.conf.properties, spec.profile.family);
   const reducers = conf.int('mapred.reduce.tasks', 1);
   const counts = { reducers, buckets: reducers, encrypted: false, consulted: [] };
   if (reducers <= 0) return { shuffle: 'none', reason: 'the job has no reducers', ...counts };
   if (settings.shuffle === 'stock') return { shuffle: 'stock', ...counts };
   if (runsInClient(spec)) return { shuffle: 'stock', reason: "the job runs in Hadoop's local mode", ...counts };
+  const lack = spec.lack && `Hadoop ${spec.profile.version} has no ${spec.lack} of the kind that the bridge needs`;
   // Clean-up asks this cluster's master, which would call the job unknown.
-  const reason = spec.elsewhere ? "the job goes to another cluster's master" : (stockBecause ?? fallbackReason(conf));
+  const reason = spec.elsewhere
+    ? "the job goes to another cluster's master"
+    : (stockBecause ?? lack ?? spec.profile.family.obstacleIn(conf) ?? fallbackReason(conf));
   if (reason) return { shuffle: 'stock', reason, ...counts };
   if (reducers > MAX_REDUCERS) {
     const next = 'Use fewer, or -D mrbridge.shuffle=stock.';

@@ -1,8 +1,8 @@
 import { defaultHome } from '../base/paths.ts';
+import { hadoopClient, hadoopUser } from '../config/hadoop.ts';
 import { loadClusterSettings } from '../config/settings.ts';
 import { assertClusterAnswers } from '../hadoop/reachability.ts';
-import { prepareToolkit } from '../hadoop/toolkit.ts';
-import { profileOf } from '../hadoop/versions.ts';
+import { familyOf } from '../hadoop/versions.ts';
 import type { JobOptions, JobResult } from './events.ts';
 import type { Fallback } from './fallback.ts';
 import { Submitter } from './submitter.ts';
@@ -14,18 +14,15 @@ import { Submitter } from './submitter.ts';
 export async function runStreamingJob(args: string[], options: JobOptions = {}): Promise<JobResult> {
   const { home = defaultHome(), cwd = process.cwd(), signal, onEvent: emit = () => {} } = options;
   const settings = loadClusterSettings(home);
-  const profile = profileOf(settings['hadoop.version']);
-  const toolkit = await prepareToolkit(profile, (line) =>
-    emit({ type: 'printed', stream: 'stderr', text: `${line}\n` }),
-  );
+  const client = await hadoopClient(settings, (line) => emit({ type: 'printed', stream: 'stderr', text: `${line}\n` }));
   // Hadoop's client would retry for ten seconds first, and then print a stack trace.
   if (args.includes('-input') && !args.includes('-fs')) await assertClusterAnswers(settings['hdfs.url']);
   for (let fallback: Fallback | undefined; ; ) {
-    const submitter = new Submitter(toolkit, settings['hadoop.conf'], args, cwd, emit);
+    const submitter = new Submitter(client, familyOf(settings), args, cwd, emit);
     try {
-      // The Kafka and HDFS clients load while the JVM starts.
-      const { submitJob } = await import('./submit-job.ts');
-      const outcome = await submitJob(submitter, { args, cwd, settings, fallback, emit, signal });
+      // The Kafka and HDFS clients load, and the user logs in, while the JVM starts.
+      const [{ submitJob }, user] = await Promise.all([import('./submit-job.ts'), hadoopUser(settings)]);
+      const outcome = await submitJob(submitter, { args, cwd, user, settings, fallback, emit, signal });
       // Only a job with a shuffle of the bridge's falls back, so there is one more round at most.
       if (!('stockBecause' in outcome)) return outcome;
       fallback = outcome;

@@ -1,6 +1,6 @@
 import { hasCode } from '../base/errors.ts';
 import { backOff, pause } from '../base/waiting.ts';
-import { kafkaOptions } from '../config/connections.ts';
+import { jobKafkaOptions } from '../config/connections.ts';
 import type { Settings } from '../config/schema.ts';
 import type { ReducerRecord } from '../history/job-record.ts';
 import { describeSkew } from '../history/skew.ts';
@@ -24,7 +24,7 @@ export class ShuffleWatch {
   #strayKey: string | undefined;
 
   constructor(settings: Settings, shuffle: Shuffle, maps: number) {
-    this.#kafka = new KafkaClient(kafkaOptions(settings), settings['retry.timeout.seconds'] * 1000);
+    this.#kafka = new KafkaClient(jobKafkaOptions(settings, shuffle.user), settings['retry.timeout.seconds'] * 1000);
     this.#log = new CommitLog(this.#kafka, shuffle);
     this.#shuffle = shuffle;
     this.#maps = maps;

@@ -1,13 +1,12 @@
 import { BridgeError, messageOf } from '../base/errors.ts';
 import type { Form } from '../base/form.ts';
 import { pause, retry } from '../base/waiting.ts';
-import { currentUser } from '../config/connections.ts';
-import { connectMaster } from '../config/master.ts';
+import { connectMaster } from '../config/hadoop.ts';
 import type { Settings } from '../config/schema.ts';
 import { withJobProperties } from '../config/settings.ts';
 import { CLIENT } from '../hadoop/client-protocol.ts';
 import { MASTER_ANSWER_MS, type Master } from '../hadoop/master.ts';
-import { profileOf } from '../hadoop/versions.ts';
+import { familyOf } from '../hadoop/versions.ts';
 import { Cleaner } from '../shuffle/cleaner.ts';
 import { ShuffleStorage } from '../shuffle/storage.ts';
 import { diagnoseRefusal } from './diagnosis.ts';
@@ -15,18 +14,20 @@ import type { JobEvent, JobResult } from './events.ts';
 import { type Fallback, fallbackAtOnce } from './fallback.ts';
 import { followJob } from './follow-job.ts';
 import { type JobSpec, jobSpecOf } from './job-spec.ts';
+import { newerArgument } from './newer-names.ts';
 import { openShuffle } from './open-shuffle.ts';
 import { planShuffle, runsInClient } from './plan.ts';
 import { RemoteJob } from './remote-job.ts';
 import type { Submitter } from './submitter.ts';
 import { instructionsFor, stockInstructions } from './swaps.ts';
-import { oldClassName, warningsFor } from './warnings.ts';
+import { warningsFor } from './warnings.ts';
 
 export interface JobRequest {
   /** Set when the bridge has been tried already. */
   fallback: Fallback | undefined;
   args: string[];
   cwd: string;
+  user: string;
   settings: Settings;
   signal: AbortSignal | undefined;
   emit(event: JobEvent): void;
@@ -61,12 +62,12 @@ async function whileMasterAnswers<T>(work: Promise<T>, master: Master, { setting
 }
 
 async function submit(submitter: Submitter, spec: JobSpec, request: JobRequest): Promise<JobResult | Fallback> {
-  const { settings, fallback, emit, signal } = request;
+  const { settings, user, fallback, emit, signal } = request;
   const plan = planShuffle(spec, settings, fallback?.stockBecause);
   emit({ type: 'planned', shuffle: plan.shuffle, reason: plan.reason });
   if (!fallback) for (const message of warningsFor(spec)) emit({ type: 'warning', message });
-  if (runsInClient(spec)) {
-    submitter.instruct({ ...stockInstructions(), handOver: true });
+  if (runsInClient(spec) || spec.lack) {
+    submitter.instruct({ ...stockInstructions(spec), handOver: true });
     await submitter.receive();
     const exitCode = await submitter.exited;
     return { exitCode, state: exitCode === 0 ? 'succeeded' : 'failed', output: spec.output, counters: {} };
@@ -76,13 +77,13 @@ async function submit(submitter: Submitter, spec: JobSpec, request: JobRequest):
   const master = connectMaster(settings);
   const cleaner = new Cleaner(storage, master);
   try {
-    const opened = await openShuffle({ storage, master, cleaner }, plan);
+    const opened = await openShuffle({ storage, master, cleaner }, plan, user);
     if (opened && 'stockBecause' in opened) return opened;
     const shuffle = opened?.shuffle;
     let answer: Form | undefined;
     if (!signal?.aborted) {
       submitter.instruct(
-        fallback ? stockInstructions(fallback.reducers) : instructionsFor(spec, settings, opened, plan.consulted),
+        fallback ? stockInstructions(spec, fallback.reducers) : instructionsFor(spec, settings, opened, plan.consulted),
       );
       answer = await (spec.elsewhere ? submitter.receive() : whileMasterAnswers(submitter.receive(), master, request));
     }
@@ -98,7 +99,7 @@ async function submit(submitter: Submitter, spec: JobSpec, request: JobRequest):
     if (spec.args.includes('-background'))
       return { exitCode: 0, job: id, state: 'detached', output: spec.output, counters: {} };
     const reducers = fallback?.reducers ?? Math.max(0, plan.reducers);
-    const facts = { job: id, name, user: currentUser(), maps, reducers, shuffle: plan.shuffle };
+    const facts = { job: id, name, user, maps, reducers, shuffle: plan.shuffle };
     const job = new RemoteJob(submitter, id, master, spec.profile.family);
     return await followJob({ spec, settings, storage, cleaner, job, facts, shuffle, signal, emit });
   } finally {
@@ -109,14 +110,12 @@ async function submit(submitter: Submitter, spec: JobSpec, request: JobRequest):
 /** Takes a job from the submitter's first message to its end. */
 export async function submitJob(submitter: Submitter, request: JobRequest): Promise<JobResult | Fallback> {
   const { args, cwd, settings } = request;
-  const profile = profileOf(settings['hadoop.version']);
+  const profile = { version: settings['hadoop.version'], family: familyOf(settings) };
   const form = await submitter.receive();
   if (form?.type !== 'parsed') {
     const result = await refusal(submitter, form);
-    const newClass = profile.family.knowsNewNames ? undefined : args.find((arg) => oldClassName(arg));
-    return newClass
-      ? { ...result, diagnosis: diagnoseRefusal(`${newClass} is a Hadoop 2 class name.`, undefined) }
-      : result;
+    const diagnosis = newerArgument(args, profile);
+    return diagnosis ? { ...result, diagnosis } : result;
   }
   const spec = jobSpecOf(form.as(CLIENT.parsed), args, cwd, profile);
   return await submit(submitter, spec, { ...request, settings: withJobProperties(settings, spec.conf.properties) });

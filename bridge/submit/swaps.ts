@@ -1,16 +1,21 @@
 import { extraAuthorities } from '../base/trust.ts';
 import { KIB, MIB } from '../base/units.ts';
-import { kafkaOptions } from '../config/connections.ts';
+import { jobKafkaOptions } from '../config/connections.ts';
 import type { Settings } from '../config/schema.ts';
+import { QUICK_COMPILER } from '../hadoop/client.ts';
 import type { ClientMessage } from '../hadoop/client-protocol.ts';
-import { QUICK_COMPILER } from '../hadoop/toolkit.ts';
+import { serversIn } from '../hadoop/failover.ts';
 import { type Assignment, encodeAssignment } from '../shuffle/assignment.ts';
 import type { JobSpec } from './job-spec.ts';
 
-const SHIPPED_NODE = 'mrbridge-node';
+/** Where ShippedNode.java has it put. */
+const SHIPPED_NODE = './mrbridge-node';
 
 /** Makes the serial collector the JVM's own choice. Naming it would clash with a site that names another. */
 const PREFER_SERIAL_COLLECTOR = '-XX:+NeverActAsServerClassMachine';
+
+/** A JVM reserves over a gigabyte of address space for these, which leaves room for the agent under a limit on that. */
+const SMALL_RESERVES = ['-XX:CompressedClassSpaceSize=64m', '-XX:ReservedCodeCacheSize=48m'];
 
 /**
  * A bridge task's JVM only moves blocks, so most of its time goes on starting. The job's own options come last, and
@@ -19,8 +24,8 @@ const PREFER_SERIAL_COLLECTOR = '-XX:+NeverActAsServerClassMachine';
 function taskJvmSwaps({ args, conf, profile }: JobSpec): Record<string, string | number> {
   const swaps: Record<string, string | number> = {};
   for (const particular of ['mapred.map.child.java.opts', 'mapred.reduce.child.java.opts']) {
-    const name = conf.get(particular) ? particular : 'mapred.child.java.opts';
-    const flags = [...QUICK_COMPILER, ...profile.family.taskJvmFlags, PREFER_SERIAL_COLLECTOR];
+    const name = conf.get(particular) ? conf.spelling(particular) : 'mapred.child.java.opts';
+    const flags = [...QUICK_COMPILER, ...profile.family.taskJvmFlags, PREFER_SERIAL_COLLECTOR, ...SMALL_RESERVES];
     swaps[name] = [...flags, conf.get(name) ?? ''].join(' ').trim();
   }
   const reuse = profile.family.jvmReuseProperty;
@@ -41,13 +46,14 @@ function packetSwaps({ conf, profile }: JobSpec): Record<string, number> {
 /** A job's shuffle, and how to make its topic again. */
 export type Opened = Pick<Assignment, 'shuffle' | 'topicSpec'>;
 
-function assignmentOf({ profile }: JobSpec, settings: Settings, opened: Opened): Assignment {
+function assignmentOf({ conf, profile }: JobSpec, settings: Settings, opened: Opened): Assignment {
   return {
     ...opened,
     knowsNewNames: profile.family.knowsNewNames,
-    kafka: kafkaOptions(settings),
+    kafka: jobKafkaOptions(settings, opened.shuffle.user),
     authorities: settings['kafka.tls'] || settings['hdfs.url'].startsWith('https') ? extraAuthorities() : undefined,
-    hdfsUrl: settings['hdfs.url'],
+    hdfsUrl: serversIn(settings['hdfs.url']).join(),
+    limits: { map: profile.family.memoryLimits(conf, 'map'), reduce: profile.family.memoryLimits(conf, 'reduce') },
     retryTimeoutMs: settings['retry.timeout.seconds'] * 1000,
     compress: settings.compress,
     mapBufferBytes: settings['map.buffer.mb'] * MIB,
@@ -59,12 +65,12 @@ function assignmentOf({ profile }: JobSpec, settings: Settings, opened: Opened):
 }
 
 /** For a job that is Hadoop's alone, set-up and commit included. */
-export function stockInstructions(reducers?: number): ClientMessage<'instructions'> {
+export function stockInstructions({ conf }: JobSpec, reducers?: number): ClientMessage<'instructions'> {
   return {
     handOver: false,
     adapter: false,
     consulted: '',
-    swap: reducers ? { 'mapred.reduce.tasks': `${reducers}` } : {},
+    swap: reducers ? { [conf.spelling('mapred.reduce.tasks')]: `${reducers}` } : {},
   };
 }
 
@@ -87,21 +93,16 @@ export function instructionsFor(
       'bridge.run': opened.shuffle.id,
       'bridge.buckets': opened.shuffle.buckets,
       'bridge.reducers': opened.shuffle.reducers,
-      'bridge.node': settings['node.ship'] ? `./${SHIPPED_NODE}` : settings.node,
-      'bridge.split.owns.its.end': profile.splitOwnsItsEnd,
+      'bridge.node': settings['node.ship'] === true ? SHIPPED_NODE : settings.node,
       'bridge.keeps.combiner.counters': profile.family.keepsCombinerCounters,
       'bridge.assignment': assignment?.open,
     });
-    if (settings['node.ship']) {
-      swaps.tmpfiles = [conf.get('tmpfiles'), `file://${encodeURI(process.execPath)}#${SHIPPED_NODE}`]
-        .filter(Boolean)
-        .join();
-    }
   }
   return {
     handOver: false,
     adapter: opened !== undefined,
     secrets: assignment?.secrets,
+    node: opened && settings['node.ship'] ? process.execPath : undefined,
     consulted: consulted.join(' '),
     swap: Object.fromEntries(Object.entries(swaps).map(([name, value]) => [name, String(value)])),
   };

@@ -1,16 +1,7 @@
-import { RENAMED } from '../hadoop/job-conf.ts';
-import { comparatorProperties, comparatorSpecs, partitionerSpecs } from '../records/dialect.ts';
+import { comparatorSpecs, partitionerSpecs } from '../records/dialect.ts';
 import type { KeySpec } from '../records/key-specs.ts';
 import type { JobSpec } from './job-spec.ts';
-
-const NEW_API_CLASS = /^org\.apache\.hadoop\.mapreduce\.lib\.(?:partition|input|output)\.(\w+)$/;
-const IN_MAPRED_LIB = /^(KeyFieldBased|NLine|Null|Hash|TotalOrder|Lazy)/;
-
-/** The Hadoop 1 class for a Hadoop 2 class name. */
-export function oldClassName(name: string): string | undefined {
-  const simple = NEW_API_CLASS.exec(name)?.[1];
-  return simple && `org.apache.hadoop.mapred.${IN_MAPRED_LIB.test(simple) ? 'lib.' : ''}${simple}`;
-}
+import { newerNames } from './newer-names.ts';
 
 function specsOrNone(read: () => KeySpec[] | undefined): KeySpec[] | undefined {
   try {
@@ -47,23 +38,6 @@ function* keyFields({ conf }: JobSpec): Generator<string> {
       yield `The ${role}'s -k options name field ${field}, beyond the key, which has ${keyFieldCount}. ` +
         `Add -D stream.num.map.output.key.fields=${field}.`;
     }
-  }
-}
-
-function* newerNames({ conf, profile }: JobSpec): Generator<string> {
-  if (profile.family.knowsNewNames) return;
-  const comparator = comparatorProperties(conf);
-  for (const [oldName, newName] of RENAMED) {
-    const value = conf.properties.get(newName);
-    if (value !== undefined && value !== conf.get(oldName) && !Object.values(comparator).includes(newName)) {
-      const working = `${oldName}=${oldClassName(value) ?? value}`;
-      yield `${newName} is a Hadoop 2 name, which Hadoop ${profile.version} ignores. Use -D ${working}.`;
-    }
-  }
-  const named = conf.get('mapred.output.key.comparator.class') ?? '';
-  const working = oldClassName(named);
-  if (working && !conf.get(comparator.options)) {
-    yield `${named} is a Hadoop 2 class, which on Hadoop ${profile.version} ignores mapred.text.key.comparator.options. Use ${working}.`;
   }
 }
 

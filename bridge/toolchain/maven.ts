@@ -10,14 +10,19 @@ export interface JarSet {
   name: string;
   artifacts: string[];
   unwantedJars: string[];
+  /** Leaves out what the artifacts depend on. */
+  alone?: boolean;
 }
 
 const PROGRESS_EVERY = 25;
 
-function pom(artifacts: string[]): string {
+function pom({ artifacts, alone }: JarSet): string {
+  // Early releases of Hadoop 2 ask for the JDK's tools.jar, which has not existed since Java 9.
+  const excluded = alone ? '*' : 'jdk.tools';
+  const exclusions = `<exclusions><exclusion><groupId>${excluded}</groupId><artifactId>*</artifactId></exclusion></exclusions>`;
   const dependencies = artifacts.map((artifact) => {
     const [group, name, version] = artifact.split(':');
-    return `<dependency><groupId>${group}</groupId><artifactId>${name}</artifactId><version>${version}</version></dependency>`;
+    return `<dependency><groupId>${group}</groupId><artifactId>${name}</artifactId><version>${version}</version>${exclusions}</dependency>`;
   });
   return `<project><modelVersion>4.0.0</modelVersion><groupId>org.mrbridge</groupId><artifactId>jars</artifactId>
 <version>1</version><dependencies>${dependencies.join('\n')}</dependencies></project>`;
@@ -31,7 +36,7 @@ async function download(set: JarSet, folder: string, say: (line: string) => void
     );
   }
   say(`Fetching ${set.name} with Maven; this happens once.`);
-  writeFileSync(join(folder, 'pom.xml'), pom(set.artifacts));
+  writeFileSync(join(folder, 'pom.xml'), pom(set));
   const { execa } = await import('execa');
   const args = ['--batch-mode', 'dependency:copy-dependencies', '-DoutputDirectory=.'];
   const maven = execa('mvn', args, { cwd: folder, reject: false });
@@ -45,7 +50,8 @@ async function download(set: JarSet, folder: string, say: (line: string) => void
     const next = 'Check the network and the mirror in ~/.m2/settings.xml, then try again.';
     throw new BridgeError('MISSING_PREREQUISITE', `Maven could not fetch ${set.name}: ${cause}\n${next}`);
   }
-  for (const jar of set.unwantedJars) rmSync(join(folder, jar), { force: true });
+  for (const name of readdirSync(folder))
+    if (set.unwantedJars.some((start) => name.startsWith(start))) rmSync(join(folder, name));
 }
 
 /** The paths of a set's jars, in a fixed order, fetched through the user's Maven settings on first use. */

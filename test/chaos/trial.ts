@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { messageOf } from '../../bridge/base/errors.ts';
 import { pause, retry, withDeadline } from '../../bridge/base/waiting.ts';
 import { LocalCluster } from '../../bridge/cluster/local/cluster.ts';
-import { connectMaster } from '../../bridge/config/master.ts';
+import { connectMaster } from '../../bridge/config/hadoop.ts';
 import type { Driver } from '../harness/driver.ts';
 import { type GatedJob, type Phase, startGatedJob } from '../harness/gated-job.ts';
 import { eventually, leftovers } from '../harness/jobs.ts';

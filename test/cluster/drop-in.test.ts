@@ -1,4 +1,5 @@
-import { readFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
 import test from 'ava';
 import { execa } from 'execa';
 import { getText } from '../../bridge/base/http.ts';
@@ -20,6 +21,34 @@ test("version and fs give Hadoop's answers and exit codes", async (t) => {
   const { exitCode, stderr } = await driver.run(['fs', '-ls', '/absent']);
   t.is(exitCode, 255);
   t.regex(stderr, /No such file or directory/);
+});
+
+test('the stand-in answers to the names and the file flags of today', async (t) => {
+  const cwd = mkdtempSync(join(driver.home, 'names-'));
+  for (const name of ['hadoop', 'hdfs', 'mapred', 'yarn'])
+    symlinkSync(packagePath('dist/bin/mrbridge-hadoop.js'), join(cwd, name));
+  const script = `
+    echo old >one; echo new >two
+    ./hdfs dfs -mkdir -p /tests/names/in /tests/names
+    ./hdfs dfs -put -f one /tests/names/in/a
+    ./hdfs dfs -put -f two /tests/names/in/a
+    ./mapred --config "$conf" streaming -input /tests/names/in -output /tests/names/out -mapper cat -reducer cat 2>&1 | grep -o 'Shuffle.*'
+    ./hadoop fs -ls -R /tests/names | grep -o 'in/a$'
+    ./hadoop fs -cat /tests/names/out/part-00000
+    ./hadoop fs -du -s -h /tests/names/in
+    ./hadoop fs -rm -r -f /tests/names /tests/never >/dev/null
+    ./hadoop fs -test -s /tests/names/in/a || echo gone
+    ./hadoop fs -ls -h / 2>&1 || ./yarn logs 2>&1 | cut -d, -f1
+    ./hadoop classpath | grep -o 'hadoop-core[^:]*'`;
+  const env = { MRBRIDGE_HOME: driver.home, conf: driver.settings['hadoop.conf'] };
+  t.deepEqual((await execa('bash', ['-ec', script], { cwd, env, lines: true })).stdout, [
+    ...['Shuffle: auto', 'in/a', 'new\t', '4  /tests/names/in', 'gone'],
+    ...[
+      'fs -ls -h needs Hadoop 2 or later, and this is 1.2.1.',
+      'mrbridge: "yarn logs" needs Hadoop 2 or later',
+      'hadoop-core-1.2.1.jar',
+    ],
+  ]);
 });
 
 test('a program written against the API of d4d7b65 submits a job and follows it', async (t) => {

@@ -38,6 +38,7 @@ async function openShuffle(t, config = {}) {
   const refusals: string[] = [];
   const auto = (budgetBytes = 1e9) =>
     new AutoTransport(push, pull, {
+      throttledMs: () => storage.kafka.throttledMs,
       maxPushedSegmentBytes: 1e6,
       budgetBytes,
       onRefusal: (reason) => refusals.push(reason),

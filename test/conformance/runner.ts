@@ -6,7 +6,8 @@ import { unzipSync } from 'node:zlib';
 import test from 'ava';
 import { execa } from 'execa';
 import { packagePath } from '../../bridge/base/paths.ts';
-import type { Driver } from '../harness/driver.ts';
+import { DEFAULT_VERSION } from '../../bridge/hadoop/versions.ts';
+import { type Driver, STOCK_STREAMING } from '../harness/driver.ts';
 import { inTurn, sharedCluster } from '../harness/jobs.ts';
 
 const FOLDER = packagePath('test', 'conformance', 'cases');
@@ -35,9 +36,11 @@ async function layOut({ files = {}, put = [] }, cwd: string, upload: string) {
 
 async function* filesUnder(driver: Driver, folder: string, prefix = '') {
   const listing = await driver.hdfs.query(folder, 'LISTSTATUS');
-  for (const { pathSuffix: name, type, length } of listing?.FileStatuses.FileStatus ?? []) {
+  for (const status of listing?.FileStatuses?.FileStatus ?? listing?.HdfsFileStatus ?? []) {
+    // Each second name is 0.20.205's.
+    const [name, length] = [status.pathSuffix ?? status.localName, status.length ?? status.len];
     const path = `${folder}/${name}`;
-    if (type === 'FILE')
+    if (status.type !== 'DIRECTORY' && !status.isDir)
       yield [prefix + name, length > 0 ? await buffer(driver.hdfs.read({ path }, 0, length)) : Buffer.alloc(0)];
     else if (name !== '_logs') yield* filesUnder(driver, path, `${prefix}${name}/`);
   }
@@ -80,26 +83,37 @@ export function testCases(isChosen: (name: string) => boolean) {
   const driver = sharedCluster();
   const cases = CASES.filter(({ name }) => isChosen(name));
   const scratch = mkdtempSync(join(driver.home, 'conformance-'));
-  const root = `/tmp/${basename(scratch)}`;
+  const rootOf = (side: string) => `/tmp/${basename(scratch)}-${side}`;
+  // What a case expects is what the default release gave. Any other must be asked.
+  const recorded = driver.settings['hadoop.version'] === DEFAULT_VERSION;
   test.before(async () => {
     for (const each of cases) await layOut(each, join(scratch, each.name), join(scratch, 'upload', each.name));
-    await driver.must(['fs', '-put', join(scratch, 'upload'), root]);
+    for (const side of recorded ? ['bridge'] : ['bridge', 'stock'])
+      await driver.must(['fs', '-put', join(scratch, 'upload'), rootOf(side)]);
   });
-  for (const each of cases) {
-    const dir = `${root}/${each.name}`;
+  const run = async (each, side: string) => {
+    const dir = `${rootOf(side)}/${each.name}`;
     const places = { dir, in: `${dir}/in`, out: `${dir}/out` };
     const streaming = (args: string[]) => [
-      'streaming',
+      ...(side === 'stock' ? STOCK_STREAMING : ['streaming']),
       ...args.map((arg) => arg.replace(/\{(dir|in|out)\}/g, (_, name) => places[name])),
     ];
     const options = { cwd: join(scratch, each.name), timeout: 280_000 };
-    const run = async () => {
-      for (const args of each.before ?? []) await driver.must(streaming(args), options);
-      return driver.run(streaming(each.args), options);
-    };
+    // An older release may refuse them, and then both sides do.
+    for (const args of each.before ?? []) await driver[recorded ? 'must' : 'run'](streaming(args), options);
+    const { exitCode, stderr } = await driver.run(streaming(each.args), options);
+    return { log: stderr, exit: exitCode, files: await outputOf(driver, places.out, each) };
+  };
+  for (const each of cases) {
+    const inOrder = (side: string) => (SLEEPY.test(each.name) ? run(each, side) : inTurn(() => run(each, side)));
     test(each.name, async (t) => {
-      const { exitCode, stderr } = await (SLEEPY.test(each.name) ? run() : inTurn(run));
-      t.deepEqual({ exit: exitCode, files: await outputOf(driver, places.out, each) }, each.expect, stderr);
+      const [{ log, ...bridged }, { exit, files }] = await Promise.all([
+        inOrder('bridge'),
+        recorded ? each.expect : inOrder('stock'),
+      ]);
+      t.deepEqual(bridged, { exit, files }, log);
+      // Falling back would pass for the same.
+      t.notRegex(log, /The bridge could not finish|Shuffle: stock \(Hadoop /);
     });
   }
 }

@@ -1,5 +1,5 @@
 import test from 'ava';
-import { connectMaster } from '../../bridge/config/master.ts';
+import { connectMaster } from '../../bridge/config/hadoop.ts';
 import { eventually, leftovers, lines, runJob, sharedCluster, startJob } from '../harness/jobs.ts';
 import { markFinal } from '../harness/site.ts';
 

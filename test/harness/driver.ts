@@ -7,10 +7,11 @@ import { getText } from '../../bridge/base/http.ts';
 import { packagePath } from '../../bridge/base/paths.ts';
 import { LocalCluster, type ServiceStatus } from '../../bridge/cluster/local/cluster.ts';
 import { currentUser } from '../../bridge/config/connections.ts';
+import { connectHdfs } from '../../bridge/config/hadoop.ts';
 import type { Settings } from '../../bridge/config/schema.ts';
 import { loadClusterSettings } from '../../bridge/config/settings.ts';
 import { listDirectory } from '../../bridge/hadoop/hdfs/directories.ts';
-import { WebHdfs } from '../../bridge/hadoop/hdfs/webhdfs.ts';
+import type { WebHdfs } from '../../bridge/hadoop/hdfs/webhdfs.ts';
 
 export interface Outcome {
   exitCode: number | undefined;
@@ -63,7 +64,7 @@ export class Driver {
   }
 
   get hdfs(): WebHdfs {
-    return new WebHdfs({ url: this.settings['hdfs.url'], user: currentUser() }, 20_000);
+    return connectHdfs(this.settings, currentUser(), 20_000);
   }
 
   run(args: string[], { env, ...options }: CommandOptions = {}): Running {
@@ -125,7 +126,7 @@ export class Driver {
     await this.hdfs.create(
       stem,
       [Buffer.from(content)],
-      Math.min(2, new LocalCluster(this.home).status().filter(({ name }) => name.startsWith('datanode')).length),
+      Math.min(2, new LocalCluster(this.home).status().filter(({ name }) => name.startsWith('datanode')).length) || 1,
     );
   }
 

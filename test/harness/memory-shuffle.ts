@@ -60,7 +60,8 @@ export function memoryCluster() {
   async function openShuffle({ job, maps = 2, reducers = 1, buckets = reducers, key } = {}) {
     const id = String(++opened).padStart(16, '0');
     const shuffle = {
-      ...(await storage.describe({ id, user: 'ada', mode: 'auto', reducers, buckets, key })),
+      ...(await storage.describe({ id, user: 'ada', mode: 'auto', reducers, buckets })),
+      ...(key && { key }),
       openedAt: clock.now(),
     };
     await storage.openLog(shuffle);

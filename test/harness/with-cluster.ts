@@ -1,5 +1,7 @@
-// Runs test files one at a time on one shared cluster. Arguments go to ava. TEST_SLOTS sets each worker's slots.
+// Runs test files one at a time on one shared cluster. Arguments go to ava. TEST_SLOTS sets each worker's slots, and
+// TEST_HADOOP the release.
 import { execa } from 'execa';
+import { DEFAULT_VERSION } from '../../bridge/hadoop/versions.ts';
 import { Driver } from './driver.ts';
 import { TEST_CLUSTER } from './shape.ts';
 
@@ -13,7 +15,7 @@ const slots = ['map', 'reduce'].flatMap((kind) => [
 
 process.exitCode = await Driver.inScratchHome('test', async (driver) => {
   console.log('Starting a cluster for the tests.');
-  await driver.up(...TEST_CLUSTER, ...slots);
+  await driver.up(...TEST_CLUSTER, ...slots, '--hadoop', process.env.TEST_HADOOP ?? DEFAULT_VERSION);
   const env = { MRBRIDGE_TEST_HOME: driver.home, HADOOP_USER_NAME: USER };
   const ava = await execa('ava', ['--concurrency=1', ...process.argv.slice(2)], {
     env,

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import test from 'ava';
 import { execa } from 'execa';
 import { ABSENT_GROUP } from '../../bridge/cluster/kill-guard.ts';
-import { connectMaster } from '../../bridge/config/master.ts';
+import { connectMaster } from '../../bridge/config/hadoop.ts';
 import { Driver, scratchFolder } from '../harness/driver.ts';
 import { EXPECTED_PARTS, startGatedJob } from '../harness/gated-job.ts';
 import { leftovers, runJob } from '../harness/jobs.ts';

@@ -33,7 +33,9 @@ async function failsWhileClientIsFrozen(t, driver: Driver) {
   job.client.kill('SIGSTOP');
   const path = `/ws/v1/cluster/apps/${job.id().replace('job', 'application')}?user.name=test`;
   const gone = async () => {
-    const { app } = JSON.parse(await getText(new URL(path, driver.settings['resourcemanager.url']), 10_000));
+    const { app } = JSON.parse(
+      await getText(new URL(path, driver.settings['resourcemanager.url']), { silenceMs: 10_000 }),
+    );
     return app.finalStatus === 'FAILED' && app.runningContainers <= 0;
   };
   await eventually('the ApplicationMaster has gone', gone, 240_000).finally(() => job.client.kill('SIGCONT'));
@@ -96,7 +98,7 @@ async function fallsBackFromAFinalShuffle(t, driver: Driver) {
   t.regex(log, /Shuffle: stock \(the site sets mapreduce.job.reduce.shuffle.consumer.plugin.class/);
 }
 
-for (const version of ['0.20.205.0', '3.3.5']) {
+for (const version of ['0.20.205.0', '2.10.2', '3.3.5']) {
   test.serial(
     `Hadoop ${version} runs a push job, a pull job that loses a file, and each job's end is told truly`,
     (t) =>

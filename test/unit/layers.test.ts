@@ -80,6 +80,7 @@ test('only the Hadoop seam knows the families apart', (t) => {
   t.deepEqual(filesWhere(({ text }) => branch.test(text)).sort(), [
     'hadoop/classic/family.ts',
     'hadoop/versions.ts',
+    'hadoop/yarn/addresses.ts',
     'hadoop/yarn/family.ts',
   ]);
 });

@@ -6,8 +6,9 @@ import { AGENT, Kind } from '../../bridge/agent/protocol.ts';
 import { Form, writeForm } from '../../bridge/base/form.ts';
 import { packagePath } from '../../bridge/base/paths.ts';
 import { PLUGIN } from '../../bridge/daemon/plugin-protocol.ts';
+import { SHORT_LIVED_JVM } from '../../bridge/hadoop/client.ts';
 import { CLIENT } from '../../bridge/hadoop/client-protocol.ts';
-import { prepareToolkit, SHORT_LIVED_JVM } from '../../bridge/hadoop/toolkit.ts';
+import { prepareToolkit } from '../../bridge/hadoop/toolkit.ts';
 import { profileOf } from '../../bridge/hadoop/versions.ts';
 
 const fixture = (name: string) => packagePath('test', 'fixtures', 'protocols', name);

@@ -25,8 +25,10 @@ export interface AdviceContext {
   conf: ClusterConf;
   settings: Pick<Settings, 'relay.address' | 'plugin.address' | 'cluster.id'>;
   home: string;
-  /** The jar on this machine; undefined if it could not be built. */
-  pluginJar: string | undefined;
+  /** The jar on this machine. */
+  pluginJar: string;
+  /** What the plugin needs and this Hadoop does not have. */
+  pluginLack?: string;
 }
 
 export const GUARD_FOLDER = '/opt/mrbridge/guard';
@@ -47,8 +49,8 @@ export function controlUnit(service: 'daemon' | 'relay', program: string[], envi
 }
 
 /** The plugin extends the default scheduler, so it would take the place of any other. */
-export function pluginFits({ family, scheduler = DEFAULT_SCHEDULER }: ClusterConf): boolean {
-  return family.hasControlPlane && [DEFAULT_SCHEDULER, PLUGIN_CLASS].includes(scheduler);
+export function pluginFits({ family, kerberos, scheduler = DEFAULT_SCHEDULER }: ClusterConf): boolean {
+  return family.hasControlPlane && !kerberos && [DEFAULT_SCHEDULER, PLUGIN_CLASS].includes(scheduler);
 }
 
 function setInSite(properties: Properties): string {
@@ -92,12 +94,19 @@ function killGuard(): Change {
   };
 }
 
-function daemon({ home, settings }: AdviceContext): Change {
+function daemon({ conf, home, settings }: AdviceContext): Change {
+  const { steps, undo } = installation('daemon', home, { MRBRIDGE_PLUGIN_ADDRESS: settings['plugin.address'] });
+  const paths = `Check that the files which ${SERVICE_HOME}/cluster.json names are there on the master too.`;
+  const login = [
+    `Make a principal with a keytab for it, and name them in ${SERVICE_HOME}/mrbridge.properties:\ndaemon.principal=…\ndaemon.keytab=…`,
+    `To let it clean up after clients that have died, set hadoop.proxyuser.${SERVICE_USER}.hosts and .groups on the NameNodes.`,
+  ];
   return {
     name: 'daemon',
     where: 'the master',
     why: 'It keeps the journal, serves the dashboard and cleans up after jobs.',
-    ...installation('daemon', home, { MRBRIDGE_PLUGIN_ADDRESS: settings['plugin.address'] }),
+    steps: steps.toSpliced(2, 0, paths, ...(conf.kerberos ? login : [])),
+    undo,
   };
 }
 
@@ -124,9 +133,7 @@ function plugin({ settings, pluginJar }: AdviceContext): Change {
     where: 'the master',
     why: 'It schedules reducers from tags, and lets the relays forward only when there is work.',
     steps: [
-      pluginJar
-        ? `Copy ${pluginJar} from this machine to ${PLUGIN_JAR}.`
-        : `Run "mrbridge attach" again once the plugin can be built, and copy the jar that it names to ${PLUGIN_JAR}.`,
+      `Copy ${pluginJar} from this machine to ${PLUGIN_JAR}.`,
       `Add to hadoop-env.sh:\nexport HADOOP_CLASSPATH=${PLUGIN_JAR}\${HADOOP_CLASSPATH:+:$HADOOP_CLASSPATH}`,
       setInSite(properties),
       'Restart the JobTracker while no job is running. It needs Java 8 or later.',
@@ -140,16 +147,21 @@ function plugin({ settings, pluginJar }: AdviceContext): Change {
 
 /** What the control plane needs on this cluster, in the order in which to do it. */
 export function adviceFor(context: AdviceContext): Advice {
-  const { conf } = context;
+  const { conf, pluginLack } = context;
   if (!conf.family.hasControlPlane) {
-    const note =
-      'Hadoop 3 has no JobTracker or TaskTracker, so only the daemon applies: no kill guard, relay or plugin.';
+    const note = 'YARN has no JobTracker or TaskTracker, so only the daemon applies: no kill guard, relay or plugin.';
     return { changes: [daemon(context)], notes: [note] };
   }
+  if (conf.kerberos) {
+    const note =
+      "Relays cannot work under Kerberos, since they have no TaskTracker's key. Leave them and the plugin out.";
+    return { changes: [killGuard(), daemon(context)], notes: [note] };
+  }
   const changes = [killGuard(), daemon(context), relay(context)];
-  if (pluginFits(conf)) return { changes: [...changes, plugin(context)], notes: [] };
-  const note =
-    `The JobTracker uses ${conf.scheduler}, which the plugin would replace, so leave the plugin out. ` +
-    'The relays work without it, and forward heartbeats at the stock rate.';
+  if (pluginFits(conf) && !pluginLack) return { changes: [...changes, plugin(context)], notes: [] };
+  const reason = pluginLack
+    ? `This Hadoop has no ${pluginLack}`
+    : `The JobTracker uses ${conf.scheduler}, which the plugin would replace`;
+  const note = `${reason}, so leave the plugin out. The relays work without it, and forward heartbeats at the stock rate.`;
   return { changes, notes: [note] };
 }

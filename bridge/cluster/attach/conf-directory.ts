@@ -2,8 +2,7 @@ import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { BridgeError } from '../../base/errors.ts';
 import type { Family } from '../../hadoop/family.ts';
-import { needsKerberos } from '../../hadoop/master.ts';
-import { ANY_HOST, addressOf, hostOf, type Lookup, type SiteAddresses } from '../../hadoop/site-addresses.ts';
+import { ANY_HOST, addressOf, type Lookup, type SiteAddresses } from '../../hadoop/site-addresses.ts';
 import { expanded, type Properties, readSiteFiles } from '../../hadoop/site-xml.ts';
 import { FAMILIES } from '../../hadoop/versions.ts';
 
@@ -13,6 +12,7 @@ export interface ClusterConf extends SiteAddresses {
   family: Family;
   /** The NameNode's IPC address. */
   nameNode: string;
+  kerberos: boolean;
 }
 
 const SITE_FILES = ['core-site.xml', 'hdfs-site.xml', 'yarn-site.xml', 'mapred-site.xml'];
@@ -30,38 +30,33 @@ function lookupIn(properties: Properties): Lookup {
   };
 }
 
-function assertSupported(get: Lookup, fileSystem: string): void {
-  if (get('hadoop.security.authentication')?.toLowerCase() === 'kerberos') throw needsKerberos('This cluster');
+function assertHdfs(fileSystem: string): void {
   if (/^(?!hdfs:)\w+:\//.test(fileSystem)) {
     const next = "Give --conf the directory that the cluster's own clients use.";
     throw new BridgeError('UNSUPPORTED', `The default file system is ${fileSystem}, and mrbridge needs HDFS. ${next}`);
   }
-  const service = hostOf(addressOf(fileSystem, NAME_NODE_PORT));
-  if (get(`dfs.ha.namenodes.${service}`) || get('yarn.resourcemanager.ha.enabled') === 'true') {
-    const next = 'Attach with a copy of the directory that names the active NameNode and ResourceManager directly.';
-    throw new BridgeError('UNSUPPORTED', `This cluster has standby masters, which mrbridge does not follow. ${next}`);
-  }
 }
 
-export function clusterConfOf(directory: string, properties: Properties): ClusterConf {
+export function clusterConfOf(directory: string, properties: Properties, version = ''): ClusterConf {
   const get = lookupIn({ ...DEFAULTS, ...properties });
   const fileSystem = get('fs.defaultFS', 'fs.default.name') ?? 'file:///';
-  assertSupported(get, fileSystem);
+  assertHdfs(fileSystem);
+  const kerberos = get('hadoop.security.authentication')?.toLowerCase() === 'kerberos';
   const nameNode = addressOf(fileSystem, NAME_NODE_PORT);
   for (const family of FAMILIES) {
-    const addresses = family.addressesIn(get, nameNode);
-    if (addresses) return { directory, family, nameNode, ...addresses };
+    const addresses = family.addressesIn(get, nameNode, version);
+    if (addresses) return { directory, family, nameNode, kerberos, ...addresses };
   }
   const next = 'Set mapred.job.tracker to host:port, or mapreduce.framework.name to yarn, in mapred-site.xml.';
   throw new BridgeError('BAD_CONFIG', `${directory} names no cluster to run jobs on. ${next}`);
 }
 
-export function readClusterConf(given: string): ClusterConf {
+export function readClusterConf(given: string, version?: string): ClusterConf {
   const directory = resolve(given);
   const files = SITE_FILES.map((name) => join(directory, name));
   if (!existsSync(files[0])) {
     const next = 'Give --conf the directory with the site files, often $HADOOP_CONF_DIR.';
     throw new BridgeError('BAD_CONFIG', `${directory} has no core-site.xml. ${next}`);
   }
-  return clusterConfOf(directory, readSiteFiles(files.filter((file) => existsSync(file))));
+  return clusterConfOf(directory, readSiteFiles(files.filter((file) => existsSync(file))), version);
 }

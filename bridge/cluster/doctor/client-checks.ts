@@ -2,14 +2,21 @@
 
 import { randomBytes } from 'node:crypto';
 import { buffer } from 'node:stream/consumers';
-import { currentUser, kafkaOptions, shufflesDirectory } from '../../config/connections.ts';
-import { connectMaster, masterAddress } from '../../config/master.ts';
+import { kafkaOptions, shufflesDirectory } from '../../config/connections.ts';
+import {
+  connectHdfs,
+  connectMaster,
+  hadoopUser,
+  helperOf,
+  installationOf,
+  masterAddress,
+} from '../../config/hadoop.ts';
 import type { Settings } from '../../config/schema.ts';
-import { ensureSharedDirectory } from '../../hadoop/hdfs/directories.ts';
-import { WebHdfs } from '../../hadoop/hdfs/webhdfs.ts';
+import type { WebHdfs } from '../../hadoop/hdfs/webhdfs.ts';
 import { prepareToolkit } from '../../hadoop/toolkit.ts';
-import { familyOf, profileOf } from '../../hadoop/versions.ts';
+import { profileOf } from '../../hadoop/versions.ts';
 import { KafkaClient } from '../../kafka/client.ts';
+import { prepareDirectory } from '../../shuffle/storage.ts';
 import { readClusterConf } from '../attach/conf-directory.ts';
 import { detectVersion } from '../attach/inquiry.ts';
 import { type Finding, failed, runCheck } from './finding.ts';
@@ -21,9 +28,10 @@ export async function withScratch<T>(
   settings: Settings,
   work: (hdfs: WebHdfs, folder: string) => Promise<T>,
 ): Promise<T> {
-  const hdfs = new WebHdfs({ url: settings['hdfs.url'], user: currentUser() }, RETRY_TIMEOUT_MS);
-  const folder = `${shufflesDirectory(settings)}/doctor-${randomBytes(4).toString('hex')}`;
-  await ensureSharedDirectory(hdfs, shufflesDirectory(settings), familyOf(settings).sharedDirectoryMode);
+  const user = await hadoopUser(settings);
+  const hdfs = connectHdfs(settings, user, RETRY_TIMEOUT_MS);
+  const folder = `${shufflesDirectory(settings, user)}/doctor-${randomBytes(4).toString('hex')}`;
+  await prepareDirectory(settings, hdfs);
   try {
     return await work(hdfs, folder);
   } finally {
@@ -33,10 +41,37 @@ export async function withScratch<T>(
 }
 
 export function checkJava(settings: Settings, say: (line: string) => void): Promise<Finding> {
+  const command = installationOf(settings)?.command;
+  if (command) {
+    return runCheck(
+      'java',
+      `Check that "${command} version" works. If it has moved, run "mrbridge attach" again.`,
+      async () => {
+        const helper = helperOf(settings);
+        return `${command} runs Hadoop ${await helper.ask('build')}`;
+      },
+    );
+  }
   return runCheck('java', 'Install JDK 17 and Maven on this machine, or point JAVA_HOME at a JDK.', async () => {
     const { jdk, profile } = await prepareToolkit(profileOf(settings['hadoop.version']), say);
     return `JDK ${jdk.version}, with the jars of Hadoop ${profile.version}`;
   });
+}
+
+export function checkAdapter(settings: Settings): Promise<Finding> {
+  return runCheck('adapter', "Jobs will run on Hadoop's own shuffle. Please report this release.", async () => {
+    const lack = await helperOf(settings).ask('lack', 'job');
+    if (lack) throw new Error(`This Hadoop has no ${lack} of the kind that the bridge needs.`);
+    return 'this Hadoop has all that the bridge needs';
+  });
+}
+
+export function checkKerberos(settings: Settings): Promise<Finding> {
+  return runCheck(
+    'kerberos',
+    'Nothing else can be checked without a login.',
+    async () => `logged in as ${await hadoopUser(settings)}`,
+  );
 }
 
 export function checkConf(settings: Settings): Promise<Finding> {
@@ -47,7 +82,7 @@ export function checkConf(settings: Settings): Promise<Finding> {
 export function checkWebHdfs(settings: Settings): Promise<Finding> {
   const remedy =
     'Set dfs.webhdfs.enabled=true on the NameNode and DataNodes, make their names resolve on this machine, ' +
-    `and let ${currentUser()} write to ${settings['hdfs.directory']} or change mrbridge.hdfs.directory.`;
+    `and let this user write to ${settings['hdfs.directory']} or change mrbridge.hdfs.directory.`;
   return runCheck('webhdfs', remedy, () =>
     withScratch(settings, async (hdfs, folder) => {
       const content = randomBytes(16);
@@ -66,7 +101,7 @@ export async function checkMaster(settings: Settings): Promise<{ finding: Findin
   const finding = await runCheck('master', remedy, async () => {
     const master = connectMaster(settings);
     const version = await detectVersion(master, address);
-    if (version !== settings['hadoop.version']) {
+    if (version !== settings['hadoop.version'] && !installationOf(settings)) {
       throw new Error(`${address} runs Hadoop ${version}, but this home is set up for ${settings['hadoop.version']}.`);
     }
     workers = await master.countWorkers();

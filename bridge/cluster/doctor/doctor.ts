@@ -1,6 +1,14 @@
 import type { Settings } from '../../config/schema.ts';
 import { askDaemon } from '../control-plane.ts';
-import { checkConf, checkJava, checkKafka, checkMaster, checkWebHdfs } from './client-checks.ts';
+import {
+  checkAdapter,
+  checkConf,
+  checkJava,
+  checkKafka,
+  checkKerberos,
+  checkMaster,
+  checkWebHdfs,
+} from './client-checks.ts';
 import { judgeControlPlane } from './control-checks.ts';
 import { anyFailed, type Finding, note } from './finding.ts';
 import { probeShuffle, probeWorkers, type RunJob } from './probe-jobs.ts';
@@ -17,15 +25,19 @@ export interface Examination {
  * signals a task's group whenever its JVM ends, so on a worker without the kill guard every job is a risk.
  */
 export async function* examine({ settings, runJob, say }: Examination): AsyncGenerator<Finding> {
-  const [java, conf, webHdfs, { finding: master, workers }, kafka, daemon] = await Promise.all([
-    checkJava(settings, say),
+  const java = await checkJava(settings, say);
+  const login = settings['hadoop.kerberos'] && java.status === 'ok' ? [await checkKerberos(settings)] : [];
+  yield* [java, ...login];
+  if (settings['hadoop.kerberos'] && anyFailed([java, ...login])) return;
+  const [adapter, conf, webHdfs, { finding: master, workers }, kafka, daemon] = await Promise.all([
+    java.status === 'ok' ? checkAdapter(settings) : undefined,
     checkConf(settings),
     checkWebHdfs(settings),
     checkMaster(settings),
     checkKafka(settings),
     askDaemon(settings),
   ]);
-  yield* [java, conf, webHdfs, master, kafka, ...judgeControlPlane(settings, daemon, workers)];
+  yield* [...(adapter ? [adapter] : []), conf, webHdfs, master, kafka, ...judgeControlPlane(settings, daemon, workers)];
 
   if (!runJob) {
     yield note('workers', 'Not checked, as no job was run.', 'Leave out --no-jobs to check them.');

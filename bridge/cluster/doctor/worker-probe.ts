@@ -66,13 +66,15 @@ function list(items: string[]): string {
 }
 
 function judgeNode(settings: ProbeSettings, reports: WorkerReport[]): Finding {
-  if (settings['node.ship']) return ok('worker-node', `${process.version} is shipped with each job`);
+  if (settings['node.ship'] === true) return ok('worker-node', `${process.version} is shipped to them`);
   const lacking = reports.filter(({ node }) => !isRecent(node));
   if (lacking.length === 0) return ok('worker-node', list(reports.map(({ node }) => node)));
+  if (settings['node.ship'])
+    return ok('worker-node', `${process.version} is shipped to ${list(lacking.map(({ host }) => host))}`);
   return failed(
     'worker-node',
     `"${settings.node}" is not Node 20.15, 22.2 or later on ${list(lacking.map(({ host, node }) => `${host} (${node || 'absent'})`))}.`,
-    "Install it there, name it in mrbridge.node, or set mrbridge.node.ship=true to send this machine's with each job.",
+    "Install it there, name it in mrbridge.node, or set mrbridge.node.ship=auto to send this machine's.",
   );
 }
 

@@ -15,8 +15,16 @@ let settled: { job: string; at: number } | undefined;
 let heardAt: number | undefined;
 let round = 0;
 
+// The token is kept for this tab, and taken out of the address, which people pass on.
+const given = new URLSearchParams(location.search).get('token');
+if (given) {
+  sessionStorage.setItem('token', given);
+  history.replaceState(null, '', location.pathname + location.hash);
+}
+
 async function get<T>(path: string): Promise<T | undefined> {
-  const response = await fetch(`api/v1/${path}`, { signal: AbortSignal.timeout(ANSWER_MS) });
+  const headers = { authorization: `Bearer ${sessionStorage.getItem('token') ?? ''}` };
+  const response = await fetch(`api/v1/${path}`, { headers, signal: AbortSignal.timeout(ANSWER_MS) });
   if (response.status === 404) return undefined;
   if (!response.ok) throw new Error(`status ${response.status}`);
   return response.json();

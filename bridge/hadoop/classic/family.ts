@@ -1,3 +1,4 @@
+import { MIB } from '../../base/units.ts';
 import type { Family } from '../family.ts';
 import { ANY_HOST, addressOf, hostOf } from '../site-addresses.ts';
 import { connectJobTracker } from './job-tracker.ts';
@@ -22,8 +23,16 @@ export const CLASSIC: Family = {
   packetSizeProperty: 'dfs.write.packet.size',
   clientJvmFlags: [XML_PARSER],
   taskJvmFlags: [XML_PARSER, '-Djavax.xml.transform.TransformerFactory=org.mrbridge.TaskStart'],
+  fileShell: 'org.mrbridge.FileShell',
   local,
   connect: connectJobTracker,
+  memoryLimits(conf, stage) {
+    const [physical, virtual] = ['memory.physical.mb', 'memory.mb'].map((name) =>
+      conf.int(`mapred.job.${stage}.${name}`, 0),
+    );
+    return { physical: physical > 0 ? physical * MIB : undefined, virtual: virtual > 0 ? virtual * MIB : undefined };
+  },
+  obstacleIn: () => undefined,
   addressesIn(get, nameNode) {
     const jobTracker = get('mapred.job.tracker') ?? 'local';
     if (!/:\d+\/?$/.test(jobTracker)) return undefined;

@@ -3,6 +3,7 @@ import { BridgeError } from '../../base/errors.ts';
 import { Form } from '../../base/form.ts';
 import { getText } from '../../base/http.ts';
 import { CLIENT } from '../client-protocol.ts';
+import type { Helper } from '../helper.ts';
 import { encodeHeader } from '../ipc/connection-header.ts';
 import { writeJobIdArgument } from '../ipc/ids.ts';
 import { JOB_STATUS } from '../ipc/job-status.ts';
@@ -15,7 +16,9 @@ import {
   type AttemptLocations,
   type AttemptState,
   type ClientCommand,
+  type JobState,
   type Master,
+  type MasterOptions,
   withoutChatter,
 } from '../master.ts';
 
@@ -34,8 +37,8 @@ const LISTING_MS = 120_000;
 /** JobAttempts.java answers. */
 async function attemptsOf(job: string, client: ClientCommand): Promise<AttemptLocations> {
   const { execa } = await import('execa');
-  const [java, ...flags] = await client();
-  const run = await execa(java, [...flags, 'org.mrbridge.JobAttempts', job], { timeout: LISTING_MS, reject: false });
+  const { program, args, env } = (await client())('org.mrbridge.JobAttempts', [job]);
+  const run = await execa(program, args, { env, timeout: LISTING_MS, reject: false });
   const forms = run.stdout.split('\n').map((line) => new Form(line));
   const failure = forms.find(({ type }) => type === 'failure')?.as(CLIENT.failure).error;
   const fault = failure ?? (run.failed ? run.stderr || 'no answer' : undefined);
@@ -53,7 +56,22 @@ async function attemptsOf(job: string, client: ClientCommand): Promise<AttemptLo
   };
 }
 
-export function connectJobTracker(address: string, user: string): Master {
+type Calls = Omit<Master, 'attemptsOf' | 'logServers' | 'readLog'>;
+
+/** Under Kerberos the JobTracker's IPC needs SASL, so a JVM makes the calls. Its client must be the same release. */
+function throughHelper(helper: Helper): Calls {
+  return {
+    version: () => helper.ask('workers').then(async () => (await helper.ask('build')).split(' ')[0]),
+    countWorkers: async () => Number(await helper.ask('workers')),
+    // Kerberos has made every client call the NameNode by one name.
+    identity: () => helper.ask('system'),
+    stateOf: (job) => helper.ask('state', job) as Promise<JobState>,
+    unfinishedJobs: async () => (await helper.ask('unfinished')).split(' ').filter(Boolean),
+    kill: async (job) => void (await helper.ask('kill', job)),
+  };
+}
+
+function directly(address: string, user: string): Calls {
   const ask = async <T>(protocol: string, call: Writer, ...types: ObjectType<T>[]): Promise<T> =>
     callOnce(parseAddress(address), encodeHeader(protocol, user), call.finish(), ...types);
   const about = (job: string, method: string): Writer => writeJobIdArgument(beginCall(method, 1), job);
@@ -73,12 +91,18 @@ export function connectJobTracker(address: string, user: string): Master {
     unfinishedJobs: async () =>
       (await ask(JOB_PROTOCOL, beginCall('jobsToComplete', 0), arrayType(JOB_STATUS))).map(({ job }) => job),
     kill: async (job) => ask(JOB_PROTOCOL, about(job, 'killJob'), NULL),
+  };
+}
+
+export function connectJobTracker(address: string, user: string, { kerberos }: MasterOptions = {}): Master {
+  return {
+    ...(kerberos ? throughHelper(kerberos.helper) : directly(address, user)),
     attemptsOf,
     logServers: async (web) => [web],
     async readLog(web, attemptid, filter, range) {
       const [start, end] = 'first' in range ? [0, range.first] : [-range.last - 1, -1];
       const query = new URLSearchParams({ attemptid, filter, plaintext: 'true', start: `${start}`, end: `${end}` });
-      return withoutChatter(await getText(new URL(`/tasklog?${query}`, web)));
+      return withoutChatter(await getText(new URL(`/tasklog?${query}`, web), { send: kerberos?.login }));
     },
   };
 }

@@ -28,6 +28,8 @@ interface Listing {
 /** Makes a directory, and its parents, in which every user may create a folder. `mode` is in octal digits. */
 export async function ensureSharedDirectory(hdfs: WebHdfs, path: string, mode: string): Promise<void> {
   if (await hdfs.query(path, 'GETFILESTATUS')) return;
+  // The package knows neither Kerberos nor a second NameNode.
+  if (hdfs.options.login || hdfs.options.url.includes(',')) return hdfs.setUpDirectory('MKDIRS', path, mode);
   // The package takes a tenth of a second to load, which only a cluster's first job should pay.
   const { default: webhdfs } = await import('webhdfs');
   const { protocol, hostname: host, port, pathname } = new URL(hdfs.options.url);

@@ -2,11 +2,16 @@ import type { IncomingMessage } from 'node:http';
 import { BridgeError, hasCode, messageOf } from '../../base/errors.ts';
 import { bodyText, request } from '../../base/http.ts';
 import { retry } from '../../base/waiting.ts';
+import { askActive, StandbyError, serversIn } from '../failover.ts';
+import { needsKerberos } from '../master.ts';
+import { loginByName, type WebLogin, wantsKerberos } from '../web-login.ts';
 
 export interface WebHdfsOptions {
-  /** The NameNode's web address with the version's prefix, such as http://master:50070/webhdfs/v1. */
+  /** The NameNode's web address with the version's prefix, such as http://master:50070/webhdfs/v1. Under HA, a list. */
   url: string;
   user: string;
+  /** By default, the user's name. */
+  login?: WebLogin;
 }
 
 export interface StoredFile {
@@ -18,7 +23,7 @@ export interface StoredFile {
 type Query = Record<string, string | number | boolean>;
 
 /** A server that is silent for this long is given up, and the operation is tried again. */
-const SILENCE_MS = 20_000;
+const REQUEST = { silenceMs: 20_000, headers: { 'content-type': 'application/octet-stream' } };
 /** Hadoop 3's DataNodes must be told which NameNode a path belongs to. */
 const NAME_NODE = 'namenoderpcaddress';
 const DATA_NODE_DRAWS = 5;
@@ -29,12 +34,14 @@ const DATA_NODE_DRAWS = 5;
  */
 export class WebHdfs {
   readonly options: WebHdfsOptions;
+  readonly #login: WebLogin;
   readonly #retryTimeoutMs: number;
   /** By origin. */
   readonly #failedDataNodes = new Set<string>();
 
   constructor(options: WebHdfsOptions, retryTimeoutMs: number) {
     this.options = options;
+    this.#login = options.login ?? loginByName(options.user);
     this.#retryTimeoutMs = retryTimeoutMs;
   }
 
@@ -46,8 +53,8 @@ export class WebHdfs {
     return this.#persist(`write ${stem}`, async (tries) => {
       const path = `${stem}.${tries}`;
       const query = { op: 'CREATE', overwrite: true, replication, buffersize: 65_536 };
-      const url = await this.#dataNodeIn(await send('PUT', this.#url(path, query)));
-      await send('PUT', url, content)
+      const url = await this.#dataNodeIn(await this.#askNameNode('PUT', path, query));
+      await request(url, { ...REQUEST, method: 'PUT', body: content })
         .then((response) => expectStatus(response, 201))
         .catch((error) => {
           throw this.#blame(url, error);
@@ -62,10 +69,10 @@ export class WebHdfs {
     const query = { op: 'OPEN', offset, length, buffersize: 65_536 };
     let source = this.#directUrl(dataNode, path, query);
     try {
-      let response = await send('GET', source ?? this.#url(path, query));
+      let response = await (source ? this.#login(source, REQUEST) : this.#askNameNode('GET', path, query));
       if (response.statusCode === 307) {
         source = await this.#dataNodeIn(response);
-        response = await send('GET', source);
+        response = await request(source, REQUEST);
       }
       if (response.statusCode !== 200) await expectStatus(response, 200);
       let received = 0;
@@ -82,14 +89,14 @@ export class WebHdfs {
   /** `permission` is in octal digits. MKDIRS leaves a directory that exists as it is, and SETPERMISSION changes it. */
   async setUpDirectory(op: 'MKDIRS' | 'SETPERMISSION', path: string, permission: string): Promise<void> {
     await this.#persist(`set up ${path}`, async () => {
-      await expectStatus(await send('PUT', this.#url(path, { op, permission })), 200);
+      await expectStatus(await this.#askNameNode('PUT', path, { op, permission }), 200);
     });
   }
 
   /** Removes a file or a whole directory; succeeds if it is already gone. */
   async remove(path: string): Promise<void> {
     await this.#persist(`remove ${path}`, async () => {
-      await expectStatus(await send('DELETE', this.#url(path, { op: 'DELETE', recursive: true })), 200);
+      await expectStatus(await this.#askNameNode('DELETE', path, { op: 'DELETE', recursive: true }), 200);
     });
   }
 
@@ -97,7 +104,7 @@ export class WebHdfs {
   query(path: string, op: string): Promise<unknown> {
     return this.#persist(`look at ${path}`, async () => {
       try {
-        const text = await expectStatus(await send('GET', this.#url(path, { op })), 200);
+        const text = await expectStatus(await this.#askNameNode('GET', path, { op }), 200);
         // 0.20.205 answers for a missing path with an empty success.
         return text === '' ? undefined : JSON.parse(text);
       } catch (error) {
@@ -107,19 +114,22 @@ export class WebHdfs {
     });
   }
 
-  #url(path: string, query: Query): URL {
-    const url = new URL(this.options.url + path.split('/').map(encodeURIComponent).join('/'));
-    for (const [name, value] of Object.entries({ ...query, 'user.name': this.options.user })) {
-      url.searchParams.set(name, String(value));
-    }
-    return url;
+  #askNameNode(method: string, path: string, query: Query): Promise<IncomingMessage> {
+    return askActive(this.options.url, async (server, signal) => {
+      const response = await this.#login(urlOf(server, path, query), { ...REQUEST, method, signal });
+      if (Number(response.statusCode) >= 400) await expectStatus(response, 200);
+      return response;
+    });
   }
 
   /** Spares the NameNode a redirect for each range. */
   #directUrl(dataNode: string | undefined, path: string, query: Query): URL | undefined {
     const node = dataNode === undefined ? undefined : new URL(dataNode);
     if (!node || this.#failedDataNodes.has(node.origin)) return undefined;
-    const { pathname, search } = this.#url(path, { ...query, ...Object.fromEntries(node.searchParams) });
+    const { pathname, search } = urlOf(serversIn(this.options.url)[0], path, {
+      ...query,
+      ...Object.fromEntries(node.searchParams),
+    });
     return new URL(node.origin + pathname + search);
   }
 
@@ -130,7 +140,7 @@ export class WebHdfs {
   async #dataNodeIn(redirect: IncomingMessage): Promise<URL> {
     const url = await targetOf(redirect);
     for (let draws = 0; draws < DATA_NODE_DRAWS && this.#failedDataNodes.has(url.origin); draws++) {
-      const other = await send('GET', this.#url('/', { op: 'GETFILECHECKSUM' }))
+      const other = await this.#askNameNode('GET', '/', { op: 'GETFILECHECKSUM' })
         .then(targetOf)
         .catch(() => url);
       url.host = other.host;
@@ -161,8 +171,10 @@ export class WebHdfs {
   }
 }
 
-function send(method: string, url: URL, body?: readonly Buffer[]): Promise<IncomingMessage> {
-  return request(url, { method, body, headers: { 'content-type': 'application/octet-stream' }, silenceMs: SILENCE_MS });
+function urlOf(server: string, path: string, query: Query): URL {
+  const url = new URL(server + path.split('/').map(encodeURIComponent).join('/'));
+  for (const [name, value] of Object.entries(query)) url.searchParams.set(name, String(value));
+  return url;
 }
 
 async function targetOf(redirect: IncomingMessage): Promise<URL> {
@@ -175,9 +187,17 @@ async function expectStatus(response: IncomingMessage, status: number): Promise<
   const text = await bodyText(response);
   if (response.statusCode === status) return text;
   const complaint = /"message":"(.*?)(?:\\n|(?<!\\)")/.exec(text)?.[1] ?? `HTTP status ${response.statusCode}`;
+  if (/StandbyException/.test(text)) throw new StandbyError('no NameNode is active');
   if (/FileNotFoundException|does not exist/.test(text)) throw new BridgeError('NOT_FOUND', 'it does not exist.');
   if (/QuotaExceeded|quota of .* is exceeded/.test(text)) {
     throw new BridgeError('DISK_FULL', `${complaint}. Free some space, or raise the quota.`);
+  }
+  if (/not allowed to impersonate|Unauthorized connection for super-user/.test(text)) {
+    throw new BridgeError('REFUSED', `${complaint}. Make the daemon's user a proxy user of HDFS, or its superuser.`);
+  }
+  if (wantsKerberos(response)) throw needsKerberos('It');
+  if (/InvalidToken/.test(text)) {
+    throw new BridgeError('REFUSED', "the job's delegation token has expired or was cancelled. Run the job again.");
   }
   if (/AccessControlException|Permission denied/.test(text) || response.statusCode === 401) {
     throw new BridgeError('REFUSED', `${complaint}. Set mrbridge.hdfs.directory to a place that this user may write.`);

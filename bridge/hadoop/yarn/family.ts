@@ -1,9 +1,10 @@
 import type { Family } from '../family.ts';
-import { ANY_HOST, addressOf, hostOf } from '../site-addresses.ts';
+import { addressesIn } from './addresses.ts';
+import { memoryLimits } from './containers.ts';
 import { local } from './local.ts';
 import { connectResourceManager } from './resource-manager.ts';
 
-/** Hadoop 3: a ResourceManager and NodeManagers. */
+/** Hadoop 2 and 3: a ResourceManager and NodeManagers. */
 export const YARN: Family = {
   folder: 'yarn',
   masterSetting: 'resourcemanager.url',
@@ -17,24 +18,15 @@ export const YARN: Family = {
   localModeProperty: 'mapreduce.framework.name',
   clientJvmFlags: [],
   taskJvmFlags: [],
+  fileShell: 'org.apache.hadoop.fs.FsShell',
   local,
   connect: connectResourceManager,
-  addressesIn(get, nameNode) {
-    if (get('mapreduce.framework.name') !== 'yarn') return undefined;
-    const url = (scheme: string, host: string, port: number, ...names: string[]): string =>
-      `${scheme}://${addressOf(get(...names) ?? ANY_HOST, port, host)}`;
-    const hdfs = hostOf(nameNode);
-    const named = get('yarn.resourcemanager.address', 'yarn.resourcemanager.hostname');
-    const manager = hostOf(addressOf(named ?? ANY_HOST, 0, hdfs));
-    return {
-      nameNodeWeb:
-        get('dfs.http.policy') === 'HTTPS_ONLY'
-          ? url('https', hdfs, 9871, 'dfs.namenode.https-address')
-          : url('http', hdfs, 9870, 'dfs.namenode.http-address', 'dfs.http.address'),
-      master:
-        get('yarn.http.policy') === 'HTTPS_ONLY'
-          ? url('https', manager, 8090, 'yarn.resourcemanager.webapp.https.address')
-          : url('http', manager, 8088, 'yarn.resourcemanager.webapp.address'),
-    };
+  addressesIn,
+  memoryLimits,
+  obstacleIn(conf) {
+    const framework = conf.get('mapreduce.framework.name');
+    if (framework !== 'yarn') return `the job runs on ${framework}, which has a shuffle of its own`;
+    const isolated = conf.get('mapreduce.job.classloader')?.trim().toLowerCase() === 'true';
+    return isolated ? "mapreduce.job.classloader is on, which keeps the adapter from Hadoop's classes" : undefined;
   },
 };

@@ -8,7 +8,7 @@ const folders = ['webapps/hdfs', 'webapps/datanode', 'webapps/static'];
 export const local: LocalRecipe = {
   masterName: 'resourcemanager',
   workerName: 'nodemanager',
-  notice: 'the shuffle service and ApplicationMasters of Hadoop 3 listen on every interface, not only on loopback.',
+  notice: 'the shuffle service and ApplicationMasters of YARN listen on every interface, not only on loopback.',
   stagingFolders: ['', '/staging', '/staging/history'].map((path) => `/tmp/hadoop-yarn${path}`),
   workerHost: () => LOOPBACK,
   masterAddress: (places) => `http://${places.address('masterWeb')}`,

@@ -1,38 +1,35 @@
-import { getText } from '../../base/http.ts';
+import type { LogRange } from '../master.ts';
 
-export interface NodeManager {
-  web: string;
-  /** A site may allow no anonymous calls. */
-  user: string;
-}
+/** The body of a page; undefined if there is none. */
+export type GetPage = (url: string) => Promise<string | undefined>;
 
-function get({ web, user }: NodeManager, path: string): Promise<string | undefined> {
-  const url = new URL(path, web);
-  url.searchParams.set('user.name', user);
-  return getText(url);
-}
-
-/** The first `size` bytes of a container's log, or the last if it is negative. */
+/** Before Hadoop 2.8 a NodeManager sends the whole log, with no heading. */
 export async function readContainerLog(
-  node: NodeManager,
-  container: string,
+  get: GetPage,
+  { web, container }: { web: string; container: string },
   name: string,
-  size: number,
+  range: LogRange,
 ): Promise<string | undefined> {
-  const text = await get(node, `/ws/v1/node/containers/${container}/logs/${name}?size=${size}`);
-  return text && /LogContents:\n([\s\S]*?)\n?End of LogType/.exec(text)?.[1];
+  const size = 'first' in range ? range.first : -range.last;
+  const text = await get(`${web}/ws/v1/node/containerlogs/${container}/${name}?size=${size}`);
+  if (text?.includes('LogAggregationType:')) return /LogContents:\n([\s\S]*?)\n?End of LogType/.exec(text)?.[1];
+  return size > 0 ? text?.slice(0, size) : text?.slice(size);
 }
 
 /** A NodeManager files logs by container, and only the end of a container's launch script names its attempt. */
 export async function* attemptsOnNode(
-  node: NodeManager,
+  get: GetPage,
+  web: string,
   job: string,
-): AsyncGenerator<{ attempt: string; container: string }> {
+): AsyncGenerator<{ attempt: string; web: string; container: string }> {
   const id = job.slice('job_'.length);
-  const listing = await get(node, `/logs/application_${id}/`);
+  const listing = await get(`${web}/logs/application_${id}/`);
   for (const container of new Set(listing?.match(/container_[e\d_]+\d/g))) {
-    const script = await readContainerLog(node, container, 'launch_container.sh', -4096);
-    const attempt = script?.match(`attempt_${id}_[mr]_\\d+_\\d+`)?.[0];
-    if (attempt) yield { attempt, container };
+    const place = { web, container };
+    const script = await readContainerLog(get, place, 'launch_container.sh', { last: 4096 });
+    // Hadoop 2 keeps no such script among the logs.
+    const start = script || (await readContainerLog(get, place, 'syslog', { first: 16_384 }));
+    const attempt = start?.includes('MRAppMaster') ? undefined : start?.match(`attempt_${id}_[mr]_\\d+_\\d+`)?.[0];
+    if (attempt) yield { attempt, ...place };
   }
 }

@@ -1,50 +1,62 @@
 import { BridgeError } from '../../base/errors.ts';
-import { bodyText, request } from '../../base/http.ts';
-import { parseAttempt } from '../ids.ts';
-import {
-  type AttemptLocations,
-  type JobEnd,
-  MASTER_ANSWER_MS,
-  type Master,
-  needsKerberos,
-  withoutChatter,
-} from '../master.ts';
-import { attemptsOnNode, readContainerLog } from './node-managers.ts';
+import { bodyText, getText } from '../../base/http.ts';
+import { askActive, StandbyError } from '../failover.ts';
+import { type JobEnd, MASTER_ANSWER_MS, type Master, type MasterOptions, needsKerberos } from '../master.ts';
+import { loginByName, wantsKerberos } from '../web-login.ts';
+import { TaskLogs } from './task-logs.ts';
 
 /** The parts of the ResourceManager's and the NameNode's answers that are read. */
 interface Answer {
   clusterInfo: { hadoopVersion: string };
   clusterMetrics: { activeNodes: number };
   beans: { BlockPoolId: string }[];
-  app?: { finalStatus: string };
+  app?: { finalStatus: string; trackingUrl?: string };
   apps?: { app?: { id: string }[] };
   nodes?: { node?: { nodeHTTPAddress: string }[] };
 }
 
 const ENDS: Record<string, JobEnd> = { SUCCEEDED: 'succeeded', FAILED: 'failed', KILLED: 'killed' };
 
-export function connectResourceManager(address: string, user: string): Master {
-  const ask = async (path: string, { server = address, mayBeAbsent = false } = {}): Promise<Answer> => {
-    const url = new URL(path, server);
-    url.searchParams.set('user.name', user);
-    const response = await request(url, { silenceMs: MASTER_ANSWER_MS, headers: { accept: 'application/json' } });
-    const text = await bodyText(response);
-    if (/negotiate/i.test(response.headers['www-authenticate'] ?? '')) throw needsKerberos(server);
-    if (response.statusCode === 404 && mayBeAbsent) return {} as Answer;
-    if (response.statusCode !== 200) throw new Error(`${url.pathname} gave status ${response.statusCode}`);
-    return JSON.parse(text);
-  };
+export function connectResourceManager(address: string, user: string, options: MasterOptions = {}): Master {
+  const login = options.kerberos?.login ?? loginByName(user);
+  const protocol = address.startsWith('https') ? 'https:' : 'http:';
+  const ask = (path: string, { servers = address, mayBeAbsent = false } = {}): Promise<Answer> =>
+    askActive(servers, async (server, signal) => {
+      const url = new URL(path, server);
+      const response = await login(url, {
+        silenceMs: MASTER_ANSWER_MS,
+        headers: { accept: 'application/json' },
+        signal,
+      });
+      const text = await bodyText(response);
+      if (wantsKerberos(response)) throw needsKerberos(server);
+      if (response.statusCode === 307 || text.startsWith('This is standby')) throw new StandbyError('none is active');
+      // Only the ResourceManager's own word will do, since a job's data is deleted on it.
+      if (response.statusCode === 404 && mayBeAbsent && /NotFoundException/.test(text)) return {} as Answer;
+      if (response.statusCode !== 200) throw new Error(`${url.pathname} gave status ${response.statusCode}`);
+      return JSON.parse(text);
+    });
+  const appOf = async (job: string): Promise<Answer['app']> =>
+    (await ask(`/ws/v1/cluster/apps/${job.replace('job_', 'application_')}`, { mayBeAbsent: true })).app;
   const nodeManagers = async (): Promise<string[]> => {
     const { nodes } = await ask('/ws/v1/cluster/nodes?states=RUNNING,UNHEALTHY');
-    return (nodes?.node ?? []).map(({ nodeHTTPAddress }) => `${new URL(address).protocol}//${nodeHTTPAddress}`);
+    return (nodes?.node ?? []).map(({ nodeHTTPAddress }) => `${protocol}//${nodeHTTPAddress}`);
   };
+  const logs = new TaskLogs({
+    ...{ protocol, nodeManagers, history: options.history ?? '' },
+    get: (url) => getText(url, { send: login }),
+    async trackingUrl(job) {
+      const app = await appOf(job);
+      return app && !ENDS[app.finalStatus] ? app.trackingUrl?.replace(/\/$/, '') : undefined;
+    },
+  });
   return {
     version: async () => (await ask('/ws/v1/cluster/info')).clusterInfo.hadoopVersion,
     countWorkers: async () => (await ask('/ws/v1/cluster/metrics')).clusterMetrics.activeNodes,
-    identity: async ({ nameNodeWeb: server }) =>
-      (await ask('/jmx?qry=Hadoop:service=NameNode,name=NameNodeInfo', { server })).beans[0].BlockPoolId,
+    identity: async ({ nameNodeWeb: servers }) =>
+      (await ask('/jmx?qry=Hadoop:service=NameNode,name=NameNodeInfo', { servers })).beans[0].BlockPoolId,
     async stateOf(job) {
-      const { app } = await ask(`/ws/v1/cluster/apps/${job.replace('job_', 'application_')}`, { mayBeAbsent: true });
+      const app = await appOf(job);
       return app ? (ENDS[app.finalStatus] ?? 'running') : 'unknown';
     },
     async unfinishedJobs() {
@@ -54,30 +66,16 @@ export function connectResourceManager(address: string, user: string): Master {
     // Hadoop's client goes through the ApplicationMaster, which removes the job's unfinished output.
     async kill(job, client) {
       const { execa } = await import('execa');
-      const [java, ...flags] = await client();
-      const args = [...flags, 'org.apache.hadoop.mapred.JobClient', '-kill', job];
-      const { failed } = await execa(java, args, { stdio: 'inherit', reject: false });
+      const { program, args, env } = (await client())('org.apache.hadoop.mapred.JobClient', ['-kill', job]);
+      const { failed } = await execa(program, args, { env, stdio: 'inherit', reject: false });
       if (failed) throw new BridgeError('REFUSED', `Hadoop did not kill ${job}. Its reason is above.`);
     },
-    // Completion events go with the ApplicationMaster, unless there is a history server. The nodes keep the logs.
-    async attemptsOf(job) {
-      const found: AttemptLocations = { attempts: [], workers: [], silent: [] };
-      const list = async (web: string): Promise<void> => {
-        for await (const { attempt } of attemptsOnNode({ web, user }, job)) found.attempts.push({ attempt, web });
-      };
-      await Promise.all((await nodeManagers()).map((web) => list(web).catch(() => found.silent.push(web))));
-      return found;
+    attemptsOf: (job) => logs.attemptsOf(job),
+    // An event gives the shuffle service's address, so the logs are with a NodeManager of the same host, if that lives.
+    async logServers(web) {
+      const nodes = (await nodeManagers()).filter((node) => new URL(node).hostname === new URL(web).hostname);
+      return nodes.length > 0 ? nodes : [web];
     },
-    // An event gives the shuffle service's address, so the logs are with a NodeManager of the same host.
-    logServers: async (web) =>
-      (await nodeManagers()).filter((node) => new URL(node).hostname === new URL(web).hostname),
-    async readLog(web, attempt, log, range) {
-      const size = 'first' in range ? range.first : -range.last;
-      for await (const found of attemptsOnNode({ web, user }, parseAttempt(attempt)?.job ?? '')) {
-        if (found.attempt === attempt)
-          return withoutChatter(await readContainerLog({ web, user }, found.container, log, size));
-      }
-      return undefined;
-    },
+    readLog: (...args) => logs.read(...args),
   };
 }

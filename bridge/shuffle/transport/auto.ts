@@ -1,4 +1,4 @@
-import { hasCode, messageOf } from '../../base/errors.ts';
+import { BridgeError, hasCode, messageOf } from '../../base/errors.ts';
 import type { Location } from '../messages.ts';
 import type { FramedSegment, Transport } from './transport.ts';
 
@@ -6,18 +6,23 @@ export interface AutoPolicy {
   maxPushedSegmentBytes: number;
   /** This attempt's share of what the job may put in Kafka. */
   budgetBytes: number;
+  /** For how long Kafka's quota has held back writes. */
+  throttledMs(): number;
   onRefusal(reason: string): void;
 }
 
+const MAX_THROTTLED_MS = 2000;
+
 /**
  * Pushes small segments, since each pulled range costs the NameNode a call. It pulls large ones, and all of them
- * once the budget is spent or Kafka has turned one down.
+ * once the budget is spent or Kafka has turned one down or held it back. When HDFS has no room, it pushes them all.
  */
 export class AutoTransport implements Transport {
   readonly #push: Transport;
   readonly #pull: Transport;
   readonly #policy: AutoPolicy;
   #budgetBytes: number;
+  #hdfsIsFull = false;
 
   constructor(push: Transport, pull: Transport, policy: AutoPolicy) {
     this.#push = push;
@@ -28,28 +33,35 @@ export class AutoTransport implements Transport {
 
   async store(name: string, segments: FramedSegment[]): Promise<Location[]> {
     const locations = new Map<FramedSegment, Location>();
-    const send = async (transport: Transport, chosen: FramedSegment[]): Promise<void> => {
-      for (const [i, location] of (await transport.store(name, chosen)).entries()) locations.set(chosen[i], location);
+    const send = async (transport: Transport, chosen: FramedSegment[], check?: () => void): Promise<void> => {
+      const stored = await transport.store(name, chosen, check);
+      for (const [i, location] of stored.entries()) locations.set(chosen[i], location);
     };
-    try {
-      await send(
-        this.#push,
-        segments.filter((segment) => this.#admit(segment)),
-      );
-    } catch (error) {
-      if (!hasCode(error, 'REFUSED', 'UNREACHABLE')) throw error;
-      this.#budgetBytes = 0;
-      this.#policy.onRefusal(messageOf(error));
+    const rest = (): FramedSegment[] => segments.filter((segment) => !locations.has(segment));
+    if (!this.#hdfsIsFull) {
+      const admitted = segments.filter((segment) => this.#admit(segment));
+      await send(this.#push, admitted, () => this.#assertUnthrottled()).catch((error) => {
+        if (!hasCode(error, 'REFUSED', 'UNREACHABLE')) throw error;
+        this.#budgetBytes = 0;
+        this.#policy.onRefusal(messageOf(error));
+      });
+      await send(this.#pull, rest()).catch((error) => {
+        if (!hasCode(error, 'DISK_FULL')) throw error;
+        this.#hdfsIsFull = true;
+        this.#policy.onRefusal(messageOf(error));
+      });
     }
-    await send(
-      this.#pull,
-      segments.filter((segment) => !locations.has(segment)),
-    );
+    await send(this.#push, rest());
     return segments.map((segment) => locations.get(segment) as Location);
   }
 
   load(bucket: number, location: Location): AsyncIterable<Buffer> {
     return ('offsets' in location ? this.#push : this.#pull).load(bucket, location);
+  }
+
+  #assertUnthrottled(): void {
+    if (this.#policy.throttledMs() > MAX_THROTTLED_MS)
+      throw new BridgeError('REFUSED', "Kafka's quota is holding this user's writes back.");
   }
 
   #admit({ storedBytes }: FramedSegment): boolean {

@@ -22,11 +22,12 @@ export class PushTransport implements Transport {
     this.#shuffle = shuffle;
   }
 
-  async store(_name: string, segments: FramedSegment[]): Promise<Location[]> {
+  async store(_name: string, segments: FramedSegment[], check?: () => void): Promise<Location[]> {
     const frames = segments.flatMap(({ bucket, frames }) => frames.map((frame) => ({ bucket, frame })));
-    const offsets = await mapLimited(frames, FRAMES_IN_FLIGHT, ({ bucket, frame }) =>
-      this.#kafka.append(lanePartition(this.#shuffle, laneNumber(this.#shuffle, bucket)), frame),
-    );
+    const offsets = await mapLimited(frames, FRAMES_IN_FLIGHT, async ({ bucket, frame }) => {
+      check?.();
+      return this.#kafka.append(lanePartition(this.#shuffle, laneNumber(this.#shuffle, bucket)), frame);
+    });
     return segments.map((segment) => ({ offsets: offsets.splice(0, segment.frames.length) }));
   }
 

@@ -9,8 +9,11 @@ export interface FramedSegment {
 
 /** A way for segments to get from a map to its reducers. */
 export interface Transport {
-  /** Resolves once every frame is stored, with where each segment is. `name` is unique within the shuffle. */
-  store(name: string, segments: FramedSegment[]): Promise<Location[]>;
+  /**
+   * Resolves once every frame is stored, with where each segment is. `name` is unique within the shuffle. `check` may
+   * be called between frames, and throws to give up.
+   */
+  store(name: string, segments: FramedSegment[], check?: () => void): Promise<Location[]>;
   /** The bytes of one segment's frames, in order and cut anywhere. */
   load(bucket: number, location: Location): AsyncIterable<Buffer>;
 }

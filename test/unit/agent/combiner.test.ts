@@ -75,6 +75,7 @@ function taskFor({ lines = true, mapBufferBytes = MIB }: Setup): Task {
   const given = {
     shuffle: { buckets: 3 },
     kafka: { brokers: [] },
+    limits: { reduce: {} },
     maxRecordBytes: MIB,
     mapBufferBytes,
   };

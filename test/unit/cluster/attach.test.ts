@@ -8,6 +8,9 @@ import test, { type ExecutionContext } from 'ava';
 import { attach } from '../../../bridge/cluster/attach/attach.ts';
 import { siteXml } from '../../../bridge/hadoop/site-xml.ts';
 
+// Whatever Hadoop this machine has is not the cluster's.
+process.env = { PATH: '' };
+
 /** A home, and a conf directory for a server that answers as a ResourceManager and a NameNode would. */
 async function yarnCluster(t: ExecutionContext, hadoopVersion: string, BlockPoolId = 'BP-1') {
   const answer = JSON.stringify({ clusterInfo: { hadoopVersion }, beans: [{ BlockPoolId }] });
@@ -40,9 +43,19 @@ test('the id follows the file system, not its address', async (t) => {
   t.not(await idOf('BP-1'), await idOf('BP-2'));
 });
 
+test("a vendor's version is kept, and Maven is to fetch the release that it was made from", async (t) => {
+  const vendors = { '3.1.1.7.1.7.0-551': '3.1.1', '2.6.0-cdh5.16.2': '2.6.0', '2.10.1-amzn-4': '2.10.1' };
+  for (const [version, apache] of Object.entries(vendors)) {
+    const { home, options } = await yarnCluster(t, version);
+    const { settings, notes } = await attach(home, options);
+    t.is(settings['hadoop.version'], version);
+    t.true(notes[0].includes(`Apache's Hadoop ${apache},`));
+  }
+});
+
 test('an unsupported version or a bad option leaves the home alone', async (t) => {
-  const { home, options } = await yarnCluster(t, '2.10.2');
-  await t.throwsAsync(attach(home, options), { message: /2\.10\.2.*0\.20\.205\.0, 1\.2\.1, 3\.3\.5, 3\.4\.2/ });
+  const { home, options } = await yarnCluster(t, '0.23.11');
+  await t.throwsAsync(attach(home, options), { message: /0\.23\.11.*0\.20\.205, 1\.x, 2\.x or 3\.x/ });
   await t.throwsAsync(attach(home, { ...options, kafka: 'broker' }), { message: /--kafka/ });
   await t.throwsAsync(attach(home, { ...options, id: 'a.b' }), { message: /--id/ });
   t.false(existsSync(home));

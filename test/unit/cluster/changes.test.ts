@@ -29,7 +29,14 @@ test('the Fair and Capacity schedulers get the relay without the plugin', (t) =>
   }
 });
 
-test('Hadoop 3 gets only the daemon', (t) => {
+test('under Kerberos there is no relay or plugin, and the daemon gets a keytab', (t) => {
+  const { changes, names, notes } = advise({ kerberos: true });
+  t.deepEqual(names, ['kill-guard', 'daemon']);
+  t.regex(notes, /Relays cannot work under Kerberos/);
+  t.regex(changes[1].steps.join(), /daemon\.keytab/);
+});
+
+test('YARN gets only the daemon', (t) => {
   t.deepEqual(advise({ family: YARN }).names, ['daemon']);
 });
 

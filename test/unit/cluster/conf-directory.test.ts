@@ -30,14 +30,33 @@ test('a cluster that serves only HTTPS is asked over it', (t) => {
   t.is(read({ ...YARN, 'dfs.http.policy': 'HTTPS_ONLY' }).nameNodeWeb, 'https://nn:9871');
 });
 
+test('Hadoop 2 has other default ports', (t) => {
+  t.is(clusterConfOf('/conf', YARN, '2.6.0-cdh5.16.2').nameNodeWeb, 'http://nn:50070');
+});
+
+test('Kerberos, every master and the history server are found', (t) => {
+  const site = {
+    ...{ ...YARN, 'hadoop.security.authentication': 'Kerberos', 'dfs.ha.namenodes.nn': 'a, b' },
+    ...{ 'dfs.namenode.http-address.nn.a': 'head1:70', 'dfs.namenode.rpc-address.nn.b': 'head2:8020' },
+    ...{ 'yarn.resourcemanager.ha.enabled': 'TRUE', 'yarn.resourcemanager.ha.rm-ids': 'x,y' },
+    ...{ 'yarn.resourcemanager.hostname.x': 'head1', 'yarn.resourcemanager.webapp.address.y': 'head2:88' },
+    'mapreduce.jobhistory.address': 'head3:10020',
+  };
+  t.like(read(site), {
+    kerberos: true,
+    nameNodeWeb: 'http://head1:70,http://head2:9870',
+    master: 'http://head1:8088,http://head2:88',
+    history: 'http://head3:19888',
+  });
+  t.like(read(YARN), { kerberos: false, history: undefined });
+});
+
 test('variables are filled in, and an unknown one is named', (t) => {
   t.is(read({ ...CLASSIC, head: 'm1', 'mapred.job.tracker': '${head}:9001' }).master, 'm1:9001');
   t.throws(() => read({ ...CLASSIC, 'mapred.job.tracker': '${head}:9001' }), { message: /\$\{head\}/ });
 });
 
 test('what mrbridge cannot use is refused with the reason', (t) => {
-  t.throws(() => read({ ...CLASSIC, 'hadoop.security.authentication': 'Kerberos' }), { message: /Kerberos/ });
   t.throws(() => read({}), { message: /needs HDFS/ });
   t.throws(() => read({ ...CLASSIC, 'mapred.job.tracker': 'local' }), { message: /names no cluster/ });
-  t.throws(() => read({ ...YARN, 'dfs.ha.namenodes.nn': 'a,b' }), { message: /standby/ });
 });

@@ -4,8 +4,9 @@ import test from 'ava';
 import { execa } from 'execa';
 import { packagePath } from '../../../bridge/base/paths.ts';
 import { WORKER_PROPERTIES } from '../../../bridge/hadoop/classic/local.ts';
+import { SHORT_LIVED_JVM } from '../../../bridge/hadoop/client.ts';
 import { siteXml } from '../../../bridge/hadoop/site-xml.ts';
-import { prepareToolkit, SHORT_LIVED_JVM } from '../../../bridge/hadoop/toolkit.ts';
+import { prepareToolkit } from '../../../bridge/hadoop/toolkit.ts';
 import { profileOf } from '../../../bridge/hadoop/versions.ts';
 import { scratchFolder } from '../../harness/driver.ts';
 

@@ -106,6 +106,6 @@ test('a cluster file is absent until written, and then reads back', (t) => {
 
 test('a cluster file that is newer or damaged is refused', (t) => {
   const read = (text: string) => () => readClusterFile(scratch(t, { 'cluster.json': text }));
-  t.throws(read('{"format":2,"settings":{}}'), { code: 'UNSUPPORTED', message: /has format 2, not 1\. Upgrade/ });
+  t.throws(read('{"format":3,"settings":{}}'), { code: 'UNSUPPORTED', message: /has format 3, not 1 or 2\. Upgrade/ });
   t.throws(read('{"format":1,"sett'), { code: 'BAD_FORMAT', message: /cluster\.json is damaged/ });
 });

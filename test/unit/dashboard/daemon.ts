@@ -35,13 +35,19 @@ async function freePort(): Promise<number> {
 }
 
 /** The daemon's real HTTP side over a real journal. The sessions and readings, which need Kafka, are stood in for. */
-export async function serveJobs(t: ExecutionContext, jobs: Record<string, JournalEntry[]>, running: Running[] = []) {
+export async function serveJobs(
+  t: ExecutionContext,
+  jobs: Record<string, JournalEntry[]>,
+  running: Running[] = [],
+  token = '',
+) {
   const home = temporaryHome(t, jobs);
   const address = `127.0.0.1:${await freePort()}`;
   const settings = loadSettings(home, { MRBRIDGE_DAEMON_ADDRESS: address, MRBRIDGE_CLUSTER_ID: 'test' });
   const sessions = { all: () => running, get: (job: string) => running.find(({ record }) => record.job === job) };
   const parts: ApiParts = {
     settings,
+    token,
     journal: new Journal(home),
     sessions: sessions as unknown as ApiParts['sessions'],
     metrics: { handled: { temporary: 1200, general: 340, persistent: 56 } } as ApiParts['metrics'],

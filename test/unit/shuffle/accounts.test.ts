@@ -1,7 +1,7 @@
 import test from 'ava';
 import { execa } from 'execa';
 import { packagePath } from '../../../bridge/base/paths.ts';
-import { clientCommand, prepareToolkit } from '../../../bridge/hadoop/toolkit.ts';
+import { prepareToolkit, toolkitClient } from '../../../bridge/hadoop/toolkit.ts';
 import { profileOf } from '../../../bridge/hadoop/versions.ts';
 
 const SOUND = /^null$/;
@@ -24,10 +24,13 @@ const JOBS = {
 };
 
 test('a job may commit only if its accounts add up', async (t) => {
-  const [java, ...flags] = clientCommand(await prepareToolkit(profileOf('1.2.1'), () => {}), '.');
+  const client = toolkitClient(await prepareToolkit(profileOf('1.2.1'), () => {}), '.');
   const program = packagePath('test', 'fixtures', 'shuffle', 'AddAccounts.java');
-  const classPath = flags.slice(flags.indexOf('-cp'));
-  const { stdout } = await execa(java, [...classPath, program, ...Object.values(JOBS).map(([job]) => job)], {
+  const { program: java, args } = client(
+    program,
+    Object.values(JOBS).map(([job]) => job),
+  );
+  const { stdout } = await execa(java, args.slice(args.indexOf('-cp')), {
     lines: true,
   });
   for (const [i, [title, [, fault]]] of Object.entries(JOBS).entries()) t.regex(stdout[i], fault, title);

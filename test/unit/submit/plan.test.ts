@@ -1,10 +1,11 @@
 import test from 'ava';
 import { loadSettings } from '../../../bridge/config/settings.ts';
+import { QUICK_COMPILER } from '../../../bridge/hadoop/client.ts';
 import { JobConf } from '../../../bridge/hadoop/job-conf.ts';
-import { QUICK_COMPILER } from '../../../bridge/hadoop/toolkit.ts';
 import { profileOf } from '../../../bridge/hadoop/versions.ts';
 import { comparatorSpecs, dialectOf } from '../../../bridge/records/dialect.ts';
 import { wordsOf } from '../../../bridge/submit/job-spec.ts';
+import { newerArgument } from '../../../bridge/submit/newer-names.ts';
 import { planShuffle } from '../../../bridge/submit/plan.ts';
 import { instructionsFor } from '../../../bridge/submit/swaps.ts';
 import { warningsFor } from '../../../bridge/submit/warnings.ts';
@@ -65,6 +66,40 @@ test('each fallback gives its reason', (t) => {
   t.regex(reason({ ...COMPARATOR, 'mapred.text.key.comparator.options': '-k1x' }), /"-k1x" is not of the form/);
 });
 
+test('a job is encrypted when it, its site or Kerberos asks for that', (t) => {
+  const encrypted = (properties, more) => planShuffle(spec(properties), { ...settings, ...more }).encrypted;
+  t.false(encrypted({}));
+  t.true(encrypted({}, { encrypt: true }));
+  t.true(encrypted({ 'mapreduce.job.encrypted-intermediate-data': 'TRUE' }));
+  t.true(encrypted({ 'mapreduce.shuffle.ssl.enabled': 'true' }));
+  t.true(encrypted({ 'hadoop.security.authentication': 'kerberos' }, { 'hadoop.kerberos': true }));
+  t.throws(() => encrypted({ 'hadoop.security.authentication': 'kerberos' }), { message: /mrbridge attach/ });
+});
+
+test('a Hadoop that lacks something, and a job for Tez, stay on their own shuffle', (t) => {
+  t.like(planShuffle(spec({}, { lack: 'Task.committer' }), settings), { shuffle: 'stock' });
+  t.regex(planShuffle(spec({ 'mapreduce.framework.name': 'yarn-tez' }, {}, '3.3.5'), settings).reason, /yarn-tez/);
+});
+
+test('what only a later Hadoop knows is named with the release that it needs', (t) => {
+  const args = [
+    '-D',
+    'mapreduce.map.memory.mb=9',
+    '-Dyarn.app.mapreduce.am.env=a',
+    '-D',
+    'mapreduce.job.acl-view-job=*',
+  ];
+  t.deepEqual(warningsFor(spec({}, { args })), [
+    'mapreduce.map.memory.mb needs Hadoop 2 or later. Hadoop 1.2.1 ignores it.',
+    'yarn.app.mapreduce.am.env needs Hadoop 2 or later. Hadoop 1.2.1 ignores it.',
+  ]);
+  t.deepEqual(warningsFor(spec({}, { args }, '2.10.2')), []);
+  for (const word of ['-lazyOutput', 'org.apache.hadoop.mapred.lib.CombineTextInputFormat']) {
+    t.is(newerArgument([word], profileOf('1.2.1')).cause, `${word} needs Hadoop 2 or later, and this is 1.2.1.`);
+    t.is(newerArgument([word], profileOf('3.3.5')), undefined);
+  }
+});
+
 test('HDFS packets grow only for a bridge job that writes one file a task and has not chosen a size', (t) => {
   const text = { 'mapred.output.format.class': 'org.apache.hadoop.mapred.TextOutputFormat' };
   const shuffle = { shuffle: { id: 'r', buckets: 1 } };
@@ -88,13 +123,15 @@ test("a job's own JVM options and reuse setting win", (t) => {
     '-Djavax.xml.parsers.DocumentBuilderFactory=org.mrbridge.StartUpXml',
     '-Djavax.xml.transform.TransformerFactory=org.mrbridge.TaskStart',
     '-XX:+NeverActAsServerClassMachine',
+    '-XX:CompressedClassSpaceSize=64m',
+    '-XX:ReservedCodeCacheSize=48m',
   ];
   t.is(own.swap['mapred.child.java.opts'], `${ahead.join(' ')} -Xmx1g -XX:+UseG1GC`);
   t.false('mapred.map.child.java.opts' in own.swap, "it would hide a worker's final options");
   t.false('mapred.job.reuse.jvm.num.tasks' in own.swap);
   t.deepEqual(
     instructionsFor(spec({ 'mapred.output.dir': 'hdfs://n/out' }), { ...settings, shuffle: 'stock' }, undefined),
-    { handOver: false, adapter: false, secrets: undefined, consulted: '', swap: {} },
+    { handOver: false, adapter: false, secrets: undefined, node: undefined, consulted: '', swap: {} },
   );
 });
 

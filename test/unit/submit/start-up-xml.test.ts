@@ -3,7 +3,8 @@ import { delimiter } from 'node:path';
 import test from 'ava';
 import { execa } from 'execa';
 import { packagePath } from '../../../bridge/base/paths.ts';
-import { prepareToolkit, SHORT_LIVED_JVM } from '../../../bridge/hadoop/toolkit.ts';
+import { SHORT_LIVED_JVM } from '../../../bridge/hadoop/client.ts';
+import { prepareToolkit } from '../../../bridge/hadoop/toolkit.ts';
 import { profileOf } from '../../../bridge/hadoop/versions.ts';
 import { scratchFolder } from '../../harness/driver.ts';
 

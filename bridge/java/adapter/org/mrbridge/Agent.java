@@ -6,11 +6,13 @@ import java.io.DataOutputStream;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.charset.StandardCharsets;
-import java.util.Map;
 import java.util.concurrent.Semaphore;
 import java.util.function.Consumer;
+import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapred.TaskAttemptID;
+import org.apache.hadoop.security.UserGroupInformation;
+import org.apache.hadoop.security.token.Token;
 
 /** One task's conversation with the Node process that does its shuffle. pipe.ts describes the pipe. */
 final class Agent implements Closeable {
@@ -42,14 +44,24 @@ final class Agent implements Closeable {
     byte[] secrets = job.getCredentials().getSecretKey(Swaps.SECRETS);
     start.assignment = job.get(Swaps.ASSIGNMENT);
     start.secrets = secrets == null ? null : new String(secrets, StandardCharsets.UTF_8);
+    start.hdfsToken = hdfsToken(job);
     start.attempt = attempt.toString();
     start.number = attempt.getTaskID().getId();
     start.maps = job.getNumMapTasks();
     start.host = host(job);
     start.startedAt = System.currentTimeMillis();
     start.scratch = process.scratch();
-    for (Map.Entry<String, String> property : user) start.conf.put(property.getKey(), user.get(property.getKey()));
+    start.conf = Swaps.resolved(user);
     send(AgentProtocol.START, start);
+  }
+
+  private static String hdfsToken(JobConf job) throws IOException {
+    if (!UserGroupInformation.isSecurityEnabled()) return null;
+    String service = FileSystem.get(job).getCanonicalServiceName();
+    for (Token<?> token : job.getCredentials().getAllTokens()) {
+      if (token.getService().toString().equals(service)) return token.encodeToUrlString();
+    }
+    return null;
   }
 
   private static String host(JobConf job) throws IOException {

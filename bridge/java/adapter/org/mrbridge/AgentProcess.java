@@ -8,6 +8,7 @@ import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
+import java.util.Map;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
@@ -22,6 +23,8 @@ final class AgentProcess {
   /** Guard pages take 10 GB of address space, which a limit on a task's virtual memory would count. */
   private static final String NO_GUARD_PAGES = "--disable-wasm-trap-handler";
 
+  private static final File SHIPPED_NODE = new File("./" + Swaps.SHIPPED_NODE);
+
   /** A JVM serves only one job. The process ends by itself when the JVM's end closes its pipe. */
   private static final AtomicReference<AgentProcess> IDLE = new AtomicReference<>();
 
@@ -30,23 +33,16 @@ final class AgentProcess {
   private final File script;
   private final Process process;
 
-  private AgentProcess(String node, String attempt) throws IOException {
+  private AgentProcess(String named, String attempt) throws IOException {
+    String node = SHIPPED_NODE.exists() && !runs(named) ? SHIPPED_NODE.getPath() : named;
     // Not createTempFile, whose SecureRandom is slow to start. The copy fails on a name that is taken.
     long number = ThreadLocalRandom.current().nextLong(Long.MAX_VALUE);
     script = new File(System.getProperty("java.io.tmpdir"), "mrbridge-agent-" + number + ".cjs").getAbsoluteFile();
     try (InputStream bundle = AgentProcess.class.getResourceAsStream("agent.cjs")) {
       Files.copy(bundle, script.toPath());
     }
-    // A shipped Node is a relative path, and may have lost its mode on the way.
-    if (node.startsWith("./")) new File(node).setExecutable(true);
-    ProcessBuilder builder = new ProcessBuilder(node, NO_GUARD_PAGES, script.getPath(), attempt);
-    builder
-      .environment()
-      .keySet()
-      .removeIf(name -> name.startsWith("NODE_") && !name.equals("NODE_EXTRA_CA_CERTS"));
-    builder.environment().put("GLIBC_TUNABLES", ALLOCATOR);
     try {
-      process = builder.redirectError(ProcessBuilder.Redirect.INHERIT).start();
+      process = command(node, script.getPath(), attempt).redirectError(ProcessBuilder.Redirect.INHERIT).start();
     } catch (IOException e) {
       throw Agent.failure(
         "[MISSING_PREREQUISITE] This worker cannot run \"" +
@@ -57,6 +53,30 @@ final class AgentProcess {
     }
     out = new DataOutputStream(new BufferedOutputStream(process.getOutputStream()));
     in = new DataInputStream(new BufferedInputStream(process.getInputStream()));
+  }
+
+  private static ProcessBuilder command(String node, String script, String attempt) {
+    // A shipped Node is a relative path, and may have lost its mode on the way.
+    if (node.startsWith("./")) new File(node).setExecutable(true);
+    ProcessBuilder builder = new ProcessBuilder(node, NO_GUARD_PAGES, script, attempt);
+    Map<String, String> environment = builder.environment();
+    environment.keySet().removeIf(name -> name.startsWith("NODE_") && !name.equals("NODE_EXTRA_CA_CERTS"));
+    // Each further arena takes 64 MB of address space.
+    environment.put("MALLOC_ARENA_MAX", "1");
+    environment.put("GLIBC_TUNABLES", ALLOCATOR);
+    return builder;
+  }
+
+  /** A Node that is too old does not know the flag. */
+  private static boolean runs(String node) {
+    try {
+      return command(node, "--version", "-").start().waitFor() == 0;
+    } catch (IOException absent) {
+      return false;
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      return false;
+    }
   }
 
   static AgentProcess obtain(String node, String attempt) throws IOException {

@@ -25,7 +25,7 @@ public final class AgentProtocol {
 
   public static final class Start {
 
-    public String assignment, secrets, attempt, host, scratch;
+    public String assignment, secrets, hdfsToken, attempt, host, scratch;
     public int number, maps;
     public long startedAt;
     public boolean isMap, rerun, combines, text, mapsLines, feedsLines, combinesLines;

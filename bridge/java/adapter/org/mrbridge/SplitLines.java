@@ -1,5 +1,6 @@
 package org.mrbridge;
 
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import org.apache.hadoop.fs.FSDataInputStream;
 import org.apache.hadoop.io.Text;
@@ -7,6 +8,7 @@ import org.apache.hadoop.io.compress.CompressionCodecFactory;
 import org.apache.hadoop.mapred.BridgeTask;
 import org.apache.hadoop.mapred.FileSplit;
 import org.apache.hadoop.mapred.JobConf;
+import org.apache.hadoop.mapred.LineRecordReader;
 import org.apache.hadoop.mapred.RecordReader;
 import org.apache.hadoop.streaming.BridgeProgram;
 
@@ -37,7 +39,7 @@ final class SplitLines {
     mapper.write(new byte[] { '\n' }, 1);
 
     long at = reader.getPos();
-    long limit = split.getStart() + split.getLength() + (job.getBoolean(Swaps.SPLIT_OWNS_ITS_END, true) ? 1 : 0);
+    long limit = split.getStart() + split.getLength() + (splitOwnsItsEnd() ? 1 : 0);
     if (at >= limit) return;
     try (FSDataInputStream file = split.getPath().getFileSystem(job).open(split.getPath(), block.length)) {
       // Some file systems refuse a seek to the very end.
@@ -55,6 +57,13 @@ final class SplitLines {
       block[0] = '\n';
       task.countInput(forward(1), 0, 1);
     }
+  }
+
+  /** Releases differ on a line that starts exactly at the end of a split, so this one's reader is tried on one. */
+  private static boolean splitOwnsItsEnd() throws IOException {
+    LineRecordReader reader = new LineRecordReader(new ByteArrayInputStream(new byte[] { '\n', '\n' }), 0, 1, 1);
+    reader.next(reader.createKey(), new Text());
+    return reader.next(reader.createKey(), new Text());
   }
 
   private int restOfLine(int count) {

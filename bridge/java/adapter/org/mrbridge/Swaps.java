@@ -2,6 +2,7 @@ package org.mrbridge;
 
 import java.io.IOException;
 import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.Map;
 import org.apache.hadoop.io.Text;
 import org.apache.hadoop.mapred.JobConf;
@@ -18,9 +19,11 @@ public final class Swaps {
   /** The job credential that holds what logs in to Kafka, and the shuffle's key. */
   public static final Text SECRETS = new Text("mrbridge.kafka.secrets");
 
+  /** Its name in a task's folder. */
+  static final String SHIPPED_NODE = "mrbridge-node";
+
   static final String ASSIGNMENT = "bridge.assignment";
   static final String NODE = "bridge.node";
-  static final String SPLIT_OWNS_ITS_END = "bridge.split.owns.its.end";
   static final String KEEPS_COMBINER_COUNTERS = "bridge.keeps.combiner.counters";
   static final String BUCKETS = "bridge.buckets";
   private static final String ORIGINALS = "bridge.originals";
@@ -49,8 +52,8 @@ public final class Swaps {
     require(job, "mapred.reducer.class", BridgeReducer.class.getName());
     require(job, "mapred.output.committer.class", Family.COMMITTER);
     // Hadoop's own sort buffer stays empty.
-    swap(job, "io.sort.mb", "1");
-    swap(job, "mapred.compress.map.output", "false");
+    swap(job, Family.SORT_BUFFER, "1");
+    swap(job, Family.MAP_COMPRESSION, "false");
     Family.install(job);
     for (String name : consulted) note(job, REQUIRED, name, job.get(name));
   }
@@ -90,6 +93,16 @@ public final class Swaps {
     }
     for (String name : new String[] { ORIGINALS, SWAPPED, REQUIRED }) Family.unset(user, name);
     return user;
+  }
+
+  /** Every property, with its variables filled in. Hadoop would warn of each outdated name that it is asked for. */
+  public static Map<String, String> resolved(JobConf job) {
+    Map<String, String> all = new LinkedHashMap<>();
+    for (Map.Entry<String, String> each : job) {
+      boolean plain = !each.getValue().contains("${");
+      all.put(each.getKey(), plain ? each.getValue() : job.get(each.getKey()));
+    }
+    return all;
   }
 
   private static String hash(String value) {

@@ -3,6 +3,7 @@ package org.mrbridge;
 import java.io.IOException;
 import java.lang.reflect.Method;
 import java.util.Properties;
+import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.mapred.BridgeTask;
@@ -19,9 +20,20 @@ public final class Family {
 
   public static final String TASK_COUNTERS = "org.apache.hadoop.mapred.Task$Counter";
   public static final String MASTER = "mapred.job.tracker";
+  static final String SORT_BUFFER = "io.sort.mb";
+  static final String MAP_COMPRESSION = "mapred.compress.map.output";
   static final String COMMITTER = ClassicCommitter.class.getName();
 
   private Family() {}
+
+  /** What this family's classes reach by reflection. */
+  static Stream<String> hiddenFields() {
+    return Stream.of(
+      "org/apache/hadoop/mapred/ReduceTask numMaps",
+      "org/apache/hadoop/mapred/Task jvmContext",
+      "org/apache/hadoop/metrics2/lib/DefaultMetricsSystem impl"
+    );
+  }
 
   /** The committer does all that is needed. */
   static void install(JobConf job) {}

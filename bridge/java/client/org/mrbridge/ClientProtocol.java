@@ -23,7 +23,7 @@ public final class ClientProtocol {
 
   public static final class Parsed {
 
-    public String output;
+    public String output, lack;
     public boolean elsewhere;
     public Map<String, String> file = new LinkedHashMap<>(),
       conf = new LinkedHashMap<>();
@@ -32,7 +32,7 @@ public final class ClientProtocol {
   public static final class Instructions {
 
     public boolean handOver, adapter;
-    public String secrets, consulted;
+    public String secrets, consulted, node;
     public Map<String, String> swap;
   }
 
@@ -84,6 +84,16 @@ public final class ClientProtocol {
 
     public int ahead, workers, freeMapSlots, freeReduceSlots;
     public long launchedMaps, launchedReduces;
+  }
+
+  public static final class Inquiry {
+
+    public String ask, about;
+  }
+
+  public static final class Answer {
+
+    public String text;
   }
 
   public static final class Kill {}

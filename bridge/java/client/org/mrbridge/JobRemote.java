@@ -67,11 +67,15 @@ public final class JobRemote {
     status.map = job.mapProgress();
     status.reduce = job.reduceProgress();
     if (!complete) return status;
-    int state = job.getJobState();
-    status.end = state == JobStatus.SUCCEEDED ? "succeeded" : state == JobStatus.KILLED ? "killed" : "failed";
+    status.end = endOf(job);
     // Even a success has its reason read, for it may be a false one: see clientKnowsOutcome in family.ts.
     status.reason = job.getFailureInfo();
     return status;
+  }
+
+  static String endOf(RunningJob job) throws IOException {
+    int state = job.getJobState();
+    return state == JobStatus.SUCCEEDED ? "succeeded" : state == JobStatus.KILLED ? "killed" : "failed";
   }
 
   private ClientProtocol.Events events(int from) throws IOException {

@@ -1,6 +1,7 @@
 package org.mrbridge;
 
 import java.io.IOException;
+import java.util.stream.Stream;
 import org.apache.hadoop.mapred.BridgeTask;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapred.MarkerShuffle;
@@ -11,14 +12,20 @@ import org.apache.hadoop.mapreduce.MRConfig;
 import org.apache.hadoop.mapreduce.TaskCounter;
 import org.apache.hadoop.mapreduce.lib.input.FileInputFormatCounter;
 
-/** What the adapter does differently on Hadoop 3. */
+/** What the adapter does differently on Hadoop 2 and 3. */
 public final class Family {
 
   public static final String TASK_COUNTERS = TaskCounter.class.getName();
   public static final String MASTER = "yarn.resourcemanager.address";
+  static final String SORT_BUFFER = "mapreduce.task.io.sort.mb";
+  static final String MAP_COMPRESSION = "mapreduce.map.output.compress";
   static final String COMMITTER = BridgeCommitter.class.getName();
 
   private Family() {}
+
+  static Stream<String> hiddenFields() {
+    return Stream.empty();
+  }
 
   static void install(JobConf job) {
     Swaps.require(job, MRConfig.SHUFFLE_CONSUMER_PLUGIN, MarkerShuffle.class.getName());

@@ -122,7 +122,7 @@ public final class BridgeTask {
 
   private static IllegalStateException unsupported(Exception cause) {
     return new IllegalStateException(
-      "mrbridge [UNSUPPORTED] This Hadoop is not the version that the client was set up for.",
+      "mrbridge [OVERRIDDEN] The workers' Hadoop is not the client's. Run the job with -D mrbridge.shuffle=stock.",
       cause
     );
   }

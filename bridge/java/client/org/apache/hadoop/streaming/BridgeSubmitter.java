@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.mapred.FileAlreadyExistsException;
 import org.apache.hadoop.mapred.FileOutputFormat;
@@ -16,6 +17,8 @@ import org.mrbridge.ClientProtocol;
 import org.mrbridge.Console;
 import org.mrbridge.Family;
 import org.mrbridge.JobRemote;
+import org.mrbridge.Probe;
+import org.mrbridge.ShippedNode;
 import org.mrbridge.Site;
 import org.mrbridge.Swaps;
 
@@ -31,6 +34,7 @@ public final class BridgeSubmitter extends StreamJob {
   private final Console console = new Console();
   private final String[] shipped;
   private final String[] args;
+  private final CompletableFuture<String> lack = CompletableFuture.supplyAsync(Probe::lackForJobs);
   private int usersFiles;
 
   private BridgeSubmitter(String[] shipped, String[] args) {
@@ -63,8 +67,8 @@ public final class BridgeSubmitter extends StreamJob {
     job.output = output_;
     job.elsewhere = Site.isElsewhere(jobConf_, args);
     for (int i = 0; i < usersFiles; i++) job.file.put(String.valueOf(i), String.valueOf(packageFiles_.get(i)));
-    for (Map.Entry<String, String> property : jobConf_)
-      job.conf.put(property.getKey(), jobConf_.get(property.getKey()));
+    job.conf = Swaps.resolved(jobConf_);
+    job.lack = lack.join();
     console.send(job);
 
     ClientProtocol.Instructions plan = console.receive(ClientProtocol.Instructions.class);
@@ -76,6 +80,7 @@ public final class BridgeSubmitter extends StreamJob {
       if (plan.adapter) {
         Site.verifySwaps(jobConf_);
         made = outputToBeMade();
+        if (plan.node != null) ShippedNode.add(jobConf_, new File(plan.node));
       }
       jc_ = new JobClient(jobConf_);
       running_ = jc_.submitJob(jobConf_);

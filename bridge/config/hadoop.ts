@@ -1,0 +1,92 @@
+// The ways to the Hadoop that the settings name.
+
+import { resolve } from 'node:path';
+import { BridgeError } from '../base/errors.ts';
+import { readIfPresent } from '../base/files.ts';
+import { alsoTrust } from '../base/trust.ts';
+import type { HadoopClient } from '../hadoop/client.ts';
+import { WebHdfs } from '../hadoop/hdfs/webhdfs.ts';
+import { Helper } from '../hadoop/helper.ts';
+import { type Installation, siteClient } from '../hadoop/installation.ts';
+import type { Master, MasterOptions } from '../hadoop/master.ts';
+import { prepareToolkit, toolkitClient } from '../hadoop/toolkit.ts';
+import { familyOf, profileOf } from '../hadoop/versions.ts';
+import { loginByKerberos, onBehalfOf } from '../hadoop/web-login.ts';
+import { currentUser } from './connections.ts';
+import type { Settings } from './schema.ts';
+
+type Login = Required<MasterOptions>['kerberos'] & { user?: string };
+
+/** A process has one for each cluster, however many jobs it runs there. */
+const logins = new Map<string, Login>();
+
+export function installationOf(settings: Settings): Installation | undefined {
+  const { 'hadoop.command': command, 'hadoop.conf': conf, 'hadoop.streaming.jar': streamingJar } = settings;
+  return command ? { command, conf, streamingJar } : undefined;
+}
+
+export async function hadoopClient(settings: Settings, say: (line: string) => void): Promise<HadoopClient> {
+  const installation = installationOf(settings);
+  if (installation) return siteClient(installation, familyOf(settings));
+  return toolkitClient(await prepareToolkit(profileOf(settings['hadoop.version']), say), settings['hadoop.conf']);
+}
+
+function loginOf(settings: Settings): Login {
+  const cluster = [settings['hadoop.command'], settings['hadoop.conf']].join();
+  const known = logins.get(cluster);
+  if (known) return known;
+  const helper = new Helper(() => hadoopClient(settings, () => {}));
+  const login = { helper, login: loginByKerberos(helper, () => hadoopUser(settings)) };
+  logins.set(cluster, login);
+  return login;
+}
+
+export function helperOf(settings: Settings): Helper {
+  return loginOf(settings).helper;
+}
+
+/** Makes this process log in with the daemon's keytab, if one is set, instead of a ticket. */
+export function useDaemonKeytab(settings: Settings): void {
+  const { 'daemon.principal': principal, 'daemon.keytab': file } = settings;
+  if (!principal !== !file) {
+    const what = 'Only one of mrbridge.daemon.principal and mrbridge.daemon.keytab is set.';
+    throw new BridgeError('BAD_CONFIG', `${what} Set both, or neither to use a ticket.`);
+  }
+  if (file) helperOf(settings).keytab = { principal, file: resolve(file) };
+}
+
+/** Who this process is to Hadoop. Under Kerberos that is for the ticket and the site's rules to say. */
+export async function hadoopUser(settings: Settings): Promise<string> {
+  if (!settings['hadoop.kerberos']) return currentUser();
+  const login = loginOf(settings);
+  login.user ??= await login.helper.ask('user');
+  return login.user;
+}
+
+function trustSite(settings: Settings): void {
+  const file = settings['hadoop.tls.ca'];
+  const pem = file ? readIfPresent(file) : undefined;
+  if (file && pem === undefined)
+    throw new BridgeError('BAD_CONFIG', `${file} does not exist. Run "mrbridge attach" again.`);
+  alsoTrust(pem);
+}
+
+export function connectHdfs(settings: Settings, user: string, retryTimeoutMs: number): WebHdfs {
+  trustSite(settings);
+  const own = settings['hadoop.kerberos'] ? loginOf(settings) : undefined;
+  const login = own && (own.user === user ? own.login : onBehalfOf(user, own.login));
+  return new WebHdfs({ url: settings['hdfs.url'], user, login }, retryTimeoutMs);
+}
+
+export function masterAddress(settings: Settings): string {
+  return settings[familyOf(settings).masterSetting];
+}
+
+export function connectMaster(settings: Settings): Master {
+  trustSite(settings);
+  const kerberos = settings['hadoop.kerberos'] ? loginOf(settings) : undefined;
+  return familyOf(settings).connect(masterAddress(settings), currentUser(), {
+    kerberos,
+    history: settings['history.url'],
+  });
+}

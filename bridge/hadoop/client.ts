@@ -1,0 +1,24 @@
+/** A process to start. */
+export interface Launch {
+  program: string;
+  args: string[];
+  env: NodeJS.ProcessEnv;
+}
+
+/**
+ * Says how to run a main class, Hadoop's or ours, as a client of the cluster. `startUpFlags` name classes of ours, and
+ * are left out where the JVM could not see those.
+ */
+export type HadoopClient = (mainClass: string, args: string[], startUpFlags?: string[]) => Launch;
+
+/**
+ * A JVM that lives for seconds gains nothing from the optimising compiler, nor from compiling the many methods that
+ * only its start calls. Java 8 knows these flags too.
+ */
+export const QUICK_COMPILER = [
+  '-XX:TieredStopAtLevel=1',
+  '-XX:Tier3InvocationThreshold=1000',
+  '-XX:Tier3MinInvocationThreshold=500',
+  '-XX:Tier3CompileThreshold=10000',
+];
+export const SHORT_LIVED_JVM = [...QUICK_COMPILER, '-XX:+UseSerialGC', '-XX:-UsePerfData'];

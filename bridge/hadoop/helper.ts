@@ -1,0 +1,77 @@
+import { BridgeError } from '../base/errors.ts';
+import { writeForm } from '../base/form.ts';
+import type { HadoopClient } from './client.ts';
+import { ClientProcess } from './client-process.ts';
+import { CLIENT, type ClientMessage } from './client-protocol.ts';
+
+export interface Keytab {
+  principal: string;
+  file: string;
+}
+
+const IDLE_MS = 60_000;
+const LAST_WORDS_BYTES = 2000;
+/** How Java and Hadoop say that a login is missing or has run out. */
+export const NO_TICKET = /No valid credentials|Ticket expired|LoginException|cannot authenticate via|failure to login/i;
+export const RUN_KINIT = 'Please run kinit, and try again.';
+
+/**
+ * The JVM that holds the Kerberos login: Helper.java. It starts when it is first needed. It ends when it is idle or
+ * has failed, so that the next one reads a ticket or a keytab that has been renewed meanwhile.
+ */
+export class Helper {
+  keytab: Keytab | undefined;
+  readonly #client: () => Promise<HadoopClient>;
+  #running: { process: ClientProcess; idle: NodeJS.Timeout; lastWords: string } | undefined;
+
+  constructor(client: () => Promise<HadoopClient>) {
+    this.#client = client;
+  }
+
+  async ask(ask: ClientMessage<'inquiry'>['ask'], about = ''): Promise<string> {
+    const client = await this.#client();
+    this.#running ??= this.#start(client);
+    const running = this.#running;
+    running.idle.refresh();
+    try {
+      const form = await running.process.exchange(writeForm(CLIENT.inquiry, { ask, about }));
+      if (form?.type === 'answer') return form.as(CLIENT.answer).text;
+      if (form) throw this.#explain(form.as(CLIENT.failure), ask === 'user');
+      const next = 'Check that the hadoop command works, on Java 8 or later.';
+      throw new BridgeError('MISSING_PREREQUISITE', `Hadoop's client has ended: ${running.lastWords.trim()}\n${next}`);
+    } catch (error) {
+      this.#end(running.process);
+      throw error;
+    }
+  }
+
+  #start(client: HadoopClient): { process: ClientProcess; idle: NodeJS.Timeout; lastWords: string } {
+    const launch = client('org.mrbridge.Helper', this.keytab ? [this.keytab.principal, this.keytab.file] : []);
+    const process = new ClientProcess(launch, '/', (_stream, text) => {
+      running.lastWords = (running.lastWords + text).slice(-LAST_WORDS_BYTES);
+    });
+    process.unref();
+    const running = { process, idle: setTimeout(() => this.#end(process), IDLE_MS).unref(), lastWords: '' };
+    return running;
+  }
+
+  #end(process: ClientProcess): void {
+    if (this.#running?.process === process) this.#running = undefined;
+    process.close();
+  }
+
+  #explain({ error, trace }: ClientMessage<'failure'>, loggingIn: boolean): BridgeError {
+    const cause = /^(?:Caused by: )?(?:GSS|Krb)Exception: (.*)/m.exec(trace)?.[1] ?? error.split('\n')[0];
+    if (!loggingIn && !NO_TICKET.test(trace)) return new BridgeError('UNREACHABLE', cause);
+    if (this.keytab) {
+      const next = 'Check mrbridge.daemon.principal and mrbridge.daemon.keytab, and that the KDC is up.';
+      return new BridgeError(
+        'REFUSED',
+        `Kerberos has not taken the login of ${this.keytab.principal} (${cause}). ${next}`,
+      );
+    }
+    const expired = !/Server not found|Clock skew|Connection refused|timed out/i.test(cause);
+    const what = expired ? 'Your Kerberos ticket is missing or has expired.' : `Kerberos has refused: ${cause}.`;
+    return new BridgeError('REFUSED', `${what} ${expired ? RUN_KINIT : 'Ask the administrator of the KDC.'}`);
+  }
+}

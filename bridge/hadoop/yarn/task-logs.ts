@@ -1,0 +1,117 @@
+import { mapLimited } from '../../base/waiting.ts';
+import { parseAttempt } from '../ids.ts';
+import { type Attempt, type AttemptLocations, type LogName, type LogRange, withoutChatter } from '../master.ts';
+import { attemptsOnNode, type GetPage, readContainerLog } from './node-managers.ts';
+
+export interface LogSources {
+  get: GetPage;
+  /** That of the NodeManagers' pages, such as `http:`. */
+  protocol: string;
+  /** The history server's URL, or empty. */
+  history: string;
+  nodeManagers(): Promise<string[]>;
+  /** Where a running job's ApplicationMaster has its pages. */
+  trackingUrl(job: string): Promise<string | undefined>;
+}
+
+type Located = Attempt & { web: string; container: string };
+
+/** An ApplicationMaster and the history server give the same answers. */
+interface Answer {
+  tasks?: { task?: { id: string }[] };
+  taskAttempts?: {
+    taskAttempt?: { id: string; state: string; nodeHttpAddress?: string; assignedContainerId?: string }[];
+  };
+}
+
+const AT_ONCE = 8;
+
+const taskOf = (attempt: string): string => attempt.replace('attempt', 'task').replace(/_\d+$/, '');
+const absent = (): undefined => undefined;
+
+/**
+ * A container's logs are on its NodeManager, until log aggregation moves them to HDFS, where the history server reads
+ * them. Which attempt it ran is known to the ApplicationMaster, then to the history server, or else only to the logs.
+ */
+export class TaskLogs {
+  readonly #sources: LogSources;
+  readonly #located = new Map<string, Located>();
+
+  constructor(sources: LogSources) {
+    this.#sources = sources;
+  }
+
+  async attemptsOf(job: string): Promise<AttemptLocations> {
+    const found: AttemptLocations = { attempts: (await this.#listed(job)) ?? [], workers: [], silent: [] };
+    if (found.attempts.length > 0) return found;
+    const search = async (web: string): Promise<void> => {
+      for await (const located of attemptsOnNode(this.#sources.get, web, job)) found.attempts.push(this.#keep(located));
+    };
+    const nodes = await this.#sources.nodeManagers();
+    await Promise.all(nodes.map((web) => search(web).catch(() => found.silent.push(web))));
+    return found;
+  }
+
+  async read(web: string, attempt: string, log: LogName, range: LogRange): Promise<string | undefined> {
+    const onNode = async (): Promise<string | undefined> => {
+      const located = await this.#locate(web, attempt);
+      return located && readContainerLog(this.#sources.get, located, log, range);
+    };
+    const [fromNode] = await Promise.allSettled([onNode()]);
+    const text =
+      (fromNode.status === 'fulfilled' ? fromNode.value : undefined) ??
+      (await this.#aggregated(attempt, log, range).catch(absent));
+    if (text === undefined && fromNode.status === 'rejected') throw fromNode.reason;
+    return withoutChatter(text);
+  }
+
+  async #locate(web: string, attempt: string): Promise<Located | undefined> {
+    const job = parseAttempt(attempt)?.job ?? '';
+    if (!this.#located.has(attempt)) await this.#listed(job, taskOf(attempt));
+    if (this.#located.has(attempt)) return this.#located.get(attempt);
+    for await (const located of attemptsOnNode(this.#sources.get, web, job))
+      if (this.#keep(located).attempt === attempt) return located;
+    return undefined;
+  }
+
+  /** The attempts of one task, or of all. */
+  async #listed(job: string, task?: string): Promise<Located[] | undefined> {
+    const { trackingUrl, history } = this.#sources;
+    const running = await trackingUrl(job).catch(absent);
+    const from = (api: string): Promise<Located[] | undefined> =>
+      this.#listedAt(`${api}/mapreduce/jobs/${job}/tasks`, task).catch(absent);
+    return (
+      (running && (await from(`${running}/ws/v1`))) ||
+      (history && (await from(`${history}/ws/v1/history`))) ||
+      undefined
+    );
+  }
+
+  async #listedAt(url: string, only: string | undefined): Promise<Located[]> {
+    const ask = async (path: string): Promise<Answer> => JSON.parse((await this.#sources.get(url + path)) ?? '');
+    const tasks = only ? [{ id: only }] : ((await ask('')).tasks?.task ?? []);
+    const answers = await mapLimited(tasks, AT_ONCE, ({ id }) => ask(`/${id}/attempts`));
+    const attempts = answers.flatMap(({ taskAttempts }) => taskAttempts?.taskAttempt ?? []);
+    return attempts.flatMap(({ id, state, nodeHttpAddress, assignedContainerId: container }) => {
+      const web = `${this.#sources.protocol}//${nodeHttpAddress}`;
+      const end = /^(SUCCEEDED|FAILED|KILLED)$/.test(state) ? (state.toLowerCase() as Attempt['state']) : 'running';
+      return container && nodeHttpAddress ? this.#keep({ attempt: id, state: end, web, container }) : [];
+    });
+  }
+
+  /** No release has a REST route for these that all the others have too, so they come from the pages. */
+  async #aggregated(attempt: string, log: LogName, range: LogRange): Promise<string | undefined> {
+    const { get, history } = this.#sources;
+    const page = history && (await get(`${history}/jobhistory/task/${taskOf(attempt)}`));
+    const link = page?.match(`/jobhistory/logs/[^/]+/container\\w+/${attempt}/[\\w.@-]+`)?.[0];
+    const part = 'first' in range ? `start=0&end=${range.first}` : `start=${-range.last}`;
+    const html = link && (await get(`${history}${link}/${log}/?${part}`));
+    const escaped = html?.match(/<pre>([\s\S]*?)<\/pre>/)?.[1];
+    return escaped && (await import('entities')).decodeHTML(escaped);
+  }
+
+  #keep(located: Located): Located {
+    this.#located.set(located.attempt, located);
+    return located;
+  }
+}

@@ -1,0 +1,170 @@
+import { cpSync, mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { execa } from 'execa';
+import { packagePath } from '../../bridge/base/paths.ts';
+import { brokerCommand, KAFKA_JARS, KAFKA_READY, prepareBroker } from '../../bridge/cluster/kafka.ts';
+import { findPorts } from '../../bridge/cluster/local/layout.ts';
+import { Processes } from '../../bridge/cluster/processes.ts';
+import { startService } from '../../bridge/cluster/service.ts';
+import { siteXml } from '../../bridge/hadoop/site-xml.ts';
+import { findJdk } from '../../bridge/toolchain/jdk.ts';
+import { fetchJars } from '../../bridge/toolchain/maven.ts';
+import { makeCertificate } from '../harness/certificate.ts';
+import { crash } from '../harness/signals.ts';
+import { installHadoop } from './installation.ts';
+import { makeRealm } from './kerberos.ts';
+import { MASTERS, principal, siteFiles } from './properties.ts';
+
+/** Owner, group and mode. */
+const FOLDERS = {
+  ...{ '/tmp': 'hdfs hadoop 1777', '/tmp/logs': 'yarn hadoop 1777', '/tests': 'hdfs hadoop 1777' },
+  ...{ '/history': 'mapred hadoop 755', '/user/ada': 'ada staff 700', '/user/bob': 'bob staff 700' },
+};
+
+function writeConf(conf: string, files, javaHome: string) {
+  for (const folder of ['hdfs', 'datanode', 'static']) mkdirSync(join(conf, 'webapps', folder), { recursive: true });
+  for (const [name, properties] of Object.entries(files)) writeFileSync(join(conf, name), siteXml(properties));
+  cpSync(packagePath('hadoop-conf', 'yarn', 'capacity-scheduler.xml'), join(conf, 'capacity-scheduler.xml'));
+  const log = [
+    'rootLogger=INFO,out',
+    'appender.out=org.apache.log4j.ConsoleAppender',
+    'appender.out.target=System.err',
+  ];
+  log.push(
+    'appender.out.layout=org.apache.log4j.PatternLayout',
+    'appender.out.layout.ConversionPattern=%d %p %c{2}: %m%n',
+  );
+  writeFileSync(join(conf, 'log4j.properties'), log.map((line) => `log4j.${line}\n`).join(''));
+  // As on many a site, this overwrites the user's class path.
+  writeFileSync(join(conf, 'hadoop-env.sh'), `JAVA_HOME=${javaHome}\nHADOOP_CLASSPATH=/opt/codecs.jar\n`);
+}
+
+/** Starts a company's cluster in `root`, with a Kafka. Whoever calls this stops `new Processes(root)` afterwards. */
+export async function startSecureSite(root: string, version: string) {
+  let port = await findPorts(undefined);
+  const jdk = findJdk();
+  const nextPort = () => port++;
+  const services = ['hdfs', 'yarn', 'mapred', 'HTTP', 'mrbridge'].map(principal);
+  const [hadoop, realm, kafkaJars] = await Promise.all([
+    installHadoop(root, version),
+    makeRealm(join(root, 'kerberos'), nextPort(), [...services, 'ada', 'bob']),
+    fetchJars(KAFKA_JARS, console.log),
+    makeCertificate(root),
+  ]);
+  const conf = join(root, 'etc', 'hadoop');
+  const files = siteFiles(root, realm.keytab, nextPort);
+  writeConf(conf, files, hadoop.javaHome);
+  const flags = [
+    ...hadoop.jvmFlags,
+    '-Djava.net.preferIPv4Stack=true',
+    `-Djava.security.krb5.conf=${realm.config}`,
+  ].join(' ');
+  writeFileSync(join(conf, 'hadoop-env.sh'), `HADOOP_OPTS="${flags}"\n`, { flag: 'a' });
+
+  const processes = new Processes(root);
+  const env = {
+    PATH: hadoop.programs,
+    LANG: 'C.UTF-8',
+    JAVA_HOME: hadoop.javaHome,
+    HADOOP_CONF_DIR: conf,
+    JDK_JAVA_OPTIONS: flags,
+  };
+  const java = (mainClass: string, args: string[], first: string[] = []) => [
+    ...[jdk.java, '-Xmx512m', '-XX:+UseSerialGC', '-XX:TieredStopAtLevel=1'],
+    ...['-cp', [...first, conf, `${root}/share/hadoop/lib/*`].join(':'), `org.apache.hadoop.${mainClass}`, ...args],
+  ];
+  const start = (name: string, ready: RegExp, command: string[]) =>
+    startService(processes, { name, command, environment: env, ready });
+  const tickets = {};
+  const run = async (user: string, [program, ...args]: string[]) => {
+    tickets[user] ??= realm.kinit(principal(user));
+    return execa(program, args, {
+      env: { ...env, ...(await tickets[user]), KRB5_CONFIG: realm.config },
+      extendEnv: false,
+    });
+  };
+  const nameNode = (id: string, ...more: string[]) =>
+    java('hdfs.server.namenode.NameNode', [
+      `-Ddfs.ha.namenode.id=${id}`,
+      `-Ddfs.namenode.name.dir=file://${root}/name-${id}`,
+      ...more,
+    ]);
+  const activate = {
+    namenode: (id: string) => run('hdfs', java('hdfs.tools.DFSHAAdmin', ['-transitionToActive', '--forceactive', id])),
+    resourcemanager: (id: string) =>
+      run('yarn', java('yarn.client.cli.RMAdminCLI', ['-transitionToActive', '--forceactive', id])),
+  };
+  let active = MASTERS[0];
+  /** WebHDFS, as the superuser. */
+  const administer = (path: string, ...operations: string[]) => {
+    const url = `https://${files['hdfs-site.xml'][`dfs.namenode.https-address.site.${active}`]}/webhdfs/v1${path}?op=`;
+    const login = ['--negotiate', '--user', ':', '--cacert', join(root, 'ca.pem'), '--noproxy', '*'];
+    return run('hdfs', [
+      'curl',
+      '-sSf',
+      '--fail-early',
+      '-X',
+      'PUT',
+      ...login,
+      ...operations.map((each) => url + each),
+    ]);
+  };
+
+  const startHdfs = async () => {
+    await run('hdfs', nameNode(MASTERS[0], '-format'));
+    cpSync(`${root}/name-${MASTERS[0]}`, `${root}/name-${MASTERS[1]}`, { recursive: true });
+    await Promise.all([
+      ...MASTERS.map((id) => start(`namenode-${id}`, /Processing first storage report/, nameNode(id))),
+      start('datanode', /Successfully sent block report/, java('hdfs.server.datanode.DataNode', [])),
+    ]);
+    await activate.namenode(active);
+    for (const [path, access] of Object.entries(FOLDERS)) {
+      const [owner, group, mode] = access.split(' ');
+      await administer(path, 'MKDIRS', `SETOWNER&owner=${owner}&group=${group}`, `SETPERMISSION&permission=${mode}`);
+    }
+  };
+  const startManagers = async () => {
+    const manager = (id: string) =>
+      java('yarn.server.resourcemanager.ResourceManager', [`-Dyarn.resourcemanager.ha.id=${id}`]);
+    await Promise.all(
+      MASTERS.map((id) => start(`resourcemanager-${id}`, /IPC Server listener on \d+: starting/, manager(id))),
+    );
+    await activate.resourcemanager(active);
+  };
+  const broker = {
+    folder: join(root, 'kafka'),
+    clusterId: 'site',
+    id: 1,
+    address: `127.0.0.1:${nextPort()}`,
+    controllers: [`127.0.0.1:${nextPort()}`],
+  };
+  const startKafka = async () => {
+    await prepareBroker(broker, jdk, kafkaJars);
+    await start('kafka', KAFKA_READY, brokerCommand(broker, jdk, kafkaJars, 512));
+  };
+  await startService(processes, realm.service);
+  await Promise.all([startHdfs(), startManagers(), startKafka()]);
+  await Promise.all([
+    start(
+      'nodemanager',
+      /Registered with ResourceManager/,
+      java('yarn.server.nodemanager.NodeManager', [], [join(root, 'without-native')]),
+    ),
+    start('history', /Instantiated HistoryClientService/, java('mapreduce.v2.hs.JobHistoryServer', [])),
+  ]);
+
+  return {
+    realm,
+    administer,
+    kafka: broker,
+    daemonAddress: `127.0.0.1:${nextPort()}`,
+    /** A gateway's: no Node, Maven or compiler, and nothing that names the configuration. */
+    path: `${dirname(hadoop.command)}:${hadoop.programs}`,
+    /** The active NameNode and ResourceManager die, and the others take over. */
+    async failOver() {
+      for (const master of Object.keys(activate)) crash({ home: root }, `${master}-${active}`);
+      active = MASTERS[1];
+      await Promise.all(Object.values(activate).map((each) => each(active)));
+    },
+  };
+}

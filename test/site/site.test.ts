@@ -1,0 +1,140 @@
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import test from 'ava';
+import { execa } from 'execa';
+import { packagePath } from '../../bridge/base/paths.ts';
+import { pause } from '../../bridge/base/waiting.ts';
+import { Processes } from '../../bridge/cluster/processes.ts';
+import { Driver, scratchFolder } from '../harness/driver.ts';
+import { EXPECTED_PARTS, startGatedJob } from '../harness/gated-job.ts';
+import { eventually, leftovers, lines, runJob } from '../harness/jobs.ts';
+import { principal } from './properties.ts';
+import { startSecureSite } from './secure-site.ts';
+
+const root = scratchFolder('site');
+const driver = new Driver(join(root, 'ada'));
+const cache = join(root, 'cache');
+let site: Awaited<ReturnType<typeof startSecureSite>>;
+
+test.before(async () => {
+  site = await startSecureSite(root, '3.3.5');
+  // From here on this process is ada on the gateway.
+  process.env = { PATH: site.path, LANG: 'C.UTF-8', XDG_CACHE_HOME: cache, ...(await site.realm.kinit('ada')) };
+  await driver.must(['attach', '--kafka', site.kafka.address, '--daemon', site.daemonAddress]);
+});
+
+test.after.always(async () => {
+  await Promise.all([driver.home, root].map((home) => new Processes(home).stop()));
+  rmSync(root, { recursive: true });
+});
+
+test.serial('doctor passes with no Maven or compiler, and a worker without Node gets it from one upload', async (t) => {
+  const { findings } = JSON.parse((await driver.run(['doctor', '--json'])).stdout);
+  const details = Object.fromEntries(findings.map(({ check, detail }) => [check, detail]));
+  t.deepEqual(
+    findings.filter(({ status }) => status !== 'ok').map(({ check }) => check),
+    ['daemon'],
+    JSON.stringify(findings),
+  );
+  t.like(details, { kerberos: 'logged in as ada', 'worker-node': `${process.version} is shipped to localhost` });
+  t.truthy(details.push && details.pull);
+  t.is((await driver.list('/user/ada/.mrbridge')).size, 1);
+  t.false(existsSync(cache));
+});
+
+test.serial('a ticket that has expired says to run kinit', async (t) => {
+  const env = await site.realm.kinit('ada', '2s');
+  await pause(2500);
+  const job = ['streaming', '-input', '/tests', '-output', 'never', '-mapper', 'cat'];
+  for (const { exitCode, stdout, stderr } of await Promise.all(
+    [job, ['doctor']].map((args) => driver.run(args, { env })),
+  )) {
+    t.not(exitCode, 0);
+    t.regex(stdout + stderr, /run kinit/);
+  }
+});
+
+test.serial(
+  "push gives stock's output, leaves no key in Kafka's files and adds no warning; a failed job names its cause",
+  async (t) => {
+    const input = [0, 1].map((map) => lines(3000, (n) => `confidential-${(n + map) % 7}`));
+    const job = (shuffle: string) =>
+      runJob(driver, {
+        input,
+        properties: { 'mrbridge.shuffle': shuffle, 'mrbridge.compress': 'never' },
+        args: ['-mapper', 'cat', '-reducer', 'uniq -c'],
+      });
+    const failing = {
+      files: { 'map.sh': 'cat >/dev/null; echo "last <words> & é" >&2; exit 3\n' },
+      properties: { 'mapreduce.map.maxattempts': 1 },
+      args: ['-mapper', 'sh map.sh', '-reducer', 'cat'],
+    };
+    const [push, stock, failed] = await Promise.all([job('push'), job('stock'), runJob(driver, failing)]);
+    t.regex(stock.parts[0], /857 confidential-0/, stock.log);
+    t.deepEqual(push.parts, stock.parts, push.log);
+    t.regex(push.log, /Shuffle: push/);
+    t.notRegex(push.log, /Shuffle: stock/);
+    // The harness's own property, and those that Hadoop's client asks for.
+    t.deepEqual(push.log.match(/\S+ is deprecated/g), stock.log.match(/\S+ is deprecated/g));
+
+    const folder = join(site.kafka.folder, 'data');
+    const logs = readdirSync(folder, { recursive: true }).filter((name) => /^mrbridge.*\.log$/.test(name));
+    const stored = Buffer.concat(logs.map((name) => readFileSync(join(folder, name))));
+    t.true(stored.includes(push.id), 'the broker has yet to remove the files of the deleted topic');
+    t.false(stored.includes('confidential'));
+
+    t.is(failed.exitCode, 1);
+    t.regex(failed.log, /exit status 3[\s\S]*End of stderr:\n {4}last <words> & é\n/);
+    const local = join(root, 'container-logs', failed.id.replace('job', 'application'));
+    await eventually('the logs have been aggregated', () => !existsSync(local));
+    t.regex((await driver.must(['job', 'logs', failed.id])).stdout, /\(failed on localhost\) <==\nlast <words> & é$/m);
+    t.deepEqual(await leftovers(driver), []);
+  },
+);
+
+test.serial("the stand-in hands other commands to the site's own", async (t) => {
+  const links = join(root, 'links');
+  mkdirSync(links);
+  for (const name of ['hadoop', 'hdfs'])
+    symlinkSync(packagePath('dist', 'bin', 'mrbridge-hadoop.js'), join(links, name));
+  const env = { MRBRIDGE_HOME: driver.home, PATH: `${links}:${process.env.PATH}` };
+  const run = async (name: string, ...args: string[]) =>
+    (await execa(process.execPath, [join(links, name), ...args], { env })).stdout;
+  t.regex(await run('hadoop', 'classpath'), /:\/opt\/codecs\.jar$/);
+  t.regex(await run('hdfs', 'dfs', '-ls', '-d', '/user/ada'), /^drwx------ +- ada/);
+});
+
+test.serial('a pull job outlives both masters and its client, and the daemon cleans up by keytab', async (t) => {
+  const env = { MRBRIDGE_HDFS_DIRECTORY: '/user/{user}/shuffles' };
+  const login = { MRBRIDGE_DAEMON_PRINCIPAL: principal('mrbridge'), MRBRIDGE_DAEMON_KEYTAB: site.realm.keytab };
+  await driver.must(['daemon', 'start'], { env: { ...env, ...login, KRB5CCNAME: 'FILE:/nonexistent' } });
+  const properties = {
+    ...{ 'mrbridge.shuffle': 'pull', 'mrbridge.map.buffer.mb': 1, 'mrbridge.reduce.buffer.mb': 2 },
+    // So that each attempt beyond six is one that the failover has cost.
+    ...{ 'mapreduce.map.speculative': false, 'mapreduce.reduce.speculative': false },
+  };
+  const job = await startGatedJob(driver, 'map', { env, properties });
+  await job.reachGate(180_000);
+  const directory = `/user/ada/shuffles/${driver.settings['cluster.id']}`;
+  t.is((await driver.list(directory)).size, 1);
+  job.client.kill('SIGKILL');
+  const failingOver = site.failOver();
+  job.open();
+  await failingOver;
+  const record = async () => (await driver.daemon(`/api/v1/jobs/${job.id()}`)).record;
+  await eventually('the daemon has cleaned up', async () => (await record()).cleaned, 180_000);
+  const { parts, marked } = await job.finished();
+  t.deepEqual({ parts, marked, attempts: job.started().length }, { parts: EXPECTED_PARTS, marked: true, attempts: 6 });
+  const { user, state, receipts } = await record();
+  t.deepEqual([user, state, receipts[0].heaviest], ['ada', 'succeeded', []]);
+  t.true(receipts[0].spilledBytes > 0);
+  t.deepEqual([(await driver.list(directory)).size, await leftovers(driver)], [0, []]);
+});
+
+test.serial("auto goes through Kafka when the user's quota in HDFS is spent", async (t) => {
+  await site.administer('/tests/quota/ada', 'MKDIRS', 'SETOWNER&owner=ada', 'SETQUOTA&storagespacequota=1');
+  const properties = { 'mrbridge.hdfs.directory': '/tests/quota/{user}', 'mrbridge.push.budget.mb': 0 };
+  const { parts, log, id } = await runJob(driver, { properties, args: ['-mapper', 'cat', '-reducer', 'cat'] });
+  t.deepEqual(parts, ['x\t\n'], log);
+  t.like((await driver.daemon(`/api/v1/jobs/${id}`)).analysis, { records: 1, pulledBytes: 0 });
+});

@@ -1,0 +1,87 @@
+// Compiles the Java parts into dist/java, once for each family, so that the package needs no compiler where it runs.
+import { createHash } from 'node:crypto';
+import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { delimiter, join, relative } from 'node:path';
+import { execa } from 'execa';
+import { cachedFolder } from '../bridge/base/files.ts';
+import { cachePath, packagePath } from '../bridge/base/paths.ts';
+import type { Family } from '../bridge/hadoop/family.ts';
+import { javaParts } from '../bridge/hadoop/java-parts.ts';
+import { profileOf } from '../bridge/hadoop/versions.ts';
+import { findJdk } from '../bridge/toolchain/jdk.ts';
+import { fetchJars } from '../bridge/toolchain/maven.ts';
+
+/** Each family's oldest tested release, since classes built against a later one can bind to what it has added. */
+const BUILT_AGAINST = {
+  '0.20.205.0': ['core', 'streaming'],
+  '2.10.2': ['annotations', 'common', 'mapreduce-client-core', 'streaming'],
+};
+const LOGGING_API = 'commons-logging:commons-logging:1.1.1';
+/** The client's classes that a bridge job goes through. */
+const SUBMITTING = /BridgeSubmitter|JobRemote|ShippedNode|Site/;
+
+function filesIn(folder: string, ending: string): string[] {
+  const names = readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter((name) => name.endsWith(ending));
+  return names.sort().map((name) => join(folder, name));
+}
+
+async function pack(jar: string, ...content: string[]): Promise<void> {
+  // With fixed dates, the same classes make the same jar, and what was cached for it stays good.
+  await tool('jar', '--create', '--date=2000-01-01T00:00:00Z', '--file', jar, ...content);
+}
+
+async function tool(name: string, ...args: string[]): Promise<string> {
+  return (await execa(join(findJdk().home, 'bin', name), ['-J-XX:TieredStopAtLevel=1', ...args])).stdout;
+}
+
+/** The members of Hadoop's classes that these link to, as Probe.java reads them. */
+async function needsOf(classes: string[]): Promise<string> {
+  const references = (await tool('javap', '-v', ...classes)).matchAll(
+    /= (\w+)ref .*\/\/ (org\/apache\/hadoop\/[^.]+)\."?([^":]+)"?:(\S+)/g,
+  );
+  const foreign = [...references].filter(([, , owner]) => !classes.some((file) => file.endsWith(`/${owner}.class`)));
+  return [...new Set(foreign.map(([, ...parts]) => `${parts.join(' ')}\n`))].sort().join('');
+}
+
+async function compile(family: Family, jars: string[], folder: string): Promise<void> {
+  const parts = javaParts(family, folder);
+  const [adapter, client, plugin, worker] = [
+    parts.adapterClasses,
+    ...['client', 'plugin', 'worker'].map((name) => join(folder, name)),
+  ];
+  const javac = (target: string, ...sources: string[]): Promise<string> => {
+    mkdirSync(target);
+    const flags = ['--release', '8', '-nowarn', '-proc:none', '-encoding', 'UTF-8', '-d', target];
+    const files = sources.flatMap((source) => filesIn(packagePath('bridge', 'java', source), '.java'));
+    return tool('javac', ...flags, '-cp', [...jars, adapter].join(delimiter), ...files);
+  };
+  await javac(adapter, 'adapter', family.folder);
+  await javac(client, 'client');
+  const submitting = filesIn(client, '.class').filter((file) => SUBMITTING.test(relative(client, file)));
+  writeFileSync(join(client, 'org/mrbridge/job.needs'), await needsOf([...filesIn(adapter, '.class'), ...submitting]));
+  if (family.hasControlPlane) {
+    await Promise.all([javac(plugin, 'plugin'), javac(worker, 'worker')]);
+    writeFileSync(join(client, 'org/mrbridge/plugin.needs'), await needsOf(filesIn(plugin, '.class')));
+    const borrowed = ['Form', 'Accounts'].flatMap((name) => ['-C', adapter, `org/mrbridge/${name}.class`]);
+    await pack(parts.pluginJar, '-C', plugin, '.', ...borrowed);
+    await pack(parts.workerJar, '-C', worker, '.');
+  }
+  await pack(parts.clientJar, '-C', client, '.', '-C', adapter, '.');
+  await pack(parts.loggingJar, '-C', packagePath('hadoop-conf'), 'log4j.properties');
+  for (const scratch of [client, plugin, worker]) rmSync(scratch, { recursive: true, force: true });
+}
+
+const inputs = [
+  ...filesIn(packagePath('bridge', 'java'), '.java'),
+  ...[packagePath('hadoop-conf', 'log4j.properties'), packagePath('tools', 'build-java.ts')],
+];
+const digest = inputs.reduce((hash, file) => hash.update(readFileSync(file)), createHash('sha256')).digest('hex');
+for (const [version, modules] of Object.entries(BUILT_AGAINST)) {
+  const { family } = profileOf(version);
+  const built = await cachedFolder(cachePath(`java-${family.folder}-${digest.slice(0, 12)}`), async (temporary) => {
+    const artifacts = [...modules.map((name) => `org.apache.hadoop:hadoop-${name}:${version}`), LOGGING_API];
+    const set = { name: `hadoop-api-${version}`, artifacts, unwantedJars: [], alone: true };
+    await compile(family, await fetchJars(set, console.error), temporary);
+  });
+  cpSync(built, packagePath('dist', 'java', family.folder), { recursive: true });
+}
