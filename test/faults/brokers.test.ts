@@ -57,14 +57,27 @@ test('with no broker alive, each is tried once and the error names them all', as
   t.deepEqual(tries, [1, 1]);
 });
 
-test('a consumer quota slows reads, and loses nothing', async (t) => {
+/** A client with a quota of its own, and a topic. */
+async function limited(t, side: string) {
   const classPath = (await fetchJars(KAFKA_JARS, () => {})).join(delimiter);
-  const limit = [packagePath('test', 'fixtures', 'LimitConsumer.java'), live, 'limited', '400000'];
+  const limit = [packagePath('test', 'fixtures', 'SetQuota.java'), live, side, side, '400000'];
   await execa(findJdk().java, ['-XX:TieredStopAtLevel=1', '-cp', classPath, ...limit]);
-  const kafka = new KafkaClient({ brokers: [live], clientId: 'limited' }, 10_000);
+  const kafka = new KafkaClient({ brokers: [live], clientId: side }, 10_000);
   t.teardown(() => kafka.close());
-  const log = { topic: 'limited', partition: 0 };
-  await kafka.createTopic({ topic: log.topic, partitions: 1, config: {} });
+  await kafka.createTopic({ topic: `limited-${side}`, partitions: 1, config: {} });
+  return { kafka, log: { topic: `limited-${side}`, partition: 0 } };
+}
+
+test('a producer quota is noticed', async (t) => {
+  const { kafka, log } = await limited(t, 'producer');
+  await kafka.append(log, Buffer.of(0));
+  t.is(kafka.throttledMs, 0);
+  for (let frames = 0; frames < 12 && kafka.throttledMs === 0; frames++) await kafka.append(log, randomBytes(800_000));
+  t.true(kafka.throttledMs > 0);
+});
+
+test('a consumer quota slows reads, and loses nothing', async (t) => {
+  const { kafka, log } = await limited(t, 'consumer');
   const frame = randomBytes(800_000);
   await kafka.append(log, frame);
   await eventually('the broker holds a read back', async () => (await kafka.read(log, 0, 1, 0)).length === 0);

@@ -3,7 +3,7 @@ import type { LogRange } from '../master.ts';
 /** The body of a page; undefined if there is none. */
 export type GetPage = (url: string) => Promise<string | undefined>;
 
-/** Before Hadoop 2.8 a NodeManager sends the whole log, with no heading. */
+/** Early releases send the whole log. Later ones add a footer, and a heading unless the log is empty. */
 export async function readContainerLog(
   get: GetPage,
   { web, container }: { web: string; container: string },
@@ -11,8 +11,8 @@ export async function readContainerLog(
   range: LogRange,
 ): Promise<string | undefined> {
   const size = 'first' in range ? range.first : -range.last;
-  const text = await get(`${web}/ws/v1/node/containerlogs/${container}/${name}?size=${size}`);
-  if (text?.includes('LogAggregationType:')) return /LogContents:\n([\s\S]*?)\n?End of LogType/.exec(text)?.[1];
+  const page = await get(`${web}/ws/v1/node/containerlogs/${container}/${name}?size=${size}`);
+  const text = page?.replace(/^Container: .*?\nLogContents:\n/s, '').replace(/\n?End of LogType:.*$/s, '');
   return size > 0 ? text?.slice(0, size) : text?.slice(size);
 }
 
