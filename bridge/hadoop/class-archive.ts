@@ -53,9 +53,9 @@ export async function archiveClasses(
 }
 
 /** None where the JDK could not build an archive. Hadoop splits task options at spaces, so such a path is not used. */
-export function sharingFlags(folder: string): string[] {
+export function sharingFlags(folder: string, { archivesInPlace }: HadoopProfile): string[] {
   const archive = join(folder, ARCHIVE);
   return existsSync(archive) && !/\s/.test(archive)
-    ? [`-XX:SharedArchiveFile=${archive}`, ...IN_PLACE, '-Xlog:disable']
+    ? [`-XX:SharedArchiveFile=${archive}`, ...(archivesInPlace ? IN_PLACE : []), '-Xlog:disable']
     : [];
 }

@@ -50,7 +50,7 @@ export async function prepareToolkit(profile: HadoopProfile, say: (line: string)
       return archiveClasses(profile, jdk, classPath, parts.clientJar, temporary);
     },
   );
-  return { ...parts, profile, jdk, classPath, sharingFlags: sharingFlags(archive) };
+  return { ...parts, profile, jdk, classPath, sharingFlags: sharingFlags(archive, profile) };
 }
 
 export function toolkitClient(toolkit: Toolkit, confDirectory: string): HadoopClient {

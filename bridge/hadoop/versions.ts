@@ -17,6 +17,8 @@ export interface HadoopProfile extends Release {
   unwantedJars: string[];
   /** What the version needs to run on JDK 17. */
   jvmFlags: string[];
+  /** Whether it is known which of its classes a class archive cannot map in place. */
+  archivesInPlace: boolean;
   webHdfsPrefix: string;
   /** How to name the root folder when changing it. 0.20.205 has no such route for `/`. */
   webHdfsRoot: string;
@@ -64,6 +66,7 @@ function classicProfile(version: string): HadoopProfile {
       OPEN_KERBEROS,
       OPEN_JAVA_LANG,
     ],
+    archivesInPlace: TESTED_VERSIONS.includes(version),
     webHdfsPrefix: isOldest ? WEB_HDFS_PREFIXES.oldest : WEB_HDFS_PREFIXES.usual,
     webHdfsRoot: isOldest ? '//' : '/',
   };
@@ -97,6 +100,7 @@ function yarnProfile(version: string): HadoopProfile {
     // Hadoop 2's Jersey needs ASM 3.
     unwantedJars: during('2', '3', 'asm-5.'),
     jvmFlags: [OPEN_JAVA_LANG, OPEN_KERBEROS],
+    archivesInPlace: false,
     webHdfsPrefix: WEB_HDFS_PREFIXES.usual,
     webHdfsRoot: '/',
   };
