@@ -1,10 +1,13 @@
-import { mkdtempSync, readFileSync, symlinkSync } from 'node:fs';
+import { cpSync, mkdtempSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import test from 'ava';
 import { execa } from 'execa';
 import { getText } from '../../bridge/base/http.ts';
 import { packagePath } from '../../bridge/base/paths.ts';
+import { profileOf } from '../../bridge/hadoop/versions.ts';
+import { Driver } from '../harness/driver.ts';
 import { runJob, sharedCluster } from '../harness/jobs.ts';
+import { installHadoop, plainPrograms, writeHadoopEnv } from '../site/installation.ts';
 
 const driver = sharedCluster();
 
@@ -49,6 +52,30 @@ test('the stand-in answers to the names and the file flags of today', async (t) 
       'hadoop-core-1.2.1.jar',
     ],
   ]);
+});
+
+test("a second home attaches through the site's own hadoop, and runs a job on a PATH with no JDK", async (t) => {
+  const root = mkdtempSync(join(driver.home, 'site-'));
+  const command = await installHadoop(root, '1.2.1');
+  const conf = join(root, 'etc', 'hadoop');
+  cpSync(driver.settings['hadoop.conf'], conf, { recursive: true });
+  writeHadoopEnv(conf, profileOf('1.2.1').jvmFlags);
+  const gateway = new Driver(join(root, 'home'));
+  const env = { HADOOP_HOME: root, HADOOP_CONF_DIR: '', JAVA_HOME: '', PATH: plainPrograms(join(root, 'programs')) };
+  const attach = [
+    'attach',
+    '--json',
+    '--kafka',
+    driver.settings['kafka.brokers'].join(),
+    '--daemon',
+    driver.settings['daemon.address'],
+  ];
+  const { settings, changes } = JSON.parse((await gateway.must(attach, { env })).stdout);
+  t.like(settings, { 'hadoop.command': command, 'hdfs.url': driver.settings['hdfs.url'] });
+  t.is(changes.at(-1).name, 'plugin');
+  const properties = { 'mrbridge.node.ship': false, 'mrbridge.encrypt': true };
+  const { parts, log } = await runJob(gateway, { env, properties, args: ['-mapper', 'cat', '-reducer', 'cat'] });
+  t.deepEqual([parts, log.match(/Shuffle: .*/g)], [['x\t\n'], ['Shuffle: auto']], log);
 });
 
 test('a program written against the API of d4d7b65 submits a job and follows it', async (t) => {

@@ -98,13 +98,20 @@ async function fallsBackFromAFinalShuffle(t, driver: Driver) {
   t.regex(log, /Shuffle: stock \(the site sets mapreduce.job.reduce.shuffle.consumer.plugin.class/);
 }
 
+async function attachFindsTheSame(t, driver: Driver) {
+  const { 'hadoop.conf': conf, 'kafka.brokers': brokers, 'hadoop.version': version, 'hdfs.url': url } = driver.settings;
+  const second = new Driver(join(driver.home, 'attached'));
+  await second.must(['attach', '--conf', conf, '--kafka', brokers.join()]);
+  t.like(second.settings, { 'hadoop.version': version, 'hdfs.url': url });
+}
+
 for (const version of ['0.20.205.0', '2.10.2', '3.3.5']) {
   test.serial(
     `Hadoop ${version} runs a push job, a pull job that loses a file, and each job's end is told truly`,
     (t) =>
       Driver.inScratchHome('version', async (driver) => {
-        const isYarn = version === '3.3.5';
-        const env = await (isYarn ? upWithHttps(driver, version) : driver.up('--hadoop', version));
+        const isNewest = version === '3.3.5';
+        const env = await (isNewest ? upWithHttps(driver, version) : driver.up('--hadoop', version));
         const run = async (mode: string) => {
           const job = await (mode === 'pull'
             ? startJobThatLosesAFile(driver, env)
@@ -123,8 +130,9 @@ for (const version of ['0.20.205.0', '2.10.2', '3.3.5']) {
         };
         // The first job makes the shared directory, which is to go through HTTPS too.
         for (const mode of ['pull', 'push']) await run(mode);
-        await Promise.all([failureIsExplained(t, driver), isYarn && failsWhileClientIsFrozen(t, driver)]);
-        if (isYarn) await fallsBackFromAFinalShuffle(t, driver);
+        await Promise.all([failureIsExplained(t, driver), isNewest && failsWhileClientIsFrozen(t, driver)]);
+        if (isNewest) await fallsBackFromAFinalShuffle(t, driver);
+        await attachFindsTheSame(t, driver);
         t.deepEqual(await leftovers(driver), []);
       }),
   );

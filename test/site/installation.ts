@@ -1,7 +1,5 @@
 import { mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
-import { execa } from 'execa';
-import { packagePath } from '../../bridge/base/paths.ts';
+import { basename, join } from 'node:path';
 import { profileOf } from '../../bridge/hadoop/versions.ts';
 import { findJdk } from '../../bridge/toolchain/jdk.ts';
 import { fetchJars } from '../../bridge/toolchain/maven.ts';
@@ -24,37 +22,25 @@ function link(file: string, folder: string) {
   symlinkSync(file, join(folder, basename(file)));
 }
 
-/** Lays a release out as a site installs it, in `root`. */
-export async function installHadoop(root: string, version: string) {
-  const profile = profileOf(version);
-  const history = `org.apache.hadoop:hadoop-mapreduce-client-hs:${version}`;
-  const jars = await fetchJars({ name: `hadoop-${version}`, ...profile }, console.log);
-  jars.push(
-    ...(await fetchJars(
-      { name: `history-${version}`, artifacts: [history], unwantedJars: [], alone: true },
-      console.log,
-    )),
-  );
-  for (const jar of jars)
+/** Lays a release out as a site installs it, in `root`. Returns its command. */
+export async function installHadoop(root: string, version: string, moreJars: string[] = []) {
+  const jars = await fetchJars({ name: `hadoop-${version}`, ...profileOf(version) }, console.log);
+  for (const jar of [...jars, ...moreJars])
     link(jar, join(root, 'share/hadoop', /hadoop-streaming[^/]*$/.test(jar) ? 'tools/lib' : 'lib'));
   mkdirSync(join(root, 'bin'));
   writeFileSync(join(root, 'bin', 'hadoop'), HADOOP, { mode: 0o755 });
+  return join(root, 'bin', 'hadoop');
+}
 
-  const { home } = findJdk();
-  const standIn = packagePath('test', 'fixtures', 'site', 'SecureIOUtils.java');
-  const classPath = join(dirname(jars[0]), '*');
-  await execa(join(home, 'bin', 'javac'), [
-    '-proc:none',
-    '-cp',
-    classPath,
-    '-d',
-    join(root, 'without-native'),
-    standIn,
-  ]);
+/** As on many a site, it overwrites the user's class path. */
+export function writeHadoopEnv(conf: string, flags: string[]) {
+  const lines = [`JAVA_HOME=${findJdk().home}`, `HADOOP_OPTS="${flags.join(' ')}"`, 'HADOOP_CLASSPATH=/opt/codecs.jar'];
+  writeFileSync(join(conf, 'hadoop-env.sh'), `${lines.join('\n')}\n`);
+}
 
-  // What a gateway and a worker have on their PATH.
-  const programs = join(root, 'programs');
+/** A folder for the PATH of a gateway or a worker: the system's programs, less Node, Maven and the JDK. */
+export function plainPrograms(folder: string) {
   for (const name of readdirSync('/usr/bin'))
-    if (!/^(node|np[mx]|mvn|java|jar)/.test(name)) link(`/usr/bin/${name}`, programs);
-  return { command: join(root, 'bin', 'hadoop'), javaHome: home, jvmFlags: profile.jvmFlags, programs };
+    if (!/^(node|np[mx]|mvn|java|jar)/.test(name)) link(`/usr/bin/${name}`, folder);
+  return folder;
 }

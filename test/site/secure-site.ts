@@ -7,11 +7,12 @@ import { findPorts } from '../../bridge/cluster/local/layout.ts';
 import { Processes } from '../../bridge/cluster/processes.ts';
 import { startService } from '../../bridge/cluster/service.ts';
 import { siteXml } from '../../bridge/hadoop/site-xml.ts';
+import { profileOf } from '../../bridge/hadoop/versions.ts';
 import { findJdk } from '../../bridge/toolchain/jdk.ts';
 import { fetchJars } from '../../bridge/toolchain/maven.ts';
 import { makeCertificate } from '../harness/certificate.ts';
 import { crash } from '../harness/signals.ts';
-import { installHadoop } from './installation.ts';
+import { installHadoop, plainPrograms, writeHadoopEnv } from './installation.ts';
 import { makeRealm } from './kerberos.ts';
 import { MASTERS, principal, siteFiles } from './properties.ts';
 
@@ -21,7 +22,7 @@ const FOLDERS = {
   ...{ '/history': 'mapred hadoop 755', '/user/ada': 'ada staff 700', '/user/bob': 'bob staff 700' },
 };
 
-function writeConf(conf: string, files, javaHome: string) {
+function writeConf(conf: string, files) {
   for (const folder of ['hdfs', 'datanode', 'static']) mkdirSync(join(conf, 'webapps', folder), { recursive: true });
   for (const [name, properties] of Object.entries(files)) writeFileSync(join(conf, name), siteXml(properties));
   cpSync(packagePath('hadoop-conf', 'yarn', 'capacity-scheduler.xml'), join(conf, 'capacity-scheduler.xml'));
@@ -35,8 +36,20 @@ function writeConf(conf: string, files, javaHome: string) {
     'appender.out.layout.ConversionPattern=%d %p %c{2}: %m%n',
   );
   writeFileSync(join(conf, 'log4j.properties'), log.map((line) => `log4j.${line}\n`).join(''));
-  // As on many a site, this overwrites the user's class path.
-  writeFileSync(join(conf, 'hadoop-env.sh'), `JAVA_HOME=${javaHome}\nHADOOP_CLASSPATH=/opt/codecs.jar\n`);
+}
+
+/** With the history server, and what a worker needs in place of the native library. */
+async function installServers(root: string, version: string) {
+  const artifacts = [`org.apache.hadoop:hadoop-mapreduce-client-hs:${version}`];
+  const history = await fetchJars(
+    { name: `history-${version}`, artifacts, unwantedJars: [], alone: true },
+    console.log,
+  );
+  const command = await installHadoop(root, version, history);
+  const source = packagePath('test', 'fixtures', 'site', 'SecureIOUtils.java');
+  const args = ['-proc:none', '-cp', 'share/hadoop/lib/*', '-d', 'without-native', source];
+  await execa(join(findJdk().home, 'bin', 'javac'), args, { cwd: root });
+  return command;
 }
 
 /** Starts a company's cluster in `root`, with a Kafka. Whoever calls this stops `new Processes(root)` afterwards. */
@@ -45,29 +58,30 @@ export async function startSecureSite(root: string, version: string) {
   const jdk = findJdk();
   const nextPort = () => port++;
   const services = ['hdfs', 'yarn', 'mapred', 'HTTP', 'mrbridge'].map(principal);
-  const [hadoop, realm, kafkaJars] = await Promise.all([
-    installHadoop(root, version),
+  const [command, realm, kafkaJars] = await Promise.all([
+    installServers(root, version),
     makeRealm(join(root, 'kerberos'), nextPort(), [...services, 'ada', 'bob']),
     fetchJars(KAFKA_JARS, console.log),
     makeCertificate(root),
   ]);
   const conf = join(root, 'etc', 'hadoop');
   const files = siteFiles(root, realm.keytab, nextPort);
-  writeConf(conf, files, hadoop.javaHome);
+  writeConf(conf, files);
   const flags = [
-    ...hadoop.jvmFlags,
+    ...profileOf(version).jvmFlags,
     '-Djava.net.preferIPv4Stack=true',
     `-Djava.security.krb5.conf=${realm.config}`,
-  ].join(' ');
-  writeFileSync(join(conf, 'hadoop-env.sh'), `HADOOP_OPTS="${flags}"\n`, { flag: 'a' });
+  ];
+  writeHadoopEnv(conf, flags);
+  const programs = plainPrograms(join(root, 'programs'));
 
   const processes = new Processes(root);
   const env = {
-    PATH: hadoop.programs,
+    PATH: programs,
     LANG: 'C.UTF-8',
-    JAVA_HOME: hadoop.javaHome,
+    JAVA_HOME: jdk.home,
     HADOOP_CONF_DIR: conf,
-    JDK_JAVA_OPTIONS: flags,
+    JDK_JAVA_OPTIONS: flags.join(' '),
   };
   const java = (mainClass: string, args: string[], first: string[] = []) => [
     ...[jdk.java, '-Xmx512m', '-XX:+UseSerialGC', '-XX:TieredStopAtLevel=1'],
@@ -159,7 +173,7 @@ export async function startSecureSite(root: string, version: string) {
     kafka: broker,
     daemonAddress: `127.0.0.1:${nextPort()}`,
     /** A gateway's: no Node, Maven or compiler, and nothing that names the configuration. */
-    path: `${dirname(hadoop.command)}:${hadoop.programs}`,
+    path: `${dirname(command)}:${programs}`,
     /** The active NameNode and ResourceManager die, and the others take over. */
     async failOver() {
       for (const master of Object.keys(activate)) crash({ home: root }, `${master}-${active}`);
