@@ -98,6 +98,17 @@ async function fallsBackFromAFinalShuffle(t, driver: Driver) {
   t.regex(log, /Shuffle: stock \(the site sets mapreduce.job.reduce.shuffle.consumer.plugin.class/);
 }
 
+/** Releases differ on which split that line belongs to. */
+async function readsALineAtASplitsEndOnce(t, driver: Driver) {
+  const job = {
+    input: ['a\nb\nc\nd\n'],
+    properties: { 'mapred.map.tasks': 2 },
+    args: ['-mapper', 'cat', '-reducer', 'cat'],
+  };
+  const { parts, log, counter } = await runJob(driver, job);
+  t.deepEqual([parts, counter('Launched map tasks')], [['a\t\nb\t\nc\t\nd\t\n'], 2], log);
+}
+
 async function attachFindsTheSame(t, driver: Driver) {
   const { 'hadoop.conf': conf, 'kafka.brokers': brokers, 'hadoop.version': version, 'hdfs.url': url } = driver.settings;
   const second = new Driver(join(driver.home, 'attached'));
@@ -130,7 +141,11 @@ for (const version of ['0.20.205.0', '2.10.2', '3.3.5']) {
         };
         // The first job makes the shared directory, which is to go through HTTPS too.
         for (const mode of ['pull', 'push']) await run(mode);
-        await Promise.all([failureIsExplained(t, driver), isNewest && failsWhileClientIsFrozen(t, driver)]);
+        await Promise.all([
+          readsALineAtASplitsEndOnce(t, driver),
+          failureIsExplained(t, driver),
+          isNewest && failsWhileClientIsFrozen(t, driver),
+        ]);
         if (isNewest) await fallsBackFromAFinalShuffle(t, driver);
         await attachFindsTheSame(t, driver);
         t.deepEqual(await leftovers(driver), []);

@@ -61,7 +61,12 @@ final class SplitLines {
 
   /** Releases differ on a line that starts exactly at the end of a split, so this one's reader is tried on one. */
   private static boolean splitOwnsItsEnd() throws IOException {
-    LineRecordReader reader = new LineRecordReader(new ByteArrayInputStream(new byte[] { '\n', '\n' }), 0, 1, 1);
+    LineRecordReader reader = new LineRecordReader(
+      new ByteArrayInputStream(new byte[] { '\n', '\n' }),
+      0,
+      1,
+      Integer.MAX_VALUE
+    );
     reader.next(reader.createKey(), new Text());
     return reader.next(reader.createKey(), new Text());
   }

@@ -8,6 +8,7 @@ import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.mapred.BridgeTask;
 import org.apache.hadoop.mapred.ClassicCommitter;
+import org.apache.hadoop.mapred.FileAlreadyExistsException;
 import org.apache.hadoop.mapred.FileInputFormat;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapred.Reporter;
@@ -20,6 +21,8 @@ public final class Family {
 
   public static final String TASK_COUNTERS = "org.apache.hadoop.mapred.Task$Counter";
   public static final String MASTER = "mapred.job.tracker";
+  /** What Streaming gives exit status 4 for. */
+  public static final Class<?> ALREADY_EXISTS = FileAlreadyExistsException.class;
   static final String SORT_BUFFER = "io.sort.mb";
   static final String MAP_COMPRESSION = "mapred.compress.map.output";
   static final String COMMITTER = ClassicCommitter.class.getName();

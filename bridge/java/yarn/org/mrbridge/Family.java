@@ -2,6 +2,7 @@ package org.mrbridge;
 
 import java.io.IOException;
 import java.util.stream.Stream;
+import org.apache.hadoop.fs.FileAlreadyExistsException;
 import org.apache.hadoop.mapred.BridgeTask;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapred.MarkerShuffle;
@@ -17,6 +18,8 @@ public final class Family {
 
   public static final String TASK_COUNTERS = TaskCounter.class.getName();
   public static final String MASTER = "yarn.resourcemanager.address";
+  /** What Streaming gives exit status 4 for. An output folder that exists throws another, and so gives 5. */
+  public static final Class<?> ALREADY_EXISTS = FileAlreadyExistsException.class;
   static final String SORT_BUFFER = "mapreduce.task.io.sort.mb";
   static final String MAP_COMPRESSION = "mapreduce.map.output.compress";
   static final String COMMITTER = BridgeCommitter.class.getName();

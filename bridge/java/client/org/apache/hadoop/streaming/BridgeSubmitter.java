@@ -8,7 +8,6 @@ import java.util.Arrays;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.apache.hadoop.fs.Path;
-import org.apache.hadoop.mapred.FileAlreadyExistsException;
 import org.apache.hadoop.mapred.FileOutputFormat;
 import org.apache.hadoop.mapred.InvalidJobConfException;
 import org.apache.hadoop.mapred.JobClient;
@@ -115,6 +114,6 @@ public final class BridgeSubmitter extends StreamJob {
   private static int exitStatus(IOException e) {
     if (e instanceof FileNotFoundException) return 2;
     if (e instanceof InvalidJobConfException) return 3;
-    return e instanceof FileAlreadyExistsException ? 4 : 5;
+    return Family.ALREADY_EXISTS.isInstance(e) ? 4 : 5;
   }
 }
