@@ -40,6 +40,8 @@ export interface LocalRecipe {
   notice?: string;
   /** Folders in HDFS in which each user's jobs make their own, parents first. */
   stagingFolders: string[];
+  /** What a client's JVM needs to read the site files as they are meant. */
+  clientFlags?: string[];
   nameNode: DaemonRecipe;
   master: DaemonRecipe;
   dataNode(places: Places, n: number): DaemonRecipe;

@@ -57,6 +57,7 @@ export function toolkitClient(toolkit: Toolkit, confDirectory: string): HadoopCl
   const extra = (process.env.HADOOP_CLASSPATH ?? '').split(delimiter).filter(Boolean);
   const flags = [
     ...[...toolkit.profile.jvmFlags, ...toolkit.sharingFlags, ...SHORT_LIVED_JVM, '-Djava.net.preferIPv4Stack=true'],
+    ...(toolkit.profile.family.local.clientFlags ?? []),
     ...['-cp', [...toolkit.classPath, toolkit.clientJar, confDirectory, ...extra].join(delimiter)],
   ];
   return (mainClass, args, startUpFlags = []) => ({

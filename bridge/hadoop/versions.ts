@@ -97,8 +97,12 @@ function yarnProfile(version: string): HadoopProfile {
     version,
     family: YARN,
     artifacts,
-    // Hadoop 2's Jersey needs ASM 3.
-    unwantedJars: during('2', '3', 'asm-5.'),
+    // Hadoop 2's Jersey needs ASM 3, and SLF4J complains of a second binding beside reload4j's.
+    unwantedJars: [
+      ...during('2', '3', 'asm-5.'),
+      ...during('2.10.2', '3', 'slf4j-log4j12'),
+      ...during('3.3.3', '3.4', 'slf4j-log4j12'),
+    ],
     jvmFlags: [OPEN_JAVA_LANG, OPEN_KERBEROS],
     archivesInPlace: false,
     webHdfsPrefix: WEB_HDFS_PREFIXES.usual,

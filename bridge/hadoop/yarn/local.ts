@@ -4,12 +4,17 @@ import { dataNodePorts, LOOPBACK, type LocalRecipe } from '../local-recipe.ts';
 /** The HDFS jar comes without its web pages, and its daemons insist on the folders. */
 const folders = ['webapps/hdfs', 'webapps/datanode', 'webapps/static'];
 
+/** As in hadoop-conf, only clients are to see no history server. Hadoop 2 has no `${env.…}`, so this stands in. */
+const HISTORY = 'local.history.address';
+const HADOOP_2_HISTORY = { 'mapreduce.jobhistory.address': `\${${HISTORY}}`, [HISTORY]: 'localhost:10020' };
+
 /** Tasks get no class archive: a container's class path starts with its own folder, so its JVM would reject one. */
 export const local: LocalRecipe = {
   masterName: 'resourcemanager',
   workerName: 'nodemanager',
   notice: 'the shuffle service and ApplicationMasters of YARN listen on every interface, not only on loopback.',
   stagingFolders: ['', '/staging', '/staging/history'].map((path) => `/tmp/hadoop-yarn${path}`),
+  clientFlags: [`-D${HISTORY}=`],
   workerHost: () => LOOPBACK,
   masterAddress: (places) => `http://${places.address('masterWeb')}`,
   nameNode: { mainClass: 'hdfs.server.namenode.NameNode', ready: /NameNode RPC up at/, folders },
@@ -51,6 +56,7 @@ export const local: LocalRecipe = {
       'dfs.replication': replication,
     },
     'mapred-site.xml': {
+      ...(profile.version.startsWith('2.') && HADOOP_2_HISTORY),
       'mapreduce.application.classpath': classPath[0],
       'mapreduce.client.submit.file.replication': replication,
       'mapreduce.admin.map.child.java.opts': profile.jvmFlags.join(' '),
