@@ -48,9 +48,7 @@ export interface Master {
   /** Resolves once the kill is accepted, before the job has ended. */
   kill(job: string, client: ClientCommand): Promise<void>;
   attemptsOf(job: string, client: ClientCommand): Promise<AttemptLocations>;
-  /** Where the logs may be of an attempt whose completion event gives the address `web`. */
-  logServers(web: string): Promise<string[]>;
-  /** Undefined if the worker at `web` does not have that log. */
+  /** `web` is the attempt's worker. Undefined if there is no such log. */
   readLog(web: string, attempt: string, log: LogName, range: LogRange): Promise<string | undefined>;
 }
 

@@ -18,11 +18,8 @@ const STREAMING_TRACE = /^java\.\S+(: .*)?\n(\tat .*\n)*?\tat org\.apache\.hadoo
 export async function diagnose(spec: JobSpec, failure: FailedAttempt, master: Master): Promise<Diagnosis> {
   const { attempt, web } = failure;
   // The worker may be the thing that failed, and Hadoop's own account is enough to go on.
-  const servers = await master.logServers(web).catch(() => []);
-  const log = async (name: LogName, range: LogRange): Promise<string> => {
-    const reads = servers.map((server) => master.readLog(server, attempt, name, range).catch(() => undefined));
-    return (await Promise.all(reads)).find(Boolean) ?? '';
-  };
+  const log = async (name: LogName, range: LogRange): Promise<string> =>
+    (await master.readLog(web, attempt, name, range).catch(() => undefined)) ?? '';
   const isMap = parseAttempt(attempt)?.isMap ?? true;
   const [rawStderr, syslog] = await Promise.all([
     log('stderr', { last: 32 * KIB }),

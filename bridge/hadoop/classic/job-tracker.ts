@@ -56,7 +56,7 @@ async function attemptsOf(job: string, client: ClientCommand): Promise<AttemptLo
   };
 }
 
-type Calls = Omit<Master, 'attemptsOf' | 'logServers' | 'readLog'>;
+type Calls = Omit<Master, 'attemptsOf' | 'readLog'>;
 
 /** Under Kerberos the JobTracker's IPC needs SASL, so a JVM makes the calls. Its client must be the same release. */
 function throughHelper(helper: Helper): Calls {
@@ -98,7 +98,6 @@ export function connectJobTracker(address: string, user: string, { kerberos }: M
   return {
     ...(kerberos ? throughHelper(kerberos.helper) : directly(address, user)),
     attemptsOf,
-    logServers: async (web) => [web],
     async readLog(web, attemptid, filter, range) {
       const [start, end] = 'first' in range ? [0, range.first] : [-range.last - 1, -1];
       const query = new URLSearchParams({ attemptid, filter, plaintext: 'true', start: `${start}`, end: `${end}` });

@@ -1,3 +1,5 @@
+import { MIB } from '../../base/units.ts';
+import { mapLimited } from '../../base/waiting.ts';
 import type { LogRange } from '../master.ts';
 
 /** The body of a page; undefined if there is none. */
@@ -16,20 +18,44 @@ export async function readContainerLog(
   return size > 0 ? text?.slice(0, size) : text?.slice(size);
 }
 
-/** A NodeManager files logs by container, and only the end of a container's launch script names its attempt. */
-export async function* attemptsOnNode(
+export interface Container {
+  attempt: string;
+  web: string;
+  container: string;
+}
+
+const AT_ONCE = 8;
+const MASTER_LOG_BYTES = 64 * MIB;
+
+/**
+ * A NodeManager files logs by container. The end of a container's launch script names its attempt. Hadoop 2 keeps no
+ * such script, so there the ApplicationMaster's log has to say.
+ */
+export async function searchNodes(
   get: GetPage,
-  web: string,
+  nodes: string[],
   job: string,
-): AsyncGenerator<{ attempt: string; web: string; container: string }> {
+): Promise<{ found: Container[]; silent: string[] }> {
   const id = job.slice('job_'.length);
-  const listing = await get(`${web}/logs/application_${id}/`);
-  for (const container of new Set(listing?.match(/container_[e\d_]+\d/g))) {
-    const place = { web, container };
-    const script = await readContainerLog(get, place, 'launch_container.sh', { last: 4096 });
-    // Hadoop 2 keeps no such script among the logs.
-    const start = script || (await readContainerLog(get, place, 'syslog', { first: 16_384 }));
-    const attempt = start?.includes('MRAppMaster') ? undefined : start?.match(`attempt_${id}_[mr]_\\d+_\\d+`)?.[0];
-    if (attempt) yield { attempt, ...place };
-  }
+  const silent: string[] = [];
+  const containers: Omit<Container, 'attempt'>[] = [];
+  const attempts = new Map<string, string | undefined>();
+  const search = async (web: string): Promise<void> => {
+    for (const container of new Set((await get(`${web}/logs/application_${id}/`))?.match(/container_[e\d_]+\d/g))) {
+      const place = { web, container };
+      containers.push(place);
+      const script = await readContainerLog(get, place, 'launch_container.sh', { last: 4096 }).catch(() => '');
+      const attempt = script?.match(`attempt_${id}_[mr]_\\d+_\\d+`)?.[0];
+      if (attempt) attempts.set(container, attempt);
+      if (script?.includes('exec ') || !container.endsWith('_000001')) continue;
+      const log = (await readContainerLog(get, place, 'syslog', { first: MASTER_LOG_BYTES })) ?? '';
+      for (const [, assigned, to] of log.matchAll(/Assigned container (\w+) to (\w+)/g)) attempts.set(assigned, to);
+    }
+  };
+  await mapLimited(nodes, AT_ONCE, (web) => search(web).catch(() => void silent.push(web)));
+  const found = containers.flatMap((place) => {
+    const attempt = attempts.get(place.container);
+    return attempt ? { attempt, ...place } : [];
+  });
+  return { found, silent };
 }

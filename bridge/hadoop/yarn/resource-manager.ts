@@ -71,11 +71,7 @@ export function connectResourceManager(address: string, user: string, options: M
       if (failed) throw new BridgeError('REFUSED', `Hadoop did not kill ${job}. Its reason is above.`);
     },
     attemptsOf: (job) => logs.attemptsOf(job),
-    // An event gives the shuffle service's address, so the logs are with a NodeManager of the same host, if that lives.
-    async logServers(web) {
-      const nodes = (await nodeManagers()).filter((node) => new URL(node).hostname === new URL(web).hostname);
-      return nodes.length > 0 ? nodes : [web];
-    },
-    readLog: (...args) => logs.read(...args),
+    // An event gives only the shuffle service's address.
+    readLog: (_web, attempt, log, range) => logs.read(attempt, log, range),
   };
 }

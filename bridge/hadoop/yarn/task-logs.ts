@@ -1,7 +1,7 @@
 import { mapLimited } from '../../base/waiting.ts';
 import { parseAttempt } from '../ids.ts';
 import { type Attempt, type AttemptLocations, type LogName, type LogRange, withoutChatter } from '../master.ts';
-import { attemptsOnNode, type GetPage, readContainerLog } from './node-managers.ts';
+import { type Container, type GetPage, readContainerLog, searchNodes } from './node-managers.ts';
 
 export interface LogSources {
   get: GetPage;
@@ -14,7 +14,7 @@ export interface LogSources {
   trackingUrl(job: string): Promise<string | undefined>;
 }
 
-type Located = Attempt & { web: string; container: string };
+type Located = Attempt & Container;
 
 /** An ApplicationMaster and the history server give the same answers. */
 interface Answer {
@@ -36,25 +36,20 @@ const absent = (): undefined => undefined;
 export class TaskLogs {
   readonly #sources: LogSources;
   readonly #located = new Map<string, Located>();
+  #searching: Promise<AttemptLocations> | undefined;
 
   constructor(sources: LogSources) {
     this.#sources = sources;
   }
 
   async attemptsOf(job: string): Promise<AttemptLocations> {
-    const found: AttemptLocations = { attempts: (await this.#listed(job)) ?? [], workers: [], silent: [] };
-    if (found.attempts.length > 0) return found;
-    const search = async (web: string): Promise<void> => {
-      for await (const located of attemptsOnNode(this.#sources.get, web, job)) found.attempts.push(this.#keep(located));
-    };
-    const nodes = await this.#sources.nodeManagers();
-    await Promise.all(nodes.map((web) => search(web).catch(() => found.silent.push(web))));
-    return found;
+    const attempts = await this.#listed(job);
+    return attempts?.length ? { attempts, workers: [], silent: [] } : this.#search(job);
   }
 
-  async read(web: string, attempt: string, log: LogName, range: LogRange): Promise<string | undefined> {
+  async read(attempt: string, log: LogName, range: LogRange): Promise<string | undefined> {
     const onNode = async (): Promise<string | undefined> => {
-      const located = await this.#locate(web, attempt);
+      const located = await this.#locate(attempt);
       return located && readContainerLog(this.#sources.get, located, log, range);
     };
     const [fromNode] = await Promise.allSettled([onNode()]);
@@ -65,13 +60,23 @@ export class TaskLogs {
     return withoutChatter(text);
   }
 
-  async #locate(web: string, attempt: string): Promise<Located | undefined> {
+  async #locate(attempt: string): Promise<Located | undefined> {
     const job = parseAttempt(attempt)?.job ?? '';
     if (!this.#located.has(attempt)) await this.#listed(job, taskOf(attempt));
-    if (this.#located.has(attempt)) return this.#located.get(attempt);
-    for await (const located of attemptsOnNode(this.#sources.get, web, job))
-      if (this.#keep(located).attempt === attempt) return located;
-    return undefined;
+    if (!this.#located.has(attempt)) await this.#search(job);
+    return this.#located.get(attempt);
+  }
+
+  /** Reads that are under way together share one search. */
+  #search(job: string): Promise<AttemptLocations> {
+    const search = async (): Promise<AttemptLocations> => {
+      const { found, silent } = await searchNodes(this.#sources.get, await this.#sources.nodeManagers(), job);
+      return { attempts: found.map((each) => this.#keep(each)), workers: [], silent };
+    };
+    this.#searching ??= search().finally(() => {
+      this.#searching = undefined;
+    });
+    return this.#searching;
   }
 
   /** The attempts of one task, or of all. */

@@ -36,7 +36,7 @@ final class Agent implements Closeable {
   Agent(JobConf job, JobConf user, AgentProtocol.Start start, Consumer<AgentProtocol.Progress> onProgress)
     throws IOException {
     this.onProgress = onProgress;
-    TaskAttemptID attempt = TaskAttemptID.forName(job.get("mapred.task.id"));
+    TaskAttemptID attempt = TaskAttemptID.forName(job.get(Family.spelling("mapred.task.id")));
     process = AgentProcess.obtain(job.get(Swaps.NODE), attempt.toString());
     out = process.out;
     in = process.in;
@@ -65,7 +65,7 @@ final class Agent implements Closeable {
   }
 
   private static String host(JobConf job) throws IOException {
-    String named = job.get("slave.host.name", System.getenv("NM_HOST"));
+    String named = job.get(Family.spelling("slave.host.name"), System.getenv("NM_HOST"));
     return named != null ? named : InetAddress.getLocalHost().getHostName();
   }
 

@@ -23,7 +23,7 @@ public class BridgeCommitter extends FileOutputCommitter {
     JobConf job = context.getJobConf();
     Swaps.verify(job);
     // This tells a reducer that failed, which the job may tolerate, from one that Hadoop never ran.
-    if (!job.getBoolean("mapred.task.is.map", true) && job.getMaxReduceTaskFailuresPercent() > 0) {
+    if (!context.getTaskAttemptID().isMap() && job.getMaxReduceTaskFailuresPercent() > 0) {
       Accounts.enter(job, String.valueOf(context.getTaskAttemptID().getTaskID().getId()));
     }
   }

@@ -29,7 +29,7 @@ final class MapOutput implements Closeable {
     task = new BridgeTask(reporter);
     combinerCounters = job.getBoolean(Swaps.KEEPS_COMBINER_COUNTERS, false) ? reporter : Reporter.NULL;
     combiner = new Reduction(user, user.getCombinerClass(), Streams.shufflesText(user));
-    rerun = TaskAttemptID.forName(job.get("mapred.task.id")).getId() > 0;
+    rerun = TaskAttemptID.forName(job.get(Family.spelling("mapred.task.id"))).getId() > 0;
     AgentProtocol.Start start = new AgentProtocol.Start();
     start.isMap = true;
     start.rerun = rerun;

@@ -34,7 +34,7 @@ final class PartLines extends OutputStream {
     this.part = part;
     this.task = task;
     split = job.get("stream.reduce.output.field.separator", "\t").getBytes(StandardCharsets.UTF_8);
-    join = job.get("mapred.textoutputformat.separator", "\t").getBytes(StandardCharsets.UTF_8);
+    join = job.get(Family.spelling("mapred.textoutputformat.separator"), "\t").getBytes(StandardCharsets.UTF_8);
     keyFields = job.getInt("stream.num.reduce.output.key.fields", 1);
   }
 

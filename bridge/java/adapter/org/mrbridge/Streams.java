@@ -29,7 +29,7 @@ final class Streams {
   static boolean inputIsLines(JobConf job) {
     return (
       TextInputFormat.class.getName().equals(job.get("mapred.input.format.class")) &&
-      job.getInt("mapred.linerecordreader.maxlength", Integer.MAX_VALUE) == Integer.MAX_VALUE &&
+      job.getInt(Family.spelling("mapred.linerecordreader.maxlength"), Integer.MAX_VALUE) == Integer.MAX_VALUE &&
       job.get("textinputformat.record.delimiter") == null &&
       job.getBoolean("stream.map.input.ignoreKey", true)
     );

@@ -52,8 +52,8 @@ public final class Swaps {
     require(job, "mapred.reducer.class", BridgeReducer.class.getName());
     require(job, "mapred.output.committer.class", Family.COMMITTER);
     // Hadoop's own sort buffer stays empty.
-    swap(job, Family.SORT_BUFFER, "1");
-    swap(job, Family.MAP_COMPRESSION, "false");
+    swap(job, Family.spelling("io.sort.mb"), "1");
+    swap(job, Family.spelling("mapred.compress.map.output"), "false");
     Family.install(job);
     for (String name : consulted) note(job, REQUIRED, name, job.get(name));
   }

@@ -23,11 +23,13 @@ public final class Family {
   public static final String MASTER = "mapred.job.tracker";
   /** What Streaming gives exit status 4 for. */
   public static final Class<?> ALREADY_EXISTS = FileAlreadyExistsException.class;
-  static final String SORT_BUFFER = "io.sort.mb";
-  static final String MAP_COMPRESSION = "mapred.compress.map.output";
   static final String COMMITTER = ClassicCommitter.class.getName();
 
   private Family() {}
+
+  static String spelling(String name) {
+    return name;
+  }
 
   /** What this family's classes reach by reflection. */
   static Stream<String> hiddenFields() {

@@ -20,11 +20,29 @@ public final class Family {
   public static final String MASTER = "yarn.resourcemanager.address";
   /** What Streaming gives exit status 4 for. An output folder that exists throws another, and so gives 5. */
   public static final Class<?> ALREADY_EXISTS = FileAlreadyExistsException.class;
-  static final String SORT_BUFFER = "mapreduce.task.io.sort.mb";
-  static final String MAP_COMPRESSION = "mapreduce.map.output.compress";
   static final String COMMITTER = BridgeCommitter.class.getName();
 
   private Family() {}
+
+  /** The current name of a property. Hadoop would take the old one too, and log that it is deprecated. */
+  static String spelling(String old) {
+    switch (old) {
+      case "io.sort.mb":
+        return "mapreduce.task.io.sort.mb";
+      case "mapred.compress.map.output":
+        return "mapreduce.map.output.compress";
+      case "mapred.linerecordreader.maxlength":
+        return "mapreduce.input.linerecordreader.line.maxlength";
+      case "mapred.task.id":
+        return "mapreduce.task.attempt.id";
+      case "mapred.textoutputformat.separator":
+        return "mapreduce.output.textoutputformat.separator";
+      case "slave.host.name":
+        return "mapreduce.tasktracker.host.name";
+      default:
+        return old;
+    }
+  }
 
   static Stream<String> hiddenFields() {
     return Stream.empty();
