@@ -16,6 +16,13 @@ const driver = new Driver(join(root, 'ada'));
 const cache = join(root, 'cache');
 let site: Awaited<ReturnType<typeof startSecureSite>>;
 
+/** A broker keeps the files of a deleted topic for a minute. */
+function storedInKafka() {
+  const folder = join(site.kafka.folder, 'data');
+  const logs = readdirSync(folder, { recursive: true }).filter((name) => /^mrbridge.*\.log$/.test(name));
+  return Buffer.concat(logs.map((name) => readFileSync(join(folder, name))));
+}
+
 test.before(async () => {
   site = await startSecureSite(root, '3.3.5');
   // From here on this process is ada on the gateway.
@@ -69,7 +76,11 @@ test.serial(
       properties: { 'mapreduce.map.maxattempts': 1 },
       args: ['-mapper', 'sh map.sh', '-reducer', 'cat'],
     };
-    const [push, stock, failed] = await Promise.all([job('push'), job('stock'), runJob(driver, failing)]);
+    const [push, stock, failed] = await Promise.all([
+      job('push').then((ended) => ({ ...ended, stored: storedInKafka() })),
+      job('stock'),
+      runJob(driver, failing),
+    ]);
     t.regex(stock.parts[0], /857 confidential-0/, stock.log);
     t.deepEqual(push.parts, stock.parts, push.log);
     t.regex(push.log, /Shuffle: push/);
@@ -77,11 +88,8 @@ test.serial(
     // The harness's own property, and those that Hadoop's client asks for.
     t.deepEqual(push.log.match(/\S+ is deprecated/g), stock.log.match(/\S+ is deprecated/g));
 
-    const folder = join(site.kafka.folder, 'data');
-    const logs = readdirSync(folder, { recursive: true }).filter((name) => /^mrbridge.*\.log$/.test(name));
-    const stored = Buffer.concat(logs.map((name) => readFileSync(join(folder, name))));
-    t.true(stored.includes(push.id), 'the broker has yet to remove the files of the deleted topic');
-    t.false(stored.includes('confidential'));
+    t.true(push.stored.includes(push.id), 'the broker has yet to remove the files of the deleted topic');
+    t.false(push.stored.includes('confidential'));
 
     t.is(failed.exitCode, 1);
     t.regex(failed.log, /exit status 3[\s\S]*End of stderr:\n {4}last <words> & é\n/);
