@@ -151,6 +151,7 @@ export async function startSecureSite(root: string, version: string) {
     id: 1,
     address: `127.0.0.1:${nextPort()}`,
     controllers: [`127.0.0.1:${nextPort()}`],
+    properties: { 'log.segment.delete.delay.ms': 600_000 },
   };
   const startKafka = async () => {
     await prepareBroker(broker, jdk, kafkaJars);

@@ -16,7 +16,7 @@ const driver = new Driver(join(root, 'ada'));
 const cache = join(root, 'cache');
 let site: Awaited<ReturnType<typeof startSecureSite>>;
 
-/** A broker keeps the files of a deleted topic for a minute. */
+/** This broker keeps the files of a deleted topic for ten minutes. */
 function storedInKafka() {
   const folder = join(site.kafka.folder, 'data');
   const logs = readdirSync(folder, { recursive: true }).filter((name) => /^mrbridge.*\.log$/.test(name));
