@@ -1,5 +1,5 @@
 // Bundles the package into dist/. Bundled code starts several times sooner, and every job starts it more than once.
-import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import asc from 'assemblyscript/asc';
 import { build } from 'esbuild';
@@ -31,6 +31,7 @@ async function buildKernel() {
 rmSync('dist', { recursive: true, force: true });
 mkdirSync('dist');
 await buildKernel();
+for (const name of ['README.md', 'visits']) cpSync(`jobs/${name}`, `dist/jobs/${name}`, { recursive: true });
 await Promise.all([
   tsImport('./build-java.ts', import.meta.url),
   // Everything here is two folders deep, which bridge/base/paths.ts relies on.

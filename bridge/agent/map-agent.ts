@@ -5,9 +5,10 @@ import { Framer } from '../records/frames.ts';
 import { COUNT, KEY_LENGTH, LENGTH, ROW } from '../records/record-table.ts';
 import { Sorter } from '../records/sorter.ts';
 import { Combiner } from './combiner.ts';
+import { reuseKeptOutput } from './kept-output.ts';
 import { MapCommit } from './map-commit.ts';
 import { formOf, type Message, type MessageWriter } from './pipe.ts';
-import { AGENT, Kind } from './protocol.ts';
+import { AGENT, type AgentMessage, Kind } from './protocol.ts';
 import { Shipper } from './shipper.ts';
 import type { Task } from './task.ts';
 
@@ -60,15 +61,23 @@ export class MapAgent {
   /** Returns the START of the next task, if the adapter has one for this process. */
   async run(messages: AsyncIterator<Piece>): Promise<Message | undefined> {
     showAttempt(this.#task.start.attempt);
-    if (this.#task.start.rerun) {
-      const earlier = await this.#writer.whileBusy(this.#commit.earlierWork());
+    if (this.#task.start.retry || this.#task.assignment.reuse) {
+      const earlier = await this.#writer.whileBusy(this.#earlierWork());
       await this.#writer.send(Kind.REPLY, writeForm(AGENT.earlier, earlier));
-      if (earlier.winner) return undefined;
+      if (earlier.winner) {
+        showAttempt('idle');
+        return (await messages.next()).value;
+      }
     }
     // Map output waits here during a spill, while the combiner's answers go past it. Credits bound the queue.
     const queue = new PassThrough({ objectMode: true });
     const [next] = await Promise.all([this.#route(messages, queue), this.#work(queue)]);
     return next;
+  }
+
+  async #earlierWork(): Promise<AgentMessage<'earlier'>> {
+    const earlier = this.#task.start.retry ? await this.#commit.earlierWork() : {};
+    return earlier.winner ? earlier : reuseKeptOutput(this.#task, this.#shipper, this.#commit);
   }
 
   async #route(messages: AsyncIterator<Piece>, queue: PassThrough): Promise<Message> {
@@ -87,6 +96,7 @@ export class MapAgent {
         if (message.last) this.#writer.post(Kind.CREDIT);
         if (this.#collector.full) await this.#spill();
       } else if (message.kind === Kind.END) await this.#finish();
+      else if (message.kind === Kind.ABANDON) await this.#abandon();
       else if (message.kind === Kind.PREPARE) {
         await this.#writer.whileBusy(this.#commit.prepare(formOf(message).as(AGENT.commit).counters));
         await this.#writer.send(Kind.REPLY);
@@ -123,6 +133,15 @@ export class MapAgent {
       this.#outputRecords += rows[row + COUNT];
       this.#outputBytes += rows[row + COUNT] * (key + value + (text ? vintBytes(key) + vintBytes(value) : 8));
     }
+  }
+
+  #abandon(): Promise<void> {
+    if (this.#task.start.mapsLines) this.#collector.end();
+    this.#count();
+    return this.#writer.send(
+      Kind.REPLY,
+      writeForm(AGENT.counts, { counter: { MAP_OUTPUT_RECORDS: this.#outputRecords } }),
+    );
   }
 
   async #finish(): Promise<void> {

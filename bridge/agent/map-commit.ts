@@ -2,6 +2,7 @@ import { sum } from '../base/units.ts';
 import { addDigests, type Digest, NO_RECORDS } from '../records/digest.ts';
 import { CommitLog } from '../shuffle/commit-log.ts';
 import { isLoss, readIndex, writeIndex } from '../shuffle/indexes.ts';
+import { splitId } from '../shuffle/keeping.ts';
 import { type Index, laneNumber, type Segment } from '../shuffle/messages.ts';
 import type { AgentMessage } from './protocol.ts';
 import type { Task } from './task.ts';
@@ -14,7 +15,7 @@ export class MapCommit {
   readonly #task: Pick<Task, 'assignment' | 'start' | 'kafka' | 'report'>;
   readonly #segments: ReadonlyMap<number, Segment[]>;
   readonly #digests = new Map<number, Digest>();
-  /** A rerun's, which has been read from the top. */
+  /** A retry's, which has been read from the top. */
   #log: CommitLog | undefined;
   #epoch = 0;
   #indexes: number[] | undefined;
@@ -24,7 +25,7 @@ export class MapCommit {
     this.#segments = segments;
   }
 
-  /** For a rerun: whose tag stands already, if anybody's does. */
+  /** For a retry: whose tag stands already, if anybody's does. */
   async earlierWork(): Promise<AgentMessage<'earlier'>> {
     this.#log = new CommitLog(this.#task.kafka, this.#task.assignment.shuffle);
     const earlier = await this.#rival(this.#log);
@@ -57,9 +58,11 @@ export class MapCommit {
   }
 
   /** The tag goes last: whoever sees it can count on everything that it points to. Returns who won, if another did. */
-  async commit(counters: string, strayKey: string | undefined): Promise<AgentMessage<'earlier'>> {
+  async commit(counters: string, strayKey: string | undefined, keptFrom?: string): Promise<AgentMessage<'earlier'>> {
     const { kafka, start, assignment } = this.#task;
     const { shuffle } = assignment;
+    // Only a map with side files has prepared already, and a rerun would not get those back.
+    const split = start.split && !this.#indexes ? splitId(start.split) : undefined;
     const indexes = await this.prepare(counters);
     const offset = await new CommitLog(kafka, shuffle).publish({
       type: 'tag',
@@ -72,6 +75,8 @@ export class MapCommit {
       pulledBytes: this.total(({ location, storedBytes }) => ('path' in location ? storedBytes : 0)),
       indexes,
       strayKey,
+      split,
+      keptFrom,
     });
     const logStart = Math.max(shuffle.logStart, offset - RIVAL_WINDOW);
     return this.#rival(this.#log ?? new CommitLog(kafka, { ...shuffle, logStart }));

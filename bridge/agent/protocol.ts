@@ -23,7 +23,7 @@ export const Kind = {
   PROGRESS: 9,
   /** Agent: run the combiner on the DATA that follows. */
   COMBINE: 10,
-  /** Agent: the answer to START, END, PREPARE or COMMIT. */
+  /** Agent: the answer to START, END, PREPARE, COMMIT or ABANDON. */
   REPLY: 11,
   /** Agent: why it cannot go on. */
   FAILED: 12,
@@ -31,12 +31,16 @@ export const Kind = {
   ASK: 13,
   /** Adapter: store a map's indexes. Its side files are then committed, and COMMIT follows. */
   PREPARE: 14,
+  /** Adapter: the mapper has failed. The agent only counts what it wrote. */
+  ABANDON: 15,
 } as const;
 
 export const AGENT = {
   start: z.object({
     ...{ assignment: text, secrets: optionalText, conf: group(text), attempt: text, number, maps: number },
-    ...{ host: text, startedAt: number, scratch: text, isMap: flag, rerun: flag, combines: flag },
+    ...{ host: text, startedAt: number, scratch: text, isMap: flag, retry: flag, combines: flag },
+    /** PATH:START+LENGTH, for a map that reads a range of one file. */
+    split: optionalText,
     /** The job's delegation token, on a cluster with Kerberos. */
     hdfsToken: optionalText,
     /** Whether keys and values are Text. */
@@ -51,10 +55,11 @@ export const AGENT = {
   ask: z.object({ failedFetches: text }),
   /** The reply to a reducer's COMMIT: its Account, and values for Hadoop's task counters. */
   account: z.object({ received: text, tagged: text, counter: group(number) }),
-  progress: z.object({ fetched: z.optional(fraction), reduced: z.optional(fraction) }),
-  /** The reply to a map's COMMIT, and to the START of a rerun: the other attempt whose tag stands, if there is one. */
+  /** `given` is how many records have been sent for the reducer. */
+  progress: z.object({ fetched: z.optional(fraction), reduced: z.optional(fraction), given: optionalText }),
+  /** The reply to a map's COMMIT, and to the START of a retry or in a rerun: whose output counts, if another's does. */
   earlier: z.object({ winner: optionalText, counters: optionalText }),
-  /** The reply to a map's END: values for Hadoop's task counters. */
+  /** The reply to a map's END or ABANDON: values for Hadoop's task counters. */
   counts: z.object({ counter: group(number) }),
   failed: z.object({ message: text }),
 };

@@ -13,7 +13,6 @@ import { formOf, type Message, type MessageWriter } from './pipe.ts';
 import { AGENT, Kind } from './protocol.ts';
 import type { Task } from './task.ts';
 
-const BLOCKS_PER_REPORT = 8;
 const REPORT_MS = 2000;
 
 /** The agent inside a reduce task: fetch and verify, confirm receipt, then merge into the user's program. */
@@ -63,10 +62,11 @@ export class ReduceAgent {
 
     const tally = new GroupTally(store.merged());
     const packer = new Packer(task.feedLayout(), MAX_CHUNK_BYTES);
-    let blocks = 0;
+    let sent = 0;
     for (const block of packer.pack(tally)) {
+      writer.progress({ reduced: sent / records, given: String(packer.records) });
       await writer.send(Kind.DATA, block);
-      if (++blocks % BLOCKS_PER_REPORT === 0) writer.progress({ reduced: packer.records / records });
+      sent = packer.records;
     }
     if (packer.records !== records) {
       const message = `Reducer ${task.start.number} merged ${packer.records} records, but the tags count ${records}.`;

@@ -1,12 +1,28 @@
 import { crc32 } from 'node:zlib';
 import type { BlockSequence, SecretKey } from '../base/encryption.ts';
-import type { Framer } from '../records/frames.ts';
+import { FRAME_PAYLOAD_BYTES, type Framer } from '../records/frames.ts';
 import type { RecordTable } from '../records/record-table.ts';
 import { segmentBlocks } from '../records/segment-blocks.ts';
 import type { Segment } from '../shuffle/messages.ts';
 import type { FramedSegment, Transport } from '../shuffle/transport/transport.ts';
 
 type PendingSegment = FramedSegment & Omit<Segment, 'location' | 'nonce'> & { sequence?: BlockSequence };
+
+/** No piece is larger than a block. */
+async function* inBlocks(pieces: AsyncIterable<Buffer>, blockBytes: number): AsyncGenerator<Buffer> {
+  let held: Buffer[] = [];
+  let bytes = 0;
+  for await (const piece of pieces) {
+    if (bytes + piece.length > blockBytes) {
+      yield Buffer.concat(held);
+      held = [];
+      bytes = 0;
+    }
+    held.push(piece);
+    bytes += piece.length;
+  }
+  if (bytes > 0) yield Buffer.concat(held);
+}
 
 /**
  * A map's send queue. It holds one shipment: that one travels while the mapper fills the next spill, and the spill
@@ -42,19 +58,37 @@ export class Shipper {
   /** Adds records to the next shipment. Those of one bucket, added in a row, form one segment. */
   add(bucket: number, table: RecordTable, ids: Int32Array): void {
     const last = this.#pending.at(-1);
-    const segment: PendingSegment =
-      last?.bucket === bucket
-        ? last
-        : { bucket, frames: [], storedBytes: 0, bytes: 0, checksum: 0, records: 0, recordBytes: 0 };
-    segment.sequence ??= this.#key?.sequence();
-    for (const block of segmentBlocks(table, ids, segment)) {
-      const frame = this.#framer.frame(block, segment.sequence);
-      segment.frames.push(frame);
-      segment.storedBytes += frame.length;
-      segment.bytes += block.length;
-      segment.checksum = crc32(block, segment.checksum);
-    }
+    const segment = last?.bucket === bucket ? last : this.#newSegment(bucket);
+    for (const block of segmentBlocks(table, ids, segment)) this.#append(segment, block);
     if (segment !== last && segment.records > 0) this.#pending.push(segment);
+  }
+
+  /** Adds a whole segment of another shuffle, whose entries come cut anywhere. */
+  async addCopy(bucket: number, { records, recordBytes }: Segment, entries: AsyncIterable<Buffer>): Promise<void> {
+    const segment = { ...this.#newSegment(bucket), records, recordBytes };
+    for await (const block of inBlocks(entries, FRAME_PAYLOAD_BYTES)) this.#append(segment, block);
+    this.#pending.push(segment);
+  }
+
+  /** Leaves out all that was added or stored so far. */
+  async discard(): Promise<void> {
+    this.#pending = [];
+    await this.idle();
+    this.segments.clear();
+    this.#framer.recycle();
+  }
+
+  #newSegment(bucket: number): PendingSegment {
+    const sequence = this.#key?.sequence();
+    return { bucket, frames: [], storedBytes: 0, bytes: 0, checksum: 0, records: 0, recordBytes: 0, sequence };
+  }
+
+  #append(segment: PendingSegment, block: Buffer): void {
+    const frame = this.#framer.frame(block, segment.sequence);
+    segment.frames.push(frame);
+    segment.storedBytes += frame.length;
+    segment.bytes += block.length;
+    segment.checksum = crc32(block, segment.checksum);
   }
 
   /** Sends what was added, without waiting for it. */

@@ -52,8 +52,8 @@ export class Task {
     return this.start.feedsLines ? new LineLayout(this.dialect.reduceInputSeparator) : new RecordLayout();
   }
 
-  transport(): Transport {
-    const { shuffle, hdfsUrl, retryTimeoutMs, maxPushedSegmentBytes, pushBudgetBytes } = this.assignment;
+  transport(shuffle = this.assignment.shuffle): Transport {
+    const { hdfsUrl, retryTimeoutMs, maxPushedSegmentBytes, pushBudgetBytes } = this.assignment;
     const least = this.conf.int('dfs.namenode.replication.min', this.conf.int('dfs.replication.min', 1));
     const replication = Math.max(least, Math.min(MAX_REPLICATION, this.conf.int('dfs.replication', MAX_REPLICATION)));
     const login = this.start.hdfsToken ? loginByToken(this.start.hdfsToken) : undefined;

@@ -18,6 +18,8 @@ Stands in for hadoop, and for hdfs, mapred and yarn if it is linked under those 
   jar JAR [ARGS]   the same for Streaming's jar; any other runs on Hadoop
   fs ARGS          the file system shell
   job ARGS         Hadoop's job client
+  dfs, queue, dfsadmin, fsck
+                   Hadoop's own tools
   classpath        Hadoop's class path
   version          Hadoop's version
 

@@ -1,3 +1,4 @@
+import { formatTime } from '../base/format.ts';
 import { formatDiagnosis } from '../submit/diagnosis.ts';
 import type { Counters, JobEvent, JobResult, Progress } from '../submit/events.ts';
 import { plain } from './terminal.ts';
@@ -51,7 +52,7 @@ export class JobLog {
       this.#hasReducers = event.shuffle !== 'none';
       this.line('INFO', `Shuffle: ${event.shuffle}${event.reason ? ` (${event.reason})` : ''}`);
     } else if (event.type === 'warning') this.line('WARN', event.message);
-    else if (event.type === 'waiting') this.line('INFO', event.message);
+    else if (event.type === 'waiting' || event.type === 'notice') this.line('INFO', event.message);
     else if (event.type === 'submitted') {
       this.line('INFO', `Running job: ${event.job}`);
       this.line('INFO', `Tracking URL: ${event.url}`);
@@ -59,7 +60,7 @@ export class JobLog {
     else this.line('INFO', `Task Id : ${event.attempt}, Status : FAILED\n${event.cause}`);
   }
 
-  result({ state, job, output, counters, diagnosis, exitCode }: JobResult, verbose: boolean): void {
+  result({ state, job, output, counters, diagnosis, keptUntil, exitCode }: JobResult, verbose: boolean): void {
     if (this.#bar) process.stderr.write('\n');
     this.#bar = '';
     const block = formatCounters(counters);
@@ -75,6 +76,8 @@ export class JobLog {
         [heading, formatDiagnosis(diagnosis), ...(verbose && diagnosis.details ? [diagnosis.details] : [])].join('\n'),
       );
     }
+    if (keptUntil)
+      this.line('INFO', `Map output is kept until ${formatTime(keptUntil)}, for "mrbridge job rerun ${job}".`);
     if (exitCode !== 0) process.stderr.write('Streaming Command Failed!\n');
   }
 

@@ -6,7 +6,9 @@ import type { Found, Listed } from './job-source.ts';
 import { table } from './terminal.ts';
 
 function progressOf({ state, live }: Listed): string {
-  return state === 'running' && live ? `map ${formatProgress(live.map)} reduce ${formatProgress(live.reduce)}` : '';
+  if (state !== 'running' || !live) return '';
+  const stages = (['map', 'shuffle', 'reduce'] as const).filter((stage) => live[stage] !== undefined);
+  return stages.map((stage) => `${stage} ${formatProgress(live[stage] ?? 0)}`).join(' ');
 }
 
 export function countAttempts({ attempts }: JobRecord): Record<AttemptState, number> {
@@ -26,14 +28,23 @@ export function listText(jobs: Listed[], now: number): string {
   return table([['JOB', 'STATE', 'STARTED', 'TIME', 'MAPS', 'REDUCERS', 'SHUFFLE', 'USER', 'NAME'], ...rows]);
 }
 
-export function statusText({ summary, view }: Found): string {
-  if (!view) return `${summary.job} ${summary.state}\n  The journal has no record of it; this is the master's word.`;
+export function statusText({ summary, view }: Found, keptUntil?: number): string {
+  const kept = keptUntil
+    ? [`  Map output is kept until ${formatTime(keptUntil)}, for "mrbridge job rerun ${summary.job}".`]
+    : [];
+  if (!view)
+    return [
+      `${summary.job} ${summary.state}`,
+      "  The journal has no record of it; this is the master's word.",
+      ...kept,
+    ].join('\n');
   const attempts = Object.entries(countAttempts(view.record)).flatMap(([state, n]) => (n > 0 ? `${n} ${state}` : []));
   const progress = progressOf(summary);
   return [
     ...headlines(view),
     ...(attempts.length > 0 ? [`  Attempts  ${attempts.join(', ')}`] : []),
     ...(progress ? [`  Progress  ${progress}`] : []),
+    ...kept,
     ...(view.record.diagnosis ? ['', view.record.diagnosis] : []),
   ].join('\n');
 }

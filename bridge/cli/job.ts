@@ -1,13 +1,14 @@
 import { readFileSync, writeFileSync } from 'node:fs';
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type Command, Option } from 'commander';
 import { BridgeError } from '../base/errors.ts';
 import { defaultHome, packagePath } from '../base/paths.ts';
 import { connectMaster } from '../config/hadoop.ts';
 import type { Settings } from '../config/schema.ts';
 import { loadClusterSettings } from '../config/settings.ts';
 import { htmlReport, textReport } from '../dashboard/report.ts';
-import { JOB_ID, parseAttempt } from '../hadoop/ids.ts';
 import type { Master } from '../hadoop/master.ts';
+import { addDebugCommands } from './job-debug.ts';
+import { ATTEMPT, examples, JOB, jobAndAttempt, jobId } from './job-ids.ts';
 import { killJob } from './job-kill.ts';
 import { type Found, JobSource, unknownJob } from './job-source.ts';
 import { showStderr } from './job-stderr.ts';
@@ -16,20 +17,12 @@ import { type JsonOption, wholeNumber } from './options.ts';
 import { fetchOverview } from './services.ts';
 import { print, printJson, say } from './terminal.ts';
 
-const JOB = 'job_202501311405_0007';
-const ATTEMPT = 'attempt_202501311405_0007_m_000003_0';
-
 async function withJobs(act: (jobs: JobSource, settings: Settings, master: Master) => Promise<void>): Promise<void> {
   const home = defaultHome();
   const settings = loadClusterSettings(home);
   const overview = await fetchOverview(settings);
   const master = connectMaster(settings);
   await act(new JobSource({ home, settings, overview, master, warn: say }), settings, master);
-}
-
-function jobId(text: string): string {
-  if (JOB_ID.test(text)) return text;
-  throw new InvalidArgumentError(`A job id looks like ${JOB}. See them with "mrbridge job list".`);
 }
 
 function warnIfPartial({ summary, view }: Found): void {
@@ -47,23 +40,24 @@ function list({ json, limit }: JsonOption & { limit: number }): Promise<void> {
 }
 
 function status(job: string, { json }: JsonOption): Promise<void> {
-  return withJobs(async (jobs) => {
+  return withJobs(async (jobs, settings) => {
     const found = await jobs.find(job);
     const record = found.view?.record;
     warnIfPartial(found);
-    if (json) printJson({ ...found.summary, attempts: record && countAttempts(record), diagnosis: record?.diagnosis });
-    else print(statusText(found));
+    const keptUntil = await (await import('./job-kept.ts')).keptUntilOf(found, settings);
+    if (json)
+      printJson({
+        ...found.summary,
+        attempts: record && countAttempts(record),
+        diagnosis: record?.diagnosis,
+        keptUntil,
+      });
+    else print(statusText(found, keptUntil));
   });
 }
 
 function logs(id: string, second: string | undefined, { tail }: { tail: number }): Promise<void> {
-  const job = parseAttempt(id)?.job ?? id;
-  const given = second ?? (job === id ? undefined : id);
-  const attempt = given?.replace(/^(?=[mr]_)/, `${job.replace('job', 'attempt')}_`);
-  if (!JOB_ID.test(job) || (attempt !== undefined && parseAttempt(attempt)?.job !== job)) {
-    const next = `Name a job (${JOB}), an attempt (${ATTEMPT}), or a job and one of its own attempts.`;
-    throw new BridgeError('BAD_FORMAT', `"${[id, second].join(' ').trim()}" names no job or attempt. ${next}`);
-  }
+  const { job, attempt } = jobAndAttempt(id, second);
   return withJobs(async (jobs, settings, master) => {
     // Asked first, because Hadoop's own client spends minutes on a master that is down.
     const state = await master.stateOf(job).catch((cause) => {
@@ -84,6 +78,12 @@ function kill(job: string): Promise<void> {
   );
 }
 
+function forget(job: string): Promise<void> {
+  return withJobs(async (jobs, settings, master) =>
+    (await import('./job-kept.ts')).forgetJob(job, jobs, settings, master),
+  );
+}
+
 function report(job: string, { json, html }: JsonOption & { html?: string }): Promise<void> {
   return withJobs(async (jobs) => {
     const found = await jobs.find(job);
@@ -100,12 +100,8 @@ function report(job: string, { json, html }: JsonOption & { html?: string }): Pr
   });
 }
 
-function examples(...lines: string[]): string {
-  return `\nExample${lines.length > 1 ? 's' : ''}:\n${lines.map((line) => `  mrbridge job ${line}`).join('\n')}`;
-}
-
 export function addJobCommands(program: Command): void {
-  const job = program.command('job').description('list, inspect and kill jobs');
+  const job = program.command('job').description('list, inspect, mend and kill jobs');
   job.addHelpText('after', examples('list', `logs ${JOB}`, `report ${JOB} --html report.html`));
   job
     .command('list')
@@ -143,4 +139,11 @@ export function addJobCommands(program: Command): void {
     .addOption(new Option('--html <file>', 'write one self-contained page, with charts').conflicts('json'))
     .addHelpText('after', examples(`report ${JOB}`, `report ${JOB} --html report.html`))
     .action(report);
+  addDebugCommands(job);
+  job
+    .command('forget')
+    .description("free a job's kept map output")
+    .argument('<job>', 'the job id', jobId)
+    .addHelpText('after', examples(`forget ${JOB}`))
+    .action(forget);
 }

@@ -3,17 +3,31 @@ import { Command } from 'commander';
 import { packagePath } from '../base/paths.ts';
 import { addAttachCommands } from './attach.ts';
 import { addClusterCommands } from './cluster.ts';
+import { addConfigCommand } from './config.ts';
+import { addExamplesCommand } from './examples.ts';
 import { addJobCommands } from './job.ts';
 import { addServiceCommands } from './services.ts';
 
 export async function runProgram(args: string[]): Promise<number> {
   const { version, description } = JSON.parse(readFileSync(packagePath('package.json'), 'utf8'));
   const program = new Command('mrbridge').description(description).version(version).showSuggestionAfterError();
-  // These three are only listed here; main.ts runs them.
+  // These four are only listed here; main.ts runs them.
   program.command('streaming').argument('[args...]').description("run a Hadoop Streaming job, with Hadoop's arguments");
+  program
+    .command('try')
+    .argument('[args...]')
+    .description('try a job on the first lines of its input, on this machine');
   program.command('fs').argument('[args...]').description('work with files in HDFS, as "hadoop fs" does');
   program.command('hadoop').argument('[args...]').description('stand in for the hadoop program');
-  for (const add of [addClusterCommands, addJobCommands, addServiceCommands, addAttachCommands]) add(program);
+  for (const add of [
+    addClusterCommands,
+    addJobCommands,
+    addServiceCommands,
+    addAttachCommands,
+    addConfigCommand,
+    addExamplesCommand,
+  ])
+    add(program);
   program.addHelpText(
     'after',
     `

@@ -1,6 +1,7 @@
 import { constants } from 'node:os';
 import { BridgeError } from '../base/errors.ts';
-import { runStreamingJob } from '../submit/run-job.ts';
+import type { Rerun } from '../submit/rerun.ts';
+import { runJob } from '../submit/run-job.ts';
 import { runHadoopTool } from './hadoop-tool.ts';
 import { JobLog } from './job-log.ts';
 import { interruption, print } from './terminal.ts';
@@ -9,6 +10,7 @@ const HELP = `Usage: mrbridge streaming [generic options] [streaming options]
 
 Runs a Hadoop Streaming job, with Hadoop's own arguments and exit codes.
 Generic options (-D, -files, -archives, -libjars, -conf) come first. -info lists every option.
+"mrbridge config" lists the settings that -D mrbridge.NAME=VALUE takes, and "mrbridge try" tries a job first.
 
 Examples:
   mrbridge streaming -input books -output counts -mapper map.py -reducer sum.py -file map.py -file sum.py
@@ -26,13 +28,22 @@ export async function streaming(given: string[], asHadoop: boolean): Promise<num
     print(HELP);
     return args.length === 0 ? 1 : 0;
   }
+  return submit(args, asHadoop);
+}
+
+/** Runs a job with its log on stderr, and returns the exit status. */
+export async function submit(
+  args: string[],
+  asHadoop: boolean,
+  { cwd, rerun }: { cwd?: string; rerun?: Rerun } = {},
+): Promise<number> {
   const log = new JobLog(asHadoop);
   const signal = interruption();
   signal.addEventListener('abort', () =>
     log.line('WARN', 'Killing the job and cleaning up. Interrupt again to leave at once.'),
   );
   try {
-    const result = await runStreamingJob(args, { signal, onEvent: (event) => log.event(event) });
+    const result = await runJob(args, { cwd, signal, onEvent: (event) => log.event(event) }, rerun);
     log.result(result, args.includes('-verbose') || args.includes('-debug'));
     return signal.aborted && result.exitCode !== 0
       ? 128 + constants.signals[signal.reason as NodeJS.Signals]

@@ -65,6 +65,17 @@ export const SCHEMA = {
     '4096',
     'Bytes that one job may put in Kafka before auto pulls the rest',
   ),
+  'keep.failed.minutes': setting(
+    whole(0, 10_080),
+    '60',
+    "How long a failed or killed job's map output is kept for a rerun",
+  ),
+  'keep.succeeded.minutes': setting(whole(0, 10_080), '0', 'The same for a job that succeeded'),
+  'keep.budget.mb': setting(
+    whole(0, 2 ** 30),
+    '10240',
+    'Map output that one user may have kept; the oldest goes first',
+  ),
   'retry.timeout.seconds': setting(whole(1, 3600), '75', 'How long a job waits for Kafka or HDFS to come back'),
   node: setting(text, 'node', 'The Node executable on the workers'),
   'node.ship': setting(

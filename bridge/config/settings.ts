@@ -25,11 +25,19 @@ const NAMES = Object.keys(SCHEMA) as SettingName[];
 const SETTINGS_FILE = 'mrbridge.properties';
 /** An unknown variable this close to a known one is taken for a slip; others may be the user's own. */
 const TYPO_DISTANCE = 2;
+const HADOOPS = /^(mapred|mapreduce|yarn|stream|dfs|fs|io|ipc|tez)\./;
 
 function apply(settings: Settings, given: Given[]): Settings {
   const result: Record<string, unknown> = { ...settings };
   for (const { name, value, source } of given) {
     const setting = ALIASES.get(name) ?? name;
+    if (HADOOPS.test(name) && !Object.hasOwn(SCHEMA, setting)) {
+      const next = 'Give it with -D or in a -conf file, or put it in the mapred-site.xml of mrbridge.hadoop.conf.';
+      throw new BridgeError(
+        'BAD_CONFIG',
+        `${source}: ${name} is a property of Hadoop's, not a setting of mrbridge. ${next}`,
+      );
+    }
     if (!Object.hasOwn(SCHEMA, setting)) {
       const hint = `Did you mean ${PREFIX}${closest(name, NAMES)}?`;
       throw new BridgeError('BAD_CONFIG', `${source}: there is no setting ${PREFIX}${name}. ${hint}`);
@@ -51,7 +59,7 @@ function fromFile(file: string): Given[] {
     const line = raw.trim();
     const source = `${file}, line ${index + 1}`;
     if (line === '' || /^[#!;]/.test(line)) return [];
-    const match = /^([\w.]+)\s*[=:]\s*(["']?)(.*)\2$/.exec(line);
+    const match = /^([\w.-]+)\s*[=:]\s*(["']?)(.*)\2$/.exec(line);
     if (!match) throw new BridgeError('BAD_CONFIG', `${source}: write a setting as name=value, or a comment after #.`);
     return [{ name: match[1].toLowerCase().replace(/^mrbridge\./, ''), value: match[3], source }];
   });
@@ -70,18 +78,33 @@ function fromEnvironment(environment: NodeJS.ProcessEnv): Given[] {
 }
 
 /** In rising precedence: the defaults, the cluster's own file, the user's file, the environment. */
+function allGiven(home: string, environment: NodeJS.ProcessEnv, stored: SettingValues): Given[] {
+  return [
+    ...NAMES.map((name) => ({ name, value: SCHEMA[name].fallback, source: 'default' })),
+    ...Object.entries(stored).map(([name, value]) => ({ name, value, source: join(home, 'cluster.json') })),
+    ...fromFile(join(home, SETTINGS_FILE)),
+    ...fromEnvironment(environment),
+  ];
+}
+
+/** To be shown, so with no secret in it. */
+export function settingsInForce(home: string, environment: NodeJS.ProcessEnv = process.env): Given[] {
+  const given = allGiven(home, environment, readClusterFile(home)?.settings ?? {});
+  const settings = apply({} as Settings, given);
+  const sources = new Map(given.map(({ name, source }) => [ALIASES.get(name) ?? name, source]));
+  return NAMES.map((name) => ({
+    name: PREFIX + name,
+    value: SECRETS.includes(name) && settings[name] ? '(hidden)' : String(settings[name]),
+    source: sources.get(name) as string,
+  }));
+}
+
 export function loadSettings(
   home: string,
   environment: NodeJS.ProcessEnv = process.env,
   stored: SettingValues = readClusterFile(home)?.settings ?? {},
 ): Settings {
-  const cluster = Object.entries(stored);
-  return apply({} as Settings, [
-    ...NAMES.map((name) => ({ name, value: SCHEMA[name].fallback, source: 'default' })),
-    ...cluster.map(([name, value]) => ({ name, value, source: join(home, 'cluster.json') })),
-    ...fromFile(join(home, SETTINGS_FILE)),
-    ...fromEnvironment(environment),
-  ]);
+  return apply({} as Settings, allGiven(home, environment, stored));
 }
 
 /** Lays the `mrbridge.*` properties of one job over the settings. */

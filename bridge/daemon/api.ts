@@ -73,6 +73,7 @@ const Registration = z.object({
       },
       ...{ topic: text, ownsTopic: z.boolean(), logStart: z.number(), directory: text },
       ...{ lanes: count, reducers: count, buckets: count },
+      keep: z.optional(z.object({ failedMs: z.number(), succeededMs: z.number(), budgetBytes: z.number() })),
     }),
   ),
 });
@@ -113,7 +114,7 @@ function routesOf({ settings, token, sessions, journal, metrics, readings, ready
     const whole = session?.record ?? (file && readRecord(file));
     if (!whole) throw new BridgeError('NOT_FOUND', `There is no ${job} in the journal.`);
     const record = bearsToken(request, token) ? whole : withoutUserData(whole);
-    return { record, live: session?.live(), analysis: analyse(record, Date.now()) };
+    return { record, live: session?.shown(), analysis: analyse(record, Date.now()) };
   };
   // An ended job's file does not change, so each is read once.
   let summaries = new Map<string, Overview['jobs'][number]>();
@@ -132,7 +133,10 @@ function routesOf({ settings, token, sessions, journal, metrics, readings, ready
         }
       }),
     );
-    const jobs = [...sessions.all().map((session) => summaryOf(session.record, session.live())), ...summaries.values()];
+    const jobs = [
+      ...sessions.all().map((session) => summaryOf(session.record, session.shown())),
+      ...summaries.values(),
+    ];
     const master = { host: hostname(), load: loadavg() };
     return { cluster: settings['cluster.id'], ready: ready(), ...readings(), handled: metrics.handled, master, jobs };
   };

@@ -11,8 +11,10 @@ import {
   type JobRecord,
   type JournalEntry,
   type LiveStatus,
+  type ShownStatus,
 } from '../history/job-record.ts';
 import type { JournalWriter } from '../history/journal.ts';
+import { shownProgress, shuffleProgress } from '../history/progress.ts';
 import type { Connect, MessageLog } from '../kafka/log.ts';
 import { reducerSizes } from '../shuffle/balance.ts';
 import type { Cleaner } from '../shuffle/cleaner.ts';
@@ -79,6 +81,14 @@ export class JobSession {
       reduce: Math.max(this.#news?.reduce ?? 0, this.tasks.progress(false, reducers)),
       failures: this.#news?.failures ?? 0,
     };
+  }
+
+  /** With the figures that the job's client shows, in place of Hadoop's. */
+  shown(): ShownStatus {
+    const live = this.live();
+    const { run, tags, maps, receipts } = this.record;
+    const shuffle = run && shuffleProgress(Object.keys(tags).length, maps, Object.keys(receipts).length, run.reducers);
+    return { ...live, ...shownProgress(live.map, live.reduce, shuffle) };
   }
 
   /** Records a persistent message. A full disk costs the journal its entry, never the job its course. */
@@ -220,7 +230,7 @@ export class JobSession {
     if (!buckets) return;
     const sizes = reducerSizes(buckets, shuffle, log.state.assignment);
     if (record) {
-      const { indexes: _indexes, epoch: _epoch, digest: _digest, ...kept } = tag;
+      const { indexes: _indexes, epoch: _epoch, digest: _digest, split: _split, ...kept } = tag;
       this.#context.metrics.count('general');
       this.note({ ...kept, columns: heatColumns(sizes) });
     }

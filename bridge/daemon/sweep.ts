@@ -58,7 +58,8 @@ export class Sweeper {
         return false;
       }),
     );
-    swept.removed = due.filter((_, i) => gone[i]);
+    const overBudget = await this.#parts.cleaner.fitBudgets(new Set(ids)).catch(note);
+    swept.removed = [...due.filter((_, i) => gone[i]), ...overBudget];
     return swept;
   }
 
@@ -77,7 +78,7 @@ export class Sweeper {
     const remains = await cleaner.inspect(id, hasTopic, owner);
     if (await cleaner.removeIfOver(remains)) return true;
     const { shuffle, submitted } = remains.heading ?? {};
-    if (shuffle?.id === id && submitted)
+    if (shuffle?.id === id && submitted && !cleaner.kept.has(id))
       await adopt?.({ ...submitted, user: shuffle.user, reducers: shuffle.reducers, shuffle: shuffle.mode }, shuffle);
     return false;
   }

@@ -1,5 +1,6 @@
 import { counted, formatDuration } from '../base/format.ts';
 import type { JobView } from '../history/views.ts';
+import { UNMEASURED } from '../history/views.ts';
 import { elapsedOf, factsOf, heaviestKeys } from './facts.ts';
 import { html } from './markup.ts';
 import { jobPanels } from './panels/job.ts';
@@ -15,6 +16,7 @@ function phaseLines(view: JobView): string[] {
   const whole = Math.max(1, elapsedOf(view));
   const width = Math.max(...view.analysis.phases.map(({ name }) => name.length));
   return view.analysis.phases.map(({ name, ms }) => {
+    if (name === UNMEASURED) return name;
     const share = `${Math.round((100 * ms) / whole)}%`;
     const bar = '#'.repeat(Math.round((BAR_WIDTH * ms) / whole));
     return `${name.padEnd(width)} ${formatDuration(ms).padStart(11)} ${share.padStart(4)}  ${bar}`;

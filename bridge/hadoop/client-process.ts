@@ -48,8 +48,8 @@ export class ClientProcess {
   }
 
   /** Questions take turns, since the answers come in order. One whose time has run out by then is not put. */
-  exchange(question: string): Promise<Form | undefined> {
-    return withDeadline(ANSWER_MS, undefined, (signal) => {
+  exchange(question: string, ms = ANSWER_MS, signal?: AbortSignal): Promise<Form | undefined> {
+    return withDeadline(ms, signal, (signal) => {
       const answer = this.#turn.then(() => {
         signal.throwIfAborted();
         this.send(question);

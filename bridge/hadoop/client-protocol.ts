@@ -26,12 +26,19 @@ export const CLIENT = {
     consulted: text,
     swap: group(text),
   }),
-  submitted: z.object({ job: text, name: text, url: optionalText, maps: number }),
-  /** From Node. Each is answered by the message that it names, or by a failure. */
+  submitted: z.object({ job: text, name: text, url: optionalText, maps: number, madeOutput: flag }),
+  /**
+   * From Node. Each is answered by the message that it names, or by a failure. Those about files may also come before
+   * the instructions.
+   */
   question: z.object({
-    ask: z.enum(['status', 'events', 'diagnostics', 'counters', 'queue', 'kill', 'discard']),
+    ask: z.enum([
+      ...(['status', 'events', 'diagnostics', 'counters', 'queue', 'kill'] as const),
+      ...(['files', 'split', 'fetch', 'discard'] as const),
+    ]),
     from: number,
-    attempt: optionalText,
+    about: optionalText,
+    to: optionalText,
   }),
   status: z.object({
     map: fraction,
@@ -50,7 +57,13 @@ export const CLIENT = {
     ...{ freeMapSlots: number, freeReduceSlots: number },
   }),
   kill: z.object({}),
-  /** The output folder that the job made has been removed. */
+  /** About `input`, `output` or a URI: each file there, as SIZE@TIME, and except in the input each `folder`. */
+  files: z.object({ stamp: group(text) }),
+  /** About PATH:START+LENGTH: its first `from` records, or all for 0, are in the local file `to`. */
+  split: z.object({ records: number }),
+  /** About a URI: it has been copied `to` a local path. */
+  fetch: z.object({}),
+  /** The output folder has been removed. */
   discard: z.object({}),
   /** From Node to Helper.java, which gives an answer or a failure. */
   inquiry: z.object({

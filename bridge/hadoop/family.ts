@@ -28,6 +28,8 @@ export interface Family {
    * and no history server, it says so of every job whose application has finished.
    */
   clientKnowsOutcome: boolean;
+  /** Whether its text reader leaves out a byte order mark at the start of a file. */
+  dropsByteOrderMark: boolean;
   /** Whether counters that a combiner reports reach the job. */
   keepsCombinerCounters: boolean;
   /** For a directory that all users write to. Before Hadoop 2 HDFS has no sticky bit. */

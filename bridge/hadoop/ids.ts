@@ -8,6 +8,11 @@ export interface AttemptId {
 
 export const JOB_ID = /^job_\d+_\d+$/;
 
+/** As Hadoop spells it, which also takes a number without its leading zeros. Undefined for what is no job id. */
+export function canonicalJobId(text: string): string | undefined {
+  return JOB_ID.test(text) ? text.replace(/\d+$/, (number) => String(BigInt(number)).padStart(4, '0')) : undefined;
+}
+
 export function parseAttempt(attempt: string): AttemptId | undefined {
   const match = /^attempt_(\d+_\d+)_(([mr])_(\d+))_\d+$/.exec(attempt);
   return match

@@ -3,7 +3,7 @@ import { formatBytes, formatSeconds, sum } from '../base/units.ts';
 import { parseAttempt } from '../hadoop/ids.ts';
 import type { AttemptRecord, JobRecord } from './job-record.ts';
 import { describeSkew } from './skew.ts';
-import type { Analysis } from './views.ts';
+import { type Analysis, UNMEASURED } from './views.ts';
 
 const SHORT_MAP_MS = 3000;
 const NOTABLE_MS = 10_000;
@@ -25,8 +25,12 @@ function phasesOf(
   const marks: [string, number][] = [
     ['waiting for the first task', firstStart],
     ['maps', latest(maps.map(({ endedAt }) => endedAt ?? end))],
-    ['shuffle after the last map', latest(firstWave.map(({ fetchedAt }) => fetchedAt))],
-    ['reducers', latest(reducers.map(({ endedAt }) => endedAt ?? end))],
+    // Only the bridge's reducers say when they had their input.
+    [record.run ? 'shuffle after the last map' : UNMEASURED, latest(firstWave.map(({ fetchedAt }) => fetchedAt))],
+    [
+      record.run || record.reducers === 0 ? 'reducers' : 'shuffle and reducers',
+      latest(reducers.map(({ endedAt }) => endedAt ?? end)),
+    ],
     ['commit', end],
   ];
   let reached = record.startedAt;
@@ -59,12 +63,16 @@ function* adviceOn(record: JobRecord, maps: AttemptRecord[], phases: Analysis['p
     yield `The slowest map took ${formatSeconds(slowest)}, the median ${formatSeconds(median)}. Look for a large .gz input or a slow worker.`;
   }
   if (record.reducers === 1 && phases[3].ms > Math.max(NOTABLE_MS, phases[1].ms)) {
-    yield 'The only reducer took longer than all the maps. Raise -numReduceTasks.';
+    const how = record.shuffle ? 'Raise -numReduceTasks.' : 'Give the job more reducers, if its driver allows that.';
+    yield `The only reducer took longer than all the maps. ${how}`;
   }
+  const tags = Object.values(record.tags);
+  if (record.state === 'succeeded' && tags.length > 0 && tags.every(({ records }) => records === 0))
+    yield 'The maps wrote no records. Check that the input is what the mapper expects.';
   const spilled = sum(receipts.map(({ spilledBytes }) => spilledBytes));
   if (spilled > 0)
     yield `Reducers spilled ${formatBytes(spilled)} to disk. More reducers or a larger mrbridge.reduce.buffer.mb would spare that.`;
-  const stray = Object.values(record.tags).find(({ strayKey }) => strayKey !== undefined);
+  const stray = tags.find(({ strayKey }) => strayKey !== undefined);
   if (stray)
     yield `The combiner wrote the key ${JSON.stringify(stray.strayKey)} out of turn. It must keep its keys and their order.`;
 }

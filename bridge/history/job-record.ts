@@ -13,7 +13,7 @@ export interface JobFacts {
 }
 
 /** A tag as the journal keeps it. `columns` are its bytes by reducer, folded into at most HEAT_COLUMNS groups. */
-export type TagNote = Omit<Tag, 'indexes' | 'epoch' | 'digest'> & { columns: number[] };
+export type TagNote = Omit<Tag, 'indexes' | 'epoch' | 'digest' | 'split'> & { columns: number[] };
 
 /** The persistent messages: what the journal holds of a job, in the order in which the daemon handled it. */
 export type JournalEntry =
@@ -133,4 +133,10 @@ export interface LiveStatus {
   map: number;
   reduce: number;
   failures: number;
+}
+
+/** The same for people: `reduce` starts where the shuffle ends. */
+export interface ShownStatus extends LiveStatus {
+  /** A daemon of an earlier release leaves it out. */
+  shuffle?: number;
 }

@@ -1,7 +1,7 @@
 import type { NodeReport } from '../control/messages.ts';
-import type { JobFacts, JobRecord, LiveStatus } from './job-record.ts';
+import type { JobFacts, JobRecord, ShownStatus } from './job-record.ts';
 
-export type JobSummary = JobFacts & Pick<JobRecord, 'state' | 'startedAt' | 'endedAt'> & { live?: LiveStatus };
+export type JobSummary = JobFacts & Pick<JobRecord, 'state' | 'startedAt' | 'endedAt'> & { live?: ShownStatus };
 
 export type MessageClass = 'temporary' | 'general' | 'persistent';
 
@@ -27,6 +27,9 @@ export interface Overview extends Readings {
   jobs: JobSummary[];
 }
 
+/** The name of the shuffle's phase in a job on Hadoop's own, where its time counts towards the reducers'. */
+export const UNMEASURED = 'shuffle, not measured';
+
 export interface Analysis {
   /** The job's time in order; the parts add up to the whole. */
   phases: { name: string; ms: number }[];
@@ -42,11 +45,11 @@ export interface Analysis {
 export interface JobView {
   record: JobRecord;
   /** Only while the job runs. */
-  live?: LiveStatus;
+  live?: ShownStatus;
   analysis: Analysis;
 }
 
-export function summaryOf(record: JobRecord, live?: LiveStatus): JobSummary {
+export function summaryOf(record: JobRecord, live?: ShownStatus): JobSummary {
   const { job, name, user, maps, reducers, shuffle, state, startedAt, endedAt } = record;
   return { job, name, user, maps, reducers, shuffle, state, startedAt, endedAt, live };
 }

@@ -39,19 +39,19 @@ export function comparatorSpecs(conf: JobConf): KeySpec[] | undefined {
   return parseKeySpecs(conf.get(comparatorProperties(conf).options));
 }
 
+export function splitterOf(conf: JobConf, stage: 'map' | 'reduce'): Splitter {
+  const separator = conf.get(`stream.${stage}.output.field.separator`) ?? '\t';
+  return new Splitter(separator, conf.int(`stream.num.${stage}.output.key.fields`, 1));
+}
+
 export function dialectOf(conf: JobConf, buckets: number): Dialect {
   const separator = (name: string): string => conf.get(name) ?? '\t';
-  const splitter = (stage: string): Splitter =>
-    new Splitter(
-      separator(`stream.${stage}.output.field.separator`),
-      conf.int(`stream.num.${stage}.output.key.fields`, 1),
-    );
   const fieldSeparator = separator('map.output.key.field.separator');
   const partitionBy = partitionerSpecs(conf);
   const orderBy = comparatorSpecs(conf);
   return {
-    mapOutput: splitter('map'),
-    combinerOutput: splitter('reduce'),
+    mapOutput: splitterOf(conf, 'map'),
+    combinerOutput: splitterOf(conf, 'reduce'),
     reduceInputSeparator: Buffer.from(separator('stream.reduce.input.field.separator')),
     partition: partitionBy ? keyFieldPartitioner(buckets, partitionBy, fieldSeparator) : hashPartitioner(buckets),
     order: orderBy?.length ? new KeyFieldOrder(orderBy, separator(comparatorProperties(conf).separator)) : undefined,

@@ -84,3 +84,36 @@ export class SortedRunReader implements EntrySource {
 function cutShort(): BridgeError {
   return new BridgeError('DATA_LOST', "A sorted run ends in the middle of a record. Check this worker's disk.");
 }
+
+/** Where the entry at `start` ends, which may be beyond the bytes. Undefined if its header is. */
+function entryEnd(bytes: Buffer, start: number): number | undefined {
+  let at = start;
+  let length = 0;
+  for (let field = 0; field < 3; field++) {
+    for (let scale = 1, more = true; more; scale *= 128, at++) {
+      if (at >= bytes.length) return undefined;
+      if (field < 2) length += (bytes[at] & 0x7f) * scale;
+      more = bytes[at] >= 0x80;
+    }
+  }
+  return at + length;
+}
+
+/** The first `count` entries of a run that comes in pieces. It reads no further than it must. */
+export async function leadingEntries(pieces: AsyncIterable<Buffer>, count: number): Promise<Buffer> {
+  const whole: Buffer[] = [];
+  let rest = Buffer.alloc(0);
+  let left = count;
+  for await (const piece of pieces) {
+    rest = Buffer.concat([rest, piece]);
+    let at = 0;
+    for (let end = entryEnd(rest, at); left > 0 && end !== undefined && end <= rest.length; end = entryEnd(rest, at)) {
+      at = end;
+      left--;
+    }
+    whole.push(rest.subarray(0, at));
+    rest = rest.subarray(at);
+    if (left === 0) break;
+  }
+  return Buffer.concat(whole);
+}

@@ -46,7 +46,7 @@ export class SortedRunStore {
   }
 
   /** Takes in one run of a known size. If `pieces` throws, nothing of it is kept. */
-  async add(rank: number, bytes: number, pieces: AsyncIterable<Buffer>): Promise<void> {
+  async add(rank: number, bytes: number, pieces: AsyncIterable<Buffer> | Iterable<Buffer>): Promise<void> {
     const { budgetBytes } = this.#options;
     const cost = bytes + RUN_OVERHEAD_BYTES;
     const fits = (): boolean => this.#reservedBytes + cost <= budgetBytes;

@@ -3,6 +3,7 @@ import { BridgeError } from '../base/errors.ts';
 import type { MemoryLimits } from '../hadoop/family.ts';
 import type { KafkaOptions } from '../kafka/connection.ts';
 import type { TopicSpec } from '../kafka/log.ts';
+import type { Reuse } from './keeping.ts';
 import type { Shuffle } from './messages.ts';
 
 /** What the client tells every agent of a job. */
@@ -10,6 +11,7 @@ export interface Assignment {
   shuffle: Shuffle;
   /** How to make the shuffle's own topic again. */
   topicSpec?: TopicSpec;
+  reuse?: Reuse;
   knowsNewNames: boolean;
   kafka: KafkaOptions;
   /** In PEM: what the client trusts beyond its machine's own authorities. */
@@ -36,7 +38,12 @@ export function encodeAssignment(assignment: Assignment): { open: string; secret
     sasl: sasl && { ...sasl, password: '' },
     tls: tls && { ...tls, key: undefined },
   };
-  const secrets = { password: sasl?.password, key: tls?.key, shuffleKey: assignment.shuffle.key?.reveal() };
+  const secrets = {
+    password: sasl?.password,
+    key: tls?.key,
+    shuffleKey: assignment.shuffle.key?.reveal(),
+    earlierKey: assignment.reuse?.shuffle.key?.reveal(),
+  };
   const hasSecrets = Object.values(secrets).some((secret) => secret !== undefined);
   return {
     open: Buffer.from(JSON.stringify({ ...assignment, kafka, hasSecrets })).toString('base64url'),
@@ -52,9 +59,10 @@ export function decodeAssignment(open: string, secrets: string | undefined): Ass
     const next = 'Run the job with -D mrbridge.shuffle=stock.';
     throw new BridgeError('UNSUPPORTED', `The job's credentials have not reached this task. ${next}`);
   }
-  const { password, key, shuffleKey } = JSON.parse(secrets ?? '{}');
+  const { password, key, shuffleKey, earlierKey } = JSON.parse(secrets ?? '{}');
   if (assignment.kafka.sasl) assignment.kafka.sasl.password = password;
   if (assignment.kafka.tls) assignment.kafka.tls.key = key;
   if (shuffleKey) assignment.shuffle.key = new SecretKey(shuffleKey);
+  if (earlierKey && assignment.reuse) assignment.reuse.shuffle.key = new SecretKey(earlierKey);
   return assignment;
 }

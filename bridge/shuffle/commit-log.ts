@@ -3,11 +3,11 @@ import type { SecretKey } from '../base/encryption.ts';
 import { hasCode } from '../base/errors.ts';
 import { MIB } from '../base/units.ts';
 import type { LogPartition, LogRecord, Partitions } from '../kafka/log.ts';
-import { readStored } from '../kafka/stored.ts';
+import { readStored, storedValue } from '../kafka/stored.ts';
 import { NO_RECORDS } from '../records/digest.ts';
 import { CommitState } from './commit-state.ts';
 import { decodeRecord, encodeRecord } from './encoding.ts';
-import type { Shuffle, ShuffleMessage } from './messages.ts';
+import type { Shuffle, ShuffleMessage, Tag } from './messages.ts';
 
 export type LogPlace = Pick<Shuffle, 'id' | 'topic' | 'logStart' | 'key'>;
 
@@ -18,7 +18,8 @@ interface Entry {
 
 /** A digest would let a reader test guesses at a map's records. */
 function outline({ run, message }: Entry): Entry {
-  if (message.type === 'tag') return { run, message: { ...message, digest: NO_RECORDS, strayKey: undefined } };
+  if (message.type === 'tag')
+    return { run, message: { ...message, digest: NO_RECORDS, strayKey: undefined, split: undefined } };
   return { run, message: message.type === 'reduced' ? { ...message, heaviest: [] } : message };
 }
 
@@ -42,6 +43,8 @@ export class CommitLog {
   state = new CommitState();
   /** How many records were somebody else's, damaged, or of a later format. */
   skipped = 0;
+  /** Where each tag that was read is in the log. */
+  readonly offsets = new WeakMap<Tag, number>();
   readonly #kafka: Partitions;
   readonly #place: LogPlace;
   readonly #partition: LogPartition;
@@ -60,6 +63,13 @@ export class CommitLog {
   publish(message: ShuffleMessage): Promise<number> {
     const { id: run, key } = this.#place;
     return this.#kafka.append(this.#partition, encodeRecord({ run, message }, key, outline));
+  }
+
+  /** For a reader that was told where one is. */
+  async tagAt(offset: number): Promise<Tag | undefined> {
+    const value = await storedValue(this.#kafka, this.#partition, offset, this.#clock);
+    const entry = decode({ offset, value }, this.#place.key);
+    return entry?.run === this.#place.id && entry.message.type === 'tag' ? entry.message : undefined;
   }
 
   /** The next messages that count, waiting up to `waitMs` for some. */
@@ -101,8 +111,9 @@ export class CommitLog {
       const regular = records.every(({ offset }, i) => entries[i] && offset === this.#offset + i);
       const count = regular ? records.length : await this.#confirmed(records);
       if (count > 0) this.#offset = records[count - 1].offset + 1;
-      return entries.slice(0, count).flatMap((entry) => {
+      return entries.slice(0, count).flatMap((entry, i) => {
         if (!entry) this.skipped++;
+        if (entry?.message.type === 'tag') this.offsets.set(entry.message, records[i].offset);
         return entry?.run === this.#place.id && this.state.apply(entry.message) ? [entry.message] : [];
       });
     } catch (error) {

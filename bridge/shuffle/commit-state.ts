@@ -1,5 +1,5 @@
 import { parseAttempt } from '../hadoop/ids.ts';
-import type { Revocation, Shuffle, ShuffleMessage, Submitted, Tag, Tombstone } from './messages.ts';
+import type { Kept, Revocation, Shuffle, ShuffleMessage, Submitted, Tag, Tombstone } from './messages.ts';
 
 /**
  * What a commit log says so far. It depends on the order of the messages alone, so all who have read equally far
@@ -10,6 +10,7 @@ export class CommitState {
   submitted: Omit<Submitted, 'type'> | undefined;
   /** The reducer of each bucket, once a balanced job has settled that. */
   assignment: number[] | undefined;
+  kept: Kept | undefined;
   /** What counts, for each map that is settled. */
   readonly winners = new Map<number, Tag | Tombstone>();
   readonly #epochs = new Map<number, number>();
@@ -49,6 +50,10 @@ export class CommitState {
       case 'assigned':
         if (this.assignment) return false;
         this.assignment = message.reducers;
+        return true;
+      case 'kept':
+        if (this.kept && this.kept.until <= message.until) return false;
+        this.kept = message;
         return true;
       default:
         return true;

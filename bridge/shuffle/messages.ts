@@ -25,8 +25,17 @@ export interface Shuffle {
   reducers: number;
   /** What the partitioner divides keys into: one per reducer, or more when the job is balanced. */
   buckets: number;
+  /** Absent if it goes as soon as its job has ended. */
+  keep?: KeepPolicy;
   /** Of an encrypted shuffle, in the job's own client and agents. It is never stored or sent with the rest. */
   key?: SecretKey;
+}
+
+/** For how long a job's map output outlives the job, and how much its user may have kept. */
+export interface KeepPolicy {
+  failedMs: number;
+  succeededMs: number;
+  budgetBytes: number;
 }
 
 /** Where a segment's frames are. Only acknowledged offsets are listed, so a frame stored twice is read once. */
@@ -80,6 +89,10 @@ export interface Tag extends AttemptReport {
   indexes: number[];
   /** A key that the combiner wrote without having been given it. */
   strayKey?: string;
+  /** What the map read, as `splitId` gives it. Absent if a rerun cannot use this output. */
+  split?: string;
+  /** The attempt of an earlier job whose output this is. */
+  keptFrom?: string;
 }
 
 /** Stands in for the tag of a map that Hadoop gave up on, in a job that tolerates that. */
@@ -125,8 +138,15 @@ export interface Submitted {
   maps: number;
 }
 
+/** The job has ended, and its map output stays. The earliest `until` in the log holds. */
+export interface Kept {
+  type: 'kept';
+  until: number;
+  bytes: number;
+}
+
 export type ShuffleMessage =
-  { type: 'opened'; run: Shuffle } | Submitted | Tag | Tombstone | Revocation | Assigned | Receipt | Reduced;
+  { type: 'opened'; run: Shuffle } | Submitted | Kept | Tag | Tombstone | Revocation | Assigned | Receipt | Reduced;
 
 export const SHUFFLE_ID = /^[0-9a-f]{16}$/;
 

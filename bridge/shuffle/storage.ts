@@ -92,7 +92,9 @@ export class ShuffleStorage {
   }
 
   /** Works out a shuffle's places, and creates nothing yet. */
-  async describe(shuffle: Pick<Shuffle, 'id' | 'user' | 'mode' | 'reducers' | 'buckets' | 'key'>): Promise<Shuffle> {
+  async describe(
+    shuffle: Pick<Shuffle, 'id' | 'user' | 'mode' | 'reducers' | 'buckets' | 'key' | 'keep'>,
+  ): Promise<Shuffle> {
     const lanes = Math.min(shuffle.reducers, MAX_LANES);
     const own = {
       ...shuffle,

@@ -1,11 +1,11 @@
 import { closeSync, existsSync, openSync, readSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import type { Diagnosis } from './events.ts';
-import { type JobSpec, wordsOf } from './job-spec.ts';
+import { cachedFilesOf, type JobSpec, shellOperatorIn, wordsOf } from './job-spec.ts';
 
 /** What is known of one failed attempt. */
 export interface Evidence {
-  spec: Pick<JobSpec, 'files' | 'cwd'>;
+  spec: Pick<JobSpec, 'files' | 'cwd'> & Partial<Pick<JobSpec, 'conf'>>;
   role: 'Mapper' | 'Combiner' | 'Reducer';
   command?: string;
   input?: string;
@@ -28,7 +28,7 @@ interface Case extends Evidence {
 const ENOENT = 2;
 const EACCES = 13;
 const KILLED = 137;
-const SHELL_OPERATOR = /^(\|{1,2}|&&|;|<|\d?>{1,2}.*)$/;
+const MISSING = /No such file|can(no|')t open|not found|Cannot find module/i;
 
 function headOf(path: string): string {
   try {
@@ -154,13 +154,63 @@ function missingInterpreter(c: Case): Cause | undefined {
   };
 }
 
+/** An archive is unpacked under one name, with all of its own folders. */
+function notInArchive(c: Case): Cause | undefined {
+  const absent = c.startError === ENOENT ? c.words.slice(0, 1) : c.words.filter((word) => isSaidMissing(c, word));
+  for (const { uri, name, isArchive } of c.spec.conf ? cachedFilesOf({ conf: c.spec.conf }) : []) {
+    const word = isArchive && absent.find((each) => each.replace(/^\.\//, '').startsWith(`${name}/`));
+    if (!word) continue;
+    return {
+      cause: `${c.who} could not find "${word}": the archive ${basename(uri)} does not have it at that path, or it is a link to something that the worker lacks.`,
+      nextStep: `List the archive. If all of it is in one top folder, put that folder's name after ${name}/.`,
+    };
+  }
+  return undefined;
+}
+
+function isSaidMissing({ stderr }: Case, word: string): boolean {
+  return stderr.split('\n').some((line) => line.includes(word) && MISSING.test(line));
+}
+
+/** A file that the program opens by itself, such as a lookup table. */
+function dataNotShipped({ spec, stderr, who, words }: Case): Cause | undefined {
+  const line = stderr.split('\n').findLast((each) => /No such file or directory/i.test(each)) ?? '';
+  const named =
+    /directory(?:: |, open | @ \w+ - )['"]?([^'"\s]+)/.exec(line) ??
+    /([^\s'"‘:]+)['"’]?(?:: | \()No such file/.exec(line);
+  const name = named?.[1].replace(/^\.\//, '');
+  if (!name || name.startsWith('/') || spec.files.some((file) => file.name === name.split('/')[0])) return undefined;
+  // Other rules know more of a word in the command.
+  if (words.includes(name) && !stderr.includes('Traceback')) return undefined;
+  const inFolder = name.includes('/') && spec.files.some((file) => file.name === basename(name));
+  if (inFolder) {
+    return {
+      cause: `${who} could not open "${name}": a shipped file loses its folders.`,
+      nextStep: `Open it as "${basename(name)}".`,
+    };
+  }
+  return {
+    cause: `${who} could not open "${name}", which was not shipped with the job.`,
+    nextStep: `Add ${name.split('/')[0]} to -files.`,
+  };
+}
+
+function noPartitionFile({ details }: Case): Cause | undefined {
+  if (!/Can't read partitions file|Wrong number of partitions in keyset|Split points are out of order/.test(details))
+    return undefined;
+  return {
+    cause:
+      'TotalOrderPartitioner needs a partition file with one key fewer than there are reducers, in order, and could not read one.',
+    nextStep:
+      'Name a sequence file of such keys in total.order.partitioner.path, or on Hadoop 2 in mapreduce.totalorderpartitioner.path.',
+  };
+}
+
 function notShipped(c: Case): Cause | undefined {
-  const absent = (word: string): boolean =>
-    c.stderr
-      .split('\n')
-      .some((line) => line.includes(word) && /No such file|can(no|')t open|not found|Cannot find module/i.test(line));
   const word =
-    c.startError === ENOENT ? c.words[0] : c.words.slice(1).find((arg) => /^[\w./-]+\.\w+$/.test(arg) && absent(arg));
+    c.startError === ENOENT
+      ? c.words[0]
+      : c.words.slice(1).find((arg) => /^[\w./-]+\.\w+$/.test(arg) && isSaidMissing(c, arg));
   if (word === undefined) return undefined;
   const shipped = c.spec.files.find(({ name }) => name === basename(word));
   if (shipped && shipped.name !== word) {
@@ -193,16 +243,13 @@ function pythonTraceback({ stderr, who }: Case): Cause | undefined {
   if (!last || !exception) return undefined;
   return {
     cause: `${who} ended with a Python error at ${basename(last[1])}, line ${last[2]}: ${exception}`,
-    nextStep: 'Fix it, and try it on a few lines of the input before running the job again.',
+    nextStep: 'Mend the program, or the record that it failed on.',
   };
 }
 
 function shellWithoutShell({ command = '', who }: Case): Cause | undefined {
-  const operator = wordsOf(command.replace(/'[^']*'|"[^"]*"/g, ' ')).find(
-    (word) => SHELL_OPERATOR.test(word) || word.includes('|'),
-  );
-  if (operator === undefined || (!SHELL_OPERATOR.test(operator) && /^(e?grep|awk|sed|tr|cut)\b/.test(command)))
-    return undefined;
+  const operator = shellOperatorIn(command);
+  if (operator === undefined) return undefined;
   return {
     cause: `${who} was given "${operator}" as a plain argument, since Streaming runs commands with no shell.`,
     nextStep: "Wrap the command in sh -c '…', or put it in a script.",
@@ -234,7 +281,7 @@ function anythingElse({ exitStatus, details, who }: Case): Cause {
   if (exitStatus !== undefined) {
     return {
       cause: `${who} ended with exit status ${exitStatus}.`,
-      nextStep: 'Run the command on a few lines of the input to see why.',
+      nextStep: 'Mend the program, or the record that it failed on.',
     };
   }
   if (details.trim() === '') {
@@ -253,8 +300,8 @@ function anythingElse({ exitStatus, details, who }: Case): Cause {
 /** The more particular a rule, the earlier it comes. */
 const RULES = [
   ...[bridgeFailure, lostOutput, notSetUp, timeout, tooManyCounters, brokenArchive, outOfMemory, carriageReturns],
-  ...[missingInterpreter, notExecutable, pythonTraceback, shellWithoutShell, notShipped, grepFoundNothing],
-  ...[earlyExit, noMapper],
+  ...[missingInterpreter, notExecutable, notInArchive, dataNotShipped, pythonTraceback, shellWithoutShell, notShipped],
+  ...[grepFoundNothing, earlyExit, noMapper, noPartitionFile],
 ];
 
 export function probableCause(evidence: Evidence): Cause {

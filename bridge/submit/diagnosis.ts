@@ -2,6 +2,7 @@ import { KIB } from '../base/units.ts';
 import { NO_TICKET, RUN_KINIT } from '../hadoop/helper.ts';
 import { parseAttempt } from '../hadoop/ids.ts';
 import type { LogName, LogRange, Master } from '../hadoop/master.ts';
+import { splitterOf } from '../records/dialect.ts';
 import { type Evidence, probableCause } from './causes.ts';
 import type { Diagnosis } from './events.ts';
 import { commandOf, type JobSpec, type Stage } from './job-spec.ts';
@@ -10,9 +11,58 @@ import type { FailedAttempt } from './remote-job.ts';
 
 const STDERR_LINES = 20;
 const LAST_WORDS = /(?:Error|Exception) running child[\s:]*([\s\S]*)/;
-const ROLES: Record<Stage, Evidence['role']> = { map: 'Mapper', combine: 'Combiner', reduce: 'Reducer' };
+export const ROLES: Record<Stage, Evidence['role']> = { map: 'Mapper', combine: 'Combiner', reduce: 'Reducer' };
 /** Streaming prints its own Java stack traces into the task's stderr. */
 const STREAMING_TRACE = /^java\.\S+(: .*)?\n(\tat .*\n)*?\tat org\.apache\.hadoop\..*\n(\t.*\n|Caused by: .*\n)*/gm;
+
+/** What LastRecords.java adds to it. */
+const LAST_RECORDS = /mrbridge: (records in|last output)=.*\n?/g;
+const PROGRAM_FAILED = /subprocess failed with code|Broken pipe|failed to report status|taskTimedOut: true/;
+
+export function stageOf({ attempt = '', details = '' }: Pick<Diagnosis, 'attempt' | 'details'>): Stage {
+  if (/The combiner failed|CombinerRunner/.test(details)) return 'combine';
+  return (parseAttempt(attempt)?.isMap ?? true) ? 'map' : 'reduce';
+}
+
+export function endOf(stderr: string): string {
+  return stderr.trimEnd().split('\n').slice(-STDERR_LINES).join('\n');
+}
+
+export function keyOf({ conf }: Pick<JobSpec, 'conf'>, stage: Stage, line: string): string {
+  const bytes = Buffer.from(line);
+  return bytes.toString(
+    'utf8',
+    0,
+    splitterOf(conf, stage === 'map' ? 'map' : 'reduce').keyLength(bytes, 0, bytes.length),
+  );
+}
+
+/** How far the program had come: in the adapter's words, or else in Streaming's. */
+function lastRecords(spec: JobSpec, stage: Stage, stderr: string, hadoops: string): Partial<Diagnosis> {
+  const last = (pattern: RegExp, text: string): string[] | undefined => [...text.matchAll(pattern)].at(-1);
+  const own = last(/mrbridge: records in=(\d+) out=(-?\d+)(?: split=(.*))?/g, stderr);
+  // Streaming also logs its counts along the way, but never at the start of a line.
+  const [, given, written] = own ?? last(/^R\/W\/S=(\d+)\/(\d+)/gm, hadoops) ?? [];
+  const [, input, start, length] =
+    /^(.+):(\d+)\+(\d+)$/.exec(own?.[3] ?? /Processing split: (.*)/.exec(hadoops)?.[1] ?? '') ?? [];
+  const line = (last(/mrbridge: last output=(.*)/g, stderr) ?? last(/^last tool output: \|(.*)\|$/gm, hadoops))?.[1];
+  return {
+    input,
+    split: input ? { start: Number(start), length: Number(length) } : undefined,
+    recordsIn: given ? Number(given) : undefined,
+    recordsOut: Number(written) >= 0 ? Number(written) : undefined,
+    lastKey: line === undefined || written === '0' ? undefined : keyOf(spec, stage, line),
+  };
+}
+
+/** Adds the way to the record, where a program failed on input that can be had again. */
+export function withReplay(diagnosis: Diagnosis, keepsShuffle: boolean): Diagnosis {
+  const { attempt, command, split, details = '' } = diagnosis;
+  const hasInput = stageOf(diagnosis) === 'reduce' ? keepsShuffle : split !== undefined;
+  return command && hasInput && PROGRAM_FAILED.test(details)
+    ? { ...diagnosis, replay: `mrbridge job replay ${attempt}` }
+    : diagnosis;
+}
 
 /** Gathers what the worker knows of a failed attempt, and names the probable cause. */
 export async function diagnose(spec: JobSpec, failure: FailedAttempt, master: Master): Promise<Diagnosis> {
@@ -28,13 +78,13 @@ export async function diagnose(spec: JobSpec, failure: FailedAttempt, master: Ma
   ]);
   // A TaskTracker can lose a task's last words, but the task has also written them to its own log.
   const details = failure.details || (LAST_WORDS.exec(await log('syslog', { last: 32 * KIB }))?.[1] ?? '');
-  const stage = /The combiner failed|CombinerRunner/.test(details) ? 'combine' : isMap ? 'map' : 'reduce';
+  const stage = stageOf({ attempt, details });
   const command = commandOf(spec, stage);
-  const input = /Processing split: (.+):\d+\+\d+$/m.exec(syslog)?.[1];
-  const stderr = rawStderr.replace(STREAMING_TRACE, '').trimEnd().split('\n').slice(-STDERR_LINES).join('\n');
+  const records = lastRecords(spec, stage, rawStderr, `${syslog}\n${details}`);
+  const stderr = endOf(rawStderr.replace(STREAMING_TRACE, '').replace(LAST_RECORDS, ''));
   const host = URL.canParse(web) ? new URL(web).hostname : undefined;
-  const finding = probableCause({ spec, role: ROLES[stage], command, input, stderr, details });
-  return { ...finding, attempt, command, host, input, stderr: stderr || undefined, details };
+  const finding = probableCause({ spec, role: ROLES[stage], command, input: records.input, stderr, details });
+  return { ...finding, attempt, command, host, ...records, stderr: stderr || undefined, details };
 }
 
 /** For a job that Hadoop would not take. */
@@ -43,7 +93,10 @@ export function diagnoseRefusal(message: string, details: string | undefined): D
   const newClass = /org\.apache\.hadoop\.mapreduce\.lib\.[\w.]+\w/.exec(message)?.[0];
   const steps: [RegExp, string][] = [
     [NO_TICKET, `Your Kerberos ticket is missing or has expired. ${RUN_KINIT}`],
-    [/already exists/, 'Choose another -output, or remove that one with "mrbridge fs -rmr".'],
+    [
+      /already exists/,
+      'Choose another -output, or remove that one with "mrbridge fs -rmr". If a failed job left it, "mrbridge job rerun" takes it over.',
+    ],
     [
       /Input path does not exist|matches 0 files/i,
       'Check -input; it names a path in HDFS. Upload with "mrbridge fs -put".',
@@ -58,14 +111,21 @@ export function diagnoseRefusal(message: string, details: string | undefined): D
   return { cause, nextStep: nextStep ?? "Run it with -verbose to see Hadoop's full account.", details };
 }
 
-export function formatDiagnosis({ cause, nextStep, command, host, attempt, input, stderr }: Diagnosis): string {
-  const facts = Object.entries({ Command: command, Host: host, Attempt: attempt, Input: input }).filter(
-    ([, value]) => value,
-  );
+export function formatDiagnosis(diagnosis: Diagnosis): string {
+  const { cause, nextStep, command, host, attempt, input, split, recordsIn, recordsOut, lastKey, stderr, replay } =
+    diagnosis;
+  const counts = Object.entries({ in: recordsIn, out: recordsOut }).filter(([, count]) => count !== undefined);
+  const facts = Object.entries({
+    ...{ Command: command, Host: host, Attempt: attempt, Input: input },
+    Split: split && `bytes ${split.start} to ${split.start + split.length}`,
+    Records: counts.map(([way, count]) => `${count} ${way}`).join(', '),
+    'Last key written': lastKey === undefined ? undefined : JSON.stringify(lastKey),
+  }).filter(([, value]) => value);
   return [
     `Probable cause: ${cause}`,
     ...facts.map(([name, value]) => `  ${name}: ${value}`),
     ...(stderr ? ['  End of stderr:', ...stderr.split('\n').map((line) => `    ${line}`)] : []),
     `Next step: ${nextStep}`,
+    ...(replay ? [`To see the record that broke it: ${replay}`] : []),
   ].join('\n');
 }

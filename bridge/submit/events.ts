@@ -19,6 +19,15 @@ export interface Diagnosis {
   command?: string;
   host?: string;
   input?: string;
+  /** The bytes of `input` that the map read. */
+  split?: { start: number; length: number };
+  /** How many records the program had been given, some of which it may not have read yet, and how many it wrote. */
+  recordsIn?: number;
+  recordsOut?: number;
+  /** The last that it wrote. */
+  lastKey?: string;
+  /** The command that finds the record which broke it. */
+  replay?: string;
   /** The end of the program's stderr. */
   stderr?: string;
   /** Hadoop's own account, Java stack trace and all. */
@@ -30,6 +39,7 @@ export type JobEvent =
   | { type: 'printed'; stream: 'stdout' | 'stderr'; text: string }
   | { type: 'planned'; shuffle: ShuffleMode; reason?: string }
   | { type: 'warning'; message: string }
+  | { type: 'notice'; message: string }
   | { type: 'submitted'; job: string; url: string }
   | { type: 'waiting'; message: string }
   | ({ type: 'progress' } & Progress)
@@ -44,6 +54,8 @@ export interface JobResult {
   output?: string;
   counters: Counters;
   diagnosis?: Diagnosis;
+  /** Until when its map output is kept for `mrbridge job rerun`, in milliseconds since 1970. */
+  keptUntil?: number;
 }
 
 export interface JobOptions {

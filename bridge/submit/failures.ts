@@ -1,5 +1,5 @@
 import { mapLimited } from '../base/waiting.ts';
-import { diagnose } from './diagnosis.ts';
+import { diagnose, withReplay } from './diagnosis.ts';
 import type { Diagnosis } from './events.ts';
 import type { JobSpec } from './job-spec.ts';
 import type { RemoteJob } from './remote-job.ts';
@@ -14,13 +14,20 @@ export class Failures {
   readonly diagnoses = new Map<string, Diagnosis>();
   readonly #spec: JobSpec;
   readonly #job: RemoteJob;
+  readonly #keepsShuffle: boolean;
   readonly #onDiagnosis: (attempt: string, diagnosis: Diagnosis) => void;
   #turn: Promise<void> = Promise.resolve();
   #queued = false;
 
-  constructor(spec: JobSpec, job: RemoteJob, onDiagnosis: (attempt: string, diagnosis: Diagnosis) => void) {
+  constructor(
+    spec: JobSpec,
+    job: RemoteJob,
+    keepsShuffle: boolean,
+    onDiagnosis: (attempt: string, diagnosis: Diagnosis) => void,
+  ) {
     this.#spec = spec;
     this.#job = job;
+    this.#keepsShuffle = keepsShuffle;
     this.#onDiagnosis = onDiagnosis;
   }
 
@@ -36,7 +43,8 @@ export class Failures {
     const failures = (await this.#job.newFailures()).slice(-MAX_DIAGNOSES);
     const found = await mapLimited(failures, AT_ONCE, async (failure) => {
       const details = await this.#job.detailsOf(failure.attempt).catch(() => '');
-      return diagnose(this.#spec, { ...failure, details }, this.#job.master);
+      const diagnosis = await diagnose(this.#spec, { ...failure, details }, this.#job.master);
+      return withReplay(diagnosis, this.#keepsShuffle);
     });
     for (const [i, { attempt }] of failures.entries()) {
       this.diagnoses.set(attempt, found[i]);

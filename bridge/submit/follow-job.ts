@@ -1,5 +1,6 @@
 import { messageOf } from '../base/errors.ts';
-import { until } from '../base/waiting.ts';
+import { counted } from '../base/format.ts';
+import { until, withDeadline } from '../base/waiting.ts';
 import type { Settings } from '../config/schema.ts';
 import { listDirectory } from '../hadoop/hdfs/directories.ts';
 import type { JobFacts } from '../history/job-record.ts';
@@ -11,11 +12,13 @@ import { formatDiagnosis } from './diagnosis.ts';
 import type { Diagnosis, JobEvent, JobResult } from './events.ts';
 import { Failures } from './failures.ts';
 import { type Fallback, fallbackAtEnd, fallbackAtOnce } from './fallback.ts';
+import type { JobNotes } from './job-notes.ts';
 import type { JobSpec } from './job-spec.ts';
 import { Monitor } from './monitor.ts';
 import { MAX_MAPS } from './plan.ts';
 import type { JobStatus, RemoteJob } from './remote-job.ts';
 import { ShuffleWatch } from './shuffle-watch.ts';
+import { noMapOutput } from './warnings.ts';
 
 /** A job that the master has accepted. */
 export interface Submission {
@@ -26,11 +29,13 @@ export interface Submission {
   job: RemoteJob;
   facts: JobFacts;
   shuffle: Shuffle | undefined;
+  notes: JobNotes;
   signal: AbortSignal | undefined;
   emit(event: JobEvent): void;
 }
 
 const CLEAN_UP_MS = 20_000;
+const LAST_LOOK_MS = 10_000;
 const KAFKA_AWAY = /mrbridge \[UNREACHABLE\] Kafka at/;
 
 /** A TaskTracker can lose an attempt's account, so the latest that has one speaks for them all. */
@@ -61,16 +66,17 @@ async function leftoverParts({ spec, storage, facts }: Submission): Promise<stri
   const count = entries.filter(({ name }) => !name.startsWith('_')).length;
   if (count === 0) return [];
   return [
-    `The failed job left ${count} finished part${count > 1 ? 's' : ''} in ${spec.output}. They are not a result: there is no _SUCCESS. Remove the folder before running it again.`,
+    `The failed job left ${count} finished part${count > 1 ? 's' : ''} in ${spec.output}. They are not a result: there is no _SUCCESS. "mrbridge job rerun" replaces them.`,
   ];
 }
 
-/** Has the daemon clean up, or else does so itself. */
+/** Has the daemon clean up, or else does so itself. A shuffle that is to be kept ends up in `cleaner.kept`. */
 async function cleanUp(
   submission: Submission,
   daemon: DaemonClient,
   watch: ShuffleWatch | undefined,
-  diagnosis?: Diagnosis,
+  diagnosis: Diagnosis | undefined,
+  mayKeep: boolean,
 ): Promise<void> {
   const { cleaner, facts, shuffle, emit } = submission;
   try {
@@ -79,9 +85,12 @@ async function cleanUp(
     if (await daemon.end(diagnosis && formatDiagnosis(diagnosis), outage ? 1000 : CLEAN_UP_MS)) return;
     if (outage) throw outage;
     if (!shuffle) return;
+    const settled = async (): Promise<boolean> =>
+      mayKeep
+        ? (await cleaner.cleanOwn(shuffle, facts.job)) || cleaner.kept.has(shuffle.id)
+        : cleaner.forgetOwn(shuffle, facts.job);
     // A ResourceManager hears of a job's end a moment after its client.
-    if (!(await until(CLEAN_UP_MS, () => cleaner.cleanOwn(shuffle, facts.job), 250)))
-      throw new Error('The master has not called the job ended.');
+    if (!(await until(CLEAN_UP_MS, settled, 250))) throw new Error('The master has not called the job ended.');
   } catch (error) {
     const stays = isRefusal(error) ? 'could not all be removed' : 'stays until the next sweep';
     emit({ type: 'warning', message: `The job's shuffle data ${stays}. ${messageOf(error)}` });
@@ -105,12 +114,12 @@ function verdictOn({ maps }: JobFacts, watch: ShuffleWatch, diagnoses: Diagnosis
 
 /** Sees a job to its end, explains it, and makes sure that somebody cleans up. */
 export async function followJob(submission: Submission): Promise<JobResult | Fallback> {
-  const { spec, settings, job, facts, shuffle, signal, emit } = submission;
+  const { spec, settings, cleaner, job, facts, shuffle, notes, signal, emit } = submission;
   const warn = (message: string): void => emit({ type: 'warning', message });
   const wake = (): void => monitor.changed.notify();
   const daemon = new DaemonClient(settings, facts, shuffle);
   const watch = shuffle && new ShuffleWatch(settings, shuffle, facts.maps);
-  const failures = new Failures(spec, job, (attempt, { cause }) => {
+  const failures = new Failures(spec, job, shuffle?.keep !== undefined, (attempt, { cause }) => {
     emit({ type: 'attempt-failed', attempt, cause });
     wake();
   });
@@ -147,19 +156,31 @@ export async function followJob(submission: Submission): Promise<JobResult | Fal
     (fallbackAtOnce(status.reason) ?? fallbackAtEnd(diagnosis?.details));
   const discarded =
     fallback &&
-    (await job.discardOutput().then(
-      () => true,
-      () => false,
-    ));
-  const [counters, leftovers] = await Promise.all([
+    (!notes.saved.madeOutput ||
+      (await job.discardOutput().then(
+        () => true,
+        () => false,
+      )));
+  const [counters, leftovers, output] = await Promise.all([
     job.counters().catch(() => ({})),
     succeeded || discarded ? [] : leftoverParts(submission),
-    cleanUp(submission, daemon, watch, diagnosis),
+    succeeded
+      ? undefined
+      : withDeadline(LAST_LOOK_MS, undefined, (late) => job.outputFiles(late)).catch(() => undefined),
+    cleanUp(submission, daemon, watch, diagnosis, !discarded),
   ]);
+  notes.end({ state, output, failures: [...failures.diagnoses.values()] }, cleaner);
+  // What this leaves, the next job or a sweep removes.
+  if (!watch?.outage) await withDeadline(LAST_LOOK_MS, undefined, () => notes.freeDue(cleaner)).catch(() => {});
   if (discarded) {
     warn(`The bridge could not finish ${job.id}, so the job starts again on Hadoop's own shuffle.`);
     return fallback;
   }
-  for (const message of [...(watch?.warnings() ?? []), ...leftovers]) warn(message);
-  return { ...result, exitCode: succeeded ? 0 : 1, state, counters, diagnosis };
+  const keptUntil = shuffle && cleaner.kept.get(shuffle.id)?.until;
+  if (watch?.reusedMaps)
+    emit({ type: 'notice', message: `${watch.reusedMaps} of ${counted(facts.maps, 'map')} ran no mapper.` });
+  if (notes.fault && !succeeded) warn(`The job could not be saved for "job rerun" and "job replay". ${notes.fault}`);
+  for (const message of [...(watch?.warnings() ?? []), ...leftovers, ...(succeeded ? noMapOutput(counters) : [])])
+    warn(message);
+  return { ...result, exitCode: succeeded ? 0 : 1, state, counters, diagnosis, ...(keptUntil && { keptUntil }) };
 }

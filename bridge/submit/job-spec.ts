@@ -1,8 +1,10 @@
 import { basename, resolve } from 'node:path';
+import { unescape as unescapeUri } from 'node:querystring';
 import { fileURLToPath } from 'node:url';
 import type { ClientMessage } from '../hadoop/client-protocol.ts';
 import { JobConf } from '../hadoop/job-conf.ts';
 import type { Release } from '../hadoop/versions.ts';
+import { shippedName } from './arguments.ts';
 
 export interface ShippedFile {
   /** On the client. */
@@ -11,6 +13,14 @@ export interface ShippedFile {
   name: string;
   /** Whether it was given with -file, and so rides in the job's jar. */
   inJar: boolean;
+}
+
+/** Whatever else the distributed cache brings: an archive, a jar, or a file that is not the client's. */
+export interface CachedFile {
+  uri: string;
+  /** In the task's working directory. */
+  name: string;
+  isArchive: boolean;
 }
 
 /** A job as Hadoop has parsed it, before it is submitted. */
@@ -34,6 +44,20 @@ function cachedFile(uri: string): ShippedFile[] {
   const url = new URL(uri);
   const path = fileURLToPath(url);
   return [{ path, name: decodeURIComponent(url.hash.slice(1)) || basename(path), inJar: false }];
+}
+
+export function cachedFilesOf({ conf }: Pick<JobSpec, 'conf'>): CachedFile[] {
+  const listed = (isArchive: boolean, ...properties: string[]): CachedFile[] =>
+    [...new Set(properties.flatMap((name) => conf.get(name)?.split(',') ?? []))].map((uri) => ({
+      uri: uri.replace(/#.*/s, ''),
+      name: unescapeUri(shippedName(uri)),
+      isArchive,
+    }));
+  return [
+    ...listed(false, 'tmpfiles').filter(({ uri }) => !uri.startsWith('file:')),
+    ...listed(false, 'tmpjars', 'mapred.cache.files', 'mapreduce.job.cache.files'),
+    ...listed(true, 'tmparchives', 'mapred.cache.archives', 'mapreduce.job.cache.archives'),
+  ];
 }
 
 export function jobSpecOf(parsed: ClientMessage<'parsed'>, args: string[], cwd: string, profile: Release): JobSpec {
@@ -67,4 +91,17 @@ export function wordsOf(command: string): string[] {
   return [...command.matchAll(/'([^']*)'?|"([^"]*)"?|([^ '"]+)/g)]
     .map((match) => match[1] ?? match[2] ?? match[3])
     .filter(Boolean);
+}
+
+const SHELL_OPERATOR = /^(\|{1,2}|&&|;|<|\d?>{1,2}.*)$/;
+
+/** The first word of a command that only a shell would understand. */
+export function shellOperatorIn(command: string): string | undefined {
+  const words = wordsOf(command.replace(/'[^']*'|"[^"]*"/g, ' _ '));
+  const takesPatterns = /^(e?grep|awk|sed|tr|cut)\b/.test(command);
+  return words.find((word, i) => {
+    // As in "cut -d |" and "tr | ,".
+    if (/^(-[dtF]|tr)$/.test(words[i - 1] ?? '') || (words[0] === 'tr' && i === words.length - 1)) return false;
+    return SHELL_OPERATOR.test(word) || (word.includes('|') && !takesPatterns && !word.startsWith('-'));
+  });
 }

@@ -1,6 +1,7 @@
 import { messageOf } from '../base/errors.ts';
 import { Notifier, retry, withDeadline } from '../base/waiting.ts';
 import type { Settings } from '../config/schema.ts';
+import { shownProgress } from '../history/progress.ts';
 import type { DaemonClient } from './daemon-client.ts';
 import type { JobEvent } from './events.ts';
 import type { Failures } from './failures.ts';
@@ -26,8 +27,6 @@ const BEYOND_WAITING = /client has ended|been removed/;
 const FAILURE_POLL_MS = 3000;
 const FIRST_WAIT_NOTICE_MS = 4000;
 const LAST_DIAGNOSES_MS = 120_000;
-/** Hadoop gives the shuffle the first two thirds of a reducer's progress. */
-const REDUCING_FROM = 2 / 3;
 
 /** Undefined if the job is not waiting: the stage that is due has a task running. */
 function describeWait(queue: QueueState, stage: 'map' | 'reduce'): string | undefined {
@@ -114,9 +113,9 @@ export class Monitor {
     const succeeded = this.#status.end === 'succeeded';
     // Hadoop counts every task of a failed job as complete.
     if (this.#status.end && !succeeded) return;
-    const reduce = Math.max(0, hadoopReduce - REDUCING_FROM) / (1 - REDUCING_FROM);
-    const shuffle = this.#parts.watch?.progress ?? Math.min(1, hadoopReduce / REDUCING_FROM);
-    const progress = succeeded ? { map: 1, shuffle: 1, reduce: 1 } : { map, shuffle, reduce };
+    const progress = succeeded
+      ? { map: 1, shuffle: 1, reduce: 1 }
+      : shownProgress(map, hadoopReduce, this.#parts.watch?.progress);
     const shown = Object.values(progress)
       .map((fraction) => Math.round(fraction * 100))
       .join();

@@ -30,11 +30,11 @@ export async function openShuffle(
   user: string,
 ): Promise<Opened | Fallback | undefined> {
   const { storage, cleaner } = services;
-  const { shuffle: mode, reducers, buckets } = plan;
+  const { shuffle: mode, reducers, buckets, keep } = plan;
   if (mode === 'stock' || mode === 'none') return undefined;
   const id = randomBytes(8).toString('hex');
   const key = plan.encrypted ? new SecretKey() : undefined;
-  const shuffle = await storage.describe({ id, user, mode, reducers, buckets, key });
+  const shuffle = await storage.describe({ id, user, mode, reducers, buckets, key, keep });
   if (shuffle.ownsTopic) await assertRoom(services);
   const opened = (made: Shuffle): Opened => ({
     shuffle: made,

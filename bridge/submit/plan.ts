@@ -1,8 +1,10 @@
 import { BridgeError, messageOf } from '../base/errors.ts';
+import { MIB } from '../base/units.ts';
 import type { Settings } from '../config/schema.ts';
 import { JobConf } from '../hadoop/job-conf.ts';
 import { needsKerberos } from '../hadoop/master.ts';
 import { comparatorSpecs, KEY_FIELD_COMPARATOR, KEY_FIELD_PARTITIONER, partitionerSpecs } from '../records/dialect.ts';
+import type { KeepPolicy } from '../shuffle/messages.ts';
 import type { ShuffleMode } from './events.ts';
 import type { JobSpec } from './job-spec.ts';
 
@@ -20,6 +22,7 @@ export interface Plan {
   reducers: number;
   buckets: number;
   encrypted: boolean;
+  keep?: KeepPolicy;
   /** The properties that it rests on, which must mean the same to every task. */
   consulted: string[];
 }
@@ -58,11 +61,25 @@ export function runsInClient({ conf, profile }: JobSpec): boolean {
   return (conf.get(profile.family.localModeProperty) ?? 'local') === 'local';
 }
 
-function fallbackReason(conf: JobConf): string | undefined {
-  for (const [role, property, ...known] of KNOWN_CLASSES) {
+function unknownClass(conf: JobConf, roles = KNOWN_CLASSES): string | undefined {
+  for (const [role, property, ...known] of roles) {
     const name = conf.get(property);
     if (name && !known.some((pattern) => pattern.test(name))) return `the ${role} is the Java class ${name}`;
   }
+  return undefined;
+}
+
+/** Why only Hadoop could partition and sort this job's records, if that is so. */
+export function unknownOrder(conf: JobConf): string | undefined {
+  return unknownClass(
+    conf,
+    KNOWN_CLASSES.filter(([role]) => /partitioner|comparator/.test(role)),
+  );
+}
+
+function fallbackReason(conf: JobConf): string | undefined {
+  const unknown = unknownClass(conf);
+  if (unknown) return unknown;
   if (
     ['mapred.skip.map.max.skip.records', 'mapred.skip.reduce.max.skip.groups'].some(
       (name) => Number(conf.get(name)) > 0,
@@ -80,6 +97,13 @@ function fallbackReason(conf: JobConf): string | undefined {
     return messageOf(error);
   }
   return undefined;
+}
+
+function keepPolicy(settings: Settings): KeepPolicy | undefined {
+  const failedMs = settings['keep.failed.minutes'] * 60_000;
+  const succeededMs = settings['keep.succeeded.minutes'] * 60_000;
+  const budgetBytes = settings['keep.budget.mb'] * MIB;
+  return failedMs + succeededMs > 0 && budgetBytes > 0 ? { failedMs, succeededMs, budgetBytes } : undefined;
 }
 
 /** `stockBecause` is why the bridge has proved unable to run this job. */
@@ -108,5 +132,12 @@ export function planShuffle(spec: JobSpec, settings: Settings, stockBecause?: st
   const balanced = settings.balance && reducers > 1;
   const buckets = balanced ? Math.max(reducers, Math.min(reducers * BUCKETS_PER_REDUCER, MAX_BUCKETS)) : reducers;
   const encrypted = settings.encrypt || SECRECY.some(([name, value]) => conf.get(name)?.trim().toLowerCase() === value);
-  return { shuffle: settings.shuffle, reducers, buckets, encrypted, consulted: [...conf.consulted] };
+  return {
+    shuffle: settings.shuffle,
+    reducers,
+    buckets,
+    encrypted,
+    keep: keepPolicy(settings),
+    consulted: [...conf.consulted],
+  };
 }

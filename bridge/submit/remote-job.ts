@@ -53,7 +53,7 @@ export class RemoteJob {
   }
 
   async detailsOf(attempt: string): Promise<string> {
-    return (await this.#submitter.ask('diagnostics', { attempt })).text;
+    return (await this.#submitter.ask('diagnostics', { about: attempt })).text;
   }
 
   async counters(): Promise<Counters> {
@@ -70,7 +70,12 @@ export class RemoteJob {
     return this.#submitter.ask('queue');
   }
 
-  /** Removes the output folder of a job that has ended, if the job itself made it. */
+  /** What is in its output folder now. */
+  async outputFiles(signal?: AbortSignal): Promise<Record<string, string>> {
+    return (await this.#submitter.ask('files', { about: 'output' }, signal)).stamp;
+  }
+
+  /** Only for a job that has ended, and made its output folder itself. */
   async discardOutput(): Promise<void> {
     await this.#submitter.ask('discard');
   }

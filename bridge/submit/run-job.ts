@@ -3,17 +3,26 @@ import { hadoopClient, hadoopUser } from '../config/hadoop.ts';
 import { loadClusterSettings } from '../config/settings.ts';
 import { assertClusterAnswers } from '../hadoop/reachability.ts';
 import { familyOf } from '../hadoop/versions.ts';
+import { misplacedOption, parseArguments } from './arguments.ts';
 import type { JobOptions, JobResult } from './events.ts';
 import type { Fallback } from './fallback.ts';
+import type { Rerun } from './rerun.ts';
 import { Submitter } from './submitter.ts';
 
 /**
  * Runs one Hadoop Streaming job, given Streaming's own arguments. It resolves however the job ends, and rejects with
  * a BridgeError only when mrbridge itself cannot get as far as submitting it.
  */
-export async function runStreamingJob(args: string[], options: JobOptions = {}): Promise<JobResult> {
+export function runStreamingJob(args: string[], options: JobOptions = {}): Promise<JobResult> {
+  return runJob(args, options);
+}
+
+export async function runJob(args: string[], options: JobOptions, rerun?: Rerun): Promise<JobResult> {
+  const startedAt = Date.now();
   const { home = defaultHome(), cwd = process.cwd(), signal, onEvent: emit = () => {} } = options;
   const settings = loadClusterSettings(home);
+  const diagnosis = misplacedOption(parseArguments(args));
+  if (diagnosis) return { exitCode: 1, state: 'refused', counters: {}, diagnosis };
   const client = await hadoopClient(settings, (line) => emit({ type: 'printed', stream: 'stderr', text: `${line}\n` }));
   // Hadoop's client would retry for ten seconds first, and then print a stack trace.
   if (args.includes('-input') && !args.includes('-fs')) await assertClusterAnswers(settings['hdfs.url']);
@@ -22,7 +31,18 @@ export async function runStreamingJob(args: string[], options: JobOptions = {}):
     try {
       // The Kafka and HDFS clients load, and the user logs in, while the JVM starts.
       const [{ submitJob }, user] = await Promise.all([import('./submit-job.ts'), hadoopUser(settings)]);
-      const outcome = await submitJob(submitter, { args, cwd, user, settings, fallback, emit, signal });
+      const outcome = await submitJob(submitter, {
+        args,
+        cwd,
+        home,
+        user,
+        settings,
+        startedAt,
+        rerun,
+        fallback,
+        emit,
+        signal,
+      });
       // Only a job with a shuffle of the bridge's falls back, so there is one more round at most.
       if (!('stockBecause' in outcome)) return outcome;
       fallback = outcome;

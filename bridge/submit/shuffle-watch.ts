@@ -3,6 +3,7 @@ import { backOff, pause } from '../base/waiting.ts';
 import { jobKafkaOptions } from '../config/connections.ts';
 import type { Settings } from '../config/schema.ts';
 import type { ReducerRecord } from '../history/job-record.ts';
+import { shuffleProgress } from '../history/progress.ts';
 import { describeSkew } from '../history/skew.ts';
 import { KafkaClient } from '../kafka/client.ts';
 import { CommitLog } from '../shuffle/commit-log.ts';
@@ -30,10 +31,18 @@ export class ShuffleWatch {
     this.#maps = maps;
   }
 
-  /** Half for the maps' tags, half for the reducers' receipts. */
   get progress(): number {
-    const tagged = this.#maps > 0 ? this.#log.state.winners.size / this.#maps : 1;
-    return (tagged + Object.keys(this.#receipts).length / this.#shuffle.reducers) / 2;
+    return shuffleProgress(
+      this.#log.state.winners.size,
+      this.#maps,
+      Object.keys(this.#receipts).length,
+      this.#shuffle.reducers,
+    );
+  }
+
+  /** How many maps of a rerun have taken the earlier job's output. */
+  get reusedMaps(): number {
+    return this.#log.state.tags().filter(({ keptFrom }) => keptFrom).length;
   }
 
   /** Goes on until it is closed. A fault is for the tasks to report, if it matters to them. */

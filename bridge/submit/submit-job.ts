@@ -9,15 +9,20 @@ import { MASTER_ANSWER_MS, type Master } from '../hadoop/master.ts';
 import { familyOf } from '../hadoop/versions.ts';
 import { Cleaner } from '../shuffle/cleaner.ts';
 import { ShuffleStorage } from '../shuffle/storage.ts';
+import { shortClassName } from './class-names.ts';
 import { diagnoseRefusal } from './diagnosis.ts';
 import type { JobEvent, JobResult } from './events.ts';
 import { type Fallback, fallbackAtOnce } from './fallback.ts';
 import { followJob } from './follow-job.ts';
+import { JobNotes } from './job-notes.ts';
 import { type JobSpec, jobSpecOf } from './job-spec.ts';
 import { newerArgument } from './newer-names.ts';
 import { openShuffle } from './open-shuffle.ts';
 import { planShuffle, runsInClient } from './plan.ts';
 import { RemoteJob } from './remote-job.ts';
+import { planReuse, type Rerun, takeOverOutput } from './rerun.ts';
+import { SavedJobs } from './saved-job.ts';
+import { takeStamps } from './stamps.ts';
 import type { Submitter } from './submitter.ts';
 import { instructionsFor, stockInstructions } from './swaps.ts';
 import { warningsFor } from './warnings.ts';
@@ -27,6 +32,9 @@ export interface JobRequest {
   fallback: Fallback | undefined;
   args: string[];
   cwd: string;
+  home: string;
+  startedAt: number;
+  rerun: Rerun | undefined;
   user: string;
   settings: Settings;
   signal: AbortSignal | undefined;
@@ -62,10 +70,11 @@ async function whileMasterAnswers<T>(work: Promise<T>, master: Master, { setting
 }
 
 async function submit(submitter: Submitter, spec: JobSpec, request: JobRequest): Promise<JobResult | Fallback> {
-  const { settings, user, fallback, emit, signal } = request;
+  const { settings, user, rerun, fallback, emit, signal } = request;
+  const warn = (message: string): void => emit({ type: 'warning', message });
   const plan = planShuffle(spec, settings, fallback?.stockBecause);
   emit({ type: 'planned', shuffle: plan.shuffle, reason: plan.reason });
-  if (!fallback) for (const message of warningsFor(spec)) emit({ type: 'warning', message });
+  if (!fallback) for (const message of warningsFor(spec)) warn(message);
   if (runsInClient(spec) || spec.lack) {
     submitter.instruct({ ...stockInstructions(spec), handOver: true });
     await submitter.receive();
@@ -77,9 +86,25 @@ async function submit(submitter: Submitter, spec: JobSpec, request: JobRequest):
   const master = connectMaster(settings);
   const cleaner = new Cleaner(storage, master);
   try {
-    const opened = await openShuffle({ storage, master, cleaner }, plan, user);
+    const savedJobs = new SavedJobs(request.home);
+    // Whatever keeps the files from being looked at, Hadoop will say it better when it submits the job.
+    const [opened, stamps] = await Promise.all([
+      openShuffle({ storage, master, cleaner }, plan, user),
+      plan.keep || rerun ? takeStamps(submitter, spec, request.startedAt, signal).catch(() => undefined) : undefined,
+    ]);
     if (opened && 'stockBecause' in opened) return opened;
     const shuffle = opened?.shuffle;
+    if (rerun && !signal?.aborted) {
+      try {
+        const say = (message: string): void => emit({ type: 'notice', message });
+        if (opened)
+          opened.reuse = await planReuse(rerun, { spec, shuffle: opened.shuffle, stamps }, storage.kafka, say);
+        await takeOverOutput(rerun, spec, { submitter, master, savedJobs }, warn);
+      } catch (error) {
+        if (shuffle) await cleaner.withdraw(shuffle).catch(() => {});
+        throw error;
+      }
+    }
     let answer: Form | undefined;
     if (!signal?.aborted) {
       submitter.instruct(
@@ -93,7 +118,21 @@ async function submit(submitter: Submitter, spec: JobSpec, request: JobRequest):
       const result = await refusal(submitter, answer);
       return (shuffle && fallbackAtOnce(result.diagnosis?.details)) ?? result;
     }
-    const { job: id, name, maps, url = '' } = answer.as(CLIENT.submitted);
+    const { job: id, name, maps, madeOutput, url = '' } = answer.as(CLIENT.submitted);
+    const conf = Object.fromEntries(spec.conf.properties);
+    const saved = {
+      job: id,
+      args: spec.args,
+      cwd: spec.cwd,
+      user,
+      maps,
+      files: spec.files,
+      conf,
+      madeOutput,
+      shuffle,
+      stamps,
+    };
+    const notes = new JobNotes(savedJobs, saved, settings, rerun?.earlier.job);
     emit({ type: 'submitted', job: id, url });
     // Hadoop 3's -background. The daemon's sweep finds the shuffle by its tags.
     if (spec.args.includes('-background'))
@@ -101,7 +140,7 @@ async function submit(submitter: Submitter, spec: JobSpec, request: JobRequest):
     const reducers = fallback?.reducers ?? Math.max(0, plan.reducers);
     const facts = { job: id, name, user, maps, reducers, shuffle: plan.shuffle };
     const job = new RemoteJob(submitter, id, master, spec.profile.family);
-    return await followJob({ spec, settings, storage, cleaner, job, facts, shuffle, signal, emit });
+    return await followJob({ spec, settings, storage, cleaner, job, facts, shuffle, notes, signal, emit });
   } finally {
     storage.close();
   }
@@ -114,7 +153,7 @@ export async function submitJob(submitter: Submitter, request: JobRequest): Prom
   const form = await submitter.receive();
   if (form?.type !== 'parsed') {
     const result = await refusal(submitter, form);
-    const diagnosis = newerArgument(args, profile);
+    const diagnosis = newerArgument(args, profile) ?? shortClassName(args);
     return diagnosis ? { ...result, diagnosis } : result;
   }
   const spec = jobSpecOf(form.as(CLIENT.parsed), args, cwd, profile);

@@ -12,6 +12,10 @@ import type { JobEvent } from './events.ts';
 
 type Question = ClientMessage<'question'>;
 
+/** These take as long as the files are many or large. */
+const BULK: Question['ask'][] = ['files', 'split', 'fetch'];
+const BULK_MS = 1_800_000;
+
 /** The JVM that parses a job's arguments, submits it and answers questions about it: BridgeSubmitter.java. */
 export class Submitter extends ClientProcess {
   constructor(client: HadoopClient, family: Family, args: string[], cwd: string, emit: (event: JobEvent) => void) {
@@ -29,8 +33,13 @@ export class Submitter extends ClientProcess {
     this.send(writeForm(CLIENT.instructions, instructions));
   }
 
-  async ask<Name extends Question['ask']>(ask: Name, details: Partial<Question> = {}): Promise<ClientMessage<Name>> {
-    const form = await this.exchange(writeForm(CLIENT.question, { ask, from: 0, ...details }));
+  async ask<Name extends Question['ask']>(
+    ask: Name,
+    details: Partial<Question> = {},
+    signal?: AbortSignal,
+  ): Promise<ClientMessage<Name>> {
+    const ms = BULK.includes(ask) ? BULK_MS : undefined;
+    const form = await this.exchange(writeForm(CLIENT.question, { ask, from: 0, ...details }), ms, signal);
     if (form?.type === ask) return form.as<unknown>(CLIENT[ask]) as ClientMessage<Name>;
     throw new BridgeError('UNREACHABLE', form?.as(CLIENT.failure).error ?? 'the Hadoop client has ended');
   }

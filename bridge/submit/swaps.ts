@@ -43,8 +43,8 @@ function packetSwaps({ conf, profile }: JobSpec): Record<string, number> {
   return size && oneFile && conf.get(size) === undefined ? { [size]: 256 * KIB } : {};
 }
 
-/** A job's shuffle, and how to make its topic again. */
-export type Opened = Pick<Assignment, 'shuffle' | 'topicSpec'>;
+/** A job's shuffle, how to make its topic again, and what a rerun's maps may take over. */
+export type Opened = Pick<Assignment, 'shuffle' | 'topicSpec' | 'reuse'>;
 
 function assignmentOf({ conf, profile }: JobSpec, settings: Settings, opened: Opened): Assignment {
   return {
@@ -91,6 +91,7 @@ export function instructionsFor(
   if (opened) {
     Object.assign(swaps, taskJvmSwaps(spec), packetSwaps(spec), {
       'bridge.run': opened.shuffle.id,
+      'bridge.reuses': opened.reuse !== undefined,
       'bridge.buckets': opened.shuffle.buckets,
       'bridge.reducers': opened.shuffle.reducers,
       'bridge.node': settings['node.ship'] === true ? SHIPPED_NODE : settings.node,

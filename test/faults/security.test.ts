@@ -166,13 +166,13 @@ test('a daemon starts on control topics that were made for it', async (t) => {
   t.is((await daemon).exitCode, 0);
 });
 
-test('a Kerberised job is refused', async (t) => {
+test('a Kerberised job is refused in a home that was attached without Kerberos', async (t) => {
   const { exitCode, log } = await runJob(driver, {
     properties: { 'hadoop.security.authentication': 'kerberos' },
     args: CAT,
   });
   t.is(exitCode, 1);
-  t.regex(log, /uses Kerberos, which mrbridge does not support/);
+  t.regex(log, /requires Kerberos, and this home is not set up for that\. Run "mrbridge attach"/);
 });
 
 test("the daemon's routes refuse large bodies, other content types and foreign host names", async (t) => {

@@ -68,7 +68,8 @@ export class Driver {
   }
 
   run(args: string[], { env, ...options }: CommandOptions = {}): Running {
-    const environment = { MRBRIDGE_HOME: this.home, ...env };
+    // So that a check for leftovers can demand none. The tests of kept output ask for the default with an empty value.
+    const environment = { MRBRIDGE_HOME: this.home, MRBRIDGE_KEEP_FAILED_MINUTES: '0', ...env };
     const child = execa(process.execPath, [CLI, ...args], {
       ...options,
       env: environment,

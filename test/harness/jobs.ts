@@ -62,7 +62,7 @@ export async function startJob(
     const counter = (counterName: string) => Number(new RegExp(`\\t${counterName}=(\\d+)`).exec(stderr)?.[1]);
     return { exitCode, log: stderr, id: id(), parts, counter, marked: (await driver.list(output)).has('_SUCCESS') };
   };
-  return { client, id, output, finished };
+  return { client, id, cwd, output, finished };
 }
 
 let running = 0;

@@ -57,10 +57,11 @@ export function memoryCluster() {
 
   let opened = 0;
   /** With a `job`, it is submitted and running. */
-  async function openShuffle({ job, maps = 2, reducers = 1, buckets = reducers, key } = {}) {
+  async function openShuffle({ job, maps = 2, reducers = 1, buckets = reducers, key, keep, user = 'ada' } = {}) {
     const id = String(++opened).padStart(16, '0');
     const shuffle = {
-      ...(await storage.describe({ id, user: 'ada', mode: 'auto', reducers, buckets })),
+      ...(await storage.describe({ id, user, mode: 'auto', reducers, buckets })),
+      ...(keep && { keep }),
       ...(key && { key }),
       openedAt: clock.now(),
     };

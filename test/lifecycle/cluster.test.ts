@@ -40,8 +40,8 @@ test.serial('with no cluster, commands say how to get one', async (t) => {
   t.is(exitCode, 1);
   t.regex(stderr, /has no cluster\. Run "mrbridge cluster up"/);
   t.regex(
-    (await first.run(['cluster', 'up', '--hadoop', '2.7.3'])).stderr,
-    /supported versions are 0\.20\.205\.0, 1\.2\.1, 3\.3\.5, 3\.4\.2/,
+    (await first.run(['cluster', 'up', '--hadoop', '0.19.2'])).stderr,
+    /0\.19\.2 is not supported\. Use a release of 0\.20\.205, 1\.x, 2\.x or 3\.x/,
   );
 });
 

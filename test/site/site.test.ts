@@ -8,6 +8,7 @@ import { Processes } from '../../bridge/cluster/processes.ts';
 import { Driver, scratchFolder } from '../harness/driver.ts';
 import { EXPECTED_PARTS, startGatedJob } from '../harness/gated-job.ts';
 import { eventually, leftovers, lines, runJob } from '../harness/jobs.ts';
+import { mendLoop } from '../harness/mend-loop.ts';
 import { principal } from './properties.ts';
 import { startSecureSite } from './secure-site.ts';
 
@@ -98,6 +99,10 @@ test.serial(
     t.regex((await driver.must(['job', 'logs', failed.id])).stdout, /\(failed on localhost\) <==\nlast <words> & é$/m);
     t.deepEqual(await leftovers(driver), []);
   },
+);
+
+test.serial('a failed job is peeked at, replayed, tried and run again, encrypted and by Kerberos', (t) =>
+  mendLoop(t, driver, 'pull'),
 );
 
 test.serial("the stand-in hands other commands to the site's own", async (t) => {

@@ -6,7 +6,7 @@ import { packagePath } from '../../bridge/base/paths.ts';
 /** From the top down. Folders of one layer know nothing of each other. */
 const LAYERS = [
   ['cli'],
-  ['cluster'],
+  ['cluster', 'debug'],
   ['submit', 'daemon', 'relay', 'agent'],
   ['dashboard'],
   ['history'],

@@ -1,5 +1,6 @@
 import { formatDuration } from '../../base/format.ts';
 import type { JobView } from '../../history/views.ts';
+import { UNMEASURED } from '../../history/views.ts';
 import { elapsedOf, factsOf } from '../facts.ts';
 import { html, type Markup } from '../markup.ts';
 import { heatMapPanel } from './heat-map.ts';
@@ -35,7 +36,9 @@ function timePanel(view: JobView): Markup {
   });
   return card('Where the time went', [
     html`<svg class="phases" aria-hidden="true">${rects}</svg>`,
-    legend(phases.map(({ name, ms }, i) => [PHASE_COLOURS[i], `${name} ${formatDuration(ms)}`])),
+    legend(
+      phases.map(({ name, ms }, i) => [PHASE_COLOURS[i], name === UNMEASURED ? name : `${name} ${formatDuration(ms)}`]),
+    ),
     advice.length > 0 && html`<ul class="advice">${advice.map((line) => html`<li>${line}</li>`)}</ul>`,
   ]);
 }

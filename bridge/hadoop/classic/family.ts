@@ -16,6 +16,7 @@ export const CLASSIC: Family = {
   knowsNewNames: false,
   sortsShippedFiles: true,
   clientKnowsOutcome: true,
+  dropsByteOrderMark: false,
   keepsCombinerCounters: false,
   sharedDirectoryMode: '777',
   localModeProperty: 'mapred.job.tracker',

@@ -13,6 +13,7 @@ export const YARN: Family = {
   knowsNewNames: true,
   sortsShippedFiles: false,
   clientKnowsOutcome: false,
+  dropsByteOrderMark: true,
   keepsCombinerCounters: true,
   sharedDirectoryMode: '1777',
   localModeProperty: 'mapreduce.framework.name',

@@ -1,6 +1,6 @@
 import test, { type ExecutionContext } from 'ava';
 import { readClusterFile, writeClusterFile } from '../../../bridge/config/cluster-file.ts';
-import { loadSettings, withJobProperties } from '../../../bridge/config/settings.ts';
+import { loadSettings, settingsInForce, withJobProperties } from '../../../bridge/config/settings.ts';
 import { scratch } from './scratch.ts';
 
 const fromFile = (t: ExecutionContext, text: string) => loadSettings(scratch(t, { 'mrbridge.properties': text }), {});
@@ -108,4 +108,28 @@ test('a cluster file that is newer or damaged is refused', (t) => {
   const read = (text: string) => () => readClusterFile(scratch(t, { 'cluster.json': text }));
   t.throws(read('{"format":3,"settings":{}}'), { code: 'UNSUPPORTED', message: /has format 3, not 1 or 2\. Upgrade/ });
   t.throws(read('{"format":1,"sett'), { code: 'BAD_FORMAT', message: /cluster\.json is damaged/ });
+});
+
+test('the settings in force name their sources, and hide secrets', (t) => {
+  const home = scratch(t, {
+    'mrbridge.properties': '# Ours\npatience.seconds=9\nkafka.sasl.password=hush\nshuffle=push\n',
+  });
+  const shown = Object.fromEntries(
+    settingsInForce(home, { MRBRIDGE_SHUFFLE: 'PULL' }).map(({ name, value, source }) => [
+      name,
+      `${value} ${source.replace(home, '')}`,
+    ]),
+  );
+  t.like(shown, {
+    'mrbridge.balance': 'false default',
+    'mrbridge.shuffle': 'pull MRBRIDGE_SHUFFLE',
+    'mrbridge.retry.timeout.seconds': '9 /mrbridge.properties, line 2',
+    'mrbridge.kafka.sasl.password': '(hidden) /mrbridge.properties, line 3',
+  });
+});
+
+test("a property of Hadoop's is sent where it belongs", (t) => {
+  t.throws(() => fromFile(t, 'mapred.job.queue.name=etl'), {
+    message: /line 1: .* is a property of Hadoop's.* Give it with -D/,
+  });
 });

@@ -1,6 +1,7 @@
 import test from 'ava';
 import { BridgeError } from '../../../bridge/base/errors.ts';
 import { Sweeper } from '../../../bridge/daemon/sweep.ts';
+import { Cleaner } from '../../../bridge/shuffle/cleaner.ts';
 import { JOB, memoryCluster } from '../../harness/memory-shuffle.ts';
 
 const TEN_MINUTES = 600_000;
@@ -89,4 +90,52 @@ test('a shuffle that cannot be removed stops no other, and is left alone for an 
   t.deepEqual(await sweeper.sweep(), { removed: [], faults: [] });
   await clock.advance(7 * TEN_MINUTES);
   t.deepEqual(await sweeper.sweep(), { removed: [stuck.shuffle.id], faults: [] });
+});
+
+const HOUR = 6 * TEN_MINUTES;
+const KEEP = { failedMs: HOUR, succeededMs: 0, budgetBytes: 1000 };
+
+/** A job that has ended with one map tagged, whose output takes nine bytes more than its key. */
+async function ended({ openShuffle, master, clock }, job: string, state: string, { key = 'k', ...options } = {}) {
+  await clock.advance(1);
+  const { shuffle, tag } = await openShuffle({ job, keep: KEEP, ...options });
+  if (key) await tag(0, [[key]]);
+  master.jobs.set(job, state);
+  return shuffle;
+}
+
+for (const state of ['failed', 'killed']) {
+  test(`a ${state} job's shuffle is kept for its time, which a restart does not renew`, async (t) => {
+    const cluster = setUp({ adopt: () => t.fail('it has ended') });
+    const { id } = await ended(cluster, JOB, state);
+    t.deepEqual(await cluster.sweep(), []);
+    await cluster.clock.advance(HOUR - TEN_MINUTES);
+    cluster.master.jobs.clear();
+    const restarted = new Sweeper({ ...cluster, cleaner: new Cleaner(cluster.storage, cluster.master, cluster.clock) });
+    t.deepEqual((await restarted.sweep()).removed, []);
+    await cluster.clock.advance(TEN_MINUTES);
+    t.deepEqual((await restarted.sweep()).removed, [id]);
+  });
+}
+
+test('nothing is kept of a success, of a job with no tag, or of one beyond the budget', async (t) => {
+  const cluster = setUp();
+  await ended(cluster, 'job_1_0001', 'succeeded');
+  await ended(cluster, 'job_1_0002', 'failed', { key: '' });
+  await ended(cluster, 'job_1_0003', 'failed', { key: 'k'.repeat(1000) });
+  t.is((await cluster.sweep()).length, 3);
+});
+
+test("a user's oldest kept shuffles go when the budget or the count is spent, and nobody else's", async (t) => {
+  const cluster = setUp();
+  const key = 'k'.repeat(400);
+  await ended(cluster, 'job_1_0001', 'failed', { key, user: 'bob' });
+  const oldest = await ended(cluster, 'job_1_0002', 'failed', { key });
+  const older = await ended(cluster, 'job_1_0003', 'failed', { key });
+  t.deepEqual(await cluster.sweep(), []);
+  await ended(cluster, 'job_1_0004', 'failed', { key });
+  t.deepEqual(await cluster.sweep(), [oldest.id]);
+  for (let n = 0; n < 19; n++)
+    await ended(cluster, `job_2_${1000 + n}`, 'failed', { keep: { ...KEEP, budgetBytes: 1e6 } });
+  t.deepEqual(await cluster.sweep(), [older.id]);
 });

@@ -13,7 +13,8 @@ public final class AgentProtocol {
     COMBINED = 5,
     COMBINED_END = 6,
     EVENTS = 7,
-    PREPARE = 14;
+    PREPARE = 14,
+    ABANDON = 15;
   static final int CREDIT = 8,
     PROGRESS = 9,
     COMBINE = 10,
@@ -25,10 +26,10 @@ public final class AgentProtocol {
 
   public static final class Start {
 
-    public String assignment, secrets, hdfsToken, attempt, host, scratch;
+    public String assignment, secrets, hdfsToken, attempt, host, scratch, split;
     public int number, maps;
     public long startedAt;
-    public boolean isMap, rerun, combines, text, mapsLines, feedsLines, combinesLines;
+    public boolean isMap, retry, combines, text, mapsLines, feedsLines, combinesLines;
     public Map<String, String> conf = new LinkedHashMap<>();
   }
 
@@ -56,6 +57,7 @@ public final class AgentProtocol {
   public static final class Progress {
 
     public Float fetched, reduced;
+    public String given;
   }
 
   public static final class Earlier {

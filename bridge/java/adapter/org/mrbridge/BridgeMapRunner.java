@@ -57,7 +57,8 @@ public final class BridgeMapRunner implements MapRunnable<Object, Object, Object
       Streams.inputIsLines(user) &&
       SplitLines.canCopy(user, reporter.getInputSplit());
     Mapper<Object, Object, Object, Object> mapper = ReflectionUtils.newInstance(user.getMapperClass(), user);
-    try (BridgeProgram program = new BridgeProgram(mapper, lines ? chunks : null, records, reporter, reporter)) {
+    LastRecords last = new LastRecords(chunks);
+    try (BridgeProgram program = new BridgeProgram(mapper, lines ? last : null, records, reporter, reporter)) {
       output.serve(program::close);
       if (inBlocks) {
         new SplitLines(program).copy(job, (FileSplit) reporter.getInputSplit(), input, new BridgeTask(reporter));
@@ -70,6 +71,7 @@ public final class BridgeMapRunner implements MapRunnable<Object, Object, Object
       chunks.flush();
     } catch (IOException | RuntimeException e) {
       output.throwIfFailed();
+      last.report(new BridgeTask(reporter).counter("MAP_INPUT_RECORDS"), output.abandon(chunks), output.split);
       throw e;
     }
   }

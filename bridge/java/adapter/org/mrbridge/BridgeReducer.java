@@ -17,6 +17,8 @@ public final class BridgeReducer implements Reducer<Object, Object, Object, Obje
   private BridgeTask task;
   private AgentProtocol.Account account;
   private int eventsSeen;
+  /** How many records the agent has sent for the program. */
+  private long given;
 
   @Override
   public void configure(JobConf job) {
@@ -39,7 +41,13 @@ public final class BridgeReducer implements Reducer<Object, Object, Object, Obje
       awaitReply(agent);
       task.setReduceProgress(BridgeTask.REDUCING, 0);
       PartLines lines = new PartLines(user, part, task);
-      reduction.run(agent, lines, part, reporter, reporter);
+      LastRecords last = new LastRecords(lines);
+      try {
+        reduction.run(agent, last, part, reporter, reporter);
+      } catch (IOException | RuntimeException e) {
+        last.report(given, task.counter("REDUCE_OUTPUT_RECORDS") + lines.held(), null);
+        throw e;
+      }
       lines.flush();
       agent.send(AgentProtocol.COMMIT, new byte[0], 0);
       awaitReply(agent);
@@ -64,6 +72,7 @@ public final class BridgeReducer implements Reducer<Object, Object, Object, Obje
   }
 
   private void showProgress(AgentProtocol.Progress report) {
+    if (report.given != null) given = Long.parseLong(report.given);
     if (report.fetched != null) task.setReduceProgress(BridgeTask.FETCHING, report.fetched);
     else if (report.reduced != null) task.setReduceProgress(BridgeTask.REDUCING, report.reduced);
     else task.reporter().progress();

@@ -6,6 +6,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
 import org.apache.hadoop.mapred.BridgeTask;
+import org.apache.hadoop.mapred.FileSplit;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapred.Reporter;
 import org.apache.hadoop.mapred.TaskAttemptID;
@@ -14,12 +15,15 @@ import org.apache.hadoop.mapred.TaskAttemptID;
 final class MapOutput implements Closeable {
 
   final Agent agent;
+  /** Null unless the map reads a range of one file. */
+  final String split;
   private final JobConf user;
   private final BridgeTask task;
   private final Reporter reporter;
   private final Reporter combinerCounters;
   private final Reduction combiner;
-  private final boolean rerun;
+  /** Whether an earlier attempt, or the job that this one runs again, may have done the work. */
+  private final boolean mayBeDone;
   /** The agent's counts, once all of the output is stored. */
   private final CompletableFuture<AgentProtocol.Counts> stored = new CompletableFuture<>();
 
@@ -29,10 +33,12 @@ final class MapOutput implements Closeable {
     task = new BridgeTask(reporter);
     combinerCounters = job.getBoolean(Swaps.KEEPS_COMBINER_COUNTERS, false) ? reporter : Reporter.NULL;
     combiner = new Reduction(user, user.getCombinerClass(), Streams.shufflesText(user));
-    rerun = TaskAttemptID.forName(job.get(Family.spelling("mapred.task.id"))).getId() > 0;
+    split = reporter.getInputSplit() instanceof FileSplit ? describe((FileSplit) reporter.getInputSplit()) : null;
     AgentProtocol.Start start = new AgentProtocol.Start();
     start.isMap = true;
-    start.rerun = rerun;
+    start.retry = TaskAttemptID.forName(job.get(Family.spelling("mapred.task.id"))).getId() > 0;
+    mayBeDone = start.retry || job.getBoolean(Swaps.REUSES, false);
+    start.split = split;
     start.text = Streams.shufflesText(user);
     start.mapsLines = lines;
     start.combines = user.getCombinerClass() != null;
@@ -41,9 +47,15 @@ final class MapOutput implements Closeable {
     agent = new Agent(job, user, start, fields -> reporter.progress());
   }
 
-  /** Whether an earlier attempt has tagged this map's output. */
+  private static String describe(FileSplit split) {
+    return split.getPath() + ":" + split.getStart() + "+" + split.getLength();
+  }
+
+  /** Whether this map's output is tagged without its mapper. */
   boolean alreadyDone() throws IOException {
-    return rerun && adoptWinner();
+    if (!mayBeDone || !adoptWinner()) return false;
+    agent.release();
+    return true;
   }
 
   /** If the agent's reply names another attempt whose output counts, its counters become this attempt's. */
@@ -97,6 +109,17 @@ final class MapOutput implements Closeable {
   void finish() throws IOException {
     agent.send(AgentProtocol.END, new byte[0], 0);
     task.setCounters(awaitStored().counter);
+  }
+
+  /** Returns how many records a mapper that failed had written, or -1 if the agent is too busy to say. */
+  long abandon(ChunkOutput rest) {
+    try {
+      rest.flush();
+      agent.send(AgentProtocol.ABANDON, new byte[0], 0);
+      return Long.parseLong(stored.get(2, TimeUnit.SECONDS).counter.get("MAP_OUTPUT_RECORDS"));
+    } catch (Exception unanswered) {
+      return -1;
+    }
   }
 
   void prepare() throws IOException {

@@ -66,6 +66,11 @@ final class PartLines extends OutputStream {
     if (lines > 0) emit();
   }
 
+  /** The lines that the part has yet to be given. */
+  int held() {
+    return lines;
+  }
+
   private void endLine() throws IOException {
     int keyEnd = find(lineStart);
     for (int field = 1; field < keyFields && keyEnd >= 0; field++) keyEnd = find(keyEnd + split.length);

@@ -25,6 +25,7 @@ public final class Swaps {
   static final String ASSIGNMENT = "bridge.assignment";
   static final String NODE = "bridge.node";
   static final String KEEPS_COMBINER_COUNTERS = "bridge.keeps.combiner.counters";
+  static final String REUSES = "bridge.reuses";
   static final String BUCKETS = "bridge.buckets";
   private static final String ORIGINALS = "bridge.originals";
   /** The hash of each swapped value, by which one that a site has undone is told. */

@@ -40,11 +40,12 @@ public final class ClientProtocol {
 
     public String job, name, url;
     public int maps;
+    public boolean madeOutput;
   }
 
   public static final class Question {
 
-    public String ask, attempt;
+    public String ask, about, to;
     public int from;
   }
 
@@ -95,6 +96,18 @@ public final class ClientProtocol {
 
     public String text;
   }
+
+  public static final class Files {
+
+    public Map<String, String> stamp = new LinkedHashMap<>();
+  }
+
+  public static final class Split {
+
+    public long records;
+  }
+
+  public static final class Fetch {}
 
   public static final class Kill {}
 

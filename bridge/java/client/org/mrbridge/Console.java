@@ -40,6 +40,24 @@ public final class Console {
     out.flush();
   }
 
+  /** What answers Node's questions. */
+  public interface Answerer {
+    Object answer(ClientProtocol.Question question) throws IOException;
+  }
+
+  /** Answers questions until Node sends instructions instead. Null once the client has gone. */
+  public ClientProtocol.Instructions serve(Answerer answerer) throws IOException {
+    for (String line; (line = in.readLine()) != null; ) {
+      if (!Form.decode(line).containsKey("ask")) return Form.read(line, ClientProtocol.Instructions.class);
+      try {
+        send(answerer.answer(Form.read(line, ClientProtocol.Question.class)));
+      } catch (IOException | RuntimeException e) {
+        send(ClientProtocol.failure(e, 1));
+      }
+    }
+    return null;
+  }
+
   /** Null once the client has gone. */
   public <T> T receive(Class<T> type) throws IOException {
     String line = in.readLine();

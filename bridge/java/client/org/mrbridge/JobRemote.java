@@ -1,7 +1,6 @@
 package org.mrbridge;
 
 import java.io.IOException;
-import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.mapred.ClusterStatus;
 import org.apache.hadoop.mapred.Counters;
 import org.apache.hadoop.mapred.JobClient;
@@ -15,33 +14,22 @@ public final class JobRemote {
 
   private final JobClient client;
   private final RunningJob job;
-  private final Path output;
+  private final JobFiles files;
 
-  /** @param output the folder that the job itself has made, or null */
-  public JobRemote(JobClient client, RunningJob job, Path output) {
-    this.output = output;
+  public JobRemote(JobClient client, RunningJob job, JobFiles files) {
+    this.files = files;
     this.client = client;
     this.job = job;
   }
 
-  public void serve(Console console) throws IOException {
-    for (ClientProtocol.Question question; (question = console.receive(ClientProtocol.Question.class)) != null; ) {
-      try {
-        console.send(answer(question));
-      } catch (IOException | RuntimeException e) {
-        console.send(ClientProtocol.failure(e, 1));
-      }
-    }
-  }
-
-  private Object answer(ClientProtocol.Question question) throws IOException {
+  public Object answer(ClientProtocol.Question question) throws IOException {
     switch (question.ask) {
       case "status":
         return status();
       case "events":
         return events(question.from);
       case "diagnostics":
-        String[] lines = job.getTaskDiagnostics(TaskAttemptID.forName(question.attempt));
+        String[] lines = job.getTaskDiagnostics(TaskAttemptID.forName(question.about));
         ClientProtocol.Diagnostics diagnostics = new ClientProtocol.Diagnostics();
         diagnostics.text = lines == null ? "" : String.join("\n", lines);
         return diagnostics;
@@ -52,11 +40,8 @@ public final class JobRemote {
       case "kill":
         job.killJob();
         return new ClientProtocol.Kill();
-      case "discard":
-        if (output != null) output.getFileSystem(client.getConf()).delete(output, true);
-        return new ClientProtocol.Discard();
       default:
-        throw new IllegalArgumentException("unknown question " + question.ask);
+        return files.answer(question);
     }
   }
 

@@ -64,6 +64,10 @@ public final class BridgeTask {
     reporter.setProgress(Math.min(1, fraction));
   }
 
+  public long counter(String name) {
+    return reporter.getCounter(Family.TASK_COUNTERS, name).getValue();
+  }
+
   public void addCounter(String name, long amount) {
     reporter.getCounter(Family.TASK_COUNTERS, name).increment(amount);
   }

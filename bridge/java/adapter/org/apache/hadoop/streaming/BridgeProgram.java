@@ -96,7 +96,7 @@ public final class BridgeProgram implements Closeable {
       boolean failed = pipe.sim.waitFor() != 0 && pipe.nonZeroExitIsFailure_;
       // Streaming would give up at once, and lose the end of stderr that says why.
       if (failed) pipe.errThread_.join(LAST_WORDS_MS);
-      else if (pump != null) pump.join();
+      if (pump != null) pump.join(failed ? LAST_WORDS_MS : 0);
     } catch (InterruptedException e) {
       throw new InterruptedIOException("The task was stopped.");
     }

@@ -15,6 +15,7 @@ import org.apache.hadoop.util.ToolRunner;
 import org.mrbridge.ClientProtocol;
 import org.mrbridge.Console;
 import org.mrbridge.Family;
+import org.mrbridge.JobFiles;
 import org.mrbridge.JobRemote;
 import org.mrbridge.Probe;
 import org.mrbridge.ShippedNode;
@@ -70,15 +71,16 @@ public final class BridgeSubmitter extends StreamJob {
     job.lack = lack.join();
     console.send(job);
 
-    ClientProtocol.Instructions plan = console.receive(ClientProtocol.Instructions.class);
+    JobFiles files = new JobFiles(jobConf_);
+    ClientProtocol.Instructions plan = console.serve(files::answer);
     if (plan == null) return 1;
     if (plan.handOver) return super.submitAndMonitorJob();
     apply(plan);
-    Path made = null;
+    ClientProtocol.Submitted submitted = new ClientProtocol.Submitted();
     try {
+      submitted.madeOutput = isOutputToBeMade();
       if (plan.adapter) {
         Site.verifySwaps(jobConf_);
-        made = outputToBeMade();
         if (plan.node != null) ShippedNode.add(jobConf_, new File(plan.node));
       }
       jc_ = new JobClient(jobConf_);
@@ -87,13 +89,12 @@ public final class BridgeSubmitter extends StreamJob {
       console.send(ClientProtocol.failure(e, exitStatus(e)));
       return exitStatus(e);
     }
-    ClientProtocol.Submitted submitted = new ClientProtocol.Submitted();
     submitted.job = running_.getID().toString();
     submitted.name = running_.getJobName();
     submitted.url = running_.getTrackingURL();
     submitted.maps = Family.submittedMaps(jobConf_, running_);
     console.send(submitted);
-    new JobRemote(jc_, running_, made).serve(console);
+    console.serve(new JobRemote(jc_, running_, files)::answer);
     return 0;
   }
 
@@ -104,10 +105,10 @@ public final class BridgeSubmitter extends StreamJob {
     jobConf_.getCredentials().addSecretKey(Swaps.SECRETS, plan.secrets.getBytes(StandardCharsets.UTF_8));
   }
 
-  /** Null if it is there already, which some output formats allow. */
-  private Path outputToBeMade() throws IOException {
+  /** Some output formats allow it to be there already. */
+  private boolean isOutputToBeMade() throws IOException {
     Path output = FileOutputFormat.getOutputPath(jobConf_);
-    return output == null || output.getFileSystem(jobConf_).exists(output) ? null : output;
+    return output != null && !output.getFileSystem(jobConf_).exists(output);
   }
 
   /** Streaming's own codes. */

@@ -1,0 +1,72 @@
+import { BridgeError, messageOf } from '../base/errors.ts';
+import { hadoopClient } from '../config/hadoop.ts';
+import { loadClusterSettings } from '../config/settings.ts';
+import { CLIENT, type ClientMessage } from '../hadoop/client-protocol.ts';
+import { assertClusterAnswers } from '../hadoop/reachability.ts';
+import { familyOf } from '../hadoop/versions.ts';
+import { diagnoseRefusal } from '../submit/diagnosis.ts';
+import { Submitter } from '../submit/submitter.ts';
+
+/** Reads a job's files through Hadoop's own client, which is started when it is first needed and submits nothing. */
+export class JobFiles {
+  readonly #home: string;
+  readonly #job: { args: string[]; cwd: string };
+  readonly #signal: AbortSignal;
+  #started: Promise<Submitter> | undefined;
+  #submitter: Submitter | undefined;
+
+  constructor(home: string, job: { args: string[]; cwd: string }, signal: AbortSignal) {
+    this.#home = home;
+    this.#job = job;
+    this.#signal = signal;
+  }
+
+  /** The size of each input file, by path. */
+  async input(): Promise<Map<string, number>> {
+    const { stamp } = await this.#ask('files', { about: 'input' });
+    return new Map(Object.entries(stamp).map(([path, sizeAndTime]) => [path, Number.parseInt(sizeAndTime, 10)]));
+  }
+
+  /** Writes what a mapper is given of a split, or its first `limit` records, and returns how many that is. */
+  async copySplit(
+    path: string,
+    { start, length }: { start: number; length: number },
+    to: string,
+    limit = 0,
+  ): Promise<number> {
+    return (await this.#ask('split', { about: `${path}:${start}+${length}`, to, from: limit })).records;
+  }
+
+  async fetch(uri: string, to: string): Promise<void> {
+    await this.#ask('fetch', { about: uri, to });
+  }
+
+  close(): void {
+    this.#submitter?.close();
+  }
+
+  async #ask<Name extends 'files' | 'split' | 'fetch'>(
+    ask: Name,
+    details: Partial<ClientMessage<'question'>>,
+  ): Promise<ClientMessage<Name>> {
+    this.#started ??= this.#start();
+    return (await this.#started).ask(ask, details, this.#signal).catch((error) => {
+      this.#signal.throwIfAborted();
+      const { cause, nextStep } = diagnoseRefusal(messageOf(error), undefined);
+      throw new BridgeError('NOT_FOUND', `Hadoop could not read ${details.about}: ${cause} ${nextStep}`);
+    });
+  }
+
+  async #start(): Promise<Submitter> {
+    const settings = loadClusterSettings(this.#home);
+    const { args, cwd } = this.#job;
+    let printed = '';
+    this.#submitter = new Submitter(await hadoopClient(settings, () => {}), familyOf(settings), args, cwd, (event) => {
+      if (event.type === 'printed') printed += event.text;
+    });
+    const [form] = await Promise.all([this.#submitter.receive(), assertClusterAnswers(settings['hdfs.url'])]);
+    if (form?.type === 'parsed') return this.#submitter;
+    const why = form?.as(CLIENT.failure).error ?? printed.split(/^Usage/m)[0].trim();
+    throw new BridgeError('BAD_CONFIG', `Hadoop does not take the job's arguments: ${why}\nMend that, and try again.`);
+  }
+}

@@ -1,0 +1,127 @@
+import { BridgeError, hasCode, messageOf } from '../base/errors.ts';
+import { MIB } from '../base/units.ts';
+import { mapLimited } from '../base/waiting.ts';
+import type { Settings } from '../config/schema.ts';
+import type { JobConf } from '../hadoop/job-conf.ts';
+import { dialectOf } from '../records/dialect.ts';
+import type { EntrySource } from '../records/entry.ts';
+import { unframe } from '../records/frames.ts';
+import { leadingEntries } from '../records/sorted-run-reader.ts';
+import { SortedRunStore } from '../records/sorted-run-store.ts';
+import { bucketsOf } from '../shuffle/balance.ts';
+import { CommitLog } from '../shuffle/commit-log.ts';
+import { isLoss, readIndex } from '../shuffle/indexes.ts';
+import { isPastKeeping } from '../shuffle/keeping.ts';
+import { laneNumber, type Segment, type Shuffle, type Tag } from '../shuffle/messages.ts';
+import { ShuffleStorage } from '../shuffle/storage.ts';
+import { PushTransport } from '../shuffle/transport/push.ts';
+import type { SavedJob } from '../submit/saved-job.ts';
+
+const MAPS_AT_ONCE = 4;
+const STORE_BYTES = 64 * MIB;
+const SEGMENTS_PER_MAP = 2 ** 24;
+
+/** What a running or kept job's maps have written so far, as its own user reads it. */
+export class StoredOutput {
+  readonly shuffle: Shuffle;
+  readonly tags: Tag[];
+  readonly #job: string;
+  readonly #storage: ShuffleStorage;
+  readonly #assignment: number[] | undefined;
+
+  private constructor(job: string, shuffle: Shuffle, storage: ShuffleStorage, { state }: CommitLog) {
+    this.#job = job;
+    this.shuffle = shuffle;
+    this.#storage = storage;
+    this.tags = state.tags();
+    this.#assignment = state.assignment;
+  }
+
+  static async with<T>(
+    { job, shuffle }: SavedJob,
+    settings: Settings,
+    work: (output: StoredOutput) => Promise<T>,
+  ): Promise<T> {
+    if (!shuffle) {
+      const what = `${job} had no reducers or ran on Hadoop's own shuffle, so the broker never had its map output.`;
+      throw new BridgeError('NOT_FOUND', `${what} Use "mrbridge try" with its arguments.`);
+    }
+    const storage = new ShuffleStorage(settings);
+    try {
+      const log = new CommitLog(storage.kafka, shuffle);
+      const there = await log.catchUp().then(
+        async () => !(await isPastKeeping(storage.kafka, shuffle, Date.now())),
+        (error) => (hasCode(error, 'NOT_FOUND') ? false : Promise.reject(error)),
+      );
+      if (there) return await work(new StoredOutput(job, shuffle, storage, log));
+      const next = 'Run the job again, and see mrbridge.keep.* in "mrbridge config" to keep it longer.';
+      throw new BridgeError('NOT_FOUND', `The map output of ${job} is not kept. ${next}`);
+    } finally {
+      storage.close();
+    }
+  }
+
+  bucketsOf(partition: number): number[] {
+    const { reducers } = this.shuffle;
+    if (partition >= reducers)
+      throw new BridgeError('NOT_FOUND', `${this.#job} has no partition ${partition}. Use 0 to ${reducers - 1}.`);
+    const buckets = bucketsOf(partition, this.shuffle, this.#assignment);
+    if (buckets) return buckets;
+    const next = 'Leave out --partition.';
+    throw new BridgeError(
+      'NOT_FOUND',
+      `${this.#job} is balanced, and has no partitions until every map has ended. ${next}`,
+    );
+  }
+
+  get hasPartitions(): boolean {
+    return bucketsOf(0, this.shuffle, this.#assignment) !== undefined;
+  }
+
+  /** Merges these buckets in a reducer's order. With `first`, only that many records at the start are sure to be right. */
+  async merge<T>(
+    buckets: number[],
+    { conf, folder, signal, first }: { conf: JobConf; folder: string; signal: AbortSignal; first?: number },
+    use: (entries: EntrySource) => T | Promise<T>,
+  ): Promise<T> {
+    const { shuffle } = this;
+    const { order } = dialectOf(conf, shuffle.buckets);
+    const store = new SortedRunStore({ budgetBytes: STORE_BYTES, folder, order, key: shuffle.key });
+    const lanes = [...new Set(buckets.map((bucket) => laneNumber(shuffle, bucket)))];
+    try {
+      await mapLimited(this.tags, MAPS_AT_ONCE, async (tag) => {
+        for (const lane of lanes) {
+          const index = await readIndex(this.#storage.kafka, shuffle, tag, lane);
+          for (const bucket of buckets) {
+            for (const [n, segment] of index.buckets[bucket]?.entries() ?? []) {
+              signal.throwIfAborted();
+              const entries = this.#entries(bucket, segment);
+              const head = first === undefined ? undefined : await leadingEntries(entries, first);
+              await store.add(tag.map * SEGMENTS_PER_MAP + n, head?.length ?? segment.bytes, head ? [head] : entries);
+            }
+          }
+        }
+      }).catch((error) => {
+        if (!isLoss(error)) throw error;
+        throw new BridgeError(
+          'DATA_LOST',
+          `Some map output of ${this.#job} has gone or is damaged (${messageOf(error)}). Run the job again.`,
+        );
+      });
+      return await use(store.merged());
+    } finally {
+      store.close();
+    }
+  }
+
+  #entries(bucket: number, segment: Segment): AsyncIterable<Buffer> {
+    const { shuffle } = this;
+    const { location } = segment;
+    // A user's own login is good for the NameNode alone, so it does not go straight to the DataNode.
+    const stored =
+      'offsets' in location
+        ? new PushTransport(this.#storage.kafka, shuffle).load(bucket, location)
+        : this.#storage.hdfs(shuffle.user).read({ path: location.path }, location.offset, location.length);
+    return unframe(stored, segment, shuffle.key?.sequence(segment.nonce));
+  }
+}

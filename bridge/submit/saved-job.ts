@@ -1,0 +1,113 @@
+import { mkdirSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { SecretKey } from '../base/encryption.ts';
+import { BridgeError, hasCode } from '../base/errors.ts';
+import { writeAtomically } from '../base/files.ts';
+import type { Kept, Shuffle } from '../shuffle/messages.ts';
+import type { Diagnosis, JobResult } from './events.ts';
+import type { ShippedFile } from './job-spec.ts';
+import type { Stamps } from './stamps.ts';
+
+/** What a client notes of its own job, for `job rerun`, `peek` and `replay`. They run nothing that is not from here. */
+export interface SavedJob {
+  job: string;
+  args: string[];
+  cwd: string;
+  user: string;
+  maps: number;
+  files: ShippedFile[];
+  /** Every property, as Hadoop resolved it. Of a job that succeeded and is not kept, only the output's. */
+  conf: Record<string, string>;
+  madeOutput: boolean;
+  shuffle?: Shuffle;
+  stamps?: Stamps;
+  /** The jobs that ran it again. */
+  reruns?: string[];
+  /** Absent if the client did not see the end. `output` is what was in the folder then. */
+  end?: { state: JobResult['state']; output?: Record<string, string>; failures: Diagnosis[] };
+}
+
+/** A small file of its own, since every job looks for those whose time is up. */
+export interface KeptNote extends Omit<Kept, 'type'> {
+  job: string;
+  shuffle: Shuffle;
+  /** As `storagePlaces` gives them. */
+  places: string;
+}
+
+const FORMAT = 1;
+const DAY_MS = 86_400_000;
+
+/** The jobs that this user has submitted from one home. Only they can read or write the folder. */
+export class SavedJobs {
+  readonly #folder: string;
+
+  constructor(home: string) {
+    this.#folder = join(home, 'saved-jobs');
+  }
+
+  save(saved: SavedJob): void {
+    this.#write(`${saved.job}.json`, { ...saved, key: saved.shuffle?.key?.reveal() });
+  }
+
+  find(job: string): SavedJob | undefined {
+    const stored = this.#read<SavedJob & { key?: string }>(`${job}.json`);
+    if (!stored) return undefined;
+    const { key, ...saved } = stored;
+    if (key && saved.shuffle) saved.shuffle.key = new SecretKey(key);
+    return saved;
+  }
+
+  get(job: string): SavedJob {
+    const saved = this.find(job);
+    if (saved) return saved;
+    const next = 'Run this as the user who submitted it, on that machine and with the same MRBRIDGE_HOME.';
+    throw new BridgeError('NOT_FOUND', `${job} is not one of your own jobs: ${this.#folder} does not have it. ${next}`);
+  }
+
+  noteKept(note: KeptNote): void {
+    this.#write(`${note.job}.kept`, note);
+  }
+
+  dropKept(job: string): void {
+    rmSync(join(this.#folder, `${job}.kept`), { force: true });
+  }
+
+  kept(): KeptNote[] {
+    return readdirSync(this.#folder).flatMap((name) => (name.endsWith('.kept') && this.#read<KeptNote>(name)) || []);
+  }
+
+  prune(days: number): void {
+    for (const name of readdirSync(this.#folder)) {
+      const file = join(this.#folder, name);
+      if (name.endsWith('.json') && Date.now() - statSync(file).mtimeMs > days * DAY_MS) rmSync(file, { force: true });
+    }
+  }
+
+  #write(name: string, content: object): void {
+    mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
+    this.#assertOwn(this.#folder);
+    writeAtomically(join(this.#folder, name), JSON.stringify({ ...content, format: FORMAT }), 0o600);
+  }
+
+  #read<T>(name: string): T | undefined {
+    const file = join(this.#folder, name);
+    try {
+      for (const path of [this.#folder, file]) this.#assertOwn(path);
+      const { format, ...content } = JSON.parse(readFileSync(file, 'utf8'));
+      if (format === FORMAT) return content;
+      throw new BridgeError('UNSUPPORTED', `${file} has format ${format}, not ${FORMAT}. Upgrade mrbridge.`);
+    } catch (error) {
+      if (hasCode(error, 'ENOENT')) return undefined;
+      if (!(error instanceof SyntaxError)) throw error;
+      throw new BridgeError('BAD_FORMAT', `${file} is damaged. Remove it, and submit the job anew.`);
+    }
+  }
+
+  #assertOwn(path: string): void {
+    const { uid, mode } = statSync(path);
+    if (uid === process.getuid?.() && (mode & 0o022) === 0) return;
+    const next = 'Use an MRBRIDGE_HOME of your own.';
+    throw new BridgeError('REFUSED', `${path} belongs to another user, or others may write to it. ${next}`);
+  }
+}

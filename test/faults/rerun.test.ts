@@ -1,0 +1,120 @@
+import test from 'ava';
+import { shufflesDirectory } from '../../bridge/config/connections.ts';
+import { ShuffleStorage } from '../../bridge/shuffle/storage.ts';
+import { SavedJobs } from '../../bridge/submit/saved-job.ts';
+import { INPUT, KEEPING, MAPPER, MENDED_REDUCER, runBrokenJob, sorted, TOTALS } from '../harness/broken-job.ts';
+import { startGatedJob } from '../harness/gated-job.ts';
+import { eventually, inTurn, leftovers, lines, sharedCluster } from '../harness/jobs.ts';
+
+const driver = sharedCluster();
+const savedJobs = new SavedJobs(driver.home);
+const scenario = (title: string, work) => test(title, (t) => inTurn(() => work(t)));
+const remains = async (job: string) => (await leftovers(driver)).filter((id) => id === savedJobs.get(job).shuffle.id);
+
+test.after.always(async () => {
+  for (const { job } of savedJobs.kept()) await driver.must(['job', 'forget', job]);
+});
+
+scenario('a changed input file runs its own map again, and one that has gone counts no more', async (t) => {
+  const job = await runBrokenJob(driver, { properties: { 'mrbridge.shuffle': 'pull', 'mrbridge.encrypt': true } });
+  await driver.hdfs.remove(`${job.input}/000.0`);
+  // The same name and size.
+  await driver.write(`${job.input}/002`, INPUT[2].replace('-', '5'));
+  const rerun = await job.rerun();
+  t.like(rerun, { exitCode: 0, mappers: 1, output: lines(10, (n) => `k${n}\t${n === 7 ? 205 : 200}`) }, rerun.log);
+  t.regex(rerun.log, /The input has changed: \S+002\.0 has changed, \S+000\.0 is no longer in it/);
+});
+
+scenario('a changed mapper runs again unless the user vouches for it, and changed keys always do', async (t) => {
+  const job = await runBrokenJob(driver);
+  job.edit('map.sh', `${MAPPER}# A comment.\n`);
+  const changed = await job.rerun();
+  t.like(changed, { exitCode: 1, mappers: 3 }, changed.log);
+  t.regex(changed.log, /Every map runs again, since the file map\.sh has changed\. If .* add --keep-maps/);
+  const keys = await job.rerun('--keep-maps', '-numReduceTasks', '3');
+  t.like(keys, { exitCode: 1, mappers: 3 }, keys.log);
+  t.regex(keys.log, /since mapred\.reduce\.tasks has changed\.\n/);
+  // The folder is now that of a rerun of this job.
+  job.edit('new.sh', MENDED_REDUCER);
+  const vouched = await job.rerun('--keep-maps', '-reducer', 'sh new.sh');
+  t.like(vouched, { exitCode: 0, mappers: 0, output: TOTALS }, vouched.log);
+  const again = await job.rerun('--keep-maps', '-reducer', 'sh new.sh');
+  t.like(again, { exitCode: 4, mappers: 0, output: TOTALS });
+  t.regex(again.log, /is not taken over, since it holds _SUCCESS/);
+});
+
+scenario("a folder with another's file is left alone, and kept output that is lost is made again", async (t) => {
+  const job = await runBrokenJob(driver, { properties: { 'mrbridge.shuffle': 'pull' } });
+  job.edit('red.sh', MENDED_REDUCER);
+  await driver.write(`${job.output}/notes`, 'mine');
+  const refused = await job.rerun();
+  t.is(refused.exitCode, 4);
+  t.regex(refused.log, /holds notes\.0, which the failed job is not known to have written/);
+  await driver.hdfs.remove(`${job.output}/notes.0`);
+  const folder = `${shufflesDirectory(driver.settings)}/${savedJobs.get(job.id).shuffle.id}`;
+  await driver.hdfs.remove(`${folder}/${[...(await driver.list(folder)).keys()][0]}`);
+  const rerun = await job.rerun();
+  t.like(rerun, { exitCode: 0, mappers: 1, output: TOTALS }, rerun.log);
+});
+
+scenario('a map with side files runs again, since they go with the folder', async (t) => {
+  const side = `case $map_input_file in */001.0) curl -sfL -X PUT -d side "$web/$(echo "$mapred_work_output_dir" | cut -d/ -f4-)/side?op=CREATE&user.name=bin" -H 'content-type: application/octet-stream' >&2;; esac\n`;
+  const job = await runBrokenJob(driver, {
+    files: { 'map.sh': side + MAPPER },
+    properties: { web: driver.settings['hdfs.url'] },
+  });
+  job.edit('red.sh', MENDED_REDUCER);
+  const rerun = await job.rerun();
+  t.like(rerun, { exitCode: 0, mappers: 1, output: TOTALS }, rerun.log);
+  t.is((await driver.list(job.output)).get('side'), 4);
+});
+
+scenario('a successful job is kept on request, in a shared topic too, until it is forgotten', async (t) => {
+  const storage = new ShuffleStorage(driver.settings);
+  t.teardown(() => storage.close());
+  await storage.kafka.createTopic(storage.topicSpec({ topic: 'kept-jobs', lanes: 2 }));
+  const properties = {
+    'mrbridge.keep.succeeded.minutes': 5,
+    'mrbridge.kafka.topic': 'kept-jobs',
+    'mrbridge.shuffle': 'pull',
+    'mrbridge.balance': true,
+  };
+  const job = await runBrokenJob(driver, { files: { 'red.sh': MENDED_REDUCER }, properties });
+  t.is(job.exitCode, 0, job.log);
+  await driver.must(['daemon', 'sweep']);
+  t.regex((await job.run('job', 'status', job.id.replace(/_0+(?=\d+$)/, '_'))).stdout, /Map output is kept until/);
+  const other = await job.rerun('-output', `${job.output}2`, '-D', 'mrbridge.keep.succeeded.minutes=0');
+  t.like(other, { exitCode: 0, mappers: 0 }, other.log);
+  t.is(sorted(await driver.parts(`${job.output}2`)), TOTALS);
+  await driver.must(['job', 'forget', job.id]);
+  t.deepEqual(await remains(job.id), []);
+  t.notRegex((await job.run('job', 'status', job.id)).stdout, /kept/);
+  t.regex((await job.run('job', 'peek', job.id)).stderr, /is not kept/);
+});
+
+test.serial(
+  'a running job shows the maps that have finished; killed with its client gone, it is kept and run again',
+  async (t) => {
+    const job = await startGatedJob(driver, 'map', { env: KEEPING });
+    await job.reachGate();
+    const peeked = await driver.must(['job', 'peek', job.id(), '--limit', '2000']);
+    t.regex(peeked.stderr, /The output of 2 of 4 maps \(50%\), sorted/);
+    const all = (await driver.must(['job', 'peek', job.id(), '--limit', '0'])).stdout.split('\n');
+    t.is(all.length, 60_000);
+    t.deepEqual(peeked.stdout.split('\n'), all.toSorted().slice(0, 2000));
+    for (const command of ['rerun', 'forget'])
+      t.regex((await driver.run(['job', command, job.id()])).stderr, /is still running/);
+
+    job.client.kill('SIGKILL');
+    await driver.must(['job', 'kill', job.id()]);
+    await eventually('it is kept', async () =>
+      /kept until/.test((await driver.must(['job', 'status', job.id()])).stdout),
+    );
+    job.open();
+    const rerun = await driver.must(['job', 'rerun', job.id()]);
+    t.regex(rerun.stderr, /2 of 4 maps ran no mapper/);
+    t.true(job.isRight((await driver.parts(job.output)).map(String)));
+    await driver.must(['job', 'forget', job.id()]);
+    t.deepEqual(await remains(job.id()), []);
+  },
+);
