@@ -9,17 +9,18 @@ import { print, printJson, say } from '../bridge/cli/terminal.ts';
 import { DEFAULT_VERSION } from '../bridge/hadoop/versions.ts';
 import { Driver } from '../test/harness/driver.ts';
 import { benchBalance, benchControl, formatBalance, formatControl } from './control.ts';
+import { benchMending, formatMending } from './mending.ts';
 import { formatSpeed, SpeedBench } from './speed.ts';
 import { benchTrackers, formatTrackers } from './trackers.ts';
 import { WORKLOADS } from './workloads.ts';
 
-const PARTS = [...WORKLOADS.map(({ name }) => name), 'control', 'balance', 'trackers'];
+const PARTS = [...WORKLOADS.map(({ name }) => name), 'control', 'balance', 'trackers', 'mending'];
 const list = (text: string): string[] => text.split(',');
 
 const command = new Command('npm run bench --')
   .option('--only <names>', `some of ${PARTS.join(',')}`, (text, earlier: string[] = []) => [...earlier, ...list(text)])
   .option('--runs <n>', 'runs of each variant', wholeNumber(1, 99), 3)
-  .option('--modes <names>', "the bridge's shuffles to time; encrypted is auto with encryption", list, [
+  .option('--modes <names>', "the bridge's shuffles to time; also encrypted, and rerun after a broken reducer", list, [
     'auto',
     'push',
     'pull',
@@ -69,4 +70,9 @@ const speed = await part(workloads.length > 0, (driver) => new SpeedBench(driver
 const control = await part(only.includes('control'), (driver) => benchControl(driver, flags.runs), formatControl);
 const balance = await part(only.includes('balance'), benchBalance, formatBalance);
 const trackers = await part(only.includes('trackers'), benchTrackers, formatTrackers);
-if (flags.json) printJson({ format: 1, machine, speed, control, balance, trackers });
+const mending = await part(
+  only.includes('mending'),
+  (driver) => benchMending(driver, flags.runs, flags.hadoop),
+  formatMending,
+);
+if (flags.json) printJson({ format: 1, machine, speed, control, balance, trackers, mending });

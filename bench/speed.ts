@@ -4,6 +4,7 @@ import { execa } from 'execa';
 import { formatBytes } from '../bridge/base/units.ts';
 import { say, table } from '../bridge/cli/terminal.ts';
 import { readSiteFiles } from '../bridge/hadoop/site-xml.ts';
+import { KEEPING } from '../test/harness/broken-job.ts';
 import { type Driver, STOCK_STREAMING } from '../test/harness/driver.ts';
 import { anonymousBytes, type Measurement, measure, median } from '../test/harness/meter.ts';
 import { type Workload, writeScripts } from './workloads.ts';
@@ -98,6 +99,7 @@ export class SpeedBench {
 
   #command(variant: string): string[] {
     if (variant === 'stock default') return STOCK_STREAMING;
+    if (variant === 'rerun') return ['job', 'rerun'];
     if (variant === 'encrypted') return ['streaming', '-D', 'mrbridge.encrypt=true'];
     if (variant !== 'stock tuned') return ['streaming', '-D', `mrbridge.shuffle=${variant}`];
     const site = readSiteFiles([join(this.#driver.settings['hadoop.conf'], 'mapred-site.xml')]);
@@ -105,17 +107,35 @@ export class SpeedBench {
     return [...STOCK_STREAMING, ...[...TUNED, heap].flatMap((property) => ['-D', property])];
   }
 
+  /** Runs the jobs with a last reducer that fails, and returns the arguments that mend it. */
+  async #breakLast(jobs: string[][]): Promise<string[]> {
+    const options = { cwd: this.#folder, env: KEEPING };
+    for (const args of jobs.slice(0, -1)) await this.#driver.must(['streaming', ...args], options);
+    const last = jobs[jobs.length - 1];
+    const at = last.indexOf('-reducer') + 1;
+    const { stderr } = await this.#driver.run(
+      ['streaming', ...last.with(at, "sh -c 'cat >/dev/null; exit 1'")],
+      options,
+    );
+    return [/Running job: (\S+)/.exec(stderr)?.[1] ?? '', '-reducer', last[at]];
+  }
+
   async #time(workload: Workload, variant: string): Promise<void> {
     const driver = this.#driver;
     const command = this.#command(variant);
     await driver.hdfs.remove('/work');
+    const jobs = workload.jobs(`/bench/${workload.name}`, '/work', this.#options.data);
+    const failed = variant === 'rerun' ? await this.#breakLast(jobs) : undefined;
     // Pages that an earlier job left dirty would be written out at this one's cost.
     await execa('sync');
     const measured = await measure(driver.home, async () => {
-      for (const args of workload.jobs(`/bench/${workload.name}`, '/work', this.#options.data)) {
-        await driver.must([...command, ...args], { cwd: this.#folder });
+      for (const args of failed ? [failed] : jobs) {
+        const { stderr } = await driver.must([...command, ...args], { cwd: this.#folder });
+        if (failed && !/ (\d+) of \1 maps? ran no mapper/.test(stderr))
+          throw new Error(`a mapper ran again:\n${stderr}`);
       }
     });
+    if (failed) await driver.must(['job', 'forget', failed[0]]);
     const digest = await driver.digest('/work/output');
     if (digest !== (this.#digests.get(workload.name) ?? digest))
       throw new Error(`${workload.name}: the output of ${variant} differs`);
