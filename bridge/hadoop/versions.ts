@@ -13,6 +13,8 @@ export interface Release {
 export interface HadoopProfile extends Release {
   /** Maven coordinates. */
   artifacts: string[];
+  /** The POM that settles its dependencies' versions. */
+  versionsFrom?: string;
   /** How the names begin of jars that Maven brings along but that break the daemons. */
   unwantedJars: string[];
   /** What the version needs to run on JDK 17. */
@@ -97,6 +99,8 @@ function yarnProfile(version: string): HadoopProfile {
     version,
     family: YARN,
     artifacts,
+    // Left to itself, Maven mixes versions that fail together. Those of these releases are put right by hand.
+    versionsFrom: [...TESTED_VERSIONS, '3.4.2'].includes(version) ? undefined : hadoop(version, 'project')[0],
     // Hadoop 2's Jersey needs ASM 3, and SLF4J complains of a second binding beside reload4j's.
     unwantedJars: [
       ...during('2', '3', 'asm-5.'),

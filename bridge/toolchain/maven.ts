@@ -12,20 +12,26 @@ export interface JarSet {
   unwantedJars: string[];
   /** Leaves out what the artifacts depend on. */
   alone?: boolean;
+  /** A POM whose versions of those dependencies hold, in place of the nearest that Maven finds. */
+  versionsFrom?: string;
 }
 
 const PROGRESS_EVERY = 25;
 
-function pom({ artifacts, alone }: JarSet): string {
+function dependency(artifact: string, more: string): string {
+  const [group, name, version] = artifact.split(':');
+  return `<dependency><groupId>${group}</groupId><artifactId>${name}</artifactId><version>${version}</version>${more}</dependency>`;
+}
+
+function pom({ artifacts, alone, versionsFrom }: JarSet): string {
   // Early releases of Hadoop 2 ask for the JDK's tools.jar, which has not existed since Java 9.
   const excluded = alone ? '*' : 'jdk.tools';
   const exclusions = `<exclusions><exclusion><groupId>${excluded}</groupId><artifactId>*</artifactId></exclusion></exclusions>`;
-  const dependencies = artifacts.map((artifact) => {
-    const [group, name, version] = artifact.split(':');
-    return `<dependency><groupId>${group}</groupId><artifactId>${name}</artifactId><version>${version}</version>${exclusions}</dependency>`;
-  });
+  const dependencies = artifacts.map((artifact) => dependency(artifact, exclusions));
+  const managed = versionsFrom ? dependency(versionsFrom, '<type>pom</type><scope>import</scope>') : '';
   return `<project><modelVersion>4.0.0</modelVersion><groupId>org.mrbridge</groupId><artifactId>jars</artifactId>
-<version>1</version><dependencies>${dependencies.join('\n')}</dependencies></project>`;
+<version>1</version><dependencyManagement><dependencies>${managed}</dependencies></dependencyManagement>
+<dependencies>${dependencies.join('\n')}</dependencies></project>`;
 }
 
 async function download(set: JarSet, folder: string, say: (line: string) => void): Promise<void> {
@@ -56,7 +62,10 @@ async function download(set: JarSet, folder: string, say: (line: string) => void
 
 /** The paths of a set's jars, in a fixed order, fetched through the user's Maven settings on first use. */
 export async function fetchJars(set: JarSet, say: (line: string) => void): Promise<string[]> {
-  const digest = createHash('sha256').update(set.artifacts.join()).digest('hex').slice(0, 8);
+  const digest = createHash('sha256')
+    .update(set.artifacts.concat(set.versionsFrom ?? []).join())
+    .digest('hex')
+    .slice(0, 8);
   const folder = await cachedFolder(cachePath(`${set.name}-${digest}`), (temporary) => download(set, temporary, say));
   return readdirSync(folder)
     .filter((name) => name.endsWith('.jar'))

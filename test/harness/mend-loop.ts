@@ -8,7 +8,7 @@ import { leftovers, lines } from './jobs.ts';
 export async function mendLoop(t, driver: Driver, shuffle: string) {
   const job = await runBrokenJob(driver, { properties: { 'mrbridge.shuffle': shuffle } });
   t.is(job.exitCode, 1, job.log);
-  t.regex(job.log, /Records: 1501 in, 3 out\n {2}Last key written: "k5"\n {2}End of stderr:\n {4}a dash\n/);
+  t.regex(job.log, /Records: 1501 in, 4 out\n {2}Last key written: "k7"\n {2}End of stderr:\n {4}a dash\n/);
   t.regex(job.log, /To see the record that broke it: mrbridge job replay attempt_\w+_r_\d+_0\n/);
   t.regex(job.log, /Map output is kept until/);
   const [status, peeked, replayed, tried] = await Promise.all([

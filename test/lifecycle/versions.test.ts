@@ -18,8 +18,8 @@ async function failureIsExplained(t, driver: Driver) {
   });
   t.is(exitCode, 1, log);
   t.regex(log, /exit status 3[\s\S]*End of stderr:\n {4}last words\n/);
-  // A map of 0.20.205.0 does not log its split.
-  t.is(/Input: hdfs:/.test(log), driver.settings['hadoop.version'] !== '0.20.205.0', log);
+  t.regex(log, /Input: hdfs:.*\n {2}Split: bytes 0 to 2\n {2}Records: 1 in, 0 out/);
+  t.regex((await driver.must(['job', 'replay', id])).stdout, /No one record is to blame/);
   t.regex((await driver.must(['job', 'logs', id])).stdout, /last words/);
 }
 
