@@ -41,6 +41,7 @@ await Promise.all([
       'bin/mrbridge': 'bridge/cli/bin/mrbridge.ts',
       'bin/mrbridge-hadoop': 'bridge/cli/bin/mrbridge-hadoop.ts',
       'lib/index': 'bridge/index.ts',
+      'lib/history-worker': 'bridge/daemon/history-worker.ts',
     },
     outdir: 'dist',
     chunkNames: 'lib/[name]-[hash]',

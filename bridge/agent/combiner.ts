@@ -2,6 +2,7 @@ import { MIB } from '../base/units.ts';
 import { compareBytes, preview } from '../records/bytes.ts';
 import { Collector, MAX_CHUNK_BYTES } from '../records/collector.ts';
 import type { Entry, EntrySource } from '../records/entry.ts';
+import type { HeavyKeys } from '../records/heavy-keys.ts';
 import { Packer } from '../records/packer.ts';
 import type { Message, MessageWriter } from './pipe.ts';
 import { Kind } from './protocol.ts';
@@ -47,12 +48,14 @@ export class Combiner {
   strayKey: string | undefined;
   readonly #writer: MessageWriter;
   readonly #shipper: Shipper;
+  readonly #heavy: HeavyKeys;
   readonly #packer: Packer;
   readonly #output: Collector;
   readonly #maxHeldBytes: number;
   #round: Round | undefined;
 
-  constructor(task: Task, writer: MessageWriter, shipper: Shipper) {
+  constructor(task: Task, writer: MessageWriter, shipper: Shipper, heavy: HeavyKeys) {
+    this.#heavy = heavy;
     this.#writer = writer;
     this.#shipper = shipper;
     this.#packer = new Packer(task.feedLayout(), MAX_CHUNK_BYTES);
@@ -85,6 +88,7 @@ export class Combiner {
     const { table } = this.#output;
     this.strayKey ??= round.watch.firstStray(table.entries());
     this.outputRecords += table.size;
+    this.#heavy.add(table, table.size, round.bucket);
     this.#shipper.add(round.bucket, table, table.idsByArrival());
     this.#output.clear();
     if (this.#shipper.heldBytes >= this.#maxHeldBytes) {

@@ -57,6 +57,6 @@ export async function reuseKeptOutput(
   for (const [bucket, digest] of indexes.flatMap(({ digests }) => Object.entries(digests)))
     commit.count(Number(bucket), digest);
   const { counters = '' } = indexes[0];
-  const rival = await commit.commit(counters, tag.strayKey, tag.attempt);
+  const rival = await commit.commit(counters, { strayKey: tag.strayKey, heavy: tag.heavy, keptFrom: tag.attempt });
   return rival.winner ? rival : { winner: tag.attempt, counters };
 }

@@ -2,6 +2,7 @@ import { PassThrough } from 'node:stream';
 import { writeForm } from '../base/form.ts';
 import { Collector } from '../records/collector.ts';
 import { Framer } from '../records/frames.ts';
+import { HeavyKeys } from '../records/heavy-keys.ts';
 import { COUNT, KEY_LENGTH, LENGTH, ROW } from '../records/record-table.ts';
 import { Sorter } from '../records/sorter.ts';
 import { Combiner } from './combiner.ts';
@@ -34,6 +35,8 @@ export class MapAgent {
   readonly #framer: Framer;
   readonly #shipper: Shipper;
   readonly #combiner: Combiner | undefined;
+  /** Of what is shipped, which is the combiner's output if there is one. */
+  readonly #heavy: HeavyKeys;
   #outputRecords = 0;
   #outputBytes = 0;
 
@@ -55,7 +58,8 @@ export class MapAgent {
     this.#sorter = new Sorter(this.#collector.table, shuffle.buckets, task.dialect.order);
     this.#shipper = new Shipper(task.transport(), task.start.attempt, this.#framer, shuffle.key);
     this.#commit = new MapCommit(task, this.#shipper.segments);
-    this.#combiner = task.start.combines ? new Combiner(task, writer, this.#shipper) : undefined;
+    this.#heavy = new HeavyKeys(task.dialect.partitionFields, shuffle.reducers);
+    this.#combiner = task.start.combines ? new Combiner(task, writer, this.#shipper, this.#heavy) : undefined;
   }
 
   /** Returns the START of the next task, if the adapter has one for this process. */
@@ -102,7 +106,9 @@ export class MapAgent {
         await this.#writer.send(Kind.REPLY);
       } else if (message.kind === Kind.COMMIT) {
         const { counters } = formOf(message).as(AGENT.commit);
-        const rival = await this.#writer.whileBusy(this.#commit.commit(counters, this.#combiner?.strayKey));
+        const rival = await this.#writer.whileBusy(
+          this.#commit.commit(counters, { strayKey: this.#combiner?.strayKey, heavy: this.#heavy.heaviest() }),
+        );
         showAttempt('idle');
         return this.#writer.send(Kind.REPLY, writeForm(AGENT.earlier, rival));
       }
@@ -111,7 +117,9 @@ export class MapAgent {
 
   async #spill(): Promise<void> {
     const { table } = this.#collector;
+    const before = this.#outputRecords;
     this.#count();
+    if (!this.#combiner) this.#heavy.add(table, this.#outputRecords - before);
     await this.#writer.whileBusy(this.#shipper.idle());
     for (const [bucket, ids, digest] of this.#sorter.sortedBuckets()) {
       this.#commit.count(bucket, digest);

@@ -3,7 +3,7 @@ import { addDigests, type Digest, NO_RECORDS } from '../records/digest.ts';
 import { CommitLog } from '../shuffle/commit-log.ts';
 import { isLoss, readIndex, writeIndex } from '../shuffle/indexes.ts';
 import { splitId } from '../shuffle/keeping.ts';
-import { type Index, laneNumber, type Segment } from '../shuffle/messages.ts';
+import { type Index, laneNumber, type Segment, type Tag } from '../shuffle/messages.ts';
 import type { AgentMessage } from './protocol.ts';
 import type { Task } from './task.ts';
 
@@ -58,7 +58,10 @@ export class MapCommit {
   }
 
   /** The tag goes last: whoever sees it can count on everything that it points to. Returns who won, if another did. */
-  async commit(counters: string, strayKey: string | undefined, keptFrom?: string): Promise<AgentMessage<'earlier'>> {
+  async commit(
+    counters: string,
+    notes: Pick<Tag, 'strayKey' | 'heavy' | 'keptFrom'> = {},
+  ): Promise<AgentMessage<'earlier'>> {
     const { kafka, start, assignment } = this.#task;
     const { shuffle } = assignment;
     // Only a map with side files has prepared already, and a rerun would not get those back.
@@ -74,9 +77,8 @@ export class MapCommit {
       pushedBytes: this.total(({ location, storedBytes }) => ('offsets' in location ? storedBytes : 0)),
       pulledBytes: this.total(({ location, storedBytes }) => ('path' in location ? storedBytes : 0)),
       indexes,
-      strayKey,
       split,
-      keptFrom,
+      ...notes,
     });
     const logStart = Math.max(shuffle.logStart, offset - RIVAL_WINDOW);
     return this.#rival(this.#log ?? new CommitLog(kafka, { ...shuffle, logStart }));

@@ -74,7 +74,9 @@ export class ReduceAgent {
     }
     await writer.send(Kind.END);
     // This one only feeds reports, so a broker that has gone by now must not cost the work.
-    const reduced = { ...task.report(), reducer: task.start.number, heaviest: tally.heaviest };
+    // Its groups are sort keys, which say nothing of skew where only some of their fields choose the reducer.
+    const heaviest = task.dialect.partitionFields ? [] : tally.heaviest;
+    const reduced = { ...task.report(), reducer: task.start.number, heaviest };
     await withDeadline(REPORT_MS, undefined, () => this.#log.publish({ type: 'reduced', ...reduced })).catch(() => {});
     const counter = {
       REDUCE_INPUT_RECORDS: records,

@@ -2,7 +2,7 @@ import { formatSeconds } from './units.ts';
 
 const NUMBERS = new Intl.NumberFormat('en-US');
 
-export function formatCount(count: number): string {
+export function formatCount(count: number | bigint): string {
   return NUMBERS.format(count);
 }
 
@@ -18,13 +18,20 @@ export function formatDuration(ms: number): string {
   return minutes < 60 ? `${minutes} min ${seconds % 60} s` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
 }
 
-/** Rounds down, so that 100% means done. */
+/** 100% means done. */
 export function formatProgress(fraction: number): string {
-  return `${Math.floor(100 * fraction)}%`;
+  return `${Math.min(fraction < 0.9999 ? 99 : 100, Math.round(100 * fraction))}%`;
 }
 
 /** In the reader's time zone, as 2025-01-31 14:05:09. */
 export function formatTime(at: number): string {
   const local = new Date(at - new Date(at).getTimezoneOffset() * 60_000);
   return local.toISOString().slice(0, 19).replace('T', ' ');
+}
+
+/** For what may be read elsewhere, as 2025-01-31 14:05:09 UTC+01:00. */
+export function formatZonedTime(at: number): string {
+  const minutes = -new Date(at).getTimezoneOffset();
+  const offset = new Date(Math.abs(minutes) * 60_000).toISOString().slice(11, 16);
+  return `${formatTime(at)} UTC${minutes === 0 ? '' : `${minutes < 0 ? '-' : '+'}${offset}`}`;
 }

@@ -22,7 +22,7 @@ async function peekAt(
     import('../debug/peek.ts'),
     import('../debug/own-job.ts'),
     import('../debug/local-job.ts'),
-    import('../submit/diagnosis.ts'),
+    import('../diagnosis/diagnosis.ts'),
   ]);
   const home = defaultHome();
   try {

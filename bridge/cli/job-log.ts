@@ -1,17 +1,14 @@
-import { formatTime } from '../base/format.ts';
-import { formatDiagnosis } from '../submit/diagnosis.ts';
-import type { Counters, JobEvent, JobResult, Progress } from '../submit/events.ts';
+import { formatProgress, formatTime } from '../base/format.ts';
+import { formatDiagnosis } from '../diagnosis/diagnosis.ts';
+import type { Counters } from '../streaming/outcome.ts';
+import type { JobEvent, JobResult, Progress } from '../submit/events.ts';
 import { plain } from './terminal.ts';
 
 const BAR_WIDTH = 12;
 
-function percent(fraction: number): string {
-  return `${Math.round(fraction * 100)}%`;
-}
-
 function bar(name: string, fraction: number): string {
   const filled = Math.round(Math.min(1, fraction) * BAR_WIDTH);
-  return `${name} ${'█'.repeat(filled)}${'░'.repeat(BAR_WIDTH - filled)} ${percent(fraction).padStart(4)}`;
+  return `${name} ${'█'.repeat(filled)}${'░'.repeat(BAR_WIDTH - filled)} ${formatProgress(fraction).padStart(4)}`;
 }
 
 function timestamp(): string {
@@ -78,7 +75,8 @@ export class JobLog {
     }
     if (keptUntil)
       this.line('INFO', `Map output is kept until ${formatTime(keptUntil)}, for "mrbridge job rerun ${job}".`);
-    if (exitCode !== 0) process.stderr.write('Streaming Command Failed!\n');
+    // Only a script that was written for Hadoop is told that a killed job has failed.
+    if (exitCode !== 0 && (state !== 'killed' || this.#asHadoop)) process.stderr.write('Streaming Command Failed!\n');
   }
 
   line(level: 'INFO' | 'WARN' | 'ERROR', message: string): void {
@@ -91,7 +89,12 @@ export class JobLog {
       const bars = [bar('map', map), ...(this.#hasReducers ? [bar('shuffle', shuffle), bar('reduce', reduce)] : [])];
       this.#bar = bars.join('  ').slice(0, (process.stderr.columns || 80) - 1);
       process.stderr.write(`\r\x1b[K${this.#bar}`);
-    } else if (this.#asHadoop) this.line('INFO', ` map ${percent(map)}  reduce ${percent((2 * shuffle + reduce) / 3)}`);
-    else this.line('INFO', ` map ${percent(map)}  shuffle ${percent(shuffle)}  reduce ${percent(reduce)}`);
+    } else if (this.#asHadoop)
+      this.line('INFO', ` map ${formatProgress(map)}  reduce ${formatProgress((2 * shuffle + reduce) / 3)}`);
+    else
+      this.line(
+        'INFO',
+        ` map ${formatProgress(map)}  shuffle ${formatProgress(shuffle)}  reduce ${formatProgress(reduce)}`,
+      );
   }
 }

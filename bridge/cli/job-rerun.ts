@@ -13,14 +13,14 @@ import {
   shippedName,
   valuesOf,
   writeArguments,
-} from '../submit/arguments.ts';
-import { wordsOf } from '../submit/job-spec.ts';
-import { submit } from './streaming.ts';
+} from '../streaming/arguments.ts';
+import { wordsOf } from '../streaming/job-spec.ts';
+import { OWN_FLAGS, submit } from './streaming.ts';
 import { print, say } from './terminal.ts';
 
 const VOUCH = '--keep-maps';
 
-const HELP = `Usage: mrbridge job rerun JOB [${VOUCH}] [generic and streaming options]
+const HELP = `Usage: mrbridge job rerun JOB [${VOUCH}] [--json] [--detach] [generic and streaming options]
 
 Submits one of your jobs again, with its shipped files as they are now, and takes over the output folder that it left.
 No mapper runs whose output is kept and still holds. Options replace the job's own, and files are added to its own.
@@ -42,7 +42,7 @@ function missingScripts(earlier: Option[], given: Option[]): Option[] {
 }
 
 export async function rerun(words: string[]): Promise<number> {
-  const [id, ...args] = words.filter((word) => word !== VOUCH);
+  const [id, ...args] = words.filter((word) => word !== VOUCH && !OWN_FLAGS.includes(word));
   if (id === undefined || [id, args[0]].some((word) => word === '--help' || word === '-h')) {
     print(HELP);
     return id === undefined ? 1 : 0;
@@ -60,7 +60,7 @@ export async function rerun(words: string[]): Promise<number> {
     throw new BridgeError('NOT_FOUND', `${job} was submitted from ${saved.cwd}, which has gone. Submit it anew.`);
   const [earlier, given] = [saved.args, args].map(parseArguments);
   const merged = mergeOptions(earlier, [...given, ...missingScripts(earlier, given)], process.cwd());
-  return submit(writeArguments(merged), false, {
+  return submit([...writeArguments(merged), ...words.filter((word) => OWN_FLAGS.includes(word))], false, {
     cwd: saved.cwd,
     rerun: { earlier: saved, vouched: words.includes(VOUCH) },
   });

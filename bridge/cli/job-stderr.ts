@@ -1,10 +1,11 @@
 import { BridgeError, messageOf } from '../base/errors.ts';
 import { counted } from '../base/format.ts';
 import { KIB } from '../base/units.ts';
+import { mapLimited, pause } from '../base/waiting.ts';
 import { hadoopClient } from '../config/hadoop.ts';
-import type { Settings } from '../config/schema.ts';
-import type { Attempt, Master } from '../hadoop/master.ts';
+import type { Attempt, AttemptLocations, Master } from '../hadoop/master.ts';
 import type { JobRecord } from '../history/job-record.ts';
+import type { JobAccess } from '../lookup/access.ts';
 import { print, say } from './terminal.ts';
 
 export interface StderrRequest {
@@ -16,6 +17,10 @@ export interface StderrRequest {
 }
 
 const READS_AT_ONCE = 8;
+const FOLLOW_MS = 1500;
+const LISTING_MS = 5000;
+/** How much of what was shown of a log is enough to find that place again. */
+const ANCHOR_LENGTH = 2000;
 const GONE = 'Hadoop removes task logs after a while, and a restarted master forgets where they were.';
 
 /** Streaming adds a stack trace of its own to a failed program's stderr. Its first line says all there is to say. */
@@ -53,8 +58,7 @@ function stderrReader(master: Master, workers: string[], tailKib: number) {
 }
 
 export async function showStderr(
-  settings: Settings,
-  master: Master,
+  { settings, master }: JobAccess,
   { job, attempt, tailKib, record }: StderrRequest,
 ): Promise<void> {
   const found = await master.attemptsOf(job, () => hadoopClient(settings, say));
@@ -90,4 +94,51 @@ export async function showStderr(
   }
   if (shown === 0) say(`No attempt of ${job} wrote to stderr.`);
   if (missing > 0) say(`No log was found for ${counted(missing, 'attempt')}.`);
+}
+
+/** What `text`, the end of a log, has beyond what was shown. Only a log that is read whole keeps its offsets. */
+export function newPart(shown: { length: number; end: string }, text: string): string {
+  if (text.startsWith(shown.end, shown.length - shown.end.length)) return text.slice(shown.length);
+  const at = text.lastIndexOf(shown.end);
+  if (at >= 0) return text.slice(at + shown.end.length);
+  // A worker may answer from an index that lags behind.
+  return text.length < shown.length && shown.length <= ANCHOR_LENGTH ? '' : `\n[…]\n${text}`;
+}
+
+/** Prints what attempts write to stderr as they do, until the job or the one attempt has ended. */
+export async function followStderr(
+  { settings, master, jobs }: JobAccess,
+  { job, attempt: only, tailKib }: StderrRequest,
+): Promise<void> {
+  const shown = new Map<string, { length: number; end: string; web: string; isWhole: boolean }>();
+  let listed: AttemptLocations = { attempts: [], workers: [], silent: [] };
+  let [listAt, last] = [0, ''];
+  for (let running = true; running; await pause(running ? FOLLOW_MS : 0)) {
+    running = (await master.stateOf(job)) === 'running';
+    const record = (await jobs.recorded(job))?.view?.record;
+    if (!running || performance.now() >= listAt) {
+      listed = await master.attemptsOf(job, () => hadoopClient(settings, say));
+      listAt = performance.now() + LISTING_MS;
+    }
+    const all = mergeAttempts(record, listed.attempts).filter(({ attempt }) => attempt === (only ?? attempt));
+    const read = stderrReader(master, listed.workers, tailKib);
+    await mapLimited(
+      all.filter(({ attempt }) => !shown.get(attempt)?.isWhole),
+      READS_AT_ONCE,
+      async ({ attempt, state, web }) => {
+        const before = shown.get(attempt);
+        const log = await read({ attempt, web: web ?? before?.web });
+        if (!log) return;
+        const text = withoutHadoopFrames(log.text);
+        const added = newPart(before ?? { length: 0, end: '' }, text);
+        const place = added || !before ? { length: text.length, end: text.slice(-ANCHOR_LENGTH) } : before;
+        shown.set(attempt, { ...place, web: log.web, isWhole: state !== undefined && state !== 'running' && !added });
+        if (!added) return;
+        if (last !== attempt && !only) print(`${last && '\n'}==> ${attempt} (on ${new URL(log.web).hostname}) <==`);
+        print(added.replace(/^\n/, ''));
+        last = attempt;
+      },
+    );
+    if (only && shown.get(only)?.isWhole) return;
+  }
 }

@@ -11,6 +11,13 @@ export function wholeNumber(min: number, max: number): (text: string) => number 
   };
 }
 
+export function oneOf(words: readonly string[]): (text: string) => string {
+  return (text) => {
+    if (words.includes(text.toLowerCase())) return text.toLowerCase();
+    throw new InvalidArgumentError(`Use one of ${words.join(', ')}.`);
+  };
+}
+
 /** Collects repeated `name=value` options. */
 export function property(text: string, earlier: Record<string, string> = {}): Record<string, string> {
   const match = /^([^=\s]+)=(.*)$/s.exec(text);

@@ -1,9 +1,9 @@
 import { BridgeError } from '../base/errors.ts';
 import { defaultHome } from '../base/paths.ts';
 import { tryJob } from '../debug/try.ts';
-import { misplacedOption, parseArguments } from '../submit/arguments.ts';
-import { shortClassName } from '../submit/class-names.ts';
-import { formatDiagnosis } from '../submit/diagnosis.ts';
+import { formatDiagnosis } from '../diagnosis/diagnosis.ts';
+import { misplacedOption, parseArguments } from '../streaming/arguments.ts';
+import { shortClassName } from '../streaming/class-names.ts';
 import { interruption, print, say } from './terminal.ts';
 
 const OWN = { lines: { fallback: 1000, most: 1_000_000 }, rows: { fallback: 5, most: 1000 } };

@@ -33,7 +33,7 @@ export function relayService(home: string, name: string, address: string): Servi
 
 /** Undefined unless a daemon answers, whichever cluster it serves. */
 export async function askDaemon(settings: Settings): Promise<Overview | undefined> {
-  const overview = await getText(`http://${settings['daemon.address']}/api/v1/overview`)
+  const overview = await getText(`http://${settings['daemon.address']}/api/v1/overview?jobs=no`)
     .then((text = '') => JSON.parse(text))
     .catch(() => undefined);
   return typeof overview?.cluster === 'string' ? overview : undefined;

@@ -15,7 +15,7 @@ import { loginByKerberos, onBehalfOf } from '../hadoop/web-login.ts';
 import { currentUser } from './connections.ts';
 import type { Settings } from './schema.ts';
 
-type Login = Required<MasterOptions>['kerberos'] & { user?: string };
+type Login = Required<MasterOptions>['kerberos'] & { user?: string; jobs?: Helper };
 
 /** A process has one for each cluster, however many jobs it runs there. */
 const logins = new Map<string, Login>();
@@ -43,6 +43,14 @@ function loginOf(settings: Settings): Login {
 
 export function helperOf(settings: Settings): Helper {
   return loginOf(settings).helper;
+}
+
+/** Asks Hadoop's client about jobs by their ids. It is a JVM of its own, since a slow answer must not hold up a login. */
+export function jobHelperOf(settings: Settings): Helper {
+  const login = loginOf(settings);
+  login.jobs ??= new Helper(() => hadoopClient(settings, () => {}), 'org.mrbridge.JobQuestions');
+  login.jobs.keytab = login.helper.keytab;
+  return login.jobs;
 }
 
 /** Makes this process log in with the daemon's keytab, if one is set, instead of a ticket. */

@@ -2,23 +2,20 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { hostname, loadavg } from 'node:os';
-import * as z from 'zod/mini';
 import { parseAddress } from '../base/address.ts';
 import { BridgeError, type ErrorCode, messageOf } from '../base/errors.ts';
 import { packagePath } from '../base/paths.ts';
-import { MIB } from '../base/units.ts';
-import { pause } from '../base/waiting.ts';
+import { pause, withDeadline } from '../base/waiting.ts';
 import { storagePlaces } from '../config/connections.ts';
 import type { Settings } from '../config/schema.ts';
-import { JOB_ID } from '../hadoop/ids.ts';
-import { analyse } from '../history/analysis.ts';
-import { type Journal, readRecord } from '../history/journal.ts';
-import { type JobView, type Overview, type Readings, summaryOf } from '../history/views.ts';
-import { SHUFFLE_ID } from '../shuffle/messages.ts';
+import type { JobPage, JobQuery } from '../history/search.ts';
+import { type Overview, type Readings, summaryOf } from '../history/views.ts';
+import type { History } from './history.ts';
 import type { JobSession } from './job-session.ts';
 import type { Metrics } from './metrics.ts';
 import { hostCheck } from './own-hosts.ts';
-import { bearsToken, withoutUserData } from './privacy.ts';
+import { bearsToken, viewJson } from './privacy.ts';
+import { ClientReport, Ending, LISTED_JOBS, parametersOf, Registration, readBody, readQuery } from './requests.ts';
 import type { Sessions } from './sessions.ts';
 
 export interface ApiParts {
@@ -26,7 +23,7 @@ export interface ApiParts {
   /** What a request must bear to be shown jobs' data. */
   token: string;
   sessions: Sessions;
-  journal: Journal;
+  history: History;
   metrics: Metrics;
   readings(): Readings;
   ready(): boolean;
@@ -36,8 +33,11 @@ export interface ApiParts {
 
 type Handler = (request: IncomingMessage, response: ServerResponse, job: string) => unknown;
 
-const MAX_BODY_BYTES = MIB;
-const LISTED_JOBS = 50;
+/** A larger job's record takes too long to analyse and write out beside the heartbeats. */
+const SMALL_JOB_TASKS = 1000;
+/** How long a request waits for a job's counters, and one that names `fresh` for an ended job's last report. */
+const FRESH_MS = 4000;
+const SETTLED_MS = 60_000;
 const LIVE_GAP_MS = 25;
 const STATUS: Partial<Record<ErrorCode, number>> = {
   BAD_FORMAT: 400,
@@ -52,50 +52,13 @@ const ASSETS: Record<string, [file: string, type: string]> = {
   '/dashboard.css': ['dashboard.css', 'text/css; charset=utf-8'],
 };
 
-const count = z.int().check(z.gte(0), z.lte(1_000_000));
-const text = z.string().check(z.maxLength(4096));
-const Registration = z.object({
-  facts: z.object({
-    job: z.string().check(z.regex(JOB_ID)),
-    name: text,
-    user: text,
-    maps: count,
-    reducers: count,
-    shuffle: text,
-  }),
-  run: z.optional(
-    z.object({
-      ...{
-        id: z.string().check(z.regex(SHUFFLE_ID)),
-        user: text,
-        openedAt: z.number(),
-        mode: z.enum(['auto', 'push', 'pull']),
-      },
-      ...{ topic: text, ownsTopic: z.boolean(), logStart: z.number(), directory: text },
-      ...{ lanes: count, reducers: count, buckets: count },
-      keep: z.optional(z.object({ failedMs: z.number(), succeededMs: z.number(), budgetBytes: z.number() })),
-    }),
-  ),
-});
-const Ending = z.object({ diagnosis: z.optional(z.string()) });
-
-/** Only JSON is taken, which a page on another site cannot send without the leave that it never gets. */
-async function readBody<T>(request: IncomingMessage, type: z.ZodMiniType<T>): Promise<T> {
-  if (request.headers['content-type'] !== 'application/json')
-    throw new BridgeError('BAD_FORMAT', 'Send application/json.');
-  if (!(Number(request.headers['content-length']) <= MAX_BODY_BYTES)) {
-    throw new BridgeError('LIMIT_EXCEEDED', `Send a Content-Length of at most ${MAX_BODY_BYTES}.`);
-  }
-  try {
-    return type.parse(JSON.parse(Buffer.concat(await request.toArray()).toString()));
-  } catch (error) {
-    throw new BridgeError('BAD_FORMAT', `The body is not what this route takes: ${messageOf(error)}`);
-  }
-}
-
 /** One line of JSON at each change, and one every few seconds as a sign of life. */
 async function streamLive(session: JobSession, response: ServerResponse): Promise<void> {
   response.writeHead(200, { 'content-type': 'application/x-ndjson' });
+  // A client that hangs up before the end has died.
+  response.on('close', () => {
+    if (session.record.state === 'running') session.watch.hasClient = false;
+  });
   for (let sent = ''; !response.destroyed; ) {
     const status = session.live();
     sent = JSON.stringify(status);
@@ -107,37 +70,42 @@ async function streamLive(session: JobSession, response: ServerResponse): Promis
   response.end();
 }
 
-function routesOf({ settings, token, sessions, journal, metrics, readings, ready }: ApiParts): Record<string, Handler> {
-  const viewOf = (job: string, request: IncomingMessage): JobView => {
+function routesOf({ settings, token, sessions, history, metrics, readings, ready }: ApiParts): Record<string, Handler> {
+  const running = (job: string): JobSession => {
     const session = sessions.get(job);
-    const file = session ? undefined : journal.find(job);
-    const whole = session?.record ?? (file && readRecord(file));
-    if (!whole) throw new BridgeError('NOT_FOUND', `There is no ${job} in the journal.`);
-    const record = bearsToken(request, token) ? whole : withoutUserData(whole);
-    return { record, live: session?.shown(), analysis: analyse(record, Date.now()) };
+    if (session) return session;
+    throw new BridgeError('NOT_FOUND', `${job} is not running.`);
   };
-  // An ended job's file does not change, so each is read once.
-  let summaries = new Map<string, Overview['jobs'][number]>();
-  const overview = (): Overview => {
-    const files = journal
-      .files()
-      .slice(0, LISTED_JOBS)
-      .filter(({ job, startedAt }) => sessions.get(job)?.record.startedAt !== startedAt);
-    summaries = new Map(
-      files.flatMap((file) => {
-        try {
-          return [[file.path, summaries.get(file.path) ?? summaryOf(readRecord(file))] as const];
-        } catch {
-          // The daemon's log names such a file at each start, and the job's own route says what is wrong with it.
-          return [];
-        }
-      }),
-    );
-    const jobs = [
-      ...sessions.all().map((session) => summaryOf(session.record, session.shown())),
-      ...summaries.values(),
-    ];
+  const view: Handler = async (request, response, job) => {
+    const trusted = bearsToken(request, token);
+    const fresh = parametersOf(request).get('fresh');
+    const watch = sessions.get(job)?.watch;
+    const refreshing = fresh === 'no' && !sessions.get(job)?.live().ended ? undefined : watch?.refresh();
+    if (fresh !== 'soon')
+      await withDeadline(fresh ? SETTLED_MS : FRESH_MS, undefined, async () => refreshing).catch(() => {});
+    const session = sessions.get(job);
+    const json =
+      session && session.record.maps + session.record.reducers <= SMALL_JOB_TASKS
+        ? viewJson(session.record, session.shown(), trusted)
+        : await history.call(
+            'view',
+            job,
+            trusted,
+            session && { live: session.shown(), counters: session.record.counters },
+          );
+    response.setHeader('content-type', 'application/json').end(json);
+  };
+  const search = (request: IncomingMessage, query: JobQuery): Promise<JobPage> => {
+    const open = sessions.all().map((session) => summaryOf(session.record, session.shown()));
+    return history.call('search', query, open, bearsToken(request, token));
+  };
+  const overview = async (request: IncomingMessage): Promise<Overview> => {
+    const limit = LISTED_JOBS + sessions.all().length;
+    const page = parametersOf(request).get('jobs') === 'no' ? undefined : await search(request, { limit });
+    // However old they are, all that run are listed.
+    const old = page?.older ? (await search(request, { limit, state: 'running', before: page.older })).jobs : [];
     const master = { host: hostname(), load: loadavg() };
+    const jobs = [...(page?.jobs ?? []), ...old];
     return { cluster: settings['cluster.id'], ready: ready(), ...readings(), handled: metrics.handled, master, jobs };
   };
   return {
@@ -150,18 +118,25 @@ function routesOf({ settings, token, sessions, journal, metrics, readings, ready
       response.setHeader('content-type', metrics.registry.contentType).end(await metrics.registry.metrics());
     },
     'GET /api/v1/overview': overview,
-    'GET /api/v1/jobs/:job': (request, _response, job) => viewOf(job, request),
-    'GET /api/v1/jobs/:job/live': (_, response, job) => {
-      const session = sessions.get(job);
-      if (!session) throw new BridgeError('NOT_FOUND', `${job} is not running.`);
-      return streamLive(session, response);
-    },
+    'GET /api/v1/jobs': (request) => search(request, readQuery(request)),
+    'GET /api/v1/jobs/:job': view,
+    'GET /api/v1/jobs/:job/live': (_, response, job) => streamLive(running(job), response),
     'POST /api/v1/jobs': async (request) => {
-      const { facts, run } = await readBody(request, Registration);
+      const { facts, run, description, detached } = await readBody(request, Registration);
       if (request.headers['mrbridge-cluster'] !== settings['cluster.id']) {
         throw new BridgeError('REFUSED', `This daemon serves the cluster ${settings['cluster.id']}.`);
       }
-      await sessions.register(facts, run);
+      const session = await sessions.register(facts, run);
+      session.watch.hasClient = !detached;
+      if (description && !session.record.description)
+        session.note({ type: 'description', at: Date.now(), description });
+      return {};
+    },
+    'POST /api/v1/jobs/:job/report': async (request, _, job) => {
+      const report = await readBody(request, ClientReport);
+      const { watch } = running(job);
+      watch.hasClient = true;
+      watch.take(report);
       return {};
     },
     'POST /api/v1/jobs/:job/end': async (request, _, job) => {
@@ -170,7 +145,7 @@ function routesOf({ settings, token, sessions, journal, metrics, readings, ready
       // The master is asked: a client's word is not enough to remove a job's data.
       const session = sessions.get(job);
       if (session) await sessions.check(session);
-      return { cleaned: viewOf(job, request).record.cleaned, places: storagePlaces(settings) };
+      return { cleaned: sessions.isCleaned(job), places: storagePlaces(settings) };
     },
   };
 }

@@ -20,6 +20,7 @@ import type { AttemptState } from '../hadoop/master.ts';
 import { seal } from '../kafka/envelope.ts';
 import type { Connect, MessageLog } from '../kafka/log.ts';
 import type { Metrics } from './metrics.ts';
+import type { RelayRoll } from './relay-roll.ts';
 import type { Sessions } from './sessions.ts';
 
 export interface CallForwarderParts {
@@ -28,16 +29,14 @@ export interface CallForwarderParts {
   jobTracker: string;
   epoch: string;
   sessions: Sessions;
+  relays: RelayRoll;
   metrics: Metrics;
   log: Logger;
 }
 
-export type NodeView = Pick<NodeReport, 'host' | 'load' | 'calls'> & { at: number };
-
 /** By now the relay has given up and called directly. */
 const STALE_MS = 10_000;
 const MAX_CALLS_IN_FLIGHT = 256;
-const NODE_EXPIRY_MS = 60_000;
 /** The JobTracker runs any public method that a call names, whatever protocol its connection was opened for. */
 const TRACKER_METHODS = new Set([
   ...['heartbeat', 'getTaskCompletionEvents', 'reportTaskTrackerError', 'getFilesystemName', 'getSystemDir'],
@@ -57,8 +56,6 @@ export class CallForwarder {
   readonly #parts: CallForwarderParts;
   readonly #reader: MessageLog;
   readonly #writer: MessageLog;
-  /** By relay, since a relay learns its worker's name only from the first heartbeat. */
-  readonly #nodes = new Map<string, NodeView>();
   readonly #slotFreed = new Notifier();
   #jobTracker: ConnectionPool | undefined;
   #version: number | undefined;
@@ -67,14 +64,6 @@ export class CallForwarder {
     this.#parts = parts;
     this.#reader = parts.connect(0);
     this.#writer = parts.connect(2000);
-  }
-
-  /** The workers whose relays have reported lately. A relay that has restarted counts once. */
-  nodes(): NodeView[] {
-    for (const [relay, { at }] of this.#nodes) if (Date.now() - at > NODE_EXPIRY_MS) this.#nodes.delete(relay);
-    const oldestFirst = [...this.#nodes.values()].sort((a, b) => a.at - b.at);
-    const byHost = new Map(oldestFirst.map((node) => [node.host, node]));
-    return [...byHost.values()].sort((a, b) => a.host.localeCompare(b.host));
   }
 
   serve(signal: AbortSignal, onListening: () => void): Promise<void> {
@@ -102,8 +91,8 @@ export class CallForwarder {
     const { metrics, sessions, epoch, log } = this.#parts;
     metrics.count('temporary');
     if (message.type === 'report') {
-      const { relay, host, load, calls, progress } = message;
-      this.#nodes.set(relay, { host, load, calls, at: Date.now() });
+      const { host, progress } = message;
+      this.#parts.relays.take(message);
       for (const [attempt, fraction] of Object.entries(progress))
         sessions.onTaskStatus(attempt, host, 'running', fraction);
     } else if (message.type === 'exchange') {

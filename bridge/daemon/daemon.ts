@@ -6,10 +6,14 @@ import { sum } from '../base/units.ts';
 import { backOff, pause, retry, until } from '../base/waiting.ts';
 import { controlKafkaOptions } from '../config/connections.ts';
 import { requiredToken } from '../config/daemon-token.ts';
-import { connectMaster, hadoopUser, useDaemonKeytab } from '../config/hadoop.ts';
+import { connectMaster, hadoopUser, jobHelperOf, useDaemonKeytab } from '../config/hadoop.ts';
 import type { Settings } from '../config/schema.ts';
 import { ControlTopics } from '../control/topics.ts';
+import { diagnosedJobOf } from '../diagnosis/description.ts';
+import { Inspector } from '../diagnosis/inspector.ts';
+import { RemoteJob } from '../diagnosis/remote-job.ts';
 import { familyOf } from '../hadoop/versions.ts';
+import type { JobRecord } from '../history/job-record.ts';
 import { Journal } from '../history/journal.ts';
 import type { Readings } from '../history/views.ts';
 import { connectTo } from '../kafka/client.ts';
@@ -18,10 +22,13 @@ import { ShuffleStorage } from '../shuffle/storage.ts';
 import { serveApi } from './api.ts';
 import { BeaconPublisher } from './beacon-publisher.ts';
 import { CallForwarder } from './call-forwarder.ts';
+import { History } from './history.ts';
 import { Metrics } from './metrics.ts';
 import { PluginLink } from './plugin-link.ts';
+import { RelayRoll } from './relay-roll.ts';
 import { Sessions } from './sessions.ts';
 import { Sweeper } from './sweep.ts';
+import { WorkerCount } from './worker-count.ts';
 
 const CHECK_MS = 2000;
 const SWEEP_MS = 60_000;
@@ -53,7 +60,20 @@ export async function runDaemon(home: string, settings: Settings, log: Logger, s
   const cleaner = new Cleaner(storage, master, clock);
   const journal = new Journal(home);
   const beacons = new BeaconPublisher(connect, topics);
-  const metrics = new Metrics(() => readings());
+  const metrics = new Metrics(
+    () => readings(),
+    () => ready(),
+  );
+  const history = new History(home);
+  const relays = new RelayRoll(clock);
+  const workers = new WorkerCount(master, clock);
+  const family = familyOf(settings);
+  const inspectorFor = ({ job, description, run }: JobRecord): Inspector =>
+    new Inspector(
+      diagnosedJobOf(description),
+      new RemoteJob(jobHelperOf(settings).about(job), job, master, family),
+      run?.keep !== undefined,
+    );
   const plugin = new PluginLink(
     {
       onNews: () => beacons.publishNow(),
@@ -66,7 +86,11 @@ export async function runDaemon(home: string, settings: Settings, log: Logger, s
     settings['cluster.id'],
     log,
   );
-  const sessions: Sessions = new Sessions({ connect, clock, storage, cleaner, plugin, metrics, log }, journal, master);
+  const sessions: Sessions = new Sessions(
+    { connect, clock, storage, cleaner, plugin, metrics, log, inspectorFor },
+    journal,
+    master,
+  );
   const { epoch } = beacons;
   const forwarder = new CallForwarder({
     connect,
@@ -74,6 +98,7 @@ export async function runDaemon(home: string, settings: Settings, log: Logger, s
     jobTracker: settings.jobtracker,
     epoch,
     sessions,
+    relays,
     metrics,
     log,
   });
@@ -88,7 +113,13 @@ export async function runDaemon(home: string, settings: Settings, log: Logger, s
       tagsQueued: plugin.news ? sum(open.map((session) => session.tagsQueued)) : 0,
       pluginConnected: plugin.news !== undefined,
       held: { temporary: forwarder.inFlight, general: taskSessions + tags },
-      nodes: forwarder.nodes(),
+      ...relays.read(),
+      hasControlPlane: family.hasControlPlane,
+      workers: plugin.news?.trackers ?? workers.read(),
+      heldBytes: {
+        running: sum(open.filter(({ record }) => record.state === 'running').map(({ storedBytes }) => storedBytes)),
+        kept: sum([...cleaner.kept.values()].map(({ bytes }) => bytes)),
+      },
     };
   };
   const ready = (): boolean => forwarder.listening && beacons.publishing;
@@ -99,7 +130,11 @@ export async function runDaemon(home: string, settings: Settings, log: Logger, s
     adopt: (facts, shuffle) => sessions.register(facts, shuffle),
   });
   const cleanUp = async (): Promise<void> => {
-    journal.expire(settings['journal.days'], (job) => sessions.get(job) !== undefined);
+    await history.call(
+      'expire',
+      settings['journal.days'],
+      sessions.all().map(({ record }) => record.job),
+    );
     const { removed, faults } = await sweeper.sweep();
     if (removed.length > 0) log.info({ runs: removed }, 'swept up after ended jobs');
     if (faults.length > 0) throw new Error([...new Set(faults)].slice(0, 5).join(' '));
@@ -132,7 +167,7 @@ export async function runDaemon(home: string, settings: Settings, log: Logger, s
       settings,
       token: requiredToken(home, settings),
       sessions,
-      journal,
+      history,
       metrics,
       readings,
       ready,
@@ -145,10 +180,9 @@ export async function runDaemon(home: string, settings: Settings, log: Logger, s
       return !hasCode(error, 'REFUSED', 'BAD_CONFIG');
     };
     await retry({ retryTimeoutMs: Number.POSITIVE_INFINITY, signal, worthRetrying }, () => beacons.claim());
-    sessions.resume();
+    sessions.resume(await history.call('unsettled'));
     resumed = true;
-    if (familyOf(settings).hasControlPlane)
-      await bound('plugin.address', plugin.listen(parseAddress(settings['plugin.address'])));
+    if (family.hasControlPlane) await bound('plugin.address', plugin.listen(parseAddress(settings['plugin.address'])));
     const stopped = new Promise((resolve) => signal.addEventListener('abort', resolve));
     const work = Promise.all([
       forwarder.serve(signal, () => beacons.publishNow()),
@@ -166,7 +200,7 @@ export async function runDaemon(home: string, settings: Settings, log: Logger, s
     if (!stop.aborted) throw error;
   } finally {
     ending.abort();
-    for (const part of [api, plugin, forwarder, beacons, sessions, storage]) part.close();
+    for (const part of [api, plugin, forwarder, beacons, sessions, history, storage]) part.close();
   }
   log.info('daemon has stopped');
 }

@@ -1,6 +1,5 @@
-import type { Clock } from '../base/clock.ts';
 import { messageOf } from '../base/errors.ts';
-import type { Logger } from '../base/logger.ts';
+import { sum } from '../base/units.ts';
 import { backOff, Notifier, pause } from '../base/waiting.ts';
 import type { AttemptId } from '../hadoop/ids.ts';
 import type { AttemptState, JobState } from '../hadoop/master.ts';
@@ -15,6 +14,7 @@ import {
 } from '../history/job-record.ts';
 import type { JournalWriter } from '../history/journal.ts';
 import { shownProgress, shuffleProgress } from '../history/progress.ts';
+import { placedKeys } from '../history/skew.ts';
 import type { Connect, MessageLog } from '../kafka/log.ts';
 import { reducerSizes } from '../shuffle/balance.ts';
 import type { Cleaner } from '../shuffle/cleaner.ts';
@@ -22,19 +22,18 @@ import { CommitLog } from '../shuffle/commit-log.ts';
 import { bucketSizes, isLoss } from '../shuffle/indexes.ts';
 import type { Shuffle, ShuffleMessage, Tag } from '../shuffle/messages.ts';
 import type { ShuffleStorage } from '../shuffle/storage.ts';
+import { JobWatch, type WatchContext } from './job-watch.ts';
 import type { Metrics } from './metrics.ts';
 import type { PluginLink } from './plugin-link.ts';
 import type { JobNews } from './plugin-protocol.ts';
 import { TaskSessions } from './task-sessions.ts';
 
-export interface SessionContext {
+export interface SessionContext extends WatchContext {
   connect: Connect;
-  clock: Clock;
   storage: ShuffleStorage;
   cleaner: Cleaner;
   plugin: Pick<PluginLink, 'news' | 'offerTag'>;
   metrics: Metrics;
-  log: Logger;
 }
 
 const KAFKA_RETRY_TIMEOUT_MS = 5000;
@@ -53,6 +52,7 @@ export class JobSession {
   readonly tasks = new TaskSessions();
   /** Notified at each change that a client may want to see. */
   readonly changed = new Notifier();
+  readonly watch: JobWatch;
   readonly #context: SessionContext;
   readonly #journal: JournalWriter;
   #news: JobNews | undefined;
@@ -65,6 +65,7 @@ export class JobSession {
     this.#context = context;
     this.record = record;
     this.#journal = journal;
+    this.watch = new JobWatch(context, this);
     this.followLog();
   }
 
@@ -72,20 +73,25 @@ export class JobSession {
     return Object.values(this.record.tags).filter((tag) => tag.acknowledgedAt === undefined).length;
   }
 
+  get storedBytes(): number {
+    return sum(Object.values(this.record.tags).map(({ pushedBytes, pulledBytes }) => pushedBytes + pulledBytes));
+  }
+
   live(): LiveStatus {
     const { maps, reducers, state } = this.record;
     return {
       informed: this.#context.plugin.news !== undefined && this.#news !== undefined,
       ended: state !== 'running',
-      map: Math.max(this.#news?.map ?? 0, this.tasks.progress(true, maps)),
-      reduce: Math.max(this.#news?.reduce ?? 0, this.tasks.progress(false, reducers)),
+      map: Math.max(this.#news?.map ?? 0, this.watch.progress.map, this.tasks.progress(true, maps)),
+      reduce: Math.max(this.#news?.reduce ?? 0, this.watch.progress.reduce, this.tasks.progress(false, reducers)),
       failures: this.#news?.failures ?? 0,
+      countersAsked: this.watch.countersAsked,
     };
   }
 
   /** With the figures that the job's client shows, in place of Hadoop's. */
   shown(): ShownStatus {
-    const live = this.live();
+    const { countersAsked: _, ...live } = this.live();
     const { run, tags, maps, receipts } = this.record;
     const shuffle = run && shuffleProgress(Object.keys(tags).length, maps, Object.keys(receipts).length, run.reducers);
     return { ...live, ...shownProgress(live.map, live.reduce, shuffle) };
@@ -94,8 +100,8 @@ export class JobSession {
   /** Records a persistent message. A full disk costs the journal its entry, never the job its course. */
   note(entry: JournalEntry): void {
     if (this.#closed) return;
+    this.#context.metrics.observe(entry, this.record);
     applyEntry(this.record, entry);
-    this.#context.metrics.count('persistent');
     try {
       this.#journal.append(entry);
     } catch (error) {
@@ -183,7 +189,6 @@ export class JobSession {
         }).catch(() => {});
       }
       this.note({ type: 'ended', at, state });
-      this.#context.metrics.jobs.inc({ state });
     }
     if (!shuffle || (await this.#context.cleaner.clean(shuffle)))
       this.note({ type: 'cleaned', at: this.#context.clock.now() });
@@ -218,8 +223,7 @@ export class JobSession {
     } else if (message.type === 'assigned') {
       for (const tag of log.state.tags()) await this.#takeTag(tag, true, shuffle, log, kafka);
     } else if (message.type === 'receipt' && attempt?.fetchedAt === undefined) this.note(message);
-    else if (message.type === 'reduced' && this.record.receipts[message.reducer]?.heaviest.length === 0)
-      this.note(message);
+    else if (message.type === 'reduced' && attempt?.fedAt === undefined) this.note(message);
   }
 
   async #takeTag(tag: Tag, record: boolean, shuffle: Shuffle, log: CommitLog, kafka: MessageLog): Promise<void> {
@@ -232,7 +236,7 @@ export class JobSession {
     if (record) {
       const { indexes: _indexes, epoch: _epoch, digest: _digest, split: _split, ...kept } = tag;
       this.#context.metrics.count('general');
-      this.note({ ...kept, columns: heatColumns(sizes) });
+      this.note({ ...kept, columns: heatColumns(sizes), heavy: placedKeys(tag, shuffle, log.state.assignment) });
     }
     await this.#context.plugin.offerTag(this.record.job, tag.map, tag.attempt, sizes);
   }

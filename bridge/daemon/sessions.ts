@@ -2,7 +2,7 @@ import { BridgeError, messageOf } from '../base/errors.ts';
 import { mapLimited } from '../base/waiting.ts';
 import { JOB_ID, parseAttempt } from '../hadoop/ids.ts';
 import type { AttemptState, JobState, Master } from '../hadoop/master.ts';
-import { emptyRecord, type JobFacts } from '../history/job-record.ts';
+import { emptyRecord, type JobFacts, type JobRecord } from '../history/job-record.ts';
 import { type Journal, type JournalFile, JournalWriter, readRecord } from '../history/journal.ts';
 import { isRefusal } from '../shuffle/cleaner.ts';
 import { SHUFFLE_ID, type Shuffle } from '../shuffle/messages.ts';
@@ -11,11 +11,14 @@ import type { JobNews } from './plugin-protocol.ts';
 
 export const MAX_SESSIONS = 1000;
 const CHECKS_AT_ONCE = 8;
+const MAX_CLOSED = 200;
 const CLEANING_MS = 600_000;
 
 /** The open job sessions. */
 export class Sessions {
   readonly #open = new Map<string, JobSession>();
+  /** The latest, whose clients may still have a word to say. */
+  readonly #closed = new Map<string, Pick<JobRecord, 'startedAt' | 'cleaned' | 'diagnosis'>>();
   readonly #context: SessionContext;
   readonly #journal: Journal;
   readonly #master: Master;
@@ -35,8 +38,8 @@ export class Sessions {
   }
 
   /** Picks up the jobs that the journal shows as running, or as not yet cleaned up. */
-  resume(): void {
-    for (const file of this.#journal.files()) {
+  resume(files = this.#journal.files()): void {
+    for (const file of files) {
       try {
         if (!readRecord(file).cleaned && !this.#open.has(file.job)) this.#start(file, true);
       } catch (error) {
@@ -46,11 +49,12 @@ export class Sessions {
   }
 
   /** A client or a sweep says that this job exists. */
-  async register(facts: JobFacts, shuffle: Shuffle | undefined): Promise<void> {
+  async register(facts: JobFacts, shuffle: Shuffle | undefined): Promise<JobSession> {
     await this.#supersede(facts.job, shuffle);
     const session = this.#sessionFor(facts.job);
     session.describe(facts);
     if (shuffle) session.attachShuffle(shuffle);
+    return session;
   }
 
   onJobNews(news: JobNews): void {
@@ -83,6 +87,7 @@ export class Sessions {
 
   /** Asks about each job that the plugin does not report as running. It does not wait for a clean-up, which may hang. */
   async checkAll(): Promise<void> {
+    for (const { watch } of this.all()) watch.tick();
     const due = this.all().filter((session) => {
       const { informed, ended } = session.live();
       return ended || !informed || this.#context.plugin.news?.events[session.record.job] === undefined;
@@ -94,14 +99,19 @@ export class Sessions {
     });
   }
 
+  isCleaned(job: string): boolean {
+    return (this.#open.get(job)?.record ?? this.#closed.get(job))?.cleaned ?? false;
+  }
+
   /** Adds a client's diagnosis to a job, whose session may have closed a moment ago. */
   noteDiagnosis(job: string, text: string): void {
     const entry = { type: 'diagnosis', at: this.#context.clock.now(), text } as const;
     const session = this.#open.get(job);
-    const file = session ? undefined : this.#journal.find(job);
+    const known = session?.record ?? this.#closed.get(job);
+    if (!known || known.diagnosis === text) return;
     session?.note(entry);
-    if (!file) return;
-    const writer = new JournalWriter(file);
+    if (session) return;
+    const writer = new JournalWriter(this.#journal.fileFor(job, known.startedAt));
     try {
       writer.append(entry);
     } finally {
@@ -168,13 +178,17 @@ export class Sessions {
       if (isRefusal(error) || endedMs > CLEANING_MS) this.#close(session);
       throw error;
     }
-    this.#close(session);
+    // Whoever is waiting for the clean-up need not wait for that too.
+    void session.watch.settle().then(() => this.#close(session));
   }
 
   #close(session: JobSession): void {
     session.close();
     if (this.#open.get(session.record.job) !== session) return;
     this.#open.delete(session.record.job);
+    const { job, startedAt, cleaned, diagnosis } = session.record;
+    this.#closed.set(job, { startedAt, cleaned, diagnosis });
+    if (this.#closed.size > MAX_CLOSED) this.#closed.delete(this.#closed.keys().next().value as string);
     this.#context.log.info({ job: session.record.job, state: session.record.state }, 'closed a session');
   }
 

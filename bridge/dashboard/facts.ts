@@ -1,8 +1,7 @@
-import { counted, formatCount, formatDuration, formatTime } from '../base/format.ts';
+import { counted, formatCount, formatDuration, formatProgress, formatZonedTime } from '../base/format.ts';
 import { formatBytes, sum } from '../base/units.ts';
 import type { JobRecord } from '../history/job-record.ts';
-import type { JobView } from '../history/views.ts';
-import type { HeavyKey } from '../records/group-tally.ts';
+import { type JobView, progressOf } from '../history/views.ts';
 
 /** Taken from the analysis, since a browser's clock need not agree with the daemon's. */
 export function elapsedOf({ analysis }: JobView): number {
@@ -13,11 +12,16 @@ export function elapsedOf({ analysis }: JobView): number {
 export function factsOf(view: JobView): [label: string, value: string][] {
   const { record, analysis } = view;
   const tagged = Object.keys(record.tags).length > 0;
+  const stages = Object.entries(progressOf(view)).slice(0, record.reducers > 0 ? 3 : 1);
   const facts: [string, string | false | undefined][] = [
     ['User', record.user],
-    ['Started', formatTime(record.startedAt)],
+    ['Started', formatZonedTime(record.startedAt)],
     ['Time', formatDuration(elapsedOf(view))],
     ['Tasks', `${counted(record.maps, 'map')}, ${counted(record.reducers, 'reducer')}`],
+    [
+      'Progress',
+      record.state !== 'succeeded' && stages.map(([stage, done]) => `${stage} ${formatProgress(done)}`).join(' '),
+    ],
     ['Shuffle', record.shuffle],
     ['Records', tagged && formatCount(analysis.records)],
     ['Pushed', tagged && formatBytes(analysis.pushedBytes)],
@@ -26,9 +30,34 @@ export function factsOf(view: JobView): [label: string, value: string][] {
   return facts.flatMap(([label, value]) => (value ? [[label, value]] : []));
 }
 
-export function heaviestKeys({ receipts }: JobRecord, most: number): (HeavyKey & { reducer: number })[] {
-  return Object.entries(receipts)
-    .flatMap(([reducer, { heaviest }]) => heaviest.map((key) => ({ ...key, reducer: Number(reducer) })))
-    .sort((a, b) => b.records - a.records)
-    .slice(0, most);
+/** What the job was: its programs and paths. */
+export function commandFactsOf({ description }: JobRecord): [label: string, value: string][] {
+  const { mapper, combiner, reducer, input, output, fallback } = description ?? {};
+  const facts = {
+    Mapper: mapper,
+    Combiner: combiner,
+    Reducer: reducer,
+    Input: input?.join(', '),
+    Output: output,
+    'On stock': fallback,
+  };
+  return Object.entries(facts).flatMap(([label, value]) => (value ? [[label, value]] : []));
+}
+
+/** As a shell would take it. */
+export function commandLineOf({ description }: JobRecord): string | undefined {
+  const quoted = (word: string): string =>
+    /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+  return description && ['mrbridge', 'streaming', ...description.command].map(quoted).join(' ');
+}
+
+/** Undefined once the table of heaviest keys is as good as it will get. */
+export function keysCaveat({ tags, maps, receipts, reducers, attempts }: JobRecord): string | undefined {
+  const tagged = Object.keys(tags).length;
+  if (tagged < maps) return `So far, from ${formatCount(tagged)} of ${counted(maps, 'map')}.`;
+  const fed = new Set(
+    Object.values(attempts).flatMap(({ attempt, fedAt }) => (fedAt ? attempt.replace(/_\d+$/, '') : [])),
+  );
+  if (fed.size >= Math.max(reducers, Object.keys(receipts).length)) return undefined;
+  return `Maps report every key with a large share. Lighter ones are known from ${fed.size} of ${counted(reducers, 'reducer')}.`;
 }

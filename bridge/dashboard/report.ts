@@ -1,7 +1,7 @@
-import { counted, formatDuration } from '../base/format.ts';
-import type { JobView } from '../history/views.ts';
-import { UNMEASURED } from '../history/views.ts';
-import { elapsedOf, factsOf, heaviestKeys } from './facts.ts';
+import { counted, formatDuration, formatZonedTime } from '../base/format.ts';
+import { heaviestKeys } from '../history/skew.ts';
+import { type JobView, titleOf, UNMEASURED } from '../history/views.ts';
+import { commandFactsOf, elapsedOf, factsOf, keysCaveat } from './facts.ts';
 import { html } from './markup.ts';
 import { jobPanels } from './panels/job.ts';
 
@@ -23,30 +23,46 @@ function phaseLines(view: JobView): string[] {
   });
 }
 
+function counterLines({ counters = {} }: JobView['record']): string[] {
+  return Object.entries(counters).flatMap(([group, values]) => [
+    group,
+    ...Object.entries(values).map(([name, value]) => `  ${name}=${value}`),
+  ]);
+}
+
 /** The job's id, state and name, then its headline figures. */
 export function headlines(view: JobView): string[] {
-  const { job, state, name } = view.record;
-  const facts = factsOf(view).map(([label, value]) => `  ${label.padEnd(9)} ${value}`);
+  const { job, state } = view.record;
+  const name = titleOf(view.record);
+  const facts = [...factsOf(view), ...commandFactsOf(view.record)].map(
+    ([label, value]) => `  ${label.padEnd(9)} ${value.replace(/\s/g, ' ')}`,
+  );
   return [`${job} ${state}${name && `: ${name.replace(/\s/g, ' ')}`}`, ...facts];
 }
 
-export function textReport(view: JobView): string {
+export function textReport(view: JobView, takenAt: number): string {
   const { record, analysis } = view;
-  const keys = heaviestKeys(record, MOST_KEYS).map(
-    ({ key, reducer, records }) => `${JSON.stringify(key)}: ${counted(records, 'record')}, reducer ${reducer}`,
-  );
+  const keys = heaviestKeys(record)
+    .slice(0, MOST_KEYS)
+    .map(
+      ({ key, reducer, records }) =>
+        `${JSON.stringify(key)}: ${counted(records, 'record')}${reducer === undefined ? '' : `, reducer ${reducer}`}`,
+    );
   const idle = record.state === 'succeeded' ? ['Nothing stands out.'] : [];
   return [
     ...headlines(view),
     ...section('Diagnosis', record.diagnosis?.split('\n') ?? []),
     ...section('Where the time went', phaseLines(view)),
-    ...section('Heaviest keys', keys),
+    ...section('Heaviest keys', keys.concat((keys.length > 0 && keysCaveat(record)) || [])),
+    ...section('Counters', counterLines(record)),
     ...section('What to change', analysis.advice.length > 0 ? analysis.advice.map((line) => `- ${line}`) : idle),
+    '',
+    `As of ${formatZonedTime(takenAt)}.`,
   ].join('\n');
 }
 
 /** One file that loads nothing and runs nothing. `stylesheet` is the dashboard's own, and is not escaped. */
-export function htmlReport(view: JobView, stylesheet: string): string {
+export function htmlReport(view: JobView, stylesheet: string, takenAt: number): string {
   const sections = Object.entries(jobPanels(view)).map(([id, panel]) => html`<section id="${id}">${panel}</section>`);
   return `<!doctype html>
 <html lang="en">
@@ -57,7 +73,7 @@ export function htmlReport(view: JobView, stylesheet: string): string {
 ${html`<title>${view.record.job} · mrbridge</title>`}
 <style>${stylesheet}</style>
 </head>
-<body>${html`<main class="panels report">${sections}</main>`}</body>
+<body>${html`<main class="panels report">${sections}<p class="note">As of ${formatZonedTime(takenAt)}.</p></main>`}</body>
 </html>
 `;
 }

@@ -1,10 +1,10 @@
 import { BridgeError, messageOf } from '../base/errors.ts';
 import { hadoopClient } from '../config/hadoop.ts';
 import { loadClusterSettings } from '../config/settings.ts';
+import { diagnoseRefusal } from '../diagnosis/diagnosis.ts';
 import { CLIENT, type ClientMessage } from '../hadoop/client-protocol.ts';
 import { assertClusterAnswers } from '../hadoop/reachability.ts';
 import { familyOf } from '../hadoop/versions.ts';
-import { diagnoseRefusal } from '../submit/diagnosis.ts';
 import { Submitter } from '../submit/submitter.ts';
 
 /** Reads a job's files through Hadoop's own client, which is started when it is first needed and submits nothing. */

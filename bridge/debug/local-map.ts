@@ -6,7 +6,7 @@ import type { Splitter } from '../records/lines.ts';
 import type { Partitioner } from '../records/partition.ts';
 import type { RecordTable } from '../records/record-table.ts';
 import { Sorter } from '../records/sorter.ts';
-import { commandOf } from '../submit/job-spec.ts';
+import { commandOf } from '../streaming/job-spec.ts';
 import type { LocalJob, Step } from './local-job.ts';
 
 export interface MapWatcher {

@@ -2,7 +2,7 @@ import type { Settings } from '../config/schema.ts';
 import { loadClusterSettings, withJobProperties } from '../config/settings.ts';
 import { JobConf } from '../hadoop/job-conf.ts';
 import { familyOf } from '../hadoop/versions.ts';
-import type { JobSpec } from '../submit/job-spec.ts';
+import type { JobSpec } from '../streaming/job-spec.ts';
 import { type SavedJob, SavedJobs } from '../submit/saved-job.ts';
 
 export interface OwnJob {

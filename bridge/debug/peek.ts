@@ -140,6 +140,6 @@ async function show(
 /** Prints a running or kept job's map output, or what its reducer makes of that. */
 export function peek({ saved, spec, settings }: OwnJob, request: PeekRequest): Promise<void> {
   return StoredOutput.with(saved, settings, (output) =>
-    LocalJob.with(spec, request, (job) => show(job, output, { job: saved.job, count: saved.maps }, request)),
+    LocalJob.with(spec, request, (job) => show(job, output, { job: saved.job, count: saved.facts.maps }, request)),
   );
 }

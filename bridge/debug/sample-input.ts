@@ -6,7 +6,7 @@ import picomatch from 'picomatch';
 import { BridgeError, messageOf } from '../base/errors.ts';
 import { LF } from '../records/bytes.ts';
 import { LineEnds } from '../records/lines.ts';
-import { hasScheme, type Option } from '../submit/arguments.ts';
+import { hasScheme, type Option } from '../streaming/arguments.ts';
 import { LineFile } from './line-file.ts';
 import type { LocalJob } from './local-job.ts';
 

@@ -1,35 +1,28 @@
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { closest } from 'fastest-levenshtein';
 import { BridgeError } from '../base/errors.ts';
 import { readSiteFiles } from '../hadoop/site-xml.ts';
 import type { Release } from '../hadoop/versions.ts';
 import {
   hasScheme,
-  OPTION_NAMES,
   type Option,
   splitAssignment,
+  unknownOption,
   valuesOf,
   writeArguments,
-} from '../submit/arguments.ts';
-import { type JobSpec, jobSpecOf } from '../submit/job-spec.ts';
+} from '../streaming/arguments.ts';
+import { type JobSpec, jobSpecOf } from '../streaming/job-spec.ts';
 
 const JAVA_CLASS = /^([a-z]\w*\.){2,}[A-Z][\w$]*$/;
 const AGGREGATE = 'org.apache.hadoop.mapred.lib.aggregate.ValueAggregatorReducer';
 const ROLES = { map: 'mapper', combine: 'combiner', reduce: 'reducer' };
 
 function assertUsable(options: Option[]): void {
-  for (const { name, value } of options) {
-    if (name === '')
-      throw new BridgeError('BAD_CONFIG', `"${value}" belongs to no option. Quote a command that has spaces.`);
-    if (!OPTION_NAMES.includes(name))
-      throw new BridgeError(
-        'BAD_CONFIG',
-        `Streaming has no option -${name}. Did you mean -${closest(name, OPTION_NAMES)}?`,
-      );
-    if (name === 'numReduceTasks' && !/^\d+$/.test(value ?? ''))
-      throw new BridgeError('BAD_CONFIG', `-numReduceTasks cannot be "${value ?? ''}". Use a whole number.`);
-  }
+  const unknown = unknownOption(options);
+  if (unknown) throw new BridgeError('BAD_CONFIG', `${unknown.cause} ${unknown.nextStep}`);
+  const reducers = valuesOf(options, 'numReduceTasks').find((value) => !/^\d+$/.test(value));
+  if (reducers !== undefined)
+    throw new BridgeError('BAD_CONFIG', `-numReduceTasks cannot be "${reducers}". Use a whole number.`);
   for (const name of ['input', 'mapper'])
     if (valuesOf(options, name).length === 0)
       throw new BridgeError('BAD_CONFIG', `There is nothing to try without -${name}. Add it.`);

@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
 import { flag, fraction, group, nested, number, optionalText, text } from '../base/form.ts';
 
-const event = z.object({ attempt: text, status: text, web: optionalText });
+const event = z.object({ attempt: text, status: text, web: optionalText, ms: number });
 const counter = z.object({ group: text, name: text, value: text });
 
 /** What Node and a Hadoop client's JVM say to each other, one form a line. ClientProtocol.java is the other side. */
@@ -37,9 +37,12 @@ export const CLIENT = {
       ...(['files', 'split', 'fetch', 'discard'] as const),
     ]),
     from: number,
+    /** For JobQuestions.java. */
+    job: optionalText,
     about: optionalText,
     to: optionalText,
   }),
+  /** Only with an `about` does a job that has not ended give its reason for failing. */
   status: z.object({
     map: fraction,
     reduce: fraction,
@@ -81,3 +84,12 @@ export const CLIENT = {
 };
 
 export type ClientMessage<Name extends keyof typeof CLIENT> = z.output<(typeof CLIENT)[Name]>;
+
+export type Question = ClientMessage<'question'>;
+
+/** Puts a question to a JVM that knows which job is meant. */
+export type Ask = <Name extends Question['ask']>(
+  ask: Name,
+  details?: Partial<Question>,
+  signal?: AbortSignal,
+) => Promise<ClientMessage<Name>>;

@@ -1,8 +1,8 @@
 import { BridgeError } from '../base/errors.ts';
-import { writeForm } from '../base/form.ts';
+import { type Form, writeForm } from '../base/form.ts';
 import type { HadoopClient } from './client.ts';
 import { ClientProcess } from './client-process.ts';
-import { CLIENT, type ClientMessage } from './client-protocol.ts';
+import { type Ask, CLIENT, type ClientMessage } from './client-protocol.ts';
 
 export interface Keytab {
   principal: string;
@@ -22,21 +22,35 @@ export const RUN_KINIT = 'Please run kinit, and try again.';
 export class Helper {
   keytab: Keytab | undefined;
   readonly #client: () => Promise<HadoopClient>;
+  readonly #mainClass: string;
   #running: { process: ClientProcess; idle: NodeJS.Timeout; lastWords: string } | undefined;
 
-  constructor(client: () => Promise<HadoopClient>) {
+  constructor(client: () => Promise<HadoopClient>, mainClass = 'org.mrbridge.Helper') {
     this.#client = client;
+    this.#mainClass = mainClass;
   }
 
   async ask(ask: ClientMessage<'inquiry'>['ask'], about = ''): Promise<string> {
+    return (await this.#exchange(writeForm(CLIENT.inquiry, { ask, about }), ask === 'user')).as(CLIENT.answer).text;
+  }
+
+  /** For a helper that is JobQuestions.java. */
+  about(job: string): Ask {
+    return async (ask, details) =>
+      (await this.#exchange(writeForm(CLIENT.question, { ask, job, from: 0, ...details }), false)).as<unknown>(
+        CLIENT[ask],
+      ) as never;
+  }
+
+  async #exchange(message: string, loggingIn: boolean): Promise<Form> {
     const client = await this.#client();
     this.#running ??= this.#start(client);
     const running = this.#running;
     running.idle.refresh();
     try {
-      const form = await running.process.exchange(writeForm(CLIENT.inquiry, { ask, about }));
-      if (form?.type === 'answer') return form.as(CLIENT.answer).text;
-      if (form) throw this.#explain(form.as(CLIENT.failure), ask === 'user');
+      const form = await running.process.exchange(message);
+      if (form && form.type !== 'failure') return form;
+      if (form) throw this.#explain(form.as(CLIENT.failure), loggingIn);
       const next = 'Check that the hadoop command works, on Java 8 or later.';
       throw new BridgeError('MISSING_PREREQUISITE', `Hadoop's client has ended: ${running.lastWords.trim()}\n${next}`);
     } catch (error) {
@@ -46,7 +60,7 @@ export class Helper {
   }
 
   #start(client: HadoopClient): { process: ClientProcess; idle: NodeJS.Timeout; lastWords: string } {
-    const launch = client('org.mrbridge.Helper', this.keytab ? [this.keytab.principal, this.keytab.file] : []);
+    const launch = client(this.#mainClass, this.keytab ? [this.keytab.principal, this.keytab.file] : []);
     const process = new ClientProcess(launch, '/', (_stream, text) => {
       running.lastWords = (running.lastWords + text).slice(-LAST_WORDS_BYTES);
     });

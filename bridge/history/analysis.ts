@@ -47,7 +47,7 @@ function* adviceOn(record: JobRecord, maps: AttemptRecord[], phases: Analysis['p
   const failed = Object.values(record.attempts).filter(({ state }) => state === 'failed');
   if (failed.length > 0)
     yield `${counted(failed.length, 'attempt')} failed. See why with "mrbridge job logs ${failed[0].attempt}".`;
-  const skew = describeSkew(record.receipts);
+  const skew = describeSkew(record);
   if (skew) yield skew;
   if (phases[0].ms > NOTABLE_MS)
     yield `The job waited ${formatSeconds(phases[0].ms)} for a slot. Add workers, or run fewer jobs at once.`;
@@ -62,7 +62,13 @@ function* adviceOn(record: JobRecord, maps: AttemptRecord[], phases: Analysis['p
   if (slowest > NOTABLE_MS && slowest > 3 * median) {
     yield `The slowest map took ${formatSeconds(slowest)}, the median ${formatSeconds(median)}. Look for a large .gz input or a slow worker.`;
   }
-  if (record.reducers === 1 && phases[3].ms > Math.max(NOTABLE_MS, phases[1].ms)) {
+  const reducerRuns = Object.keys(record.attempts).length - maps.length;
+  if (
+    record.reducers === 1 &&
+    reducerRuns === 1 &&
+    record.state !== 'failed' &&
+    phases[3].ms > Math.max(NOTABLE_MS, phases[1].ms)
+  ) {
     const how = record.shuffle ? 'Raise -numReduceTasks.' : 'Give the job more reducers, if its driver allows that.';
     yield `The only reducer took longer than all the maps. ${how}`;
   }
@@ -75,6 +81,15 @@ function* adviceOn(record: JobRecord, maps: AttemptRecord[], phases: Analysis['p
   const stray = tags.find(({ strayKey }) => strayKey !== undefined);
   if (stray)
     yield `The combiner wrote the key ${JSON.stringify(stray.strayKey)} out of turn. It must keep its keys and their order.`;
+}
+
+/** Reducers that have yet to start count too. */
+export function meanShare({ tags, receipts, reducers }: JobRecord): number {
+  const shares = Object.values(receipts);
+  const isWhole = shares.length >= reducers || Object.keys(tags).length === 0;
+  return (
+    sum((isWhole ? shares : Object.values(tags)).map(({ records }) => records)) / (isWhole ? shares.length : reducers)
+  );
 }
 
 /** Says where a job's time went, and what to change. */
@@ -90,7 +105,7 @@ export function analyse(record: JobRecord, now: number): Analysis {
     records: sum(tags.map(({ records }) => records)),
     pushedBytes: sum(tags.map(({ pushedBytes }) => pushedBytes)),
     pulledBytes: sum(tags.map(({ pulledBytes }) => pulledBytes)),
-    skew: sum(shares) > 0 ? (latest(shares) * shares.length) / sum(shares) : undefined,
+    skew: sum(shares) > 0 ? latest(shares) / meanShare(record) : undefined,
     advice: [...adviceOn(record, maps, phases)],
   };
 }

@@ -1,6 +1,8 @@
+import type { JobDescription } from '../diagnosis/description.ts';
 import type { AttemptState, JobState } from '../hadoop/master.ts';
 import type { HeavyKey } from '../records/group-tally.ts';
 import type { Receipt, Reduced, Shuffle, Tag } from '../shuffle/messages.ts';
+import type { Diagnosis, JsonCounters } from '../streaming/outcome.ts';
 
 export interface JobFacts {
   job: string;
@@ -13,18 +15,23 @@ export interface JobFacts {
 }
 
 /** A tag as the journal keeps it. `columns` are its bytes by reducer, folded into at most HEAT_COLUMNS groups. */
-export type TagNote = Omit<Tag, 'indexes' | 'epoch' | 'digest' | 'split'> & { columns: number[] };
+export type TagNote = Omit<Tag, 'indexes' | 'epoch' | 'digest' | 'split' | 'heavy'> & {
+  columns: number[];
+  heavy?: (HeavyKey & { reducer?: number })[];
+};
 
 /** The persistent messages: what the journal holds of a job, in the order in which the daemon handled it. */
 export type JournalEntry =
   | { type: 'job'; at: number; facts: JobFacts }
   | { type: 'run'; at: number; run: Shuffle }
-  | { type: 'attempt'; at: number; attempt: string; host: string; state: AttemptState }
+  | { type: 'attempt'; at: number; attempt: string; host: string; state: AttemptState; startedAt?: number }
+  | { type: 'description'; at: number; description: JobDescription }
+  | { type: 'counters'; at: number; counters: JsonCounters }
   | TagNote
   | { type: 'acknowledged'; at: number; map: number; attempt: string; sequence: number }
   | Receipt
   | Reduced
-  | { type: 'diagnosis'; at: number; text: string }
+  | { type: 'diagnosis'; at: number; text: string; failure?: Diagnosis }
   | { type: 'ended'; at: number; state: Exclude<JobState, 'running'> }
   | { type: 'cleaned'; at: number };
 
@@ -37,7 +44,11 @@ export interface AttemptRecord {
   startedAt: number;
   /** When a reducer had all of its input. */
   fetchedAt?: number;
+  /** When it had handed the last of that to its program, which may go on for long. */
+  fedAt?: number;
   endedAt?: number;
+  /** Its state follows from the job's end, and Hadoop may yet say otherwise. */
+  endPresumed?: boolean;
 }
 
 export interface TagRecord extends TagNote {
@@ -57,7 +68,11 @@ export interface JobRecord extends JobFacts {
   endedAt?: number;
   cleaned: boolean;
   run?: Shuffle;
+  description?: JobDescription;
+  counters?: JsonCounters;
+  /** From the first failed attempt on, unless the job goes on to succeed: as text, and in its parts. */
   diagnosis?: string;
+  failure?: Diagnosis;
   attempts: Record<string, AttemptRecord>;
   /** By map. */
   tags: Record<number, TagRecord>;
@@ -75,9 +90,24 @@ function attemptOf(record: JobRecord, attempt: string, host: string, startedAt: 
   return record.attempts[attempt];
 }
 
-/** Without relays the agents' own messages are all that tells of an attempt, so they count as its end. */
+/** Without relays a map's tag may be all that tells of its attempt, so it counts as its end. */
 function finish(attempt: AttemptRecord, at: number): void {
   if (attempt.state === 'running') Object.assign(attempt, { state: 'succeeded', endedAt: at });
+}
+
+/** Of attempts whose end Hadoop has not told, a successful job's last for each reducer succeeded, and the rest were killed. */
+function end(record: JobRecord, state: JobState, at: number): void {
+  Object.assign(record, { state, endedAt: at }, state === 'succeeded' && { diagnosis: undefined, failure: undefined });
+  const taskOf = ({ attempt }: AttemptRecord): string => attempt.replace(/_\d+$/, '');
+  const attempts = Object.values(record.attempts);
+  const done = new Set(attempts.filter((attempt) => attempt.state === 'succeeded').map(taskOf));
+  for (const attempt of attempts
+    .filter((each) => each.state === 'running')
+    .sort((a, b) => (b.fedAt ?? 0) - (a.fedAt ?? 0))) {
+    const won = state === 'succeeded' && !done.has(taskOf(attempt));
+    if (won) done.add(taskOf(attempt));
+    Object.assign(attempt, { state: won ? 'succeeded' : 'killed', endedAt: at, endPresumed: true });
+  }
 }
 
 export function applyEntry(record: JobRecord, entry: JournalEntry): void {
@@ -89,8 +119,9 @@ export function applyEntry(record: JobRecord, entry: JournalEntry): void {
       record.run = entry.run;
       break;
     case 'attempt': {
-      const attempt = attemptOf(record, entry.attempt, entry.host, entry.at);
-      if (entry.state !== 'running') Object.assign(attempt, { state: entry.state, endedAt: entry.at });
+      const attempt = attemptOf(record, entry.attempt, entry.host, entry.startedAt ?? entry.at);
+      if (entry.state !== 'running')
+        Object.assign(attempt, { state: entry.state, endedAt: entry.at, endPresumed: undefined });
       break;
     }
     case 'tag':
@@ -108,16 +139,20 @@ export function applyEntry(record: JobRecord, entry: JournalEntry): void {
     }
     case 'reduced':
       Object.assign(record.receipts[entry.reducer] ?? {}, { heaviest: entry.heaviest });
-      finish(attemptOf(record, entry.attempt, entry.host, entry.startedAt), entry.at);
+      attemptOf(record, entry.attempt, entry.host, entry.startedAt).fedAt = entry.at;
       break;
     case 'diagnosis':
-      record.diagnosis = entry.text;
+      if (record.state !== 'succeeded')
+        Object.assign(record, { diagnosis: entry.text, failure: entry.failure ?? record.failure });
+      break;
+    case 'description':
+      record.description ??= entry.description;
+      break;
+    case 'counters':
+      record.counters = entry.counters;
       break;
     case 'ended':
-      Object.assign(record, { state: entry.state, endedAt: entry.at });
-      for (const attempt of Object.values(record.attempts)) {
-        if (attempt.state === 'running') Object.assign(attempt, { state: 'killed', endedAt: entry.at });
-      }
+      end(record, entry.state, entry.at);
       break;
     case 'cleaned':
       record.cleaned = true;
@@ -133,6 +168,8 @@ export interface LiveStatus {
   map: number;
   reduce: number;
   failures: number;
+  /** It rises whenever somebody wants the job's counters, which its client then reports. */
+  countersAsked?: number;
 }
 
 /** The same for people: `reduce` starts where the shuffle ends. */

@@ -18,13 +18,15 @@ import { applyEntry, emptyRecord, type JobRecord, type JournalEntry } from './jo
 /*
  * One file for each job, named for the time of its first entry and its id, since ids repeat:
  *
- *   mrbridge-journal 1
+ *   mrbridge-journal 2
  *   <CRC-32 of the JSON, in eight hex digits> <one entry as JSON>
  *
  * A line counts only if it is whole and matches its checksum, so a torn write costs that entry and no other.
  */
-const FORMAT = 1;
+const FORMAT = 2;
 const HEADING = `mrbridge-journal ${FORMAT}\n`;
+/** Format 2 only adds kinds of entry and fields, so a job that runs across an upgrade goes on in its file. */
+const READABLE = /^mrbridge-journal [12]\n/;
 const FILE_NAME = /^(\d+)-(job_\d+_\d+)\.log$/;
 const DAY_MS = 86_400_000;
 
@@ -45,9 +47,9 @@ function isIntact(line: string): boolean {
 
 /** A file with no whole line was torn in its heading, and counts as empty. */
 function checkFormat(path: string, content: Buffer): void {
-  if (!content.includes('\n') || content.toString('utf8', 0, HEADING.length) === HEADING) return;
+  if (!content.includes('\n') || READABLE.test(content.toString('utf8', 0, HEADING.length))) return;
   const next = 'Upgrade mrbridge, or move the file.';
-  throw new BridgeError('UNSUPPORTED', `${path} is not a journal of format ${FORMAT}. ${next}`);
+  throw new BridgeError('UNSUPPORTED', `${path} is not a journal of format 1 or ${FORMAT}. ${next}`);
 }
 
 export function readEntries({ path }: JournalFile): JournalEntry[] {
@@ -99,19 +101,19 @@ export class JournalWriter {
 
 /** The persistent messages of every job, under the daemon's home. */
 export class Journal {
-  readonly #folder: string;
+  readonly folder: string;
 
   constructor(home: string) {
-    this.#folder = join(home, 'journal');
-    mkdirSync(this.#folder, { recursive: true });
+    this.folder = join(home, 'journal');
+    mkdirSync(this.folder, { recursive: true });
   }
 
   /** The newest first. */
   files(): JournalFile[] {
-    return readdirSync(this.#folder)
+    return readdirSync(this.folder)
       .flatMap((name) => {
         const match = FILE_NAME.exec(name);
-        return match ? [{ path: join(this.#folder, name), startedAt: Number(match[1]), job: match[2] }] : [];
+        return match ? [{ path: join(this.folder, name), startedAt: Number(match[1]), job: match[2] }] : [];
       })
       .sort((a, b) => b.startedAt - a.startedAt);
   }
@@ -121,7 +123,7 @@ export class Journal {
   }
 
   fileFor(job: string, startedAt: number): JournalFile {
-    return { path: join(this.#folder, `${startedAt}-${job}.log`), job, startedAt };
+    return { path: join(this.folder, `${startedAt}-${job}.log`), job, startedAt };
   }
 
   /** Removes the jobs that nothing has been written about for so many days, unless they are still open. */

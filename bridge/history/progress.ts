@@ -17,6 +17,7 @@ export function shownProgress(
   return {
     map,
     shuffle: shuffle ?? Math.min(1, hadoopReduce / REDUCING_FROM),
-    reduce: Math.max(0, hadoopReduce - REDUCING_FROM) / (1 - REDUCING_FROM),
+    // As a job fails, Hadoop counts its reducers as complete. Only those that have their input can have got anywhere.
+    reduce: Math.max(0, Math.min((hadoopReduce - REDUCING_FROM) / (1 - REDUCING_FROM), 2 * (shuffle ?? 1) - 1)),
   };
 }

@@ -1,7 +1,15 @@
-import type { NodeReport } from '../control/messages.ts';
+import type { CallCounts, NodeReport } from '../control/messages.ts';
 import type { JobFacts, JobRecord, ShownStatus } from './job-record.ts';
+import { shuffleProgress } from './progress.ts';
 
-export type JobSummary = JobFacts & Pick<JobRecord, 'state' | 'startedAt' | 'endedAt'> & { live?: ShownStatus };
+export type JobSummary = JobFacts &
+  Pick<JobRecord, 'state' | 'startedAt' | 'endedAt'> & {
+    /** Its name or, if it was given none, its programs. A daemon of an earlier release leaves it out. */
+    title?: string;
+    live?: ShownStatus;
+  };
+
+const MAX_TITLE_LENGTH = 200;
 
 export type MessageClass = 'temporary' | 'general' | 'persistent';
 
@@ -14,6 +22,16 @@ export interface Readings {
   /** Messages in memory now. The persistent ones are on disk. */
   held: Record<'temporary' | 'general', number>;
   nodes: Pick<NodeReport, 'host' | 'load' | 'calls'>[];
+  /** Whether this Hadoop can have relays and the plugin at all. */
+  hasControlPlane: boolean;
+  /** By the master. Absent while it does not answer. */
+  workers?: number;
+  /** The workers whose relays have reported within the hour, and no longer do. */
+  silentRelays: string[];
+  /** All relays' calls in the last `ms`. */
+  recentCalls: CallCounts & { ms: number };
+  /** Map output in Kafka and HDFS. */
+  heldBytes: Record<'running' | 'kept', number>;
 }
 
 /** The answer to GET /api/v1/overview. */
@@ -49,7 +67,39 @@ export interface JobView {
   analysis: Analysis;
 }
 
+export function missingRelays({ hasControlPlane, workers = 0, nodes }: Readings): number {
+  return hasControlPlane ? Math.max(0, workers - nodes.length) : 0;
+}
+
+/** Streaming names a job that has no name after its jar. */
+export function titleOf({ name, description }: JobRecord): string {
+  const programs = [description?.mapper, description?.combiner, description?.reducer].filter(
+    (each) => each && each !== 'NONE',
+  );
+  return /^(streamjob-?\d+\.jar)?$/.test(name) && programs.length > 0
+    ? programs.join(' → ').slice(0, MAX_TITLE_LENGTH)
+    : name;
+}
+
+/** The three figures, for a job in any state. */
+export function progressOf({
+  record,
+  live,
+}: Pick<JobView, 'record' | 'live'>): Record<'map' | 'shuffle' | 'reduce', number> {
+  if (record.state === 'succeeded') return { map: 1, shuffle: 1, reduce: 1 };
+  if (live && !live.ended) return { map: live.map, shuffle: live.shuffle ?? 0, reduce: live.reduce };
+  const { tags, maps, receipts, reducers, attempts } = record;
+  const done = (kind: string, count: number): number => {
+    const won = Object.values(attempts).filter(({ attempt, state }) => state === 'succeeded' && attempt.includes(kind));
+    return Math.min(1, new Set(won.map(({ attempt }) => attempt.replace(/_\d+$/, ''))).size / Math.max(1, count));
+  };
+  const reduce = done('_r_', reducers);
+  const shuffle =
+    record.run && shuffleProgress(Object.keys(tags).length, maps, Object.keys(receipts).length, record.run.reducers);
+  return { map: done('_m_', maps), shuffle: shuffle ?? reduce, reduce };
+}
+
 export function summaryOf(record: JobRecord, live?: ShownStatus): JobSummary {
   const { job, name, user, maps, reducers, shuffle, state, startedAt, endedAt } = record;
-  return { job, name, user, maps, reducers, shuffle, state, startedAt, endedAt, live };
+  return { job, name, title: titleOf(record), user, maps, reducers, shuffle, state, startedAt, endedAt, live };
 }

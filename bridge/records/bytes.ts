@@ -73,6 +73,8 @@ export function find(haystack: Buffer, from: number, end: number, needle: Buffer
 
 /** A key for a message to a person. */
 export function preview(buffer: Buffer, start: number, length: number): string {
-  const shown = 80;
+  let shown = 80;
+  // Not in the middle of a character.
+  while (length > shown && shown > 76 && buffer[start + shown] >> 6 === 2) shown--;
   return buffer.toString('utf8', start, start + Math.min(length, shown)) + (length > shown ? '…' : '');
 }

@@ -11,6 +11,8 @@ export interface Dialect {
   combinerOutput: Splitter;
   reduceInputSeparator: Buffer;
   partition: Partitioner;
+  /** The parts of a key that choose its reducer, if those are not all of it. */
+  partitionFields: { specs: KeySpec[]; separator: string } | undefined;
   /** Undefined for plain byte order. */
   order: KeyFieldOrder | undefined;
 }
@@ -31,6 +33,11 @@ export function partitionerSpecs(conf: JobConf): KeySpec[] | undefined {
   if (!KEY_FIELD_PARTITIONER.test(conf.get('mapred.partitioner.class') ?? '')) return undefined;
   if (conf.get('num.key.fields.for.partition')) return leadingFields(conf.int('num.key.fields.for.partition', 0));
   return parseKeySpecs(conf.get('mapred.text.key.partitioner.options'));
+}
+
+export function partitionsByFields(conf: JobConf): boolean {
+  const fields = conf.get('num.key.fields.for.partition') ?? conf.get('mapred.text.key.partitioner.options');
+  return fields !== undefined && KEY_FIELD_PARTITIONER.test(conf.get('mapred.partitioner.class') ?? '');
 }
 
 /** Undefined unless the job names KeyFieldBasedComparator. */
@@ -54,6 +61,7 @@ export function dialectOf(conf: JobConf, buckets: number): Dialect {
     combinerOutput: splitterOf(conf, 'reduce'),
     reduceInputSeparator: Buffer.from(separator('stream.reduce.input.field.separator')),
     partition: partitionBy ? keyFieldPartitioner(buckets, partitionBy, fieldSeparator) : hashPartitioner(buckets),
+    partitionFields: partitionBy?.length ? { specs: partitionBy, separator: fieldSeparator } : undefined,
     order: orderBy?.length ? new KeyFieldOrder(orderBy, separator(comparatorProperties(conf).separator)) : undefined,
   };
 }

@@ -8,6 +8,10 @@ export interface HeavyKey {
   records: number;
 }
 
+export interface HeavyBucketKey extends HeavyKey {
+  bucket: number;
+}
+
 /** Passes entries on, counting Hadoop's groups (runs of byte-identical keys) and noting the largest. */
 export class GroupTally implements EntrySource {
   groups = 0;

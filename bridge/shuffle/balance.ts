@@ -24,6 +24,11 @@ export function bucketsOf(reducer: number, shuffle: Shuffle, assignment: number[
   return assignment?.flatMap((owner, bucket) => (owner === reducer ? [bucket] : []));
 }
 
+/** Undefined while a balanced job has no assignment. */
+export function reducerOf(bucket: number, shuffle: Shuffle, assignment: number[] | undefined): number | undefined {
+  return isBalanced(shuffle) ? assignment?.[bucket] : bucket;
+}
+
 /** Bytes by reducer. Until a balanced job has its assignment, even shares are the best guess. */
 export function reducerSizes(bucketBytes: number[], shuffle: Shuffle, assignment: number[] | undefined): number[] {
   if (!isBalanced(shuffle)) return bucketBytes;

@@ -19,7 +19,10 @@ interface Entry {
 /** A digest would let a reader test guesses at a map's records. */
 function outline({ run, message }: Entry): Entry {
   if (message.type === 'tag')
-    return { run, message: { ...message, digest: NO_RECORDS, strayKey: undefined, split: undefined } };
+    return {
+      run,
+      message: { ...message, digest: NO_RECORDS, strayKey: undefined, heavy: undefined, split: undefined },
+    };
   return { run, message: message.type === 'reduced' ? { ...message, heaviest: [] } : message };
 }
 

@@ -2,7 +2,7 @@ import type { SecretKey } from '../base/encryption.ts';
 import type { StoredFile } from '../hadoop/hdfs/webhdfs.ts';
 import type { LogPartition } from '../kafka/log.ts';
 import type { Digest } from '../records/digest.ts';
-import type { HeavyKey } from '../records/group-tally.ts';
+import type { HeavyBucketKey, HeavyKey } from '../records/group-tally.ts';
 
 /**
  * One job's shuffle. Everything is named by its random id, since job ids repeat after a JobTracker restart.
@@ -89,6 +89,8 @@ export interface Tag extends AttemptReport {
   indexes: number[];
   /** A key that the combiner wrote without having been given it. */
   strayKey?: string;
+  /** Its heaviest partition keys, if any has a share that matters. */
+  heavy?: HeavyBucketKey[];
   /** What the map read, as `splitId` gives it. Absent if a rerun cannot use this output. */
   split?: string;
   /** The attempt of an earlier job whose output this is. */

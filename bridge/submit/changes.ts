@@ -4,7 +4,7 @@ import { readFileSync, statSync } from 'node:fs';
 import { basename, parse } from 'node:path';
 import { isFile } from '../base/files.ts';
 import { MIB } from '../base/units.ts';
-import { commandOf, type JobSpec, wordsOf } from './job-spec.ts';
+import { commandOf, type JobSpec, wordsOf } from '../streaming/job-spec.ts';
 import { localFilesOf, type Stamps } from './stamps.ts';
 
 export interface Changes {

@@ -3,6 +3,8 @@ import { bodyText, request } from '../base/http.ts';
 import { backOff, pause } from '../base/waiting.ts';
 import { storagePlaces } from '../config/connections.ts';
 import type { Settings } from '../config/schema.ts';
+import type { JobDescription } from '../diagnosis/description.ts';
+import type { Report } from '../diagnosis/inspector.ts';
 import type { JobFacts, LiveStatus } from '../history/job-record.ts';
 import type { Shuffle } from '../shuffle/messages.ts';
 
@@ -16,9 +18,11 @@ export class DaemonClient {
   readonly #settings: Settings;
   readonly #facts: JobFacts;
   readonly #shuffle: Shuffle | undefined;
+  readonly #description: JobDescription;
   #registered = false;
 
-  constructor(settings: Settings, facts: JobFacts, shuffle: Shuffle | undefined) {
+  constructor(settings: Settings, facts: JobFacts, shuffle: Shuffle | undefined, description: JobDescription) {
+    this.#description = description;
     this.#settings = settings;
     this.#facts = facts;
     this.#shuffle = shuffle;
@@ -28,8 +32,7 @@ export class DaemonClient {
   async follow(onChange: () => void, signal: AbortSignal): Promise<void> {
     for (; !signal.aborted; await pause(backOff(0, RECONNECT_MS), signal)) {
       try {
-        await this.#post('', { facts: this.#facts, run: this.#shuffle }, ANSWER_MS, signal);
-        this.#registered = true;
+        await this.#register(false, signal);
         const response = await request(this.#url(`/${this.#facts.job}/live`), { silenceMs: ANSWER_MS, signal });
         for await (const line of createInterface({ input: response })) {
           this.live = response.statusCode === 200 ? JSON.parse(line) : undefined;
@@ -44,6 +47,25 @@ export class DaemonClient {
     }
   }
 
+  /** Leaves the job to the daemon. Returns whether there is one. */
+  handOver(): Promise<boolean> {
+    return this.#register(true).then(
+      () => true,
+      () => false,
+    );
+  }
+
+  /** Returns whether the daemon has it. */
+  async report(report: Report): Promise<boolean> {
+    return (
+      this.#registered &&
+      this.#post(`/${this.#facts.job}/report`, report, ANSWER_MS).then(
+        () => true,
+        () => false,
+      )
+    );
+  }
+
   /** Whether the daemon has cleaned up after the job. If not, that falls to the client. */
   async end(diagnosis: string | undefined, waitMs: number): Promise<boolean> {
     if (!this.#registered) return false;
@@ -51,6 +73,16 @@ export class DaemonClient {
     const { cleaned, places } = JSON.parse(answer);
     // A job may have been given another Kafka or directory than the daemon has.
     return cleaned === true && places === storagePlaces(this.#settings);
+  }
+
+  async #register(detached: boolean, signal?: AbortSignal): Promise<void> {
+    await this.#post(
+      '',
+      { facts: this.#facts, run: this.#shuffle, description: this.#description, detached },
+      ANSWER_MS,
+      signal,
+    );
+    this.#registered = true;
   }
 
   #url(path: string): string {

@@ -1,3 +1,5 @@
+import type { Counters, Diagnosis } from '../streaming/outcome.ts';
+
 /** The path that a job's map output takes. A job without reducers has `none`. */
 export type ShuffleMode = 'auto' | 'push' | 'pull' | 'stock' | 'none';
 
@@ -6,32 +8,6 @@ export interface Progress {
   map: number;
   shuffle: number;
   reduce: number;
-}
-
-/** Values by group and name, as Hadoop displays them. */
-export type Counters = Record<string, Record<string, bigint>>;
-
-/** Why a job failed. Whatever could not be found out is left out. */
-export interface Diagnosis {
-  cause: string;
-  nextStep: string;
-  attempt?: string;
-  command?: string;
-  host?: string;
-  input?: string;
-  /** The bytes of `input` that the map read. */
-  split?: { start: number; length: number };
-  /** How many records the program had been given, some of which it may not have read yet, and how many it wrote. */
-  recordsIn?: number;
-  recordsOut?: number;
-  /** The last that it wrote. */
-  lastKey?: string;
-  /** The command that finds the record which broke it. */
-  replay?: string;
-  /** The end of the program's stderr. */
-  stderr?: string;
-  /** Hadoop's own account, Java stack trace and all. */
-  details?: string;
 }
 
 /** What happens to a job, in order. Later releases may add kinds. */

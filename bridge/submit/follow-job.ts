@@ -1,22 +1,26 @@
 import { messageOf } from '../base/errors.ts';
 import { counted } from '../base/format.ts';
-import { until, withDeadline } from '../base/waiting.ts';
+import { withDeadline } from '../base/waiting.ts';
 import type { Settings } from '../config/schema.ts';
-import { listDirectory } from '../hadoop/hdfs/directories.ts';
+import type { JobDescription } from '../diagnosis/description.ts';
+import { Failures } from '../diagnosis/failures.ts';
+import { whyItEnded } from '../diagnosis/job-failure.ts';
+import type { JobStatus, RemoteJob } from '../diagnosis/remote-job.ts';
 import type { JobFacts } from '../history/job-record.ts';
-import { type Cleaner, isRefusal } from '../shuffle/cleaner.ts';
+import type { Cleaner } from '../shuffle/cleaner.ts';
 import type { Shuffle } from '../shuffle/messages.ts';
 import type { ShuffleStorage } from '../shuffle/storage.ts';
+import type { JobSpec } from '../streaming/job-spec.ts';
+import type { Diagnosis } from '../streaming/outcome.ts';
+import { countersToJson } from '../streaming/outcome.ts';
+import { cleanUp, leftoverParts } from './aftermath.ts';
 import { DaemonClient } from './daemon-client.ts';
-import { formatDiagnosis } from './diagnosis.ts';
-import type { Diagnosis, JobEvent, JobResult } from './events.ts';
-import { Failures } from './failures.ts';
+import type { JobEvent, JobResult } from './events.ts';
 import { type Fallback, fallbackAtEnd, fallbackAtOnce } from './fallback.ts';
 import type { JobNotes } from './job-notes.ts';
-import type { JobSpec } from './job-spec.ts';
 import { Monitor } from './monitor.ts';
 import { MAX_MAPS } from './plan.ts';
-import type { JobStatus, RemoteJob } from './remote-job.ts';
+import { Reporter } from './reporter.ts';
 import { ShuffleWatch } from './shuffle-watch.ts';
 import { noMapOutput } from './warnings.ts';
 
@@ -29,73 +33,14 @@ export interface Submission {
   job: RemoteJob;
   facts: JobFacts;
   shuffle: Shuffle | undefined;
+  description: JobDescription;
   notes: JobNotes;
   signal: AbortSignal | undefined;
   emit(event: JobEvent): void;
 }
 
-const CLEAN_UP_MS = 20_000;
 const LAST_LOOK_MS = 10_000;
 const KAFKA_AWAY = /mrbridge \[UNREACHABLE\] Kafka at/;
-
-/** A TaskTracker can lose an attempt's account, so the latest that has one speaks for them all. */
-function mostTelling(diagnoses: Diagnosis[]): Diagnosis | undefined {
-  return diagnoses.findLast(({ details }) => details) ?? diagnoses.at(-1);
-}
-
-export function whyItEnded({ end, reason = '' }: JobStatus, diagnoses: Map<string, Diagnosis>): Diagnosis | undefined {
-  const all = [...diagnoses.values()];
-  // Hadoop names the task that used up its attempts; other failures may have been retried with success.
-  const task = /task_(\d+_\d+_[mr]_\d+)/.exec(reason)?.[1];
-  const blamed = mostTelling(all.filter(({ attempt }) => task && attempt?.includes(task)));
-  if (end === 'succeeded' || (end === 'killed' && !blamed)) return undefined;
-  if (/counter/i.test(reason) && !blamed) {
-    return { cause: `The job has too many counters: ${reason}`, nextStep: 'Use a few fixed counter names.' };
-  }
-  const fallback = {
-    cause: `Hadoop failed the job: ${reason.split('\n')[0]}`,
-    nextStep: "See the master's log.",
-    details: reason,
-  };
-  return blamed ?? mostTelling(all) ?? fallback;
-}
-
-async function leftoverParts({ spec, storage, facts }: Submission): Promise<string[]> {
-  const path = /^hdfs:\/\/[^/]*(\/.*)/.exec(spec.conf.get('mapred.output.dir') ?? '')?.[1];
-  const entries = path ? await listDirectory(storage.hdfs(facts.user), path).catch(() => []) : [];
-  const count = entries.filter(({ name }) => !name.startsWith('_')).length;
-  if (count === 0) return [];
-  return [
-    `The failed job left ${count} finished part${count > 1 ? 's' : ''} in ${spec.output}. They are not a result: there is no _SUCCESS. "mrbridge job rerun" replaces them.`,
-  ];
-}
-
-/** Has the daemon clean up, or else does so itself. A shuffle that is to be kept ends up in `cleaner.kept`. */
-async function cleanUp(
-  submission: Submission,
-  daemon: DaemonClient,
-  watch: ShuffleWatch | undefined,
-  diagnosis: Diagnosis | undefined,
-  mayKeep: boolean,
-): Promise<void> {
-  const { cleaner, facts, shuffle, emit } = submission;
-  try {
-    // With Kafka gone, nobody can remove a topic, and waiting for that would only delay the news.
-    const outage = watch?.outage;
-    if (await daemon.end(diagnosis && formatDiagnosis(diagnosis), outage ? 1000 : CLEAN_UP_MS)) return;
-    if (outage) throw outage;
-    if (!shuffle) return;
-    const settled = async (): Promise<boolean> =>
-      mayKeep
-        ? (await cleaner.cleanOwn(shuffle, facts.job)) || cleaner.kept.has(shuffle.id)
-        : cleaner.forgetOwn(shuffle, facts.job);
-    // A ResourceManager hears of a job's end a moment after its client.
-    if (!(await until(CLEAN_UP_MS, settled, 250))) throw new Error('The master has not called the job ended.');
-  } catch (error) {
-    const stays = isRefusal(error) ? 'could not all be removed' : 'stays until the next sweep';
-    emit({ type: 'warning', message: `The job's shuffle data ${stays}. ${messageOf(error)}` });
-  }
-}
 
 /** Why the client should end a bridge job that Hadoop would go on with. */
 function verdictOn({ maps }: JobFacts, watch: ShuffleWatch, diagnoses: Diagnosis[]): Diagnosis | undefined {
@@ -114,19 +59,35 @@ function verdictOn({ maps }: JobFacts, watch: ShuffleWatch, diagnoses: Diagnosis
 
 /** Sees a job to its end, explains it, and makes sure that somebody cleans up. */
 export async function followJob(submission: Submission): Promise<JobResult | Fallback> {
-  const { spec, settings, cleaner, job, facts, shuffle, notes, signal, emit } = submission;
+  const { spec, settings, cleaner, job, facts, shuffle, description, notes, signal, emit } = submission;
   const warn = (message: string): void => emit({ type: 'warning', message });
-  const wake = (): void => monitor.changed.notify();
-  const daemon = new DaemonClient(settings, facts, shuffle);
-  const watch = shuffle && new ShuffleWatch(settings, shuffle, facts.maps);
+  const wake = (): void => {
+    for (const { changed } of [monitor, reporter]) changed.notify();
+  };
+  const daemon = new DaemonClient(settings, facts, shuffle, description);
+  const watch = shuffle && new ShuffleWatch(settings, shuffle, facts.maps, description);
   const failures = new Failures(spec, job, shuffle?.keep !== undefined, (attempt, { cause }) => {
     emit({ type: 'attempt-failed', attempt, cause });
     wake();
   });
-  const monitor = new Monitor({ job, failures, daemon, watch, reducers: facts.reducers, settings, signal, emit });
+  const reporter = new Reporter(daemon, job, failures);
+  const onStatus = ({ map, reduce }: JobStatus): void => {
+    reporter.progress = { map, reduce };
+  };
+  const monitor = new Monitor({
+    job,
+    failures,
+    daemon,
+    watch,
+    reducers: facts.reducers,
+    settings,
+    signal,
+    emit,
+    onStatus,
+  });
   const following = new AbortController();
   signal?.addEventListener('abort', wake, { signal: following.signal });
-  if (!spec.elsewhere) void daemon.follow(wake, following.signal);
+  if (!spec.elsewhere) void Promise.all([daemon.follow(wake, following.signal), reporter.follow(following.signal)]);
   void watch?.follow({ type: 'submitted', job: facts.job, name: facts.name, maps: facts.maps }, wake, warn);
 
   const result: JobResult = { exitCode: 1, job: job.id, state: 'failed', output: spec.output, counters: {} };
@@ -147,6 +108,7 @@ export async function followJob(submission: Submission): Promise<JobResult | Fal
   }
 
   const succeeded = status.end === 'succeeded';
+  if (status.end === 'failed' && !signal?.aborted) await failures.searchLogs(status.reason ?? '').catch(() => {});
   const diagnosis = succeeded ? undefined : (verdict ?? whyItEnded(status, failures.diagnoses));
   const state = verdict && !succeeded ? 'failed' : (status.end ?? 'failed');
   const fallback =
@@ -162,14 +124,30 @@ export async function followJob(submission: Submission): Promise<JobResult | Fal
         () => false,
       )));
   const [counters, leftovers, output] = await Promise.all([
-    job.counters().catch(() => ({})),
-    succeeded || discarded ? [] : leftoverParts(submission),
+    job
+      .counters()
+      .catch(() => ({}))
+      .then(async (all) => {
+        await reporter.finish({ end: state, failure: diagnosis, counters: countersToJson(all) });
+        return all;
+      }),
+    succeeded || discarded ? [] : leftoverParts(submission, state),
     succeeded
       ? undefined
       : withDeadline(LAST_LOOK_MS, undefined, (late) => job.outputFiles(late)).catch(() => undefined),
     cleanUp(submission, daemon, watch, diagnosis, !discarded),
   ]);
-  notes.end({ state, output, failures: [...failures.diagnoses.values()] }, cleaner);
+  notes.end(
+    {
+      state,
+      at: Date.now(),
+      output,
+      counters: countersToJson(counters),
+      failure: diagnosis,
+      failures: [...failures.diagnoses.values()],
+    },
+    cleaner,
+  );
   // What this leaves, the next job or a sweep removes.
   if (!watch?.outage) await withDeadline(LAST_LOOK_MS, undefined, () => notes.freeDue(cleaner)).catch(() => {});
   if (discarded) {

@@ -1,11 +1,11 @@
 import { messageOf } from '../base/errors.ts';
 import { Notifier, retry, withDeadline } from '../base/waiting.ts';
 import type { Settings } from '../config/schema.ts';
+import type { Failures } from '../diagnosis/failures.ts';
+import type { JobStatus, QueueState, RemoteJob } from '../diagnosis/remote-job.ts';
 import { shownProgress } from '../history/progress.ts';
 import type { DaemonClient } from './daemon-client.ts';
 import type { JobEvent } from './events.ts';
-import type { Failures } from './failures.ts';
-import type { JobStatus, QueueState, RemoteJob } from './remote-job.ts';
 import type { ShuffleWatch } from './shuffle-watch.ts';
 
 export interface MonitorParts {
@@ -18,6 +18,7 @@ export interface MonitorParts {
   settings: Settings;
   signal: AbortSignal | undefined;
   emit(event: JobEvent): void;
+  onStatus?(status: JobStatus): void;
 }
 
 /** With the daemon reporting, the master is asked only in case the daemon is wrong. */
@@ -72,7 +73,7 @@ export class Monitor {
       });
       if (!this.#status.end) await this.changed.wait(this.#pollMs());
     }
-    if (this.#status.end !== 'succeeded' || (daemon.live?.failures ?? 1) > 0) {
+    if (this.#status.end !== 'succeeded' || !daemon.live?.informed || daemon.live.failures > 0) {
       // Whoever has interrupted a job is not waiting to hear why its attempts failed.
       await withDeadline(LAST_DIAGNOSES_MS, signal, () => failures.check()).catch(() => {});
     }
@@ -101,6 +102,7 @@ export class Monitor {
     const map = Math.max(this.#status.map, live?.map ?? 0);
     const reduce = Math.max(this.#status.reduce, live?.reduce ?? 0);
     this.#showProgress(map, reduce);
+    if (!this.#status.end) this.#parts.onStatus?.(this.#status);
     const due = map === 0 ? 'map' : map === 1 && reduce === 0 && this.#parts.reducers > 0 ? 'reduce' : undefined;
     if (due && !this.#status.end && now - this.#startedAt > this.#nextWaitNoticeMs) {
       this.#nextWaitNoticeMs = 3 * (now - this.#startedAt);

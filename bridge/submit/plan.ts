@@ -5,8 +5,8 @@ import { JobConf } from '../hadoop/job-conf.ts';
 import { needsKerberos } from '../hadoop/master.ts';
 import { comparatorSpecs, KEY_FIELD_COMPARATOR, KEY_FIELD_PARTITIONER, partitionerSpecs } from '../records/dialect.ts';
 import type { KeepPolicy } from '../shuffle/messages.ts';
+import type { JobSpec } from '../streaming/job-spec.ts';
 import type { ShuffleMode } from './events.ts';
-import type { JobSpec } from './job-spec.ts';
 
 export const MAX_REDUCERS = 10_000;
 export const MAX_MAPS = 200_000;

@@ -3,8 +3,8 @@
 import { closest, distance } from 'fastest-levenshtein';
 import { PREFIX, SCHEMA } from '../config/schema.ts';
 import { RENAMED } from '../hadoop/job-conf.ts';
-import { parseArguments, splitAssignment, valuesOf } from './arguments.ts';
-import type { JobSpec } from './job-spec.ts';
+import { parseArguments, splitAssignment, valuesOf } from '../streaming/arguments.ts';
+import type { JobSpec } from '../streaming/job-spec.ts';
 
 const STREAMING = ['map', 'reduce'].flatMap((stage) => [
   ...[`stream.${stage}.input.field.separator`, `stream.${stage}.output.field.separator`],

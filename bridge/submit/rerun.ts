@@ -6,8 +6,8 @@ import type { Partitions } from '../kafka/log.ts';
 import { CommitLog } from '../shuffle/commit-log.ts';
 import { fileId, isPastKeeping, type Reuse, reuseKey } from '../shuffle/keeping.ts';
 import type { Shuffle } from '../shuffle/messages.ts';
+import type { JobSpec } from '../streaming/job-spec.ts';
 import { changesSince } from './changes.ts';
-import type { JobSpec } from './job-spec.ts';
 import type { SavedJob, SavedJobs } from './saved-job.ts';
 import type { Stamps } from './stamps.ts';
 import type { Submitter } from './submitter.ts';
@@ -77,7 +77,7 @@ export async function planReuse(
   if (programs.length > 0) say(`As you vouch, the maps are not run again for ${listed(programs)}.`);
   if (log.state.tags().some(({ split }) => !split))
     say('Maps that wrote side files, or that read no single file, run again.');
-  say(`The output of ${usable.length} of the ${counted(earlier.maps, 'map')} of ${job} is kept and still holds.`);
+  say(`The output of ${usable.length} of the ${counted(earlier.facts.maps, 'map')} of ${job} is kept and still holds.`);
   return usable.length > 0 ? { shuffle, tags: Object.fromEntries(usable), numbered } : undefined;
 }
 

@@ -3,10 +3,11 @@ import { hadoopClient, hadoopUser } from '../config/hadoop.ts';
 import { loadClusterSettings } from '../config/settings.ts';
 import { assertClusterAnswers } from '../hadoop/reachability.ts';
 import { familyOf } from '../hadoop/versions.ts';
-import { misplacedOption, parseArguments } from './arguments.ts';
+import { misplacedOption, parseArguments } from '../streaming/arguments.ts';
+import { serialisable } from '../streaming/outcome.ts';
 import type { JobOptions, JobResult } from './events.ts';
 import type { Fallback } from './fallback.ts';
-import type { Rerun } from './rerun.ts';
+import type { JobRequest } from './submit-job.ts';
 import { Submitter } from './submitter.ts';
 
 /**
@@ -17,7 +18,19 @@ export function runStreamingJob(args: string[], options: JobOptions = {}): Promi
   return runJob(args, options);
 }
 
-export async function runJob(args: string[], options: JobOptions, rerun?: Rerun): Promise<JobResult> {
+/** The same, but it resolves as soon as Hadoop has the job, with the state `detached` and the job's id. */
+export function submitStreamingJob(args: string[], options: JobOptions = {}): Promise<JobResult> {
+  return runJob(args, options, { detach: true });
+}
+
+export type Manner = Pick<JobRequest, 'rerun' | 'detach'>;
+
+export async function runJob(args: string[], options: JobOptions, manner: Manner = {}): Promise<JobResult> {
+  // JavaScript callers pass numbers too.
+  return serialisable(await untilOutcome(args.map(String), options, manner));
+}
+
+async function untilOutcome(args: string[], options: JobOptions, manner: Manner): Promise<JobResult> {
   const startedAt = Date.now();
   const { home = defaultHome(), cwd = process.cwd(), signal, onEvent: emit = () => {} } = options;
   const settings = loadClusterSettings(home);
@@ -38,7 +51,7 @@ export async function runJob(args: string[], options: JobOptions, rerun?: Rerun)
         user,
         settings,
         startedAt,
-        rerun,
+        ...manner,
         fallback,
         emit,
         signal,

@@ -3,9 +3,12 @@ import { join } from 'node:path';
 import { SecretKey } from '../base/encryption.ts';
 import { BridgeError, hasCode } from '../base/errors.ts';
 import { writeAtomically } from '../base/files.ts';
+import type { JobDescription } from '../diagnosis/description.ts';
+import type { JobEnd } from '../hadoop/master.ts';
+import type { JobFacts } from '../history/job-record.ts';
 import type { Kept, Shuffle } from '../shuffle/messages.ts';
-import type { Diagnosis, JobResult } from './events.ts';
-import type { ShippedFile } from './job-spec.ts';
+import type { ShippedFile } from '../streaming/job-spec.ts';
+import type { Diagnosis, JsonCounters } from '../streaming/outcome.ts';
 import type { Stamps } from './stamps.ts';
 
 /** What a client notes of its own job, for `job rerun`, `peek` and `replay`. They run nothing that is not from here. */
@@ -13,8 +16,9 @@ export interface SavedJob {
   job: string;
   args: string[];
   cwd: string;
-  user: string;
-  maps: number;
+  facts: JobFacts;
+  startedAt: number;
+  description: JobDescription;
   files: ShippedFile[];
   /** Every property, as Hadoop resolved it. Of a job that succeeded and is not kept, only the output's. */
   conf: Record<string, string>;
@@ -24,7 +28,14 @@ export interface SavedJob {
   /** The jobs that ran it again. */
   reruns?: string[];
   /** Absent if the client did not see the end. `output` is what was in the folder then. */
-  end?: { state: JobResult['state']; output?: Record<string, string>; failures: Diagnosis[] };
+  end?: {
+    state: JobEnd;
+    at: number;
+    output?: Record<string, string>;
+    counters?: JsonCounters;
+    failure?: Diagnosis;
+    failures: Diagnosis[];
+  };
 }
 
 /** A small file of its own, since every job looks for those whose time is up. */
@@ -109,5 +120,15 @@ export class SavedJobs {
     if (uid === process.getuid?.() && (mode & 0o022) === 0) return;
     const next = 'Use an MRBRIDGE_HOME of your own.';
     throw new BridgeError('REFUSED', `${path} belongs to another user, or others may write to it. ${next}`);
+  }
+}
+
+/** Undefined for another user's job too. */
+export function findSaved(home: string, job: string): SavedJob | undefined {
+  try {
+    return new SavedJobs(home).find(job);
+  } catch (error) {
+    if (hasCode(error, 'REFUSED', 'EACCES')) return undefined;
+    throw error;
   }
 }

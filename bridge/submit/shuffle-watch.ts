@@ -2,9 +2,10 @@ import { hasCode } from '../base/errors.ts';
 import { backOff, pause } from '../base/waiting.ts';
 import { jobKafkaOptions } from '../config/connections.ts';
 import type { Settings } from '../config/schema.ts';
+import type { JobDescription } from '../diagnosis/description.ts';
 import type { ReducerRecord } from '../history/job-record.ts';
 import { shuffleProgress } from '../history/progress.ts';
-import { describeSkew } from '../history/skew.ts';
+import { describeHeavyKey, describeSkew, placedKeys, type SkewFacts } from '../history/skew.ts';
 import { KafkaClient } from '../kafka/client.ts';
 import { CommitLog } from '../shuffle/commit-log.ts';
 import type { Shuffle, ShuffleMessage } from '../shuffle/messages.ts';
@@ -22,9 +23,13 @@ export class ShuffleWatch {
   readonly #log: CommitLog;
   readonly #closed = new AbortController();
   readonly #revoked = new Set<string>();
+  readonly #description: JobDescription;
   #strayKey: string | undefined;
+  #keysChecked = false;
+  #namedHeavyKey = false;
 
-  constructor(settings: Settings, shuffle: Shuffle, maps: number) {
+  constructor(settings: Settings, shuffle: Shuffle, maps: number, description: JobDescription) {
+    this.#description = description;
     this.#kafka = new KafkaClient(jobKafkaOptions(settings, shuffle.user), settings['retry.timeout.seconds'] * 1000);
     this.#log = new CommitLog(this.#kafka, shuffle);
     this.#shuffle = shuffle;
@@ -54,6 +59,7 @@ export class ShuffleWatch {
         announced = true;
         for (const message of await this.#log.next(this.outage ? 0 : 5000)) this.#take(message, warn);
         this.outage = undefined;
+        this.#checkKeys(warn);
         onChange();
       } catch (error) {
         if (!signal.aborted) this.outage = hasCode(error, 'UNREACHABLE') ? (error as Error) : undefined;
@@ -68,12 +74,39 @@ export class ShuffleWatch {
       this.#strayKey !== undefined &&
       `The combiner changed a key, or the order of its keys: it wrote ${JSON.stringify(this.#strayKey)} out of turn. ` +
         'Its output is not sorted again, so a reducer may see one key in several runs. Have it keep each key as it is.';
-    return [stray, describeSkew(this.#receipts)].filter((warning) => typeof warning === 'string');
+    return [stray, !this.#namedHeavyKey && describeSkew(this.#skewFacts())].filter(
+      (warning) => typeof warning === 'string',
+    );
   }
 
   close(): void {
     this.#closed.abort();
     this.#kafka.close();
+  }
+
+  #skewFacts(): SkewFacts {
+    const { state } = this.#log;
+    const tags = state
+      .tags()
+      .map((tag) => ({ records: tag.records, heavy: placedKeys(tag, this.#shuffle, state.assignment) }));
+    const run = this.#shuffle;
+    return {
+      maps: this.#maps,
+      reducers: run.reducers,
+      run,
+      tags,
+      receipts: this.#receipts,
+      description: this.#description,
+    };
+  }
+
+  /** Once the maps have ended, which is before the user waits for the reducer that has the key. */
+  #checkKeys(warn: (message: string) => void): void {
+    if (this.#keysChecked || this.#log.state.winners.size < this.#maps) return;
+    this.#keysChecked = true;
+    const heavy = describeHeavyKey(this.#skewFacts());
+    if (heavy) warn(heavy);
+    this.#namedHeavyKey = heavy !== undefined;
   }
 
   #take(message: ShuffleMessage, warn: (message: string) => void): void {

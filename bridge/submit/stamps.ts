@@ -7,7 +7,7 @@ import { fileURLToPath } from 'node:url';
 import { isFile } from '../base/files.ts';
 import { MIB } from '../base/units.ts';
 import { mapLimited } from '../base/waiting.ts';
-import { cachedFilesOf, commandOf, type JobSpec, wordsOf } from './job-spec.ts';
+import { cachedFilesOf, commandOf, type JobSpec, wordsOf } from '../streaming/job-spec.ts';
 import type { Submitter } from './submitter.ts';
 
 /** A stamp changes whenever its file does. */

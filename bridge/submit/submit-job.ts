@@ -4,22 +4,26 @@ import { pause, retry } from '../base/waiting.ts';
 import { connectMaster } from '../config/hadoop.ts';
 import type { Settings } from '../config/schema.ts';
 import { withJobProperties } from '../config/settings.ts';
+import { describeJob } from '../diagnosis/description.ts';
+import { diagnoseRefusal } from '../diagnosis/diagnosis.ts';
+import { RemoteJob } from '../diagnosis/remote-job.ts';
 import { CLIENT } from '../hadoop/client-protocol.ts';
 import { MASTER_ANSWER_MS, type Master } from '../hadoop/master.ts';
 import { familyOf } from '../hadoop/versions.ts';
 import { Cleaner } from '../shuffle/cleaner.ts';
+import { CommitLog } from '../shuffle/commit-log.ts';
 import { ShuffleStorage } from '../shuffle/storage.ts';
-import { shortClassName } from './class-names.ts';
-import { diagnoseRefusal } from './diagnosis.ts';
+import { parseArguments, usageError } from '../streaming/arguments.ts';
+import { shortClassName } from '../streaming/class-names.ts';
+import { type JobSpec, jobSpecOf } from '../streaming/job-spec.ts';
+import { newerArgument } from '../streaming/newer-names.ts';
+import { DaemonClient } from './daemon-client.ts';
 import type { JobEvent, JobResult } from './events.ts';
 import { type Fallback, fallbackAtOnce } from './fallback.ts';
 import { followJob } from './follow-job.ts';
 import { JobNotes } from './job-notes.ts';
-import { type JobSpec, jobSpecOf } from './job-spec.ts';
-import { newerArgument } from './newer-names.ts';
 import { openShuffle } from './open-shuffle.ts';
 import { planShuffle, runsInClient } from './plan.ts';
-import { RemoteJob } from './remote-job.ts';
 import { planReuse, type Rerun, takeOverOutput } from './rerun.ts';
 import { SavedJobs } from './saved-job.ts';
 import { takeStamps } from './stamps.ts';
@@ -34,7 +38,8 @@ export interface JobRequest {
   cwd: string;
   home: string;
   startedAt: number;
-  rerun: Rerun | undefined;
+  rerun?: Rerun;
+  detach?: boolean;
   user: string;
   settings: Settings;
   signal: AbortSignal | undefined;
@@ -119,28 +124,33 @@ async function submit(submitter: Submitter, spec: JobSpec, request: JobRequest):
       return (shuffle && fallbackAtOnce(result.diagnosis?.details)) ?? result;
     }
     const { job: id, name, maps, madeOutput, url = '' } = answer.as(CLIENT.submitted);
-    const conf = Object.fromEntries(spec.conf.properties);
-    const saved = {
-      job: id,
-      args: spec.args,
-      cwd: spec.cwd,
-      user,
-      maps,
-      files: spec.files,
-      conf,
-      madeOutput,
-      shuffle,
-      stamps,
-    };
-    const notes = new JobNotes(savedJobs, saved, settings, rerun?.earlier.job);
-    emit({ type: 'submitted', job: id, url });
-    // Hadoop 3's -background. The daemon's sweep finds the shuffle by its tags.
-    if (spec.args.includes('-background'))
-      return { exitCode: 0, job: id, state: 'detached', output: spec.output, counters: {} };
     const reducers = fallback?.reducers ?? Math.max(0, plan.reducers);
     const facts = { job: id, name, user, maps, reducers, shuffle: plan.shuffle };
-    const job = new RemoteJob(submitter, id, master, spec.profile.family);
-    return await followJob({ spec, settings, storage, cleaner, job, facts, shuffle, notes, signal, emit });
+    const description = describeJob(spec, plan.shuffle === 'stock' ? plan.reason : undefined);
+    const { args, cwd, files, output } = spec;
+    const saved = { job: id, facts, startedAt: Date.now(), description, args, cwd, files, madeOutput, shuffle, stamps };
+    const notes = new JobNotes(
+      savedJobs,
+      { ...saved, conf: Object.fromEntries(spec.conf.properties) },
+      settings,
+      rerun?.earlier.job,
+    );
+    emit({ type: 'submitted', job: id, url });
+    if (request.detach || args.includes('-background')) {
+      // Where this fails, a sweep finds the job by its shuffle's tags.
+      const announced =
+        shuffle &&
+        new CommitLog(storage.kafka, shuffle).publish({ type: 'submitted', job: id, name, maps }).catch(() => {});
+      const [followed] = await Promise.all([
+        spec.elsewhere || new DaemonClient(settings, facts, shuffle, description).handOver(),
+        announced,
+      ]);
+      if (!followed && shuffle)
+        warn(`No daemon is following the job, so its shuffle stays until "mrbridge job wait ${id}" or a sweep.`);
+      return { exitCode: 0, job: id, state: 'detached', output, counters: {} };
+    }
+    const job = new RemoteJob(submitter.ask.bind(submitter), id, master, spec.profile.family);
+    return await followJob({ spec, settings, storage, cleaner, job, facts, shuffle, description, notes, signal, emit });
   } finally {
     storage.close();
   }
@@ -153,7 +163,10 @@ export async function submitJob(submitter: Submitter, request: JobRequest): Prom
   const form = await submitter.receive();
   if (form?.type !== 'parsed') {
     const result = await refusal(submitter, form);
-    const diagnosis = newerArgument(args, profile) ?? shortClassName(args);
+    const diagnosis =
+      newerArgument(args, profile) ??
+      shortClassName(args) ??
+      (result.diagnosis || result.exitCode === 0 ? undefined : usageError(parseArguments(args)));
     return diagnosis ? { ...result, diagnosis } : result;
   }
   const spec = jobSpecOf(form.as(CLIENT.parsed), args, cwd, profile);

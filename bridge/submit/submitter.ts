@@ -5,12 +5,10 @@ import { packagePath } from '../base/paths.ts';
 import { SECRETS, variableOf } from '../config/schema.ts';
 import type { HadoopClient } from '../hadoop/client.ts';
 import { ClientProcess } from '../hadoop/client-process.ts';
-import { CLIENT, type ClientMessage } from '../hadoop/client-protocol.ts';
+import { CLIENT, type ClientMessage, type Question } from '../hadoop/client-protocol.ts';
 import type { Family } from '../hadoop/family.ts';
 import { javaParts } from '../hadoop/java-parts.ts';
 import type { JobEvent } from './events.ts';
-
-type Question = ClientMessage<'question'>;
 
 /** These take as long as the files are many or large. */
 const BULK: Question['ask'][] = ['files', 'split', 'fetch'];

@@ -6,7 +6,7 @@ import { QUICK_COMPILER } from '../hadoop/client.ts';
 import type { ClientMessage } from '../hadoop/client-protocol.ts';
 import { serversIn } from '../hadoop/failover.ts';
 import { type Assignment, encodeAssignment } from '../shuffle/assignment.ts';
-import type { JobSpec } from './job-spec.ts';
+import type { JobSpec } from '../streaming/job-spec.ts';
 
 /** Where ShippedNode.java has it put. */
 const SHIPPED_NODE = './mrbridge-node';

@@ -3,9 +3,9 @@ import { isFile } from '../base/files.ts';
 import { counted } from '../base/format.ts';
 import { comparatorSpecs, partitionerSpecs } from '../records/dialect.ts';
 import type { KeySpec } from '../records/key-specs.ts';
-import type { Counters } from './events.ts';
-import { cachedFilesOf, commandOf, type JobSpec, type Stage, shellOperatorIn, wordsOf } from './job-spec.ts';
-import { newerNames } from './newer-names.ts';
+import { cachedFilesOf, commandOf, type JobSpec, type Stage, shellOperatorIn, wordsOf } from '../streaming/job-spec.ts';
+import { newerNames } from '../streaming/newer-names.ts';
+import type { Counters } from '../streaming/outcome.ts';
 import { propertySlips } from './property-names.ts';
 
 function specsOrNone(read: () => KeySpec[] | undefined): KeySpec[] | undefined {

@@ -31,8 +31,17 @@ test('its local cluster comes back on the same ports and folders', (t) => {
   t.deepEqual({ ...layout.settings(settings['cluster.id']), node: settings.node }, settings);
 });
 
+/** It called a reducer succeeded once that had its input. Those of its killed job were still at work. */
+function correctKilledJob({ record, analysis }) {
+  for (const attempt of Object.values(record.attempts))
+    if (attempt.attempt.includes('_r_')) Object.assign(attempt, { state: 'killed', endedAt: record.endedAt });
+  const [reducers, commit] = analysis.phases.slice(-2);
+  [reducers.ms, commit.ms] = [reducers.ms + commit.ms, 0];
+}
+
 test('its journals give the reports that it gave', (t) => {
   const reports = json('reports.json');
+  correctKilledJob(Object.values(reports).find(({ record }) => record.state === 'killed'));
   const records = new Journal(released('local')).files().map(readRecord);
   t.deepEqual(
     records.map(({ state }) => state),

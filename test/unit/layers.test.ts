@@ -6,11 +6,12 @@ import { packagePath } from '../../bridge/base/paths.ts';
 /** From the top down. Folders of one layer know nothing of each other. */
 const LAYERS = [
   ['cli'],
-  ['cluster', 'debug'],
+  ['cluster', 'debug', 'lookup'],
   ['submit', 'daemon', 'relay', 'agent'],
   ['dashboard'],
   ['history'],
-  ['shuffle', 'control'],
+  ['diagnosis'],
+  ['shuffle', 'control', 'streaming'],
   ['records', 'config'],
   ['hadoop', 'kafka'],
   ['toolchain'],

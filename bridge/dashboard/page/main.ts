@@ -1,64 +1,96 @@
-import { formatTime } from '../../base/format.ts';
-import { JOB_ID } from '../../hadoop/ids.ts';
-import type { JobView, Overview } from '../../history/views.ts';
+import { formatZonedTime } from '../../base/format.ts';
+import { canonicalJobId } from '../../hadoop/ids.ts';
+import type { JobPage } from '../../history/search.ts';
+import { type JobView, type Overview, titleOf } from '../../history/views.ts';
 import { clusterPanels } from '../panels/cluster.ts';
 import { jobPanels } from '../panels/job.ts';
+import { jobListPanels } from '../panels/job-list.ts';
 import { card, note } from '../panels/parts.ts';
+import { get, Refusal } from './api.ts';
 import { element, show } from './sections.ts';
 
 const POLL_MS = 1000;
-/** An ended job can still gain its diagnosis, but a large record is not worth fetching every second for that. */
+/** An ended job's record hardly changes, and a large one is not worth fetching every second. */
 const ENDED_POLL_MS = 5000;
-const ANSWER_MS = 5000;
+const PAGE_JOBS = 20;
 
+const [text, state] = [element('text') as HTMLInputElement, element('state') as HTMLSelectElement];
+const [newer, older] = [element('newer') as HTMLButtonElement, element('older') as HTMLButtonElement];
+/** Where each page after the first starts, up to the one that is shown. */
+let pages: string[] = [];
+let nextPage: string | undefined;
 let settled: { job: string; at: number } | undefined;
+let wantsFocus = false;
 let heardAt: number | undefined;
 let round = 0;
 
-// The token is kept for this tab, and taken out of the address, which people pass on.
-const given = new URLSearchParams(location.search).get('token');
-if (given) {
-  sessionStorage.setItem('token', given);
-  history.replaceState(null, '', location.pathname + location.hash);
+function showAbsence(absence: string): void {
+  show({ absent: card('Job', note(absence)) });
+  document.title = 'mrbridge';
+  element('job').hidden = true;
+  element('absent').hidden = false;
+  settled = undefined;
 }
 
-async function get<T>(path: string): Promise<T | undefined> {
-  const headers = { authorization: `Bearer ${sessionStorage.getItem('token') ?? ''}` };
-  const response = await fetch(`api/v1/${path}`, { headers, signal: AbortSignal.timeout(ANSWER_MS) });
-  if (response.status === 404) return undefined;
-  if (!response.ok) throw new Error(`status ${response.status}`);
-  return response.json();
+function showJob(view: JobView): void {
+  const { job, state, counters } = view.record;
+  show(jobPanels(view));
+  document.title = `${titleOf(view.record) || job} (${state}) · mrbridge`;
+  element('job').hidden = false;
+  element('absent').hidden = true;
+  settled = state !== 'running' && (counters || !view.live) ? { job, at: Date.now() } : undefined;
+  if (wantsFocus) document.getElementById('job-title')?.focus();
+  wantsFocus = false;
 }
 
-function showJob(job: string | undefined, view: JobView | undefined): void {
-  const absence = job ? `The journal has no ${job}.` : 'No jobs yet. Submit one with "mrbridge streaming".';
-  show(view ? jobPanels(view) : { absent: card('Jobs', note(absence)) });
-  element('job').hidden = !view;
-  element('absent').hidden = Boolean(view);
-  settled = view && view.record.state !== 'running' ? { job: view.record.job, at: Date.now() } : undefined;
+/** The address always names the job that is shown, so that it can be passed on. One from a sentence may end in a stop. */
+function chosenJob(newest: string | undefined): string | undefined {
+  const job = location.hash.length > 1 ? canonicalJobId(/job_\d+_\d+/.exec(location.hash)?.[0] ?? '') : newest;
+  if (job && location.hash !== `#${job}`) history.replaceState(null, '', `#${job}`);
+  return job;
 }
 
 async function refresh(isCurrent: () => boolean): Promise<void> {
-  const overview = await get<Overview>('overview');
-  if (!overview) throw new Error('status 404');
+  const filter = { q: text.value.trim(), state: state.value };
+  const [overview, page] = await Promise.all([
+    get<Overview>('overview', { jobs: 'no' }),
+    get<JobPage>('jobs', { ...filter, limit: String(PAGE_JOBS), before: pages.at(-1) ?? '' }),
+  ]);
   if (!isCurrent()) return;
   heardAt = Date.now();
-  // Until a job is chosen, the page follows the newest.
-  const chosen = location.hash.slice(1);
-  const job = JOB_ID.test(chosen) ? chosen : overview.jobs.at(0)?.job;
-  show(clusterPanels(overview, job));
-  if (settled && settled.job === job && Date.now() - settled.at < ENDED_POLL_MS) return;
-  const view = job ? await get<JobView>(`jobs/${job}`) : undefined;
-  if (isCurrent()) showJob(job, view);
+  const job = chosenJob(page.jobs.at(0)?.job);
+  show({
+    ...clusterPanels(overview),
+    ...jobListPanels(page, pages.length * PAGE_JOBS, Boolean(filter.q || filter.state), job),
+  });
+  nextPage = page.older;
+  [newer.disabled, older.disabled] = [pages.length === 0, !nextPage];
+  if (!job) {
+    const isAsked = location.hash.length > 1;
+    return showAbsence(
+      isAsked
+        ? `There is no such job: ${location.hash.slice(1)} is not a job id.`
+        : 'No jobs yet. Submit one with "mrbridge streaming".',
+    );
+  }
+  if (settled?.job === job && Date.now() - settled.at < ENDED_POLL_MS) return;
+  const view = await get<JobView>(`jobs/${job}`, { fresh: 'soon' }).catch((error) =>
+    error instanceof Refusal ? error : Promise.reject(error),
+  );
+  if (!isCurrent()) return;
+  if (view instanceof Refusal) showAbsence(`${job} cannot be shown. ${view.message}`);
+  else showJob(view);
 }
 
 function showTrouble(error?: Error): void {
-  const age = heardAt ? `This is how things stood at ${formatTime(heardAt)}. ` : '';
-  const text = `The daemon is not answering (${error?.message}). ${age}Check it with "mrbridge daemon status".`;
+  const age = heardAt ? `This is how things stood at ${formatZonedTime(heardAt)}. ` : '';
+  const what =
+    error instanceof Refusal ? `The daemon says: ${error.message}` : `The daemon is not answering (${error?.message}).`;
+  const words = `${what} ${age}Check it with "mrbridge daemon status".`;
   const banner = element('away');
   banner.hidden = !error;
   // Screen readers announce each change of an alert.
-  if (error && banner.textContent !== text) banner.textContent = text;
+  if (error && banner.textContent !== words) banner.textContent = words;
 }
 
 /** Starts polling afresh. The loop before it stops, and whatever that was still waiting for is dropped. */
@@ -73,6 +105,22 @@ async function poll(): Promise<void> {
   }
 }
 
-addEventListener('hashchange', poll);
+function turnTo(given: string[]): void {
+  pages = given;
+  nextPage = undefined;
+  void poll();
+}
+
+addEventListener('hashchange', () => {
+  wantsFocus = true;
+  // Nothing of the last job stays under the new address.
+  showAbsence('Loading…');
+  void poll();
+});
 document.addEventListener('visibilitychange', poll);
+element('search').addEventListener('input', () => turnTo([]));
+element('search').addEventListener('submit', (event) => event.preventDefault());
+element('skip').addEventListener('click', () => document.getElementById('job-title')?.focus());
+newer.addEventListener('click', () => turnTo(pages.slice(0, -1)));
+older.addEventListener('click', () => turnTo(pages.concat(nextPage ?? [])));
 void poll();

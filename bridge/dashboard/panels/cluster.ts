@@ -1,52 +1,82 @@
-import { counted, formatCount, formatDuration, formatProgress } from '../../base/format.ts';
-import { sum } from '../../base/units.ts';
-import type { JobSummary, Overview } from '../../history/views.ts';
+import { counted, formatCount, formatDuration } from '../../base/format.ts';
+import { formatBytes, sum } from '../../base/units.ts';
+import { missingRelays, type Overview } from '../../history/views.ts';
 import { html, type Markup } from '../markup.ts';
 import { badge, card, meter, note, table } from './parts.ts';
 
-function statusLine({ cluster, ready, pluginConnected, jobSessions, taskSessions, tagsQueued }: Overview): Markup {
+const NAMED_HOSTS = 5;
+
+/** What is missing, what that costs, and what to do. */
+export function* troublesOf(overview: Overview): Generator<string> {
+  const { ready, hasControlPlane, pluginConnected, workers, silentRelays, nodes } = overview;
+  if (!ready) yield 'The daemon cannot reach Kafka, so bridge jobs cannot move their data. Start the broker.';
+  if (workers === undefined) yield 'The master has not answered. Check it with "mrbridge doctor".';
+  if (workers === 0) yield 'No worker is connected to the master, so no task can run.';
+  if (!hasControlPlane) return;
+  if (!pluginConnected && workers !== undefined)
+    yield 'The scheduler plugin is not connected. Jobs run, but the master is as busy as on stock Hadoop. "mrbridge doctor" says why.';
+  // Relays report through Kafka.
+  if (!ready) return;
+  if (silentRelays.length > 0) {
+    const hosts =
+      silentRelays.slice(0, NAMED_HOSTS).join(', ') +
+      (silentRelays.length > NAMED_HOSTS ? ` and ${silentRelays.length - NAMED_HOSTS} more` : '');
+    yield `The relay on ${hosts} has stopped reporting. A worker is cut off while its relay is down: start it again.`;
+  } else if (missingRelays(overview) > 0)
+    yield `${counted(missingRelays(overview), 'worker')} of ${workers} reported no relay. Such a worker calls the master itself, and its tasks are shown late.`;
+  else if (workers !== undefined && nodes.length > workers)
+    yield `${counted(nodes.length, 'relay')} report, but the master has ${counted(workers, 'worker')}. A TaskTracker is down: start it again.`;
+}
+
+function healthPanel(overview: Overview): Markup {
+  const troubles = [...troublesOf(overview)];
+  return html`${troubles.length > 0 && html`<ul class="card">${troubles.map((trouble) => html`<li>${trouble}</li>`)}</ul>`}`;
+}
+
+function statusLine(overview: Overview): Markup {
+  const { cluster, workers, jobSessions } = overview;
+  const troubles = [...troublesOf(overview)].length;
   return html`<code>${cluster}</code>
-    ${ready ? badge('succeeded', 'Kafka connected') : badge('failed', 'Kafka unreachable')}
-    ${pluginConnected ? badge('succeeded', 'plugin connected') : badge('unknown', 'no plugin')}
-    <span>${counted(jobSessions, 'job session')} · ${counted(taskSessions, 'task session')} · ${counted(tagsQueued, 'tag')} queued</span>`;
+    ${troubles === 0 ? badge('succeeded', 'All is well') : badge('failed', counted(troubles, 'problem'))}
+    <span>${workers !== undefined && `${counted(workers, 'worker')} · `}${counted(jobSessions, 'job')} running</span>`;
 }
 
-function jobLink({ job, name, state, startedAt, endedAt, live, reducers }: JobSummary, selected?: string): Markup {
-  const progress = (kind: 'map' | 'reduce'): Markup | false =>
-    state === 'running' &&
-    live !== undefined &&
-    html`<span class="progress">${kind}${meter(kind, live[kind], 1)}<span>${formatProgress(live[kind])}</span></span>`;
-  return html`<a id="link-${job}-${startedAt}" href="#${job}" aria-current="${String(job === selected)}">
-    <span class="line"><b title="${name}">${name || 'unnamed'}</b>${badge(state)}</span>
-    <span class="line"><code>${job}</code>${endedAt !== undefined && formatDuration(endedAt - startedAt)}</span>
-    ${progress('map')}${reducers > 0 && progress('reduce')}
-  </a>`;
+function partsPanel({ ready, workers, hasControlPlane, pluginConnected, nodes, heldBytes }: Overview): Markup {
+  const control = [
+    ['Relays, which answer for the master', `${formatCount(nodes.length)} reporting`],
+    ['Scheduler plugin', pluginConnected ? 'connected' : 'not connected'],
+  ];
+  const rows = [
+    ['Workers', workers === undefined ? 'not known' : formatCount(workers)],
+    ['Kafka', ready ? 'connected' : 'unreachable'],
+    ...(hasControlPlane ? control : []),
+    ['Map output of running jobs', formatBytes(heldBytes.running)],
+    ['Map output kept for reruns', formatBytes(heldBytes.kept)],
+  ];
+  return card('Cluster', [
+    table([], rows),
+    !hasControlPlane && note('This is YARN, which needs no relays and no plugin.'),
+  ]);
 }
 
-function messagesPanel({ handled, held }: Overview): Markup {
-  return card(
-    'Messages',
-    table(
-      ['Class', 'Handled', 'In memory'],
-      [
-        ['temporary', formatCount(handled.temporary), formatCount(held.temporary)],
-        ['general', formatCount(handled.general), formatCount(held.general)],
-        ['persistent', formatCount(handled.persistent), 'on disk'],
-      ],
-    ),
-    'since the daemon started',
-  );
-}
-
-function callsPanel({ nodes }: Overview): Markup {
-  if (nodes.length === 0) return card('TaskTracker calls', note('No relay is reporting.'));
-  const routes = (['absorbed', 'brokered', 'direct'] as const).map((route) => ({
+function callsPanel({ hasControlPlane, recentCalls: { ms, absorbed, brokered, direct } }: Overview): Markup {
+  const title = "Workers' calls to the master";
+  const total = sum([absorbed, brokered, direct]);
+  if (!hasControlPlane) return html``;
+  if (total === 0) return card(title, note('No relay has reported a call lately.'));
+  const share = (count: number): string => `${Math.round((100 * count) / total)}%`;
+  const routes = { 'Answered by a relay': absorbed, 'Passed on through Kafka': brokered, 'Passed on directly': direct };
+  const rows = Object.entries(routes).map(([route, count]) => [
     route,
-    count: sum(nodes.map(({ calls }) => calls[route])),
-  }));
-  const total = sum(routes.map(({ count }) => count));
-  const rows = routes.map(({ route, count }) => [route, meter('map', count, total), formatCount(count)]);
-  return card('TaskTracker calls', table(['Route', 'Share', 'Calls'], rows), counted(nodes.length, 'relay'));
+    meter('map', count, total),
+    share(count),
+    formatCount(count),
+  ]);
+  return card(
+    title,
+    [html`<p><b>${share(absorbed)}</b> were kept off the master.</p>`, table(['', '', 'Share', 'Calls'], rows)],
+    `in the last ${formatDuration(1000 * Math.round(ms / 1000))}`,
+  );
 }
 
 function loadPanel({ master, nodes }: Overview): Markup {
@@ -54,7 +84,7 @@ function loadPanel({ master, nodes }: Overview): Markup {
   const all = [{ ...master, host: `${master.host} (master)` }, ...workers];
   const most = Math.max(1, ...all.map(({ load }) => load[0]));
   const rows = all.map(({ host, load }) => [
-    html`<span title="${host}">${host}</span>`,
+    html`${host}`,
     meter('map', load[0], most),
     ...load.map((value) => value.toFixed(2)),
   ]);
@@ -62,11 +92,11 @@ function loadPanel({ master, nodes }: Overview): Markup {
 }
 
 /** Everything about the cluster, by the id of the section that shows it. */
-export function clusterPanels(overview: Overview, selected?: string): Record<string, Markup> {
+export function clusterPanels(overview: Overview): Record<string, Markup> {
   return {
     status: statusLine(overview),
-    jobs: html`${overview.jobs.map((summary) => jobLink(summary, selected))}`,
-    messages: messagesPanel(overview),
+    health: healthPanel(overview),
+    parts: partsPanel(overview),
     calls: callsPanel(overview),
     load: loadPanel(overview),
   };

@@ -1,10 +1,9 @@
-import { formatDuration } from '../../base/format.ts';
-import type { JobView } from '../../history/views.ts';
-import { UNMEASURED } from '../../history/views.ts';
-import { elapsedOf, factsOf } from '../facts.ts';
+import { formatCount, formatDuration } from '../../base/format.ts';
+import { type JobView, titleOf, UNMEASURED } from '../../history/views.ts';
+import { commandFactsOf, commandLineOf, elapsedOf, factsOf } from '../facts.ts';
 import { html, type Markup } from '../markup.ts';
 import { heatMapPanel } from './heat-map.ts';
-import { badge, card, legend, note, percent } from './parts.ts';
+import { badge, card, legend, note, percent, table } from './parts.ts';
 import { skewPanel } from './skew.ts';
 import { tagQueuePanel } from './tag-queue.ts';
 import { timelinePanel } from './timeline.ts';
@@ -12,18 +11,48 @@ import { timelinePanel } from './timeline.ts';
 /** In the order of `Analysis.phases`. */
 const PHASE_COLOURS = ['waiting', 'map', 'shuffle', 'reduce', 'commit'];
 
+const NO_SKEW = "This job uses Hadoop's own shuffle, which does not report its keys or what each reducer gets.";
+
+function definitions(facts: [string, string][], kind = ''): Markup {
+  return html`<dl class="${kind}">${facts.map(([label, value]) => html`<div><dt>${label}</dt><dd>${value}</dd></div>`)}</dl>`;
+}
+
 function factsPanel(view: JobView): Markup {
-  const { job, name, state } = view.record;
+  const { record } = view;
+  const { job, state } = record;
+  const title = titleOf(record);
   return html`<div class="card">
-    <div class="title"><h2 title="${name}">${name || job}</h2>${badge(state)}<code>${job}</code></div>
-    <dl>${factsOf(view).map(([label, value]) => html`<div><dt>${label}</dt><dd>${value}</dd></div>`)}</dl>
+    <div class="title"><h2 id="job-title" tabindex="-1" title="${title}">${title || job}</h2>${badge(state)}<code>${job}</code></div>
+    ${definitions(factsOf(view))}${record.description && definitions(commandFactsOf(record), 'command')}
   </div>`;
 }
 
 function diagnosisPanel({ record }: JobView): Markup {
-  if (record.diagnosis) return card('Diagnosis', html`<pre>${record.diagnosis}</pre>`);
-  if (record.state !== 'failed') return html``;
-  return card('Diagnosis', note(`No client left one. Read the tasks' stderr with "mrbridge job logs ${record.job}".`));
+  const { state, diagnosis, job } = record;
+  const aside =
+    state === 'failed' ? '' : `of an attempt that failed; the job ${state === 'running' ? 'goes on' : `is ${state}`}`;
+  if (diagnosis) return card('Diagnosis', html`<pre>${diagnosis}</pre>`, aside);
+  if (state !== 'failed') return html``;
+  return card('Diagnosis', note(`None has been found. Read the tasks' stderr with "mrbridge job logs ${job}".`));
+}
+
+/** Users' own come first. */
+function countersPanel({ record }: JobView): Markup {
+  const isHadoops = (group: string): number =>
+    Number(/Counters ?$|^Map-Reduce Framework$|^Shuffle Errors$/.test(group));
+  const groups = Object.entries(record.counters ?? {}).sort(([a], [b]) => isHadoops(a) - isHadoops(b));
+  const tables = groups.map(([group, values]) =>
+    table(
+      [group, ''],
+      Object.entries(values).map(([name, value]) => [name, formatCount(BigInt(value))]),
+    ),
+  );
+  const command = commandLineOf(record);
+  if (!command && tables.length === 0) return html``;
+  return card('Command and counters', [
+    command && html`<pre>${command}</pre>`,
+    html`<div class="counters">${tables}</div>`,
+  ]);
 }
 
 function timePanel(view: JobView): Markup {
@@ -54,7 +83,8 @@ export function jobPanels(view: JobView): Record<string, Markup> {
     time: timePanel(view),
     timeline: timelinePanel(view),
     heat: brokered ? heatMapPanel(view.record) : html``,
-    skew: brokered ? skewPanel(view) : html``,
+    skew: brokered ? skewPanel(view) : view.record.reducers > 1 ? card('Skew', note(NO_SKEW)) : html``,
     tags: brokered ? tagQueuePanel(view) : html``,
+    counters: countersPanel(view),
   };
 }

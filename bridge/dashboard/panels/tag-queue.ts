@@ -4,7 +4,7 @@ import { elapsedOf } from '../facts.ts';
 import { html, type Markup } from '../markup.ts';
 import { axisEnds, card, legend, note, table } from './parts.ts';
 
-const TITLE = 'Tag queue';
+const TITLE = 'Finished maps (the tag queue)';
 
 export function tagQueuePanel(view: JobView): Markup {
   const { record } = view;

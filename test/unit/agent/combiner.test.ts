@@ -9,6 +9,7 @@ import { Shipper } from '../../../bridge/agent/shipper.ts';
 import { Task } from '../../../bridge/agent/task.ts';
 import { KIB, MIB } from '../../../bridge/base/units.ts';
 import { Framer, unframe } from '../../../bridge/records/frames.ts';
+import { HeavyKeys } from '../../../bridge/records/heavy-keys.ts';
 import { SortedRunReader } from '../../../bridge/records/sorted-run-reader.ts';
 import { type Assignment, encodeAssignment } from '../../../bridge/shuffle/assignment.ts';
 import type { Transport } from '../../../bridge/shuffle/transport/transport.ts';
@@ -114,7 +115,7 @@ async function combine(buckets: Plain[][], setup: Setup): Promise<{ combiner: Co
   const pipe = new PassThrough({ transform: (chunk, _encoding, done) => done(null, Buffer.from(chunk)) });
   const transport = memoryTransport();
   const shipper = new Shipper(transport, 'attempt', new Framer('auto'));
-  const combiner = new Combiner(taskFor(setup), new MessageWriter(pipe), shipper);
+  const combiner = new Combiner(taskFor(setup), new MessageWriter(pipe), shipper, new HeavyKeys(undefined, 1));
   const adapter = playAdapter(pipe, combiner, setup);
   for (const [bucket, records] of buckets.entries())
     await Promise.race([combiner.combine(bucket, () => sourceOf(records)), adapter]);

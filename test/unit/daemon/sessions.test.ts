@@ -16,10 +16,18 @@ async function setUp(t) {
     news: { events: {} },
     offerTag: async (_job, map, _attempt, sizes) => void offered.push([map, sizes]),
   };
-  const metrics = { count() {}, jobs: { inc() {} } };
+  const metrics = { count() {}, observe() {} };
+  /** What Hadoop's client would say, and each time that it was asked. */
+  const hadoop = { report: {}, looks: 0 };
+  const look = async () => {
+    hadoop.looks++;
+    const state = master.jobs.get(JOB);
+    return { ...hadoop.report, end: state === 'running' ? undefined : state };
+  };
+  const inspectorFor = () => ({ look });
   const startDaemon = () => {
     const sessions = new Sessions(
-      { connect: kafka.connect, clock, storage, cleaner, plugin, metrics, log: QUIET },
+      { connect: kafka.connect, clock, storage, cleaner, plugin, metrics, log: QUIET, inspectorFor },
       journal,
       master,
     );
@@ -32,7 +40,7 @@ async function setUp(t) {
   const kinds = () => readEntries(journal.find(JOB)).map(({ type }) => type);
   const sessions = startDaemon();
   const check = () => sessions.checkAll().then(() => clock.advance(1000));
-  return { ...cluster, ...job, sessions, check, startDaemon, journal, offered, news, kinds };
+  return { ...cluster, ...job, sessions, check, startDaemon, journal, offered, news, kinds, hadoop };
 }
 
 test("a session journals each winning tag, offers it to the JobTracker, and cleans up at the job's end", async (t) => {
@@ -46,7 +54,7 @@ test("a session journals each winning tag, offers it to the JobTracker, and clea
   await tag(0, []);
   master.jobs.set(JOB, 'succeeded');
   await check();
-  t.deepEqual(kinds(), ['job', 'run', 'tag', 'tag', 'ended', 'cleaned']);
+  t.deepEqual(kinds(), ['job', 'run', 'tag', 'tag', 'ended', 'cleaned', 'counters']);
   t.deepEqual([sessions.all(), exists(shuffle), kafka.connections], [[], [false, false], 1]);
 });
 
@@ -91,14 +99,14 @@ test('a clean-up that fails is tried again, and the end is journalled once', asy
   master.jobs.set(JOB, 'failed');
   kafka.down = true;
   await check();
-  t.deepEqual(kinds(), ['job', 'run', 'ended']);
+  t.deepEqual(kinds(), ['job', 'run', 'counters', 'ended']);
   kafka.down = false;
   await clock.advance(60_000);
   await check();
   t.deepEqual(
     [kinds(), exists(shuffle)],
     [
-      ['job', 'run', 'ended', 'cleaned'],
+      ['job', 'run', 'counters', 'ended', 'cleaned'],
       [false, false],
     ],
   );
@@ -168,4 +176,37 @@ test('the journal ends with the tag that counts, and with the sizes that a balan
   await log.publish({ type: 'assigned', reducers: [0, 1, 1, 1] });
   await clock.advance();
   t.like(sessions.get(facts.job).record.tags[0], { attempt, columns: [5, 4] });
+});
+
+const FAILURE = { cause: 'It broke.', nextStep: 'Mend it.' };
+
+test("a client's reports make the record, and Hadoop's client is not asked while they come", async (t) => {
+  const { sessions, check, facts, shuffle, hadoop, master, journal, clock } = await setUp(t);
+  const { watch, record } = await sessions.register(facts, shuffle);
+  watch.hasClient = true;
+  const attempt = `${JOB.replace('job', 'attempt')}_r_000001_0`;
+  watch.take({ attempts: [{ attempt, host: 'worker', state: 'failed', ms: 0 }], failure: FAILURE });
+  t.like(record, { state: 'running', failure: FAILURE, attempts: { [attempt]: { state: 'failed' } } });
+  master.jobs.set(JOB, 'succeeded');
+  await check();
+  t.is(sessions.all().length, 1);
+  watch.take({ end: 'succeeded', counters: { own: { n: 1 } } });
+  await clock.advance(1000);
+  t.like(readRecord(journal.find(JOB)), { state: 'succeeded', diagnosis: undefined, counters: { own: { n: 1 } } });
+  t.deepEqual([hadoop.looks, sessions.all()], [0, []]);
+});
+
+test('once its client is silent, the daemon diagnoses a job itself', async (t) => {
+  const { sessions, check, facts, shuffle, hadoop, master, journal, clock } = await setUp(t);
+  const { watch, record } = await sessions.register(facts, shuffle);
+  watch.hasClient = true;
+  hadoop.report = { failure: FAILURE, counters: { own: { n: 2 } } };
+  await check();
+  t.is(record.diagnosis, undefined);
+  await clock.advance(12_000);
+  await check();
+  t.is(record.diagnosis, 'Probable cause: It broke.\nNext step: Mend it.');
+  master.jobs.set(JOB, 'failed');
+  await check();
+  t.like(readRecord(journal.find(JOB)), { state: 'failed', ...hadoop.report });
 });

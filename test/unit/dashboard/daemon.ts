@@ -6,13 +6,14 @@ import { join } from 'node:path';
 import type { ExecutionContext } from 'ava';
 import { loadSettings } from '../../../bridge/config/settings.ts';
 import { type ApiParts, serveApi } from '../../../bridge/daemon/api.ts';
-import type { JobRecord, JournalEntry, LiveStatus } from '../../../bridge/history/job-record.ts';
+import { History } from '../../../bridge/daemon/history.ts';
+import type { JobRecord, JournalEntry, ShownStatus } from '../../../bridge/history/job-record.ts';
 import { Journal, JournalWriter } from '../../../bridge/history/journal.ts';
 import { START } from './records.ts';
 
 export interface Running {
   record: JobRecord;
-  live(): LiveStatus;
+  shown(): ShownStatus;
 }
 
 export function temporaryHome(t: ExecutionContext, jobs: Record<string, JournalEntry[]> = {}): string {
@@ -44,11 +45,14 @@ export async function serveJobs(
   const home = temporaryHome(t, jobs);
   const address = `127.0.0.1:${await freePort()}`;
   const settings = loadSettings(home, { MRBRIDGE_DAEMON_ADDRESS: address, MRBRIDGE_CLUSTER_ID: 'test' });
-  const sessions = { all: () => running, get: (job: string) => running.find(({ record }) => record.job === job) };
+  const history = new History(home);
+  t.teardown(() => history.close());
+  const open = running.map((each) => ({ ...each, live: each.shown, watch: { async refresh() {} } }));
+  const sessions = { all: () => open, get: (job: string) => open.find(({ record }) => record.job === job) };
   const parts: ApiParts = {
     settings,
     token,
-    journal: new Journal(home),
+    history,
     sessions: sessions as unknown as ApiParts['sessions'],
     metrics: { handled: { temporary: 1200, general: 340, persistent: 56 } } as ApiParts['metrics'],
     ready: () => true,
@@ -59,11 +63,14 @@ export async function serveJobs(
       pluginConnected: true,
       held: { temporary: 1, general: 2 },
       nodes: [{ host: 'worker1', load: [1.5, 1, 0.25], calls: { absorbed: 9000, brokered: 800, direct: 7 } }],
+      ...{ hasControlPlane: true, workers: 1, silentRelays: [], heldBytes: { running: 0, kept: 0 } },
+      recentCalls: { absorbed: 9000, brokered: 800, direct: 7, ms: 600_000 },
     }),
   };
   let server = await serveApi(parts);
   t.teardown(() => server.close());
   return {
+    home,
     settings,
     url: `http://${address}/`,
     stop: () => server.close(),

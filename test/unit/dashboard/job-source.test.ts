@@ -1,11 +1,10 @@
 import test, { type ExecutionContext } from 'ava';
-import { JobSource } from '../../../bridge/cli/job-source.ts';
-import { mergeAttempts, withoutHadoopFrames } from '../../../bridge/cli/job-stderr.ts';
+import { mergeAttempts, newPart, withoutHadoopFrames } from '../../../bridge/cli/job-stderr.ts';
 import { listText, statusText } from '../../../bridge/cli/job-text.ts';
-import { fetchOverview } from '../../../bridge/cli/services.ts';
 import { loadSettings } from '../../../bridge/config/settings.ts';
 import type { JobState, Master } from '../../../bridge/hadoop/master.ts';
 import type { JournalEntry } from '../../../bridge/history/job-record.ts';
+import { JobSource } from '../../../bridge/lookup/job-source.ts';
 import { serveJobs, temporaryHome } from './daemon.ts';
 import { attemptId, entriesOf, JOB, mishap, recordOf } from './records.ts';
 
@@ -23,15 +22,19 @@ function withoutDaemon(t: ExecutionContext, entries: JournalEntry[], master: Mas
   const warnings: string[] = [];
   const warn = (line: string) => void warnings.push(line);
   return {
-    jobs: new JobSource({ home, settings: loadSettings(home, {}), overview: undefined, master, warn }),
+    jobs: new JobSource({
+      home,
+      settings: loadSettings(home, { MRBRIDGE_DAEMON_ADDRESS: '127.0.0.1:0' }),
+      master,
+      warn,
+    }),
     warnings,
   };
 }
 
 test("a daemon on another machine answers for jobs that this machine's journal lacks", async (t) => {
   const { settings } = await serveJobs(t, { [JOB]: entriesOf() });
-  const overview = await fetchOverview(settings);
-  const jobs = new JobSource({ home: temporaryHome(t), settings, overview, master: masterWith({}), warn: t.fail });
+  const jobs = new JobSource({ home: temporaryHome(t), settings, master: masterWith({}), warn: t.fail });
   t.like(await jobs.list(20), [{ job: JOB, source: 'daemon' }]);
   t.regex(statusText(await jobs.find(JOB)), /Attempts +6 succeeded/);
 });
@@ -70,4 +73,13 @@ test('logs start with the failed attempts, whoever knows of them', (t) => {
 test("a job's logs lose Streaming's stack frames and keep the program's own", (t) => {
   const own = 'java.lang.Error: mine\n\tat Mine.main(Mine.java:1)\njava.lang.RuntimeException: code 1';
   t.is(withoutHadoopFrames(`${own}\n\tat org.apache.hadoop.streaming.PipeMapper.close\n\tat java.base/x`), own);
+});
+
+test('a followed log gives only what is new, also once its start is out of sight', (t) => {
+  const after = (shown: string, text: string, length = shown.length) => newPart({ length, end: shown }, text);
+  t.deepEqual(
+    [after('', 'a'), after('a\na', 'a\na\na'), after('a', 'a'), after('b\nc', 'a\nb\nc\nd', 9000)],
+    ['a', '\na', '', '\nd'],
+  );
+  t.is(after('b\nc', 'x\ny', 9000), '\n[…]\nx\ny');
 });

@@ -60,6 +60,7 @@ export function entriesOf(shape: Shape = {}): JournalEntry[] {
       spilledBytes: 0,
     });
     entries.push({ type: 'reduced', ...report, at: fetchedAt + reduceMs, reducer, heaviest });
+    entries.push({ type: 'attempt', ...report, at: fetchedAt + reduceMs, state: 'succeeded' });
   }
   return [...entries, { type: 'ended', at: fetchedAt + reduceMs + 200, state: 'succeeded' }];
 }

@@ -18,18 +18,19 @@ test('values are escaped once, however deeply they are nested', (t) => {
 });
 
 test('the text report says where the time went and what to change', (t) => {
-  const text = textReport(viewOf(entriesOf({ reducers: 4, skew: 20 })));
+  const text = textReport(viewOf(entriesOf({ reducers: 4, skew: 20 })), START);
   t.true(text.startsWith(`${JOB} succeeded: words\n`));
+  t.regex(text, /^ {2}Started +2025-\S+ \S+ UTC.*^As of 2025-\S+ \S+ UTC/ms);
   t.regex(text, /^ {2}Time +7.7 s$/m);
   t.regex(text, /^ {2}maps +4.0 s +52% {2}#{16}$/m);
   t.regex(text, /Heaviest keys\n {2}"words": 19,100 records, reducer 0/);
   t.regex(text, /What to change\n {2}- Skew/);
-  t.regex(textReport(viewOf(entriesOf())), /Nothing stands out/);
+  t.regex(textReport(viewOf(entriesOf()), START), /Nothing stands out/);
 });
 
 test("users' text stays text in the HTML report", (t) => {
   const entries = entriesOf({ text: HOSTILE, reducers: 4, skew: 20 });
-  const page = htmlReport(viewOf([...entries, { type: 'diagnosis', at: START, text: HOSTILE }]), '');
+  const page = htmlReport(viewOf([...entries, { type: 'diagnosis', at: START, text: HOSTILE }]), '', START);
   t.notRegex(page, /<img|<script|"'>/);
   t.true(page.includes('&lt;script&gt;alert(2)&lt;/script&gt;&amp;amp;'));
 });
@@ -38,7 +39,7 @@ test('a job can be drawn at every point of its course, with or without its facts
   for (const entries of [entriesOf(), entriesOf().slice(1), entriesOf({ maps: 0 }), entriesOf({ reducers: 0 })]) {
     for (let known = 0; known <= entries.length; known++) {
       const view = viewOf(entries.slice(0, known));
-      t.notRegex(textReport(view) + htmlReport(view, ''), /NaN|undefined|Infinity/);
+      t.notRegex(textReport(view, START) + htmlReport(view, '', START), /NaN|undefined|Infinity/);
     }
   }
 });

@@ -66,3 +66,19 @@ test('a second wave of reducers does not count as shuffle', (t) => {
   });
   t.like(analyse(record, 0).phases.slice(2), [{ ms: 500 }, { ms: 2150 }, { ms: 50 }]);
 });
+
+test('a reducer that has been given its input runs until Hadoop says otherwise', (t) => {
+  const entries = entriesOf({ reducers: 1 }).filter(({ type }) => type !== 'attempt' && type !== 'ended');
+  const stateAfter = (...more) => recordOf([...entries, ...more]).attempts[attemptId('r', 0)].state;
+  const ended = (state: string) => ({ type: 'ended', at: START + 60_000, state });
+  t.deepEqual(
+    [stateAfter(), stateAfter(ended('succeeded')), stateAfter(ended('killed'))],
+    ['running', 'succeeded', 'killed'],
+  );
+  t.like(analyse(recordOf(entries), START + 35_500).phases.slice(3), [{ ms: 30_000 }, { ms: 0 }]);
+});
+
+test('failed attempts are not taken for one slow reducer', (t) => {
+  const record = recordOf([...mishap(attemptId('r', 0, 1), 'failed'), ...entriesOf({ reducers: 1, reduceMs: 30_000 })]);
+  t.notRegex(analyse(record, 0).advice.join(), /numReduceTasks/);
+});

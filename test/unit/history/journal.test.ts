@@ -64,11 +64,11 @@ test('a corrupt line in the middle costs that entry and no other', (t) => {
 
 test('a journal of another format is neither read nor written to', (t) => {
   const file = newFile(t);
-  writeFileSync(file.path, 'mrbridge-journal 2\nbinary');
-  const refusal = { code: 'UNSUPPORTED', message: /is not a journal of format 1\. Upgrade mrbridge/ };
+  writeFileSync(file.path, 'mrbridge-journal 3\nbinary');
+  const refusal = { code: 'UNSUPPORTED', message: /is not a journal of format 1 or 2\. Upgrade mrbridge/ };
   t.throws(() => readEntries(file), refusal);
   t.throws(() => write(file, note('one')), refusal);
-  t.is(readFileSync(file.path, 'utf8'), 'mrbridge-journal 2\nbinary');
+  t.is(readFileSync(file.path, 'utf8'), 'mrbridge-journal 3\nbinary');
 });
 
 test('a repeated job id finds the newest file, and other files are ignored', (t) => {
@@ -126,7 +126,16 @@ test('a journal of format 1 opens', (t) => {
   });
   t.deepEqual(record.attempts, {
     [MAP]: { attempt: MAP, host: 'worker1', state: 'succeeded', startedAt: 1100, endedAt: 1500 },
-    [REDUCE]: { attempt: REDUCE, host: 'worker2', state: 'succeeded', startedAt: 1200, fetchedAt: 1600, endedAt: 1700 },
+    [REDUCE]: {
+      attempt: REDUCE,
+      host: 'worker2',
+      state: 'succeeded',
+      startedAt: 1200,
+      fetchedAt: 1600,
+      fedAt: 1700,
+      endedAt: 1800,
+      endPresumed: true,
+    },
   });
 });
 

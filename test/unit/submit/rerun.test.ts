@@ -4,7 +4,7 @@ import test from 'ava';
 import { SecretKey } from '../../../bridge/base/encryption.ts';
 import { specToTry } from '../../../bridge/debug/try-spec.ts';
 import { profileOf } from '../../../bridge/hadoop/versions.ts';
-import { mergeOptions, parseArguments, writeArguments } from '../../../bridge/submit/arguments.ts';
+import { mergeOptions, parseArguments, writeArguments } from '../../../bridge/streaming/arguments.ts';
 import { changesSince } from '../../../bridge/submit/changes.ts';
 import { SavedJobs } from '../../../bridge/submit/saved-job.ts';
 import { localFilesOf, stampLocal } from '../../../bridge/submit/stamps.ts';

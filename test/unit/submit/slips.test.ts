@@ -1,9 +1,9 @@
 import test from 'ava';
 import { jobAndAttempt } from '../../../bridge/cli/job-ids.ts';
 import { specToTry } from '../../../bridge/debug/try-spec.ts';
+import { probableCause } from '../../../bridge/diagnosis/causes.ts';
 import { profileOf } from '../../../bridge/hadoop/versions.ts';
-import { parseArguments } from '../../../bridge/submit/arguments.ts';
-import { probableCause } from '../../../bridge/submit/causes.ts';
+import { parseArguments } from '../../../bridge/streaming/arguments.ts';
 import { noMapOutput, warningsFor } from '../../../bridge/submit/warnings.ts';
 
 const LIB = 'org.apache.hadoop.mapred.lib';

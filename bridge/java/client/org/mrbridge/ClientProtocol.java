@@ -45,7 +45,7 @@ public final class ClientProtocol {
 
   public static final class Question {
 
-    public String ask, about, to;
+    public String ask, job, about, to;
     public int from;
   }
 
@@ -58,6 +58,7 @@ public final class ClientProtocol {
   public static final class Event {
 
     public String attempt, status, web;
+    public int ms;
   }
 
   public static final class Events {

@@ -65,12 +65,12 @@ public final class Helper {
       case "authorities":
         return authorities();
       case "user":
-        login();
+        login(keytab);
         return UserGroupInformation.getCurrentUser().getShortUserName();
       case "negotiate":
-        return login().doAs((PrivilegedExceptionAction<String>) () -> negotiate(about));
+        return login(keytab).doAs((PrivilegedExceptionAction<String>) () -> negotiate(about));
       default:
-        login();
+        login(keytab);
         if (client == null) client = new JobClient(new JobConf());
         return askMaster(ask, about);
     }
@@ -90,7 +90,7 @@ public final class Helper {
     return running.isComplete() ? JobRemote.endOf(running) : "running";
   }
 
-  private UserGroupInformation login() throws IOException {
+  static UserGroupInformation login(String[] keytab) throws IOException {
     if (keytab.length > 0 && !UserGroupInformation.isLoginKeytabBased()) {
       UserGroupInformation.loginUserFromKeytab(keytab[0], keytab[1]);
     }

@@ -16,6 +16,7 @@ public final class JobRemote {
   private final RunningJob job;
   private final JobFiles files;
 
+  /** @param files null for a job that was found by its id */
   public JobRemote(JobClient client, RunningJob job, JobFiles files) {
     this.files = files;
     this.client = client;
@@ -25,7 +26,7 @@ public final class JobRemote {
   public Object answer(ClientProtocol.Question question) throws IOException {
     switch (question.ask) {
       case "status":
-        return status();
+        return status(question.about != null);
       case "events":
         return events(question.from);
       case "diagnostics":
@@ -46,13 +47,13 @@ public final class JobRemote {
   }
 
   /** isComplete always asks the master; the other getters use what it brought. */
-  private ClientProtocol.Status status() throws IOException {
+  private ClientProtocol.Status status(boolean withReason) throws IOException {
     boolean complete = job.isComplete();
     ClientProtocol.Status status = new ClientProtocol.Status();
     status.map = job.mapProgress();
     status.reduce = job.reduceProgress();
-    if (!complete) return status;
-    status.end = endOf(job);
+    if (complete) status.end = endOf(job);
+    else if (!withReason) return status;
     // Even a success has its reason read, for it may be a false one: see clientKnowsOutcome in family.ts.
     status.reason = job.getFailureInfo();
     return status;
@@ -66,7 +67,12 @@ public final class JobRemote {
   private ClientProtocol.Events events(int from) throws IOException {
     ClientProtocol.Events events = new ClientProtocol.Events();
     for (TaskCompletionEvent each : job.getTaskCompletionEvents(from)) {
-      Object event = ClientProtocol.event(each.getTaskAttemptId(), each.getTaskStatus(), each.getTaskTrackerHttp());
+      ClientProtocol.Event event = ClientProtocol.event(
+        each.getTaskAttemptId(),
+        each.getTaskStatus(),
+        each.getTaskTrackerHttp()
+      );
+      event.ms = each.getTaskRunTime();
       events.event.put(String.valueOf(events.event.size()), Form.write(event));
     }
     return events;

@@ -1,8 +1,7 @@
-import type { ClientMessage } from '../hadoop/client-protocol.ts';
+import type { Ask, ClientMessage } from '../hadoop/client-protocol.ts';
 import type { Family } from '../hadoop/family.ts';
 import type { Master } from '../hadoop/master.ts';
-import type { Counters } from './events.ts';
-import type { Submitter } from './submitter.ts';
+import type { Counters } from '../streaming/outcome.ts';
 
 export type JobStatus = ClientMessage<'status'>;
 export type QueueState = ClientMessage<'queue'>;
@@ -19,47 +18,49 @@ export interface FailedAttempt {
 export class RemoteJob {
   readonly id: string;
   readonly master: Master;
-  readonly #submitter: Submitter;
+  readonly #ask: Ask;
   readonly #family: Family;
   #eventsSeen = 0;
 
-  constructor(submitter: Submitter, id: string, master: Master, family: Family) {
-    this.#submitter = submitter;
+  constructor(ask: Ask, id: string, master: Master, family: Family) {
+    this.#ask = ask;
     this.id = id;
     this.master = master;
     this.#family = family;
   }
 
   async status(): Promise<JobStatus> {
-    const status = await this.#submitter.ask('status');
+    const status = await this.#ask('status');
     if (status.end !== 'succeeded' || this.#family.clientKnowsOutcome) return status;
     const end = await this.master.stateOf(this.id);
     return end === 'failed' || end === 'killed' ? { ...status, end } : status;
   }
 
-  /** The attempts that have failed since this last succeeded, without Hadoop's account of each. */
-  async newFailures(): Promise<Omit<FailedAttempt, 'details'>[]> {
-    const failures: Omit<FailedAttempt, 'details'>[] = [];
-    for (let from = this.#eventsSeen; ; ) {
-      const events = Object.values((await this.#submitter.ask('events', { from })).event);
-      if (events.length === 0) {
-        this.#eventsSeen = from;
-        return failures;
-      }
-      from += events.length;
-      for (const { attempt, web = '', status } of events)
-        if (status.endsWith('FAILED')) failures.push({ attempt, web });
+  /** Why the job has failed or is about to. Empty or "NA" if it is not. */
+  async reason(): Promise<string> {
+    return (await this.#ask('status', { about: 'reason' })).reason ?? '';
+  }
+
+  /** Hadoop's completion events since this last succeeded. */
+  async newEvents(): Promise<ClientMessage<'event'>[]> {
+    const all: ClientMessage<'event'>[] = [];
+    for (;;) {
+      const events = Object.values((await this.#ask('events', { from: this.#eventsSeen + all.length })).event);
+      if (events.length === 0) break;
+      for (const event of events) all.push(event);
     }
+    this.#eventsSeen += all.length;
+    return all;
   }
 
   async detailsOf(attempt: string): Promise<string> {
-    return (await this.#submitter.ask('diagnostics', { about: attempt })).text;
+    return (await this.#ask('diagnostics', { about: attempt })).text;
   }
 
   async counters(): Promise<Counters> {
     // Users name their own counters, so no name may meet Object's prototype.
     const counters: Counters = Object.create(null);
-    for (const { group, name, value } of Object.values((await this.#submitter.ask('counters')).counter)) {
+    for (const { group, name, value } of Object.values((await this.#ask('counters')).counter)) {
       counters[group] ??= Object.create(null);
       counters[group][name] = BigInt(value);
     }
@@ -67,20 +68,20 @@ export class RemoteJob {
   }
 
   queue(): Promise<QueueState> {
-    return this.#submitter.ask('queue');
+    return this.#ask('queue');
   }
 
   /** What is in its output folder now. */
   async outputFiles(signal?: AbortSignal): Promise<Record<string, string>> {
-    return (await this.#submitter.ask('files', { about: 'output' }, signal)).stamp;
+    return (await this.#ask('files', { about: 'output' }, signal)).stamp;
   }
 
   /** Only for a job that has ended, and made its output folder itself. */
   async discardOutput(): Promise<void> {
-    await this.#submitter.ask('discard');
+    await this.#ask('discard');
   }
 
   async kill(): Promise<void> {
-    await this.#submitter.ask('kill');
+    await this.#ask('kill');
   }
 }

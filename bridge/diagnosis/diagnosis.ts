@@ -3,11 +3,14 @@ import { NO_TICKET, RUN_KINIT } from '../hadoop/helper.ts';
 import { parseAttempt } from '../hadoop/ids.ts';
 import type { LogName, LogRange, Master } from '../hadoop/master.ts';
 import { splitterOf } from '../records/dialect.ts';
+import { commandOf, type JobSpec, type Stage } from '../streaming/job-spec.ts';
+import { oldClassName } from '../streaming/newer-names.ts';
+import type { Diagnosis } from '../streaming/outcome.ts';
 import { type Evidence, probableCause } from './causes.ts';
-import type { Diagnosis } from './events.ts';
-import { commandOf, type JobSpec, type Stage } from './job-spec.ts';
-import { oldClassName } from './newer-names.ts';
 import type { FailedAttempt } from './remote-job.ts';
+
+/** What a diagnosis needs to know of a job. */
+export type DiagnosedJob = Pick<JobSpec, 'conf' | 'files' | 'cwd'>;
 
 const STDERR_LINES = 20;
 const LAST_WORDS = /(?:Error|Exception) running child[\s:]*([\s\S]*)/;
@@ -38,7 +41,7 @@ export function keyOf({ conf }: Pick<JobSpec, 'conf'>, stage: Stage, line: strin
 }
 
 /** How far the program had come: in the adapter's words, or else in Streaming's. */
-function lastRecords(spec: JobSpec, stage: Stage, stderr: string, hadoops: string): Partial<Diagnosis> {
+function lastRecords(spec: DiagnosedJob, stage: Stage, stderr: string, hadoops: string): Partial<Diagnosis> {
   const last = (pattern: RegExp, text: string): string[] | undefined => [...text.matchAll(pattern)].at(-1);
   const own = last(/mrbridge: records in=(\d+) out=(-?\d+)(?: split=(.*))?/g, stderr);
   // Streaming also logs its counts along the way, but never at the start of a line.
@@ -65,7 +68,7 @@ export function withReplay(diagnosis: Diagnosis, keepsShuffle: boolean): Diagnos
 }
 
 /** Gathers what the worker knows of a failed attempt, and names the probable cause. */
-export async function diagnose(spec: JobSpec, failure: FailedAttempt, master: Master): Promise<Diagnosis> {
+export async function diagnose(spec: DiagnosedJob, failure: FailedAttempt, master: Master): Promise<Diagnosis> {
   const { attempt, web } = failure;
   // The worker may be the thing that failed, and Hadoop's own account is enough to go on.
   const log = async (name: LogName, range: LogRange): Promise<string> =>

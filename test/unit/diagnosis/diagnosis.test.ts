@@ -1,12 +1,12 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import test from 'ava';
+import { diagnose } from '../../../bridge/diagnosis/diagnosis.ts';
+import { whyItEnded } from '../../../bridge/diagnosis/job-failure.ts';
 import { CLASSIC } from '../../../bridge/hadoop/classic/family.ts';
 import { JobConf } from '../../../bridge/hadoop/job-conf.ts';
 import { profileOf } from '../../../bridge/hadoop/versions.ts';
 import { YARN } from '../../../bridge/hadoop/yarn/family.ts';
-import { diagnose } from '../../../bridge/submit/diagnosis.ts';
-import { whyItEnded } from '../../../bridge/submit/follow-job.ts';
 
 /** Its logs are read from the workers, so it needs no address. */
 const JOB_TRACKER = CLASSIC.connect('', 'user');

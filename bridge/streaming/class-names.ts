@@ -1,5 +1,5 @@
 import { parseArguments } from './arguments.ts';
-import type { Diagnosis } from './events.ts';
+import type { Diagnosis } from './outcome.ts';
 
 /** Streaming looks for a class without a package only in its own. */
 const PACKAGES: [RegExp, string][] = [

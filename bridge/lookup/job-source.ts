@@ -1,13 +1,14 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { BridgeError, messageOf } from '../base/errors.ts';
-import { getText } from '../base/http.ts';
-import { knownToken } from '../config/daemon-token.ts';
 import type { Settings } from '../config/schema.ts';
 import type { JobState, Master } from '../hadoop/master.ts';
 import { analyse } from '../history/analysis.ts';
 import { Journal, type JournalFile, readEntries, readRecord } from '../history/journal.ts';
+import { type JobFilter, type JobPage, MAX_PAGE, matches } from '../history/search.ts';
 import { type JobSummary, type JobView, type Overview, summaryOf } from '../history/views.ts';
+import { DaemonApi } from './daemon-api.ts';
+import type { DirectRecords } from './direct-records.ts';
 
 /** Who gave the job's state. */
 export type Source = 'daemon' | 'journal' | 'master';
@@ -23,9 +24,9 @@ export interface Found {
 export interface SourceParts {
   home: string;
   settings: Settings;
-  /** Undefined while the daemon is away. */
-  overview: Overview | undefined;
   master: Master;
+  /** For a job that no daemon follows. */
+  direct?: Pick<DirectRecords, 'complete'>;
   warn(line: string): void;
 }
 
@@ -36,31 +37,37 @@ export function unknownJob(job: string): BridgeError {
 /** Finds jobs at the daemon, or else in the journal, and asks the master what the journal cannot know. */
 export class JobSource {
   readonly #parts: SourceParts;
+  readonly #daemon: DaemonApi;
   #masterFault: string | undefined;
 
   constructor(parts: SourceParts) {
     this.#parts = parts;
+    this.#daemon = new DaemonApi(parts.home, parts.settings);
   }
 
   /** The newest first, after any running jobs that only the master knows. */
-  async list(limit: number): Promise<Listed[]> {
-    const { overview, master } = this.#parts;
-    const jobs: Listed[] = (overview?.jobs ?? []).map((summary) => ({ ...summary, source: 'daemon' }));
-    // The daemon lists only its latest jobs.
-    const files = this.#files().filter(
-      (file) => !jobs.some((job) => job.job === file.job && job.startedAt === file.startedAt),
+  async list(limit: number, filter: JobFilter = {}): Promise<Listed[]> {
+    const jobs = await this.#recordedJobs(limit, filter);
+    const mayRun = matches({ job: '', state: 'running' }, filter);
+    const running = (mayRun && (await this.#ask(() => this.#parts.master.unfinishedJobs()))) || [];
+    const unlisted = running.filter((id) => !jobs.some(({ job }) => job === id));
+    // One that runs may be recorded, and only be too old for this list.
+    const recorded = unlisted.length > 0 ? await this.#recordedJobs(MAX_PAGE, { state: 'running' }) : [];
+    const others = unlisted.map(
+      (job): Listed => recorded.find((each) => each.job === job) ?? { job, state: 'running', source: 'master' },
     );
-    for (const file of files.slice(0, Math.max(0, limit - jobs.length))) jobs.push((await this.#read(file)).summary);
-    const running = (await this.#ask(() => master.unfinishedJobs())) ?? [];
-    const unrecorded = running.filter((id) => !jobs.some(({ job }) => job === id));
-    const strangers = unrecorded.map((job): Listed => ({ job, state: 'running', source: 'master' }));
-    return [...strangers, ...jobs].slice(0, limit);
+    return [...others, ...jobs].slice(0, limit);
   }
 
-  async find(job: string): Promise<Found> {
-    const recorded = await this.recorded(job);
+  /** With `counters`, a running job's are asked for afresh. An ended job's are always there. */
+  async find(job: string, counters = true): Promise<Found> {
+    const recorded = await this.recorded(job, counters);
+    if (recorded?.summary.source === 'daemon') return recorded;
+    const state = recorded?.summary.state ?? (await this.#stateOf(job));
+    const view = await this.#parts.direct?.complete(job, recorded?.view, state, counters);
+    if (view)
+      return { view, summary: { ...summaryOf(view.record, view.live), source: recorded?.summary.source ?? 'master' } };
     if (recorded) return recorded;
-    const state = await this.#stateOf(job);
     if (state === 'unknown') throw unknownJob(job);
     if (state) return { summary: { job, state, source: 'master' } };
     const next = 'Check the cluster with "mrbridge cluster status" or "mrbridge doctor".';
@@ -68,18 +75,46 @@ export class JobSource {
   }
 
   /** Undefined for a job that no daemon has seen. */
-  async recorded(job: string): Promise<Found | undefined> {
-    const { home, overview, settings } = this.#parts;
-    const headers = { authorization: `Bearer ${knownToken(home, settings)}` };
-    const url = `http://${settings['daemon.address']}/api/v1/jobs/${job}`;
-    // The daemon may have gone since it gave its overview.
-    const text = overview && (await getText(url, { headers }).catch(() => undefined));
-    if (text) {
-      const view: JobView = JSON.parse(text);
-      return { view, summary: { ...summaryOf(view.record, view.live), source: 'daemon' } };
-    }
+  async recorded(job: string, counters = false): Promise<Found | undefined> {
+    const view = await this.#daemon.get<JobView>(`jobs/${job}`, { fresh: counters ? 'yes' : 'no' });
+    if (view) return { view, summary: { ...summaryOf(view.record, view.live), source: 'daemon' } };
     const file = this.#files().find((candidate) => candidate.job === job);
     return file && this.#read(file);
+  }
+
+  /** For a caller that asks again and again. */
+  forgetFault(): void {
+    this.#masterFault = undefined;
+  }
+
+  async #recordedJobs(limit: number, { state, user, name }: JobFilter): Promise<Listed[]> {
+    const jobs: Listed[] = [];
+    const take = (summaries: JobSummary[]): unknown =>
+      jobs.push(...summaries.map((summary): Listed => ({ ...summary, source: 'daemon' })));
+    for (let before: string | undefined; ; ) {
+      const page = await this.#daemon.get<JobPage>('jobs', {
+        state,
+        user,
+        name,
+        before,
+        limit: Math.min(MAX_PAGE, limit - jobs.length),
+      });
+      if (!page) break;
+      take(page.jobs);
+      before = page.older;
+      if (!before || jobs.length >= limit) return jobs;
+    }
+    // A daemon of an earlier release lists only its latest jobs.
+    const filter = { state, user, name };
+    if (jobs.length === 0)
+      take((await this.#daemon.get<Overview>('overview'))?.jobs.filter((each) => matches(each, filter)) ?? []);
+    const known = new Set(jobs.map(({ job, startedAt }) => `${job} ${startedAt}`));
+    for (const file of this.#files()) {
+      if (jobs.length >= limit) break;
+      const summary = known.has(`${file.job} ${file.startedAt}`) ? undefined : (await this.#read(file)).summary;
+      if (summary && matches(summary, filter)) jobs.push(summary);
+    }
+    return jobs;
   }
 
   #files(): JournalFile[] {

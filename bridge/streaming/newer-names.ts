@@ -3,8 +3,8 @@
 import { RENAMED } from '../hadoop/job-conf.ts';
 import type { Release } from '../hadoop/versions.ts';
 import { comparatorProperties } from '../records/dialect.ts';
-import type { Diagnosis } from './events.ts';
 import type { JobSpec } from './job-spec.ts';
+import type { Diagnosis } from './outcome.ts';
 
 const NEW_API_CLASS = /^org\.apache\.hadoop\.mapreduce\.lib\.(?:partition|input|output)\.(\w+)$/;
 const IN_MAPRED_LIB = /^(KeyFieldBased|NLine|Null|Hash|TotalOrder|Lazy)/;

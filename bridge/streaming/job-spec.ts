@@ -13,6 +13,8 @@ export interface ShippedFile {
   name: string;
   /** Whether it was given with -file, and so rides in the job's jar. */
   inJar: boolean;
+  /** Its first line, for a process that cannot read the client's files. */
+  head?: string;
 }
 
 /** Whatever else the distributed cache brings: an archive, a jar, or a file that is not the client's. */

@@ -1,7 +1,8 @@
 // Streaming's command line, for where no JVM is there to read it. Hadoop's own parser has the last word on a job.
 
 import { resolve } from 'node:path';
-import type { Diagnosis } from './events.ts';
+import { closest } from 'fastest-levenshtein';
+import type { Diagnosis } from './outcome.ts';
 
 export interface Option {
   /** Without its dashes; empty for a word that belongs to no option. */
@@ -16,7 +17,7 @@ const FLAGS = ['verbose', 'info', 'help', 'debug', 'inputtagged', 'lazyOutput', 
 const LISTS = ['input', 'file', 'cacheFile', 'cacheArchive'];
 /** Their values are separated by commas. */
 const PATH_LISTS = ['files', 'libjars', 'archives'];
-export const OPTION_NAMES = [
+const OPTION_NAMES = [
   ...[...GENERIC, ...FLAGS, ...LISTS, 'output', 'mapper', 'combiner', 'reducer', 'numReduceTasks', 'partitioner'],
   ...['inputformat', 'outputformat', 'inputreader', 'io', 'jobconf', 'cmdenv', 'mapdebug', 'reducedebug', 'dfs'],
   'additionalconfspec',
@@ -105,4 +106,20 @@ export function misplacedOption(options: Option[]): Diagnosis | undefined {
     cause: `-${late} comes after -${names[first]}, and Hadoop reads generic options only before Streaming's own.`,
     nextStep: `Put -${late} first, straight after "streaming".`,
   };
+}
+
+export function unknownOption(options: Option[]): Diagnosis | undefined {
+  const { name, value } = options.find((option) => !OPTION_NAMES.includes(option.name)) ?? {};
+  if (name === undefined) return undefined;
+  return name === ''
+    ? { cause: `"${value}" belongs to no option.`, nextStep: 'Quote a command that has spaces.' }
+    : { cause: `Streaming has no option -${name}.`, nextStep: `Did you mean -${closest(name, OPTION_NAMES)}?` };
+}
+
+/** For a job that Streaming has answered with its usage. Undefined if that was asked for. */
+export function usageError(options: Option[]): Diagnosis | undefined {
+  if (options.some(({ name }) => name === 'info' || name === 'help')) return undefined;
+  const missing = ['input', 'output'].find((name) => valuesOf(options, name).length === 0);
+  const cause = missing ? `The job has no -${missing}.` : "Streaming did not take the job's arguments.";
+  return unknownOption(options) ?? { cause, nextStep: missing ? 'Add it.' : 'See what it has printed.' };
 }

@@ -1,7 +1,7 @@
 import { closeSync, existsSync, openSync, readSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
-import type { Diagnosis } from './events.ts';
-import { cachedFilesOf, type JobSpec, shellOperatorIn, wordsOf } from './job-spec.ts';
+import { cachedFilesOf, type JobSpec, shellOperatorIn, wordsOf } from '../streaming/job-spec.ts';
+import type { Diagnosis } from '../streaming/outcome.ts';
 
 /** What is known of one failed attempt. */
 export interface Evidence {
@@ -28,9 +28,10 @@ interface Case extends Evidence {
 const ENOENT = 2;
 const EACCES = 13;
 const KILLED = 137;
+const LIBRARY = /\/lib(64)?\/python[\d.]+\/|^</;
 const MISSING = /No such file|can(no|')t open|not found|Cannot find module/i;
 
-function headOf(path: string): string {
+export function headOf(path: string): string {
   try {
     const descriptor = openSync(path, 'r');
     const bytes = Buffer.alloc(4096);
@@ -47,7 +48,7 @@ function headOf(path: string): string {
 /** The start of the client's copy of a shipped file. */
 function shippedHead({ spec }: Case, word: string): string | undefined {
   const file = spec.files.find(({ name }) => name === word.replace(/^\.\//, ''));
-  return file && headOf(file.path);
+  return file && (file.head ?? headOf(file.path));
 }
 
 function bridgeFailure({ details }: Case): Cause | undefined {
@@ -64,7 +65,11 @@ function bridgeFailure({ details }: Case): Cause | undefined {
       : 'Run "mrbridge doctor" to check that the workers have Node 20.15, 22.2 or later.';
     return { cause: message, nextStep };
   }
-  // Each of the bridge's own messages ends with its next step.
+  return diagnosisOfMessage(message);
+}
+
+/** Each of the bridge's own messages ends with its next step. */
+export function diagnosisOfMessage(message: string): Cause {
   const [, cause = message, nextStep = 'Run "mrbridge doctor".'] = /^(.*\.) ([A-Z].*)$/.exec(message) ?? [];
   return { cause, nextStep };
 }
@@ -236,13 +241,18 @@ function notExecutable({ startError, exitStatus, stderr, who }: Case): Cause | u
   };
 }
 
-function pythonTraceback({ stderr, who }: Case): Cause | undefined {
+function pythonTraceback({ spec, stderr, who }: Case): Cause | undefined {
   const places = [...stderr.matchAll(/^ {2}File "([^"]+)", line (\d+)/gm)];
   const last = places.at(-1);
   const exception = last && /^[A-Za-z_][\w.]*(: .*)?$/m.exec(stderr.slice(last.index))?.[0];
   if (!last || !exception) return undefined;
+  // The last frame is often in a library, which is not where the user can mend it.
+  const own = places.findLast(
+    ([, path]) => spec.files.some(({ name }) => name === basename(path)) && !LIBRARY.test(path),
+  );
+  const [, file, line] = own ?? places.findLast(([, path]) => !LIBRARY.test(path)) ?? last;
   return {
-    cause: `${who} ended with a Python error at ${basename(last[1])}, line ${last[2]}: ${exception}`,
+    cause: `${who} ended with a Python error at ${basename(file)}, line ${line}: ${exception}`,
     nextStep: 'Mend the program, or the record that it failed on.',
   };
 }

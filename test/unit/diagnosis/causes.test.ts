@@ -1,7 +1,7 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import test from 'ava';
-import { probableCause } from '../../../bridge/submit/causes.ts';
+import { probableCause } from '../../../bridge/diagnosis/causes.ts';
 import { scratchFolder } from '../../harness/driver.ts';
 
 /** What Hadoop 1.2.1 and the task's stderr said when each of these mappers failed on a real cluster. */

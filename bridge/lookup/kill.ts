@@ -1,18 +1,21 @@
 import { pause } from '../base/waiting.ts';
 import { hadoopClient } from '../config/hadoop.ts';
-import type { Settings } from '../config/schema.ts';
-import type { Master } from '../hadoop/master.ts';
+import type { JobState } from '../hadoop/master.ts';
+import type { JobAccess } from './access.ts';
 import { unknownJob } from './job-source.ts';
-import { say } from './terminal.ts';
 
 const END_MS = 30_000;
 const POLL_MS = 200;
 
-/** Waits for the job to end, so that a script can go on to remove its output. */
-export async function killJob(settings: Settings, master: Master, job: string, recorded: boolean): Promise<void> {
+/** Waits a while for the job to end, so that a script can go on to remove its output. Returns its state by then. */
+export async function kill(job: string, { settings, master, jobs, say }: JobAccess): Promise<JobState> {
   let state = await master.stateOf(job);
+  const recorded = state === 'unknown' ? await jobs.recorded(job) : undefined;
   if (state === 'unknown' && !recorded) throw unknownJob(job);
-  if (state !== 'running') return say(`${job} has already ended${state === 'unknown' ? '' : `: ${state}`}.`);
+  if (state !== 'running') {
+    say(`${job} has already ended${state === 'unknown' ? '' : `: ${state}`}.`);
+    return recorded?.summary.state ?? state;
+  }
   await master.kill(job, () => hadoopClient(settings, say));
   for (const deadline = Date.now() + END_MS; state === 'running' && Date.now() < deadline; ) {
     await pause(POLL_MS);
@@ -20,4 +23,5 @@ export async function killJob(settings: Settings, master: Master, job: string, r
   }
   if (state === 'running') say(`${job} is still ending. Follow it with "mrbridge job status ${job}".`);
   else say(state === 'killed' ? `Killed ${job}.` : `${job} ended before it could be killed: ${state}.`);
+  return state;
 }

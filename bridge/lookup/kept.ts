@@ -1,25 +1,14 @@
-import { BridgeError, hasCode, messageOf } from '../base/errors.ts';
-import { defaultHome } from '../base/paths.ts';
+import { BridgeError, messageOf } from '../base/errors.ts';
 import { hadoopUser } from '../config/hadoop.ts';
 import type { Settings } from '../config/schema.ts';
 import { withJobProperties } from '../config/settings.ts';
-import type { Master } from '../hadoop/master.ts';
 import { Cleaner } from '../shuffle/cleaner.ts';
 import { keptUntil } from '../shuffle/keeping.ts';
 import { ShuffleStorage } from '../shuffle/storage.ts';
-import { type SavedJob, SavedJobs } from '../submit/saved-job.ts';
-import type { Found, JobSource } from './job-source.ts';
-import { say } from './terminal.ts';
-
-/** Undefined for another user's job too. */
-function savedJob(job: string): SavedJob | undefined {
-  try {
-    return new SavedJobs(defaultHome()).find(job);
-  } catch (error) {
-    if (hasCode(error, 'REFUSED', 'EACCES')) return undefined;
-    throw error;
-  }
-}
+import { JobNotes } from '../submit/job-notes.ts';
+import { findSaved, type SavedJob, SavedJobs } from '../submit/saved-job.ts';
+import type { JobAccess } from './access.ts';
+import type { Found } from './job-source.ts';
 
 async function withStorage<T>(
   settings: Settings,
@@ -31,8 +20,11 @@ async function withStorage<T>(
 }
 
 /** By the shuffle's own log, since anybody may have freed it. */
-export async function keptUntilOf({ summary, view }: Found, settings: Settings): Promise<number | undefined> {
-  const saved = savedJob(summary.job);
+export async function keptUntilOf(
+  { summary, view }: Found,
+  { home, settings, say }: JobAccess,
+): Promise<number | undefined> {
+  const saved = findSaved(home, summary.job);
   const shuffle = saved?.shuffle ?? view?.record.run;
   const ms = shuffle?.keep?.[summary.state === 'succeeded' ? 'succeededMs' : 'failedMs'];
   if (!shuffle || !ms || summary.state === 'running') return undefined;
@@ -42,9 +34,9 @@ export async function keptUntilOf({ summary, view }: Found, settings: Settings):
   });
 }
 
-export async function forgetJob(job: string, jobs: JobSource, settings: Settings, master: Master): Promise<void> {
-  const saved = savedJob(job);
-  const shuffle = saved ? saved.shuffle : (await jobs.find(job)).view?.record.run;
+export async function forgetJob(job: string, { home, jobs, settings, master, say }: JobAccess): Promise<void> {
+  const saved = findSaved(home, job);
+  const shuffle = saved ? saved.shuffle : (await jobs.find(job, false)).view?.record.run;
   if (!shuffle) return say(`Nothing is kept of ${job}.`);
   if (!saved && shuffle.user !== (await hadoopUser(settings)))
     throw new BridgeError(
@@ -58,6 +50,24 @@ export async function forgetJob(job: string, jobs: JobSource, settings: Settings
   });
   if (!gone)
     throw new BridgeError('REFUSED', `${job} is still running. End it first, with "mrbridge job kill ${job}".`);
-  if (saved) new SavedJobs(defaultHome()).dropKept(job);
+  if (saved) new SavedJobs(home).dropKept(job);
   say(wasThere ? `Freed the map output of ${job}.` : `Nothing is kept of ${job}.`);
+}
+
+/** Does for one of the user's own jobs what its client would have done at the end, had it stayed. */
+export async function tidyAfter(
+  { summary: { job }, view }: Found,
+  { home, settings, master }: JobAccess,
+): Promise<void> {
+  const saved = findSaved(home, job);
+  const { state = 'unknown', counters, failure, endedAt = Date.now() } = view?.record ?? {};
+  if (!saved || saved.end || state === 'running' || state === 'unknown') return;
+  await withStorage(settings, saved, async (storage) => {
+    const cleaner = new Cleaner(storage, master);
+    const own = withJobProperties(settings, Object.entries(saved.conf));
+    if (saved.shuffle) await cleaner.cleanOwn(saved.shuffle, job);
+    const notes = new JobNotes(new SavedJobs(home), saved, own, undefined);
+    notes.end({ state, at: endedAt, counters, failure, failures: failure ? [failure] : [] }, cleaner);
+    await notes.freeDue(cleaner);
+  });
 }

@@ -1,0 +1,45 @@
+// The thread that reads the journal, so that however much there is of it, no heartbeat waits.
+
+import { parentPort, workerData } from 'node:worker_threads';
+import { BridgeError, messageOf } from '../base/errors.ts';
+import type { JobRecord, ShownStatus } from '../history/job-record.ts';
+import { Journal, type JournalFile, readRecord } from '../history/journal.ts';
+import { JournalIndex } from '../history/journal-index.ts';
+import { type JobPage, type JobQuery, Pager, placeOf } from '../history/search.ts';
+import type { JobSummary } from '../history/views.ts';
+import { summaryFor, viewJson } from './privacy.ts';
+
+const journal = new Journal(workerData);
+const index = new JournalIndex(journal);
+
+const CALLS = {
+  search(query: JobQuery, open: JobSummary[], trusted: boolean): JobPage {
+    const pager = new Pager(query);
+    for (const summary of open) pager.add(summaryFor(summary, trusted));
+    for (const summary of index.summaries(new Set(open.map(placeOf)))) pager.add(summaryFor(summary, trusted));
+    return pager.page();
+  },
+  /** `now` is what an open session knows beyond its file. */
+  view(job: string, trusted: boolean, now?: { live: ShownStatus; counters: JobRecord['counters'] }): string {
+    const file = journal.find(job);
+    if (!file) throw new BridgeError('NOT_FOUND', `There is no ${job} in the journal.`);
+    const record = readRecord(file);
+    return viewJson({ ...record, counters: record.counters ?? now?.counters }, now?.live, trusted);
+  },
+  unsettled: (): JournalFile[] => index.unsettled(),
+  expire: (days: number, open: string[]): void => journal.expire(days, (job) => open.includes(job)),
+};
+
+export type HistoryCalls = typeof CALLS;
+
+parentPort?.on('message', ({ id, name, args }: { id: number; name: keyof HistoryCalls; args: never[] }) => {
+  try {
+    parentPort?.postMessage({ id, value: (CALLS[name] as (...given: never[]) => unknown)(...args) });
+  } catch (error) {
+    parentPort?.postMessage({
+      id,
+      error: messageOf(error),
+      code: error instanceof BridgeError ? error.code : undefined,
+    });
+  }
+});

@@ -1,0 +1,63 @@
+import type { Clock } from '../base/clock.ts';
+import type { CallCounts, NodeReport } from '../control/messages.ts';
+import type { Readings } from '../history/views.ts';
+
+type Heard = Pick<NodeReport, 'host' | 'load' | 'calls'> & { at: number };
+
+const ROUTES = ['absorbed', 'brokered', 'direct'] as const;
+/** A relay reports every 5 s, and in the largest clusters every 30. */
+const SILENT_MS = 15_000;
+const SILENT_MS_PER_RELAY = 20;
+const FORGOTTEN_MS = 3_600_000;
+const MINUTE_MS = 60_000;
+const RECENT_MINUTES = 10;
+
+/** What the relays have reported. */
+export class RelayRoll {
+  readonly #clock: Clock;
+  readonly #startedAt: number;
+  /** By relay, since a relay learns its worker's name only from the first heartbeat. */
+  readonly #relays = new Map<string, Heard>();
+  readonly #byMinute = new Map<number, CallCounts>();
+
+  constructor(clock: Clock) {
+    this.#clock = clock;
+    this.#startedAt = clock.monotonic();
+  }
+
+  take({ relay, host, load, calls }: NodeReport): void {
+    const before = this.#relays.get(relay)?.calls ?? calls;
+    this.#relays.set(relay, { host, load, calls, at: this.#clock.monotonic() });
+    const minute = Math.floor(this.#elapsedMs() / MINUTE_MS);
+    const counts = this.#byMinute.get(minute) ?? { absorbed: 0, brokered: 0, direct: 0 };
+    for (const route of ROUTES) counts[route] += Math.max(0, calls[route] - before[route]);
+    this.#byMinute.set(minute, counts);
+    for (const old of this.#byMinute.keys()) if (old < minute - RECENT_MINUTES) this.#byMinute.delete(old);
+  }
+
+  /** A relay that has restarted counts once. */
+  read(): Pick<Readings, 'nodes' | 'silentRelays' | 'recentCalls'> {
+    const now = this.#clock.monotonic();
+    for (const [relay, { at }] of this.#relays) if (now - at > FORGOTTEN_MS) this.#relays.delete(relay);
+    const oldestFirst = [...this.#relays.values()].sort((a, b) => a.at - b.at);
+    const hosts = [...new Map(oldestFirst.map((node) => [node.host, node])).values()].sort((a, b) =>
+      a.host.localeCompare(b.host),
+    );
+    const isSilent = ({ at }: Heard): boolean => now - at > SILENT_MS + SILENT_MS_PER_RELAY * hosts.length;
+    const first = Math.max(0, Math.floor(this.#elapsedMs() / MINUTE_MS) - RECENT_MINUTES);
+    const recentCalls = { absorbed: 0, brokered: 0, direct: 0, ms: this.#elapsedMs() - first * MINUTE_MS };
+    for (const [minute, counts] of this.#byMinute)
+      if (minute >= first) for (const route of ROUTES) recentCalls[route] += counts[route];
+    return {
+      nodes: hosts
+        .filter((node) => !isSilent(node))
+        .map((node) => ({ ...node, at: this.#clock.now() - Math.round(now - node.at) })),
+      silentRelays: hosts.filter(isSilent).map(({ host }) => host),
+      recentCalls,
+    };
+  }
+
+  #elapsedMs(): number {
+    return this.#clock.monotonic() - this.#startedAt;
+  }
+}

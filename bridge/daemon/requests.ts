@@ -1,0 +1,104 @@
+// What the daemon's routes take.
+
+import type { IncomingMessage } from 'node:http';
+import * as z from 'zod/mini';
+import { BridgeError, messageOf } from '../base/errors.ts';
+import { MIB } from '../base/units.ts';
+import { MAX_WORDS } from '../diagnosis/description.ts';
+import { JOB_ID } from '../hadoop/ids.ts';
+import { JOB_STATES, type JobQuery, MAX_PAGE } from '../history/search.ts';
+import { SHUFFLE_ID } from '../shuffle/messages.ts';
+
+const MAX_BODY_BYTES = MIB;
+const MAX_SEARCH_LENGTH = 200;
+export const LISTED_JOBS = 50;
+
+const count = z.int().check(z.gte(0), z.lte(1_000_000));
+const text = z.string().check(z.maxLength(4096));
+const words = z.array(text).check(z.maxLength(MAX_WORDS));
+const Description = z.object({
+  ...{ command: words, input: words, output: text, fallback: z.optional(text), partitionsByFields: z.boolean() },
+  ...{ mapper: z.optional(text), combiner: z.optional(text), reducer: z.optional(text) },
+  ...{ properties: z.record(text, z.string()), files: z.record(text, text) },
+});
+export const Registration = z.object({
+  facts: z.object({
+    job: z.string().check(z.regex(JOB_ID)),
+    name: text,
+    user: text,
+    maps: count,
+    reducers: count,
+    shuffle: text,
+  }),
+  description: z.optional(Description),
+  /** Its client is not going to follow it. */
+  detached: z.optional(z.boolean()),
+  run: z.optional(
+    z.object({
+      ...{
+        id: z.string().check(z.regex(SHUFFLE_ID)),
+        user: text,
+        openedAt: z.number(),
+        mode: z.enum(['auto', 'push', 'pull']),
+      },
+      ...{ topic: text, ownsTopic: z.boolean(), logStart: z.number(), directory: text },
+      ...{ lanes: count, reducers: count, buckets: count },
+      keep: z.optional(z.object({ failedMs: z.number(), succeededMs: z.number(), budgetBytes: z.number() })),
+    }),
+  ),
+});
+const someText = z.optional(z.string());
+const end = z.enum(['succeeded', 'failed', 'killed']);
+export const ClientReport = z.object({
+  progress: z.optional(z.object({ map: z.number(), reduce: z.number() })),
+  attempts: z.optional(z.array(z.object({ attempt: text, host: text, state: end, ms: z.number() }))),
+  failure: z.optional(
+    z.object({
+      ...{
+        cause: z.string(),
+        nextStep: z.string(),
+        attempt: someText,
+        command: someText,
+        host: someText,
+        input: someText,
+      },
+      ...{ stderr: someText, details: someText, lastKey: someText, replay: someText },
+      ...{ recordsIn: z.optional(z.number()), recordsOut: z.optional(z.number()) },
+      split: z.optional(z.object({ start: z.number(), length: z.number() })),
+    }),
+  ),
+  counters: z.optional(
+    z.record(z.string(), z.record(z.string(), z.union([z.int(), z.string().check(z.regex(/^-?\d{1,19}$/))]))),
+  ),
+  end: z.optional(end),
+});
+export const Ending = z.object({ diagnosis: z.optional(z.string()) });
+
+/** Only JSON is taken, which a page on another site cannot send without the leave that it never gets. */
+export async function readBody<T>(request: IncomingMessage, type: z.ZodMiniType<T>): Promise<T> {
+  if (request.headers['content-type'] !== 'application/json')
+    throw new BridgeError('BAD_FORMAT', 'Send application/json.');
+  if (!(Number(request.headers['content-length']) <= MAX_BODY_BYTES)) {
+    throw new BridgeError('LIMIT_EXCEEDED', `Send a Content-Length of at most ${MAX_BODY_BYTES}.`);
+  }
+  try {
+    return type.parse(JSON.parse(Buffer.concat(await request.toArray()).toString()));
+  } catch (error) {
+    throw new BridgeError('BAD_FORMAT', `The body is not what this route takes: ${messageOf(error)}`);
+  }
+}
+
+export function parametersOf({ url = '' }: IncomingMessage): URLSearchParams {
+  return new URLSearchParams(url.replace(/^[^?]*/, ''));
+}
+
+export function readQuery(request: IncomingMessage): JobQuery {
+  const { state, user, name, q: text, before, limit = LISTED_JOBS } = Object.fromEntries(parametersOf(request));
+  if (state && !JOB_STATES.some((known) => known === state))
+    throw new BridgeError('BAD_FORMAT', `There is no state "${state}". Use one of ${JOB_STATES.join(', ')}.`);
+  if (!/^[1-9]\d*$/.test(String(limit)) || Number(limit) > MAX_PAGE)
+    throw new BridgeError('BAD_FORMAT', `The limit cannot be "${limit}". Use a whole number from 1 to ${MAX_PAGE}.`);
+  if ([name, text].some((given) => given?.length > MAX_SEARCH_LENGTH))
+    throw new BridgeError('LIMIT_EXCEEDED', `Search for at most ${MAX_SEARCH_LENGTH} characters.`);
+  return { state, user, name, text, before, limit: Number(limit) };
+}

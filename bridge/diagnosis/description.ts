@@ -1,0 +1,81 @@
+import { JobConf } from '../hadoop/job-conf.ts';
+import { partitionsByFields } from '../records/dialect.ts';
+import { parseArguments, valuesOf } from '../streaming/arguments.ts';
+import { commandOf, type JobSpec, type Stage } from '../streaming/job-spec.ts';
+import { headOf } from './causes.ts';
+import type { DiagnosedJob } from './diagnosis.ts';
+
+/** What a job is, as its client tells it. It is only ever shown: nothing runs a command from here. */
+export interface JobDescription {
+  /** Streaming's arguments, less the values that look like secrets. */
+  command: string[];
+  mapper?: string;
+  combiner?: string;
+  reducer?: string;
+  input: string[];
+  output: string;
+  /** Why it does not take the shuffle that was asked for. */
+  fallback?: string;
+  /** Whether only some fields of a key choose its reducer. */
+  partitionsByFields: boolean;
+  /** What another process needs to diagnose it: some properties, and each shipped file's #! line or line end. */
+  properties: Record<string, string>;
+  files: Record<string, string>;
+}
+
+const DIAGNOSED =
+  /^stream\.(num\.)?(map|combine|reduce)\.(streamprocessor|output\.(field|key)\.)|^tmparchives$|\.cache\.archives$/;
+const SECRET =
+  /((?:pass(?:word|wd)?|secret|token|credential|(?:access|api|private)[._]?key)[\w.-]*=)\S+|(:\/\/[^/:@\s]+:)[^@\s]+(?=@)/gi;
+export const MAX_WORDS = 100;
+export const MAX_WORD_LENGTH = 2000;
+
+function shown(text: string): string {
+  const masked = text.replace(SECRET, '$1$2***');
+  return masked.length > MAX_WORD_LENGTH ? `${masked.slice(0, MAX_WORD_LENGTH - 1)}…` : masked;
+}
+
+function few(words: string[]): string[] {
+  return (words.length > MAX_WORDS ? [...words.slice(0, MAX_WORDS - 1), '…'] : words).map(shown);
+}
+
+export function describeJob(spec: JobSpec, fallback: string | undefined): JobDescription {
+  const { args, conf, files } = spec;
+  const options = parseArguments(args);
+  const program = (stage: Stage, option: string): string | undefined => {
+    const text = commandOf(spec, stage) ?? valuesOf(options, option)[0];
+    return text && shown(text);
+  };
+  const lineOf = (path: string): string => /^#!.{0,200}\r?\n|\r\n/.exec(headOf(path))?.[0] ?? '';
+  const properties = [...conf.properties]
+    .filter(([name]) => DIAGNOSED.test(name))
+    .map(([name, value]) => {
+      const command = name.endsWith('streamprocessor') && commandOf(spec, name.split('.')[1] as Stage);
+      return [name, command ? new URLSearchParams({ '': shown(command) }).toString().slice(1) : shown(value)];
+    });
+  return {
+    command: few(args),
+    ...{
+      mapper: program('map', 'mapper'),
+      combiner: program('combine', 'combiner'),
+      reducer: program('reduce', 'reducer'),
+    },
+    input: few(
+      (conf.get('mapred.input.dir') ?? conf.get('mapreduce.input.fileinputformat.inputdir'))?.split(/(?<!\\),/) ?? [],
+    ),
+    output: shown(conf.get('mapred.output.dir') ?? spec.output),
+    fallback: fallback && shown(fallback),
+    partitionsByFields: partitionsByFields(conf),
+    properties: Object.fromEntries(properties),
+    files: Object.fromEntries(files.slice(0, MAX_WORDS).map(({ name, path }) => [name, lineOf(path)])),
+  };
+}
+
+/** For a process that has only the description, or not even that. */
+export function diagnosedJobOf(description: JobDescription | undefined): DiagnosedJob {
+  return {
+    conf: new JobConf(Object.entries(description?.properties ?? {}), { knowsNewNames: true }),
+    files: Object.entries(description?.files ?? {}).map(([name, head]) => ({ name, head, path: '', inJar: false })),
+    cwd: '/nonexistent',
+  };
+}

@@ -1,0 +1,97 @@
+import { mapLimited } from '../base/waiting.ts';
+import type { JobEnd } from '../hadoop/master.ts';
+import type { Diagnosis } from '../streaming/outcome.ts';
+import { type DiagnosedJob, diagnose, withReplay } from './diagnosis.ts';
+import type { RemoteJob } from './remote-job.ts';
+
+/** Each costs two requests to a worker, and a job with thousands of failures has told its story by then. */
+const MAX_DIAGNOSES = 50;
+const AT_ONCE = 10;
+
+/** An attempt's end, as the master has told it. */
+export interface AttemptEnd {
+  attempt: string;
+  host: string;
+  state: JobEnd;
+  /** How long it ran; 0 if the master does not say. */
+  ms: number;
+}
+
+/** Reads a job's completion events and diagnoses its failed attempts, beside the loop that follows it. */
+export class Failures {
+  /** By attempt, in the order of failing. */
+  readonly diagnoses = new Map<string, Diagnosis>();
+  /** For whoever reports them to take away. */
+  readonly ends: AttemptEnd[] = [];
+  readonly #spec: DiagnosedJob;
+  readonly #job: RemoteJob;
+  readonly #keepsShuffle: boolean;
+  readonly #onDiagnosis: (attempt: string, diagnosis: Diagnosis) => void;
+  #turn: Promise<void> = Promise.resolve();
+  #queued = false;
+
+  constructor(
+    spec: DiagnosedJob,
+    job: RemoteJob,
+    keepsShuffle: boolean,
+    onDiagnosis = (_attempt: string, _diagnosis: Diagnosis): void => {},
+  ) {
+    this.#spec = spec;
+    this.#job = job;
+    this.#keepsShuffle = keepsShuffle;
+    this.#onDiagnosis = onDiagnosis;
+  }
+
+  /** Resolves once all that have failed by now are diagnosed. It never fails. */
+  check(): Promise<void> {
+    if (!this.#queued) this.#turn = this.#turn.then(() => this.#check()).catch(() => {});
+    this.#queued = true;
+    return this.#turn;
+  }
+
+  /** With its ApplicationMaster gone and no history server, a job has no events, but its reason names a task. */
+  async searchLogs(reason: string): Promise<void> {
+    const task = /task(_\d+_\d+_[mr]_\d+)/.exec(reason)?.[1];
+    if (!task || this.diagnoses.size > 0) return;
+    const attempt = `attempt${task}_0`;
+    const diagnosis = await diagnose(this.#spec, { attempt, web: '', details: '' }, this.#job.master);
+    if (diagnosis.details) this.#add(attempt, diagnosis);
+  }
+
+  async #check(): Promise<void> {
+    this.#queued = false;
+    const events = await this.#job.newEvents();
+    const suspects = events.filter(({ status }) => status.endsWith('FAILED'));
+    const reason = suspects.some(({ status }) => status === 'TIPFAILED')
+      ? await this.#job.reason().catch(() => '')
+      : '';
+    const isBlamed = (attempt: string): boolean => reason.includes(attempt.replace(/^attempt|_\d+$/g, ''));
+    const killed = new Set<string>();
+    // Those that are surely failures go last, where the limit keeps them.
+    const isSure = ({ status, attempt }: (typeof events)[number]): number =>
+      Number(status === 'FAILED' || isBlamed(attempt));
+    const examined = suspects.toSorted((a, b) => isSure(a) - isSure(b)).slice(-MAX_DIAGNOSES);
+    const found = await mapLimited(examined, AT_ONCE, async (event) => {
+      const { attempt, web = '' } = event;
+      const details = await this.#job.detailsOf(attempt).catch(() => '');
+      // A JobTracker also says TIPFAILED of each attempt that it kills at a job's end.
+      if (!isSure(event) && /^\s*$|failed with code 143|KILLED/.test(details)) return void killed.add(attempt);
+      return diagnose(this.#spec, { attempt, web, details }, this.#job.master);
+    });
+    for (const event of events) {
+      const { attempt, status, web = '', ms } = event;
+      if (status === 'OBSOLETE') continue;
+      const failed = status.endsWith('FAILED') && (isSure(event) || (examined.includes(event) && !killed.has(attempt)));
+      const state = status === 'SUCCEEDED' ? 'succeeded' : failed ? 'failed' : 'killed';
+      this.ends.push({ attempt, host: URL.canParse(web) ? new URL(web).hostname : '', state, ms });
+    }
+    for (const [i, diagnosis] of found.entries()) if (diagnosis) this.#add(examined[i].attempt, diagnosis);
+  }
+
+  #add(attempt: string, found: Diagnosis): void {
+    const diagnosis = withReplay(found, this.#keepsShuffle);
+    this.diagnoses.set(attempt, diagnosis);
+    if (this.diagnoses.size > MAX_DIAGNOSES) this.diagnoses.delete(this.diagnoses.keys().next().value as string);
+    this.#onDiagnosis(attempt, diagnosis);
+  }
+}

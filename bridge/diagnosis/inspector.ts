@@ -1,0 +1,44 @@
+import type { JobEnd } from '../hadoop/master.ts';
+import { countersToJson, type Diagnosis, type JsonCounters } from '../streaming/outcome.ts';
+import type { DiagnosedJob } from './diagnosis.ts';
+import { type AttemptEnd, Failures } from './failures.ts';
+import { mostTelling, whyItEnded } from './job-failure.ts';
+import type { RemoteJob } from './remote-job.ts';
+
+/** What whoever follows a job has learnt from Hadoop's client since its last report. */
+export interface Report {
+  /** Hadoop's own figures. */
+  progress?: { map: number; reduce: number };
+  attempts?: AttemptEnd[];
+  failure?: Diagnosis;
+  counters?: JsonCounters;
+  /** The job has ended, and this is all that will be known. */
+  end?: JobEnd;
+}
+
+/** Follows a job in its client's place. */
+export class Inspector {
+  readonly #job: RemoteJob;
+  readonly #failures: Failures;
+
+  constructor(spec: DiagnosedJob, job: RemoteJob, keepsShuffle: boolean) {
+    this.#job = job;
+    this.#failures = new Failures(spec, job, keepsShuffle);
+  }
+
+  async look(withCounters: boolean): Promise<Report> {
+    const failures = this.#failures;
+    const status = await this.#job.status();
+    const { map, reduce, end, reason = '' } = status;
+    const counters = withCounters || end ? await this.#job.counters().catch(() => undefined) : undefined;
+    await failures.check();
+    if (end === 'failed') await failures.searchLogs(reason);
+    return {
+      progress: end ? undefined : { map, reduce },
+      attempts: failures.ends.splice(0),
+      failure: end ? whyItEnded(status, failures.diagnoses) : mostTelling([...failures.diagnoses.values()]),
+      counters: counters && countersToJson(counters),
+      end,
+    };
+  }
+}

@@ -1,0 +1,77 @@
+import { messageOf } from '../base/errors.ts';
+import { jobHelperOf } from '../config/hadoop.ts';
+import type { Settings } from '../config/schema.ts';
+import { diagnosedJobOf } from '../diagnosis/description.ts';
+import { Inspector, type Report } from '../diagnosis/inspector.ts';
+import { RemoteJob } from '../diagnosis/remote-job.ts';
+import type { JobState, Master } from '../hadoop/master.ts';
+import { familyOf } from '../hadoop/versions.ts';
+import { analyse } from '../history/analysis.ts';
+import { applyEntry, emptyRecord, type JobRecord } from '../history/job-record.ts';
+import { shownProgress } from '../history/progress.ts';
+import { entriesOfReport } from '../history/reports.ts';
+import type { JobView } from '../history/views.ts';
+import { findSaved, type SavedJob } from '../submit/saved-job.ts';
+
+function recordOf({ job, facts, startedAt, description, shuffle }: SavedJob): JobRecord {
+  return { ...emptyRecord(job, startedAt), ...facts, description, run: shuffle };
+}
+
+/** Makes the record of a job that no daemon follows, from its client's notes and from Hadoop's own client. */
+export class DirectRecords {
+  readonly #home: string;
+  readonly #settings: Settings;
+  readonly #master: Master;
+  readonly #warn: (line: string) => void;
+  #followed: { record: JobRecord; inspector: Inspector } | undefined;
+
+  constructor(home: string, settings: Settings, master: Master, warn: (line: string) => void) {
+    this.#home = home;
+    this.#settings = settings;
+    this.#master = master;
+    this.#warn = warn;
+  }
+
+  /** Undefined if it has nothing to add to what the `journal` has. `state` is absent while the master is away. */
+  async complete(
+    job: string,
+    journal: JobView | undefined,
+    state: JobState | undefined,
+    counters: boolean,
+  ): Promise<JobView | undefined> {
+    const saved = findSaved(this.#home, job);
+    const isKnown = state !== undefined && state !== 'unknown';
+    if (journal?.record.counters || (!saved?.end && !isKnown)) return undefined;
+    if (this.#followed?.record.job !== job) {
+      const record = journal?.record ?? (saved ? recordOf(saved) : emptyRecord(job, 0));
+      const remote = new RemoteJob(jobHelperOf(this.#settings).about(job), job, this.#master, familyOf(this.#settings));
+      this.#followed = {
+        record,
+        inspector: new Inspector(diagnosedJobOf(record.description), remote, record.run?.keep !== undefined),
+      };
+    }
+    const { record, inspector } = this.#followed;
+    const { end } = saved ?? {};
+    const report: Report = end
+      ? { end: end.state, counters: end.counters, failure: end.failure }
+      : await inspector.look(counters).catch((error) => {
+          this.#warn(`Hadoop's client cannot say more of ${job}. ${messageOf(error)}`);
+          return {};
+        });
+    const now = Date.now();
+    for (const entry of entriesOfReport(report, record, now)) applyEntry(record, entry);
+    record.counters ??= report.counters;
+    const ended = report.end ?? (state === 'running' ? undefined : state);
+    const { endedAt = end?.at } = record;
+    if (ended) applyEntry(record, { type: 'ended', at: endedAt ?? now, state: ended });
+    record.endedAt = endedAt;
+    const { progress } = report;
+    const live = progress && {
+      informed: false,
+      ended: false,
+      failures: 0,
+      ...shownProgress(progress.map, progress.reduce),
+    };
+    return { record, live, analysis: ended && !endedAt && journal ? journal.analysis : analyse(record, now) };
+  }
+}

@@ -1,0 +1,54 @@
+/** Values by group and name, as Hadoop displays them. */
+export type Counters = Record<string, Record<string, bigint>>;
+
+/** Why a job failed. Whatever could not be found out is left out. */
+export interface Diagnosis {
+  cause: string;
+  nextStep: string;
+  attempt?: string;
+  command?: string;
+  host?: string;
+  input?: string;
+  /** The bytes of `input` that the map read. */
+  split?: { start: number; length: number };
+  /** How many records the program had been given, some of which it may not have read yet, and how many it wrote. */
+  recordsIn?: number;
+  recordsOut?: number;
+  /** The last that it wrote. */
+  lastKey?: string;
+  /** The command that finds the record which broke it. */
+  replay?: string;
+  /** The end of the program's stderr. */
+  stderr?: string;
+  /** Hadoop's own account, Java stack trace and all. */
+  details?: string;
+}
+
+/** The same in JSON, where a value beyond 2^53 is its digits in a string. */
+export type JsonCounters = Record<string, Record<string, number | string>>;
+
+/** Users name their own counters, so no name may meet Object's prototype. */
+function mapValues<A, B>(entries: Record<string, A>, change: (value: A) => B): Record<string, B> {
+  return Object.assign(
+    Object.create(null),
+    Object.fromEntries(Object.entries(entries).map(([name, value]) => [name, change(value)])),
+  );
+}
+
+export function countersToJson(counters: Counters): JsonCounters {
+  return mapValues(counters, (group) =>
+    mapValues(group, (value) => (Number.isSafeInteger(Number(value)) ? Number(value) : String(value))),
+  );
+}
+
+export function countersFromJson(counters: JsonCounters): Counters {
+  return mapValues(counters, (group) => mapValues(group, BigInt));
+}
+
+/** Lets JSON.stringify take a result, which it would refuse for its bigints. A copy made by spreading it does too. */
+export function serialisable<T extends { counters: Counters }>(result: T): T {
+  const { counters } = result;
+  Object.defineProperty(result, 'toJSON', { value: () => ({ ...result, counters: countersToJson(counters) }) });
+  if (!('toJSON' in counters)) Object.defineProperty(counters, 'toJSON', { value: () => countersToJson(counters) });
+  return result;
+}
