@@ -9,12 +9,13 @@ import { print, printJson, say } from '../bridge/cli/terminal.ts';
 import { DEFAULT_VERSION } from '../bridge/hadoop/versions.ts';
 import { Driver } from '../test/harness/driver.ts';
 import { benchBalance, benchControl, formatBalance, formatControl } from './control.ts';
+import { benchHistory, formatHistory } from './history.ts';
 import { benchMending, formatMending } from './mending.ts';
 import { formatSpeed, SpeedBench } from './speed.ts';
 import { benchTrackers, formatTrackers } from './trackers.ts';
 import { WORKLOADS } from './workloads.ts';
 
-const PARTS = [...WORKLOADS.map(({ name }) => name), 'control', 'balance', 'trackers', 'mending'];
+const PARTS = [...WORKLOADS.map(({ name }) => name), 'control', 'balance', 'trackers', 'mending', 'history'];
 const list = (text: string): string[] => text.split(',');
 
 const command = new Command('npm run bench --')
@@ -75,4 +76,5 @@ const mending = await part(
   (driver) => benchMending(driver, flags.runs, flags.hadoop),
   formatMending,
 );
-if (flags.json) printJson({ format: 1, machine, speed, control, balance, trackers, mending });
+const history = await part(only.includes('history'), benchHistory, formatHistory);
+if (flags.json) printJson({ format: 1, machine, speed, control, balance, trackers, mending, history });

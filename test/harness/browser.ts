@@ -1,9 +1,12 @@
 import test, { type ExecutionContext } from 'ava';
 import { type Browser, chromium, type Page } from 'playwright-core';
+import { until } from '../../bridge/base/waiting.ts';
 import { findOnPath } from '../../bridge/toolchain/jdk.ts';
+import type { Driver } from './driver.ts';
 
 const executablePath = findOnPath('chromium') ?? findOnPath('chromium-browser');
-export const inChromium = executablePath ? test.serial : test.serial.skip;
+export const hasChromium = executablePath !== undefined;
+export const inChromium = hasChromium ? test.serial : test.serial.skip;
 
 let browser: Browser | undefined;
 test.after.always(() => browser?.close());
@@ -20,4 +23,14 @@ export async function open(t: ExecutionContext, url: string): Promise<{ page: Pa
   });
   await page.goto(url);
   return { page, complaints };
+}
+
+/** Waits until a part of the page reads so, and fails with what it does read. */
+export async function reads(t: ExecutionContext, page: Page, selector: string, text: RegExp, ms = 45_000) {
+  await until(ms, async () => text.test(await page.innerText(selector)), 100);
+  t.regex(await page.innerText(selector), text);
+}
+
+export function openDashboard(t: ExecutionContext, driver: Driver, job = '') {
+  return open(t, `http://${driver.settings['daemon.address']}/${job && `#${job}`}`);
 }

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import test from 'ava';
 import { getText } from '../../bridge/base/http.ts';
 import { LOSSES } from '../chaos/losses.ts';
+import { hasChromium, openDashboard, reads } from '../harness/browser.ts';
 import { makeCertificate, STORE_PASSWORD } from '../harness/certificate.ts';
 import { Driver } from '../harness/driver.ts';
 import { EXPECTED_PARTS, startGatedJob } from '../harness/gated-job.ts';
@@ -116,6 +117,15 @@ async function attachFindsTheSame(t, driver: Driver) {
   t.like(second.settings, { 'hadoop.version': version, 'hdfs.url': url });
 }
 
+/** Left open, the page goes on to show the first job. */
+async function opensOnAnEmptyCluster(t, driver: Driver) {
+  const { page } = await openDashboard(t, driver);
+  await reads(t, page, '#absent', /No jobs yet/);
+  await reads(t, page, '#status', /All is well/);
+  await reads(t, page, '#parts', /This is YARN, which needs no relays/);
+  return page;
+}
+
 for (const version of ['0.20.205.0', '2.10.2', '3.3.5']) {
   test.serial(
     `Hadoop ${version} runs a push job, a pull job that loses a file, and each job's end is told truly`,
@@ -139,8 +149,10 @@ for (const version of ['0.20.205.0', '2.10.2', '3.3.5']) {
           t.is(analysis[mode === 'push' ? 'pulledBytes' : 'pushedBytes'], 0);
           t.is(analysis.records, 120_000);
         };
+        const page = isNewest && hasChromium && (await opensOnAnEmptyCluster(t, driver));
         // The first job makes the shared directory, which is to go through HTTPS too.
         for (const mode of ['pull', 'push']) await run(mode);
+        if (page) await reads(t, page, '#facts', /succeeded.*4 maps, 2 reducers.*pull.*120,000/s);
         await Promise.all([
           readsALineAtASplitsEndOnce(t, driver),
           failureIsExplained(t, driver),

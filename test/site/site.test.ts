@@ -5,6 +5,7 @@ import { execa } from 'execa';
 import { packagePath } from '../../bridge/base/paths.ts';
 import { pause } from '../../bridge/base/waiting.ts';
 import { Processes } from '../../bridge/cluster/processes.ts';
+import { detachedFailure } from '../harness/detached-job.ts';
 import { Driver, scratchFolder } from '../harness/driver.ts';
 import { EXPECTED_PARTS, startGatedJob } from '../harness/gated-job.ts';
 import { eventually, leftovers, lines, runJob } from '../harness/jobs.ts';
@@ -104,6 +105,8 @@ test.serial(
 test.serial('a failed job is peeked at, replayed, tried and run again, encrypted and by Kerberos', (t) =>
   mendLoop(t, driver, 'pull'),
 );
+
+test.serial('a detached job is followed and diagnosed with no daemon', (t) => detachedFailure(t, driver));
 
 test.serial("the stand-in hands other commands to the site's own", async (t) => {
   const links = join(root, 'links');
