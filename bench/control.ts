@@ -4,7 +4,7 @@ import { say, table } from '../bridge/cli/terminal.ts';
 import { DEFAULT_VERSION } from '../bridge/hadoop/versions.ts';
 import { type Driver, STOCK_STREAMING } from '../test/harness/driver.ts';
 import { zipfKeys } from '../test/harness/inputs.ts';
-import { buildJavaJob } from '../test/harness/java-job.ts';
+import { buildJavaJobs } from '../test/harness/java-job.ts';
 import { measure, median } from '../test/harness/meter.ts';
 import { countMasterCalls, type MasterCalls } from './support/master-calls.ts';
 
@@ -51,15 +51,16 @@ async function measureSide(driver: Driver, stock: boolean, jar: string, runs: nu
 
   const javaSeconds: number[] = [];
   for (let run = 0; run < runs; run++) {
-    const command = ['hadoop', 'jar', jar, '/control/in', `/control/java-${run}`];
-    javaSeconds.push((await measure(driver.home, () => driver.must(command))).seconds);
+    const command = ['hadoop', 'jar', jar, 'WordCount', '/control/in', `/control/java-${run}`];
+    const env = { MRBRIDGE_SHUFFLE: 'stock' };
+    javaSeconds.push((await measure(driver.home, () => driver.must(command, { env }))).seconds);
   }
   return { idle, job: { ...job, seconds }, javaSeconds, javaDigest: await driver.digest('/control/java-0') };
 }
 
 /** Counts the calls at the JobTracker with and without the control plane, and times a plain Java job on both. */
 export async function benchControl(driver: Driver, runs: number): Promise<ControlResult> {
-  const jar = await buildJavaJob(driver.home, DEFAULT_VERSION);
+  const jar = await buildJavaJobs(driver.home, DEFAULT_VERSION);
   const stock = await measureSide(driver, true, jar, runs);
   const bridge = await measureSide(driver, false, jar, runs);
   if (stock.javaDigest !== bridge.javaDigest) throw new Error("the Java job's output differs through the relay");

@@ -18,7 +18,9 @@ const BUILT_AGAINST = {
 };
 const LOGGING_API = 'commons-logging:commons-logging:1.1.1';
 /** The client's classes that a bridge job goes through. */
-const SUBMITTING = /BridgeSubmitter|JobRemote|ShippedNode|Site/;
+const SUBMITTING = /BridgeSubmitter|JobRemote|ShippedNode|Site|StagedJob/;
+/** Hadoop calls only those of its methods that the release has. */
+const UNPROBED = /MasterCommitter/;
 
 function filesIn(folder: string, ending: string): string[] {
   const names = readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter((name) => name.endsWith(ending));
@@ -57,8 +59,13 @@ async function compile(family: Family, jars: string[], folder: string): Promise<
   };
   await javac(adapter, 'adapter', family.folder);
   await javac(client, 'client');
+  cpSync(packagePath('bridge', 'java', family.folder), adapter, {
+    recursive: true,
+    filter: (path) => !path.endsWith('.java'),
+  });
+  const probed = filesIn(adapter, '.class').filter((file) => !UNPROBED.test(file));
   const submitting = filesIn(client, '.class').filter((file) => SUBMITTING.test(relative(client, file)));
-  writeFileSync(join(client, 'org/mrbridge/job.needs'), await needsOf([...filesIn(adapter, '.class'), ...submitting]));
+  writeFileSync(join(client, 'org/mrbridge/job.needs'), await needsOf([...probed, ...submitting]));
   if (family.hasControlPlane) {
     await Promise.all([javac(plugin, 'plugin'), javac(worker, 'worker')]);
     writeFileSync(join(client, 'org/mrbridge/plugin.needs'), await needsOf(filesIn(plugin, '.class')));
@@ -84,4 +91,13 @@ for (const [version, modules] of Object.entries(BUILT_AGAINST)) {
     await compile(family, await fetchJars(set, console.error), temporary);
   });
   cpSync(built, packagePath('dist', 'java', family.folder), { recursive: true });
+}
+
+/** Once the agent is built. */
+export async function packAdapters(): Promise<void> {
+  const parts = Object.keys(BUILT_AGAINST).map((version) => javaParts(profileOf(version).family));
+  const agent = ['-C', packagePath('dist', 'task'), 'org/mrbridge/agent.cjs'];
+  await Promise.all(
+    parts.map(({ adapterJar, adapterClasses }) => pack(adapterJar, '-C', adapterClasses, '.', ...agent)),
+  );
 }

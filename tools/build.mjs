@@ -32,7 +32,7 @@ rmSync('dist', { recursive: true, force: true });
 mkdirSync('dist');
 await buildKernel();
 for (const name of ['README.md', 'visits']) cpSync(`jobs/${name}`, `dist/jobs/${name}`, { recursive: true });
-await Promise.all([
+const [{ packAdapters }] = await Promise.all([
   tsImport('./build-java.ts', import.meta.url),
   // Everything here is two folders deep, which bridge/base/paths.ts relies on.
   build({
@@ -74,3 +74,4 @@ await Promise.all([
   }),
   build({ entryPoints: [`${page}/dashboard.css`], ...forBrowsers }),
 ]);
+await packAdapters();

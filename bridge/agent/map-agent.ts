@@ -46,16 +46,17 @@ export class MapAgent {
     const { mapBufferBytes, maxRecordBytes } = task.buffers;
     this.#task = task;
     this.#writer = writer;
+    const isOpaque = task.start.keys === 'opaque';
     const options = {
       budgetBytes: mapBufferBytes,
       maxRecordBytes,
       splitter: task.start.mapsLines ? task.dialect.mapOutput : undefined,
       partition: task.dialect.partition,
-      foldRepeats: true,
+      foldRepeats: !isOpaque,
     };
     this.#collector = new Collector(options, previous ? previous.#collector.table : undefined);
     this.#framer = previous ? previous.#framer : new Framer(compress);
-    this.#sorter = new Sorter(this.#collector.table, shuffle.buckets, task.dialect.order);
+    this.#sorter = new Sorter(this.#collector.table, shuffle.buckets, isOpaque ? 'given' : task.dialect.order);
     this.#shipper = new Shipper(task.transport(), task.start.attempt, this.#framer, shuffle.key);
     this.#commit = new MapCommit(task, this.#shipper.segments);
     this.#heavy = new HeavyKeys(task.dialect.partitionFields, shuffle.reducers);
@@ -99,20 +100,25 @@ export class MapAgent {
         this.#collector.push(message.payload);
         if (message.last) this.#writer.post(Kind.CREDIT);
         if (this.#collector.full) await this.#spill();
-      } else if (message.kind === Kind.END) await this.#finish();
+      } else if (message.kind === Kind.SPILL) await this.#endRun();
+      else if (message.kind === Kind.END) await this.#finish();
       else if (message.kind === Kind.ABANDON) await this.#abandon();
       else if (message.kind === Kind.PREPARE) {
         await this.#writer.whileBusy(this.#commit.prepare(formOf(message).as(AGENT.commit).counters));
         await this.#writer.send(Kind.REPLY);
       } else if (message.kind === Kind.COMMIT) {
         const { counters } = formOf(message).as(AGENT.commit);
-        const rival = await this.#writer.whileBusy(
-          this.#commit.commit(counters, { strayKey: this.#combiner?.strayKey, heavy: this.#heavy.heaviest() }),
-        );
+        const keys = { strayKey: this.#combiner?.strayKey, heavy: this.#heavy.heaviest() };
+        const rival = await this.#writer.whileBusy(this.#commit.commit(counters, this.#task.hasTextKeys ? keys : {}));
         showAttempt('idle');
         return this.#writer.send(Kind.REPLY, writeForm(AGENT.earlier, rival));
       }
     }
+  }
+
+  #endRun(): Promise<void> {
+    this.#collector.end();
+    return this.#spill();
   }
 
   async #spill(): Promise<void> {
@@ -153,17 +159,19 @@ export class MapAgent {
   }
 
   async #finish(): Promise<void> {
-    this.#collector.end();
-    await this.#spill();
+    await this.#endRun();
     await this.#writer.whileBusy(this.#shipper.idle());
-    const counter = {
-      MAP_OUTPUT_RECORDS: this.#outputRecords,
-      MAP_OUTPUT_BYTES: this.#outputBytes,
+    const stored = {
       MAP_OUTPUT_MATERIALIZED_BYTES: this.#commit.total((segment) => segment.storedBytes),
       SPILLED_RECORDS: this.#commit.total((segment) => segment.records),
+    };
+    const written = {
+      MAP_OUTPUT_RECORDS: this.#outputRecords,
+      MAP_OUTPUT_BYTES: this.#outputBytes,
       COMBINE_INPUT_RECORDS: this.#combiner ? this.#outputRecords : 0,
       COMBINE_OUTPUT_RECORDS: this.#combiner?.outputRecords ?? 0,
     };
+    const counter = this.#task.start.keys ? stored : { ...written, ...stored };
     await this.#writer.send(Kind.REPLY, writeForm(AGENT.counts, { counter }));
   }
 }

@@ -12,7 +12,7 @@ export const Kind = {
   END: 3,
   /** Adapter: all input was read and the program succeeded. A map publishes its tag; a reducer gives its account. */
   COMMIT: 4,
-  /** Adapter: combiner output. */
+  /** Adapter: a combiner's output, or a merge's. */
   COMBINED: 5,
   COMBINED_END: 6,
   /** Adapter: the answer to ASK. */
@@ -33,6 +33,12 @@ export const Kind = {
   PREPARE: 14,
   /** Adapter: the mapper has failed. The agent only counts what it wrote. */
   ABANDON: 15,
+  /** Adapter: the DATA since the last SPILL is in the job's own order, and the next starts afresh. */
+  SPILL: 16,
+  /** Adapter: send the next DATA, or the END, of the run with this number, an int32. */
+  MORE: 17,
+  /** Agent: merge so many runs. The result comes back as COMBINED, unless it is the reducer's input. */
+  MERGE: 18,
 } as const;
 
 export const AGENT = {
@@ -43,6 +49,8 @@ export const AGENT = {
     split: optionalText,
     /** The job's delegation token, on a cluster with Kerberos. */
     hdfsToken: optionalText,
+    /** A KeyForm, for a job whose own classes Hadoop runs. They count their own records. */
+    keys: optionalText,
     /** Whether keys and values are Text. */
     text: flag,
     /** Which streams are plain lines: the mapper's output, a combiner's or reducer's input, the combiner's output. */
@@ -61,6 +69,9 @@ export const AGENT = {
   earlier: z.object({ winner: optionalText, counters: optionalText }),
   /** The reply to a map's END or ABANDON: values for Hadoop's task counters. */
   counts: z.object({ counter: group(number) }),
+  merge: z.object({ runs: number }),
+  /** With a merge's COMBINED_END. */
+  merged: z.object({ records: number }),
   failed: z.object({ message: text }),
 };
 

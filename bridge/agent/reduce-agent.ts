@@ -8,12 +8,15 @@ import { GroupTally } from '../records/group-tally.ts';
 import { Packer } from '../records/packer.ts';
 import { SortedRunStore } from '../records/sorted-run-store.ts';
 import { CommitLog } from '../shuffle/commit-log.ts';
+import { AdapterMerge } from './adapter-merge.ts';
 import { Fetcher } from './fetcher.ts';
 import { formOf, type Message, type MessageWriter } from './pipe.ts';
 import { AGENT, Kind } from './protocol.ts';
 import type { Task } from './task.ts';
 
 const REPORT_MS = 2000;
+
+type Fed = Pick<GroupTally, 'groups' | 'heaviest'> & { records: number };
 
 /** The agent inside a reduce task: fetch and verify, confirm receipt, then merge into the user's program. */
 export class ReduceAgent {
@@ -44,14 +47,38 @@ export class ReduceAgent {
     return formOf(await this.#receive()).as(AGENT.events).status;
   }
 
+  async #feed(store: SortedRunStore, records: number): Promise<Fed> {
+    const tally = new GroupTally(store.merged());
+    const packer = new Packer(this.#task.feedLayout(), MAX_CHUNK_BYTES);
+    let sent = 0;
+    for (const block of packer.pack(tally)) {
+      this.#writer.progress({ reduced: sent / records, given: String(packer.records) });
+      await this.#writer.send(Kind.DATA, block);
+      sent = packer.records;
+    }
+    return { records: packer.records, groups: tally.groups, heaviest: tally.heaviest };
+  }
+
+  async #serveRuns(store: SortedRunStore, adapter: AdapterMerge, recordBytes: number): Promise<Fed> {
+    let sent = 0;
+    const onSent = (bytes: number): void => {
+      sent += bytes;
+      this.#writer.progress({ reduced: Math.min(1, sent / Math.max(1, recordBytes)) });
+    };
+    await adapter.merge(store.runs(), onSent).next();
+    return { records: adapter.records, groups: 0, heaviest: [] };
+  }
+
   async #work(): Promise<void> {
     const task = this.#task;
     const writer = this.#writer;
+    const adapter = task.start.keys === 'opaque' ? new AdapterMerge(writer, () => this.#receive()) : undefined;
     const store = new SortedRunStore({
       budgetBytes: task.buffers.reduceBufferBytes,
       folder: task.start.scratch,
       order: task.dialect.order,
       key: task.assignment.shuffle.key,
+      merge: adapter && ((runs) => adapter.merge(runs)),
     });
     const fetcher = new Fetcher(task, store, (failedFetches) => this.#ask(failedFetches));
     await writer.whileBusy(fetcher.fetchAll(), () => ({ fetched: fetcher.mapsDone / Math.max(1, task.start.maps) }));
@@ -60,27 +87,19 @@ export class ReduceAgent {
     await writer.whileBusy(this.#log.publish({ type: 'receipt', ...task.report(), ...receipt }));
     await writer.send(Kind.REPLY);
 
-    const tally = new GroupTally(store.merged());
-    const packer = new Packer(task.feedLayout(), MAX_CHUNK_BYTES);
-    let sent = 0;
-    for (const block of packer.pack(tally)) {
-      writer.progress({ reduced: sent / records, given: String(packer.records) });
-      await writer.send(Kind.DATA, block);
-      sent = packer.records;
-    }
-    if (packer.records !== records) {
-      const message = `Reducer ${task.start.number} merged ${packer.records} records, but the tags count ${records}.`;
+    const fed = await (adapter ? this.#serveRuns(store, adapter, recordBytes) : this.#feed(store, records));
+    if (fed.records !== records) {
+      const message = `Reducer ${task.start.number} merged ${fed.records} records, but the tags count ${records}.`;
       throw new BridgeError('DATA_LOST', `${message} Check this worker's disk and memory.`);
     }
-    await writer.send(Kind.END);
+    if (!adapter) await writer.send(Kind.END);
     // This one only feeds reports, so a broker that has gone by now must not cost the work.
     // Its groups are sort keys, which say nothing of skew where only some of their fields choose the reducer.
-    const heaviest = task.dialect.partitionFields ? [] : tally.heaviest;
+    const heaviest = task.dialect.partitionFields || !task.hasTextKeys ? [] : fed.heaviest;
     const reduced = { ...task.report(), reducer: task.start.number, heaviest };
     await withDeadline(REPORT_MS, undefined, () => this.#log.publish({ type: 'reduced', ...reduced })).catch(() => {});
     const counter = {
-      REDUCE_INPUT_RECORDS: records,
-      REDUCE_INPUT_GROUPS: tally.groups,
+      ...(!task.start.keys && { REDUCE_INPUT_RECORDS: records, REDUCE_INPUT_GROUPS: fed.groups }),
       REDUCE_SHUFFLE_BYTES: storedBytes,
       SPILLED_RECORDS: 0,
     };

@@ -6,7 +6,7 @@ import { loginByToken } from '../hadoop/web-login.ts';
 import { KafkaClient } from '../kafka/client.ts';
 import type { MessageLog, Partitions } from '../kafka/log.ts';
 import { type Dialect, dialectOf } from '../records/dialect.ts';
-import { type Layout, LineLayout, RecordLayout } from '../records/layouts.ts';
+import { type Layout, LineLayout, RecordLayout, SegmentLayout } from '../records/layouts.ts';
 import { type Assignment, decodeAssignment } from '../shuffle/assignment.ts';
 import type { AttemptReport } from '../shuffle/messages.ts';
 import { restoring } from '../shuffle/restoring.ts';
@@ -39,7 +39,8 @@ export class Task {
     this.buffers = earlier?.buffers ?? fitBuffers(this.assignment, limits, freeAddressSpace(limits));
     alsoTrust(authorities);
     this.conf = new JobConf(Object.entries(start.conf), this.assignment);
-    this.dialect = dialectOf(this.conf, shuffle.buckets);
+    // A job's own classes have done what Streaming's settings describe.
+    this.dialect = dialectOf(start.keys ? new JobConf([], this.assignment) : this.conf, shuffle.buckets);
     this.connection = earlier?.connection ?? new KafkaClient(kafka, retryTimeoutMs);
     const job = { job: parseAttempt(start.attempt)?.job ?? '', name: this.conf.get('mapred.job.name') ?? '' };
     this.kafka = topicSpec
@@ -47,8 +48,14 @@ export class Task {
       : this.connection;
   }
 
+  /** Whether its keys can be shown to people. */
+  get hasTextKeys(): boolean {
+    return (this.start.keys ?? 'text') === 'text';
+  }
+
   /** How this task's combiner or reducer wants its input. */
   feedLayout(): Layout {
+    if (this.start.keys) return new SegmentLayout();
     return this.start.feedsLines ? new LineLayout(this.dialect.reduceInputSeparator) : new RecordLayout();
   }
 

@@ -21,5 +21,7 @@ export async function runHadoopTool(mainClass: string, args: string[], needsClus
   const settings = loadClusterSettings(defaultHome());
   if (needsCluster && args.length > 0 && !['-help', '-fs'].includes(args[0]))
     await assertClusterAnswers(settings['hdfs.url']);
-  return runOnTerminal((await hadoopClient(settings, say))(mainClass, args));
+  return runOnTerminal(
+    (await hadoopClient(settings, say, mainClass.endsWith('.RunJar') ? [] : undefined))(mainClass, args),
+  );
 }

@@ -15,7 +15,7 @@ const HELP = `Usage: mrbridge-hadoop [--config DIR] COMMAND, or mrbridge hadoop 
 Stands in for hadoop, and for hdfs, mapred and yarn if it is linked under those names.
 
   streaming ARGS   run Hadoop Streaming through the bridge
-  jar JAR [ARGS]   the same for Streaming's jar; any other runs on Hadoop
+  jar JAR [ARGS]   the same for Streaming's jar, and for each job that any other submits
   fs ARGS          the file system shell
   job ARGS         Hadoop's job client
   dfs, queue, dfsadmin, fsck
@@ -86,5 +86,10 @@ export async function hadoop(given: string[], calledAs = 'hadoop'): Promise<numb
     return runHadoopTool('org.apache.hadoop.streaming.HadoopStreaming', job, false);
   }
   const name = OTHER_NAMES.exec(basename(calledAs))?.[0] ?? 'hadoop';
-  return runCommand(loadClusterSettings(defaultHome()), { name, options, command, args, elsewhere });
+  const settings = loadClusterSettings(defaultHome());
+  if (command === 'jar' && args.length > 0) {
+    if (!elsewhere && settings.shuffle !== 'stock') return (await import('./hadoop-jar.ts')).runJar(settings, args);
+    say(`Shuffle: stock${elsewhere ? ` (${conf} is not for the attached cluster's MapReduce)` : ''}`);
+  }
+  return runCommand(settings, { name, options, command, args, elsewhere });
 }

@@ -34,11 +34,13 @@ function formatCounters(counters: Counters): string | undefined {
  */
 export class JobLog {
   readonly #asHadoop: boolean;
+  readonly #logger: string;
   readonly #drawsBar: boolean;
   #bar = '';
   #hasReducers = true;
 
-  constructor(asHadoop: boolean) {
+  constructor(asHadoop: boolean, logger = 'streaming.StreamJob') {
+    this.#logger = logger;
     this.#asHadoop = asHadoop;
     this.#drawsBar = !asHadoop && process.stderr.isTTY === true && process.env.TERM !== 'dumb';
   }
@@ -81,7 +83,7 @@ export class JobLog {
 
   line(level: 'INFO' | 'WARN' | 'ERROR', message: string): void {
     const erase = this.#bar ? '\r\x1b[K' : '';
-    process.stderr.write(`${erase}${timestamp()} ${level} streaming.StreamJob: ${plain(message)}\n${this.#bar}`);
+    process.stderr.write(`${erase}${timestamp()} ${level} ${this.#logger}: ${plain(message)}\n${this.#bar}`);
   }
 
   #progress({ map, shuffle, reduce }: Progress): void {

@@ -25,10 +25,19 @@ export function installationOf(settings: Settings): Installation | undefined {
   return command ? { command, conf, streamingJar } : undefined;
 }
 
-export async function hadoopClient(settings: Settings, say: (line: string) => void): Promise<HadoopClient> {
+/** `tuning` replaces the flags for a short life, which a JVM that runs users' classes must not have. */
+export async function hadoopClient(
+  settings: Settings,
+  say: (line: string) => void,
+  tuning?: string[],
+): Promise<HadoopClient> {
   const installation = installationOf(settings);
-  if (installation) return siteClient(installation, familyOf(settings));
-  return toolkitClient(await prepareToolkit(profileOf(settings['hadoop.version']), say), settings['hadoop.conf']);
+  if (installation) return siteClient(installation, familyOf(settings), tuning);
+  return toolkitClient(
+    await prepareToolkit(profileOf(settings['hadoop.version']), say),
+    settings['hadoop.conf'],
+    tuning,
+  );
 }
 
 function loginOf(settings: Settings): Login {

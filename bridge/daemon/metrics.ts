@@ -5,7 +5,7 @@ import { type MessageClass, missingRelays, type Readings } from '../history/view
 
 /** The reasons in plan.ts and fallback.ts, as a few labels. */
 const FALLBACKS: Record<string, RegExp> = {
-  java_class: /Java class|binary keys|skipping is on|is not of the form -k/,
+  java_class: /Java class|skipping is on/,
   site_setting: /^the site /,
   hadoop_version: /cannot load the adapter|workers' Hadoop|of the kind that the bridge needs/,
   lost_output: /was lost|was not committed/,

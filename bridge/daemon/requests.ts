@@ -18,7 +18,12 @@ const text = z.string().check(z.maxLength(4096));
 const words = z.array(text).check(z.maxLength(MAX_WORDS));
 const Description = z.object({
   ...{ command: words, input: words, output: text, fallback: z.optional(text), partitionsByFields: z.boolean() },
-  ...{ mapper: z.optional(text), combiner: z.optional(text), reducer: z.optional(text) },
+  ...{
+    mapper: z.optional(text),
+    combiner: z.optional(text),
+    reducer: z.optional(text),
+    isJava: z.optional(z.boolean()),
+  },
   ...{ properties: z.record(text, z.string()), files: z.record(text, text) },
 });
 export const Registration = z.object({

@@ -48,7 +48,12 @@ export function commandFactsOf({ description }: JobRecord): [label: string, valu
 export function commandLineOf({ description }: JobRecord): string | undefined {
   const quoted = (word: string): string =>
     /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
-  return description && ['mrbridge', 'streaming', ...description.command].map(quoted).join(' ');
+  return (
+    description &&
+    [...(description.isJava ? ['mrbridge-hadoop', 'jar'] : ['mrbridge', 'streaming']), ...description.command]
+      .map(quoted)
+      .join(' ')
+  );
 }
 
 /** Undefined once the table of heaviest keys is as good as it will get. */

@@ -5,7 +5,7 @@ import { diagnoseRefusal } from '../diagnosis/diagnosis.ts';
 import { CLIENT, type ClientMessage } from '../hadoop/client-protocol.ts';
 import { assertClusterAnswers } from '../hadoop/reachability.ts';
 import { familyOf } from '../hadoop/versions.ts';
-import { Submitter } from '../submit/submitter.ts';
+import { type Submitter, startSubmitter } from '../submit/submitter.ts';
 
 /** Reads a job's files through Hadoop's own client, which is started when it is first needed and submits nothing. */
 export class JobFiles {
@@ -42,7 +42,7 @@ export class JobFiles {
   }
 
   close(): void {
-    this.#submitter?.close();
+    this.#submitter?.link.close();
   }
 
   async #ask<Name extends 'files' | 'split' | 'fetch'>(
@@ -61,10 +61,10 @@ export class JobFiles {
     const settings = loadClusterSettings(this.#home);
     const { args, cwd } = this.#job;
     let printed = '';
-    this.#submitter = new Submitter(await hadoopClient(settings, () => {}), familyOf(settings), args, cwd, (event) => {
+    this.#submitter = startSubmitter(await hadoopClient(settings, () => {}), familyOf(settings), args, cwd, (event) => {
       if (event.type === 'printed') printed += event.text;
     });
-    const [form] = await Promise.all([this.#submitter.receive(), assertClusterAnswers(settings['hdfs.url'])]);
+    const [form] = await Promise.all([this.#submitter.link.receive(), assertClusterAnswers(settings['hdfs.url'])]);
     if (form?.type === 'parsed') return this.#submitter;
     const why = form?.as(CLIENT.failure).error ?? printed.split(/^Usage/m)[0].trim();
     throw new BridgeError('BAD_CONFIG', `Hadoop does not take the job's arguments: ${why}\nMend that, and try again.`);

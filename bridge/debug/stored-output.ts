@@ -43,7 +43,7 @@ export class StoredOutput {
     work: (output: StoredOutput) => Promise<T>,
   ): Promise<T> {
     if (!shuffle) {
-      const what = `${job} had no reducers or ran on Hadoop's own shuffle, so the broker never had its map output.`;
+      const what = `${job} had no reducers, named a Java class or ran on Hadoop's own shuffle, so its map output cannot be read.`;
       throw new BridgeError('NOT_FOUND', `${what} Use "mrbridge try" with its arguments.`);
     }
     const storage = new ShuffleStorage(settings);

@@ -29,6 +29,7 @@ const ENOENT = 2;
 const EACCES = 13;
 const KILLED = 137;
 const LIBRARY = /\/lib(64)?\/python[\d.]+\/|^</;
+const PLATFORM = /^(javax?|jdk|sun|com\.sun|com\.google|org\.mrbridge|org\.apache(?!\.hadoop\.examples))\./;
 const MISSING = /No such file|can(no|')t open|not found|Cannot find module/i;
 
 export function headOf(path: string): string {
@@ -122,8 +123,9 @@ function brokenArchive({ details, input }: Case): Cause | undefined {
   };
 }
 
-function outOfMemory({ details, stderr, exitStatus, who }: Case): Cause | undefined {
+function outOfMemory({ details, stderr, exitStatus, who, command }: Case): Cause | undefined {
   if (/OutOfMemoryError|Java heap space/.test(details)) {
+    if (!command) return { cause: `${who} ran out of memory.`, nextStep: 'Raise -Xmx in mapred.child.java.opts.' };
     return {
       cause: "The task's JVM ran out of memory, most likely on a very long line.",
       nextStep: 'Raise -Xmx in mapred.child.java.opts, or skip such lines with mapred.linerecordreader.maxlength.',
@@ -282,9 +284,26 @@ function earlyExit({ details, exitStatus, who }: Case): Cause | undefined {
   };
 }
 
-function noMapper({ details }: Case): Cause | undefined {
+function noMapper({ details, spec }: Case): Cause | undefined {
+  // Only a streaming job has a stream.* property.
+  if (spec.conf && ![...spec.conf.properties.keys()].some((name) => name.startsWith('stream.'))) return undefined;
   if (!/Type mismatch in key from map.*LongWritable/.test(details)) return undefined;
   return { cause: 'The map wrote byte offsets as its keys, where text is needed.', nextStep: 'Use -mapper cat.' };
+}
+
+/** The deepest exception that came through the job's own code, and the line of that. */
+function javaException({ details, who }: Case): Cause | undefined {
+  for (const trace of details.split(/^Caused by: /m).reverse()) {
+    const frames = [...trace.matchAll(/^\s+at (?:\S+\/)?(\S+)\((\w+\.\w+):(\d+)\)/gm)];
+    const [, , file, line] = frames.find(([, method]) => !PLATFORM.test(method)) ?? [];
+    const exception = /(?:\w+\.)+(\w+(?:Exception|Error)\b.*)/.exec(trace)?.[1];
+    if (!file || !exception) continue;
+    return {
+      cause: `${who} ended with a Java exception at ${file}, line ${line}: ${exception}`,
+      nextStep: 'Mend the class, or the record that it failed on.',
+    };
+  }
+  return undefined;
 }
 
 function anythingElse({ exitStatus, details, who }: Case): Cause {
@@ -311,7 +330,7 @@ function anythingElse({ exitStatus, details, who }: Case): Cause {
 const RULES = [
   ...[bridgeFailure, lostOutput, notSetUp, timeout, tooManyCounters, brokenArchive, outOfMemory, carriageReturns],
   ...[missingInterpreter, notExecutable, notInArchive, dataNotShipped, pythonTraceback, shellWithoutShell, notShipped],
-  ...[grepFoundNothing, earlyExit, noMapper, noPartitionFile],
+  ...[grepFoundNothing, earlyExit, noMapper, noPartitionFile, javaException],
 ];
 
 export function probableCause(evidence: Evidence): Cause {

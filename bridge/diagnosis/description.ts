@@ -9,6 +9,8 @@ import type { DiagnosedJob } from './diagnosis.ts';
 export interface JobDescription {
   /** Streaming's arguments, less the values that look like secrets. */
   command: string[];
+  /** Whether they are those of "hadoop jar" instead. */
+  isJava?: boolean;
   mapper?: string;
   combiner?: string;
   reducer?: string;
@@ -39,11 +41,17 @@ function few(words: string[]): string[] {
   return (words.length > MAX_WORDS ? [...words.slice(0, MAX_WORDS - 1), '…'] : words).map(shown);
 }
 
+function classOf(conf: JobConf, stage: Stage, role: string): string | undefined {
+  return (
+    conf.get(`mapreduce.job.${stage}.class`) ?? conf.get(`mapreduce.${stage}.class`) ?? conf.get(`mapred.${role}.class`)
+  );
+}
+
 export function describeJob(spec: JobSpec, fallback: string | undefined): JobDescription {
   const { args, conf, files } = spec;
-  const options = parseArguments(args);
+  const options = parseArguments(spec.driver ? [] : args);
   const program = (stage: Stage, option: string): string | undefined => {
-    const text = commandOf(spec, stage) ?? valuesOf(options, option)[0];
+    const text = spec.driver ? classOf(conf, stage, option) : (commandOf(spec, stage) ?? valuesOf(options, option)[0]);
     return text && shown(text);
   };
   const lineOf = (path: string): string => /^#!.{0,200}\r?\n|\r\n/.exec(headOf(path))?.[0] ?? '';
@@ -55,6 +63,7 @@ export function describeJob(spec: JobSpec, fallback: string | undefined): JobDes
     });
   return {
     command: few(args),
+    isJava: spec.driver && true,
     ...{
       mapper: program('map', 'mapper'),
       combiner: program('combine', 'combiner'),

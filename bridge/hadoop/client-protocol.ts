@@ -13,7 +13,11 @@ export const CLIENT = {
    * The job as Streaming has parsed it, with its -file arguments. `elsewhere` is for another cluster's master, and
    * `lack` names what the bridge needs and this Hadoop does not have.
    */
-  parsed: z.object({ output: optionalText, lack: optionalText, elsewhere: flag, file: group(text), conf: group(text) }),
+  parsed: z.object({
+    ...{ output: optionalText, lack: optionalText, elsewhere: flag, file: group(text), conf: group(text) },
+    /** From a driver: who submits the job, and whether its committer is Hadoop's own. */
+    ...{ user: optionalText, plainCommit: flag },
+  }),
   /**
    * From Node. `handOver` leaves the whole job to Hadoop's own client. `consulted` are names, with spaces. `node` is
    * an executable to ship.

@@ -64,12 +64,12 @@ export function streamingJarOf({ command, streamingJar }: Installation): string 
  * Goes through `hadoop jar`, as the site's users do, and so gets its Java, options, class path and native libraries.
  * HADOOP_CLASSPATH would not do for our jars, since many a hadoop-env.sh overwrites it. Launcher.java adds them.
  */
-export function siteClient(installation: Installation, family: Family): HadoopClient {
+export function siteClient(installation: Installation, family: Family, tuning = QUICK_COMPILER): HadoopClient {
   const { command, conf } = installation;
   if (!existsSync(command))
     throw new BridgeError('MISSING_PREREQUISITE', `${command} has gone. Run "mrbridge attach" again.`);
   const launcher = ['jar', javaParts(family).clientJar, LAUNCHER, streamingJarOf(installation)];
-  const HADOOP_CLIENT_OPTS = [...QUICK_COMPILER, process.env.HADOOP_CLIENT_OPTS ?? ''].join(' ').trim();
+  const HADOOP_CLIENT_OPTS = [...tuning, process.env.HADOOP_CLIENT_OPTS ?? ''].join(' ').trim();
   return (mainClass, args) => ({
     program: command,
     args: ['--config', conf, ...launcher, mainClass, ...args],

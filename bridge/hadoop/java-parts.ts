@@ -5,6 +5,8 @@ import type { Family } from './family.ts';
 export interface JavaParts {
   /** The adapter's classes, which travel with each job. */
   adapterClasses: string;
+  /** The same with the agent, for a job whose own jar is left as it is. */
+  adapterJar: string;
   clientJar: string;
   /** The scheduler plugin; only a family with a control plane has one. */
   pluginJar: string;
@@ -17,6 +19,7 @@ export interface JavaParts {
 export function javaParts(family: Family, folder = packagePath('dist', 'java', family.folder)): JavaParts {
   return {
     adapterClasses: `${folder}/adapter`,
+    adapterJar: `${folder}/adapter.jar`,
     clientJar: `${folder}/client.jar`,
     pluginJar: `${folder}/mrbridge-plugin.jar`,
     workerJar: `${folder}/mrbridge-worker.jar`,

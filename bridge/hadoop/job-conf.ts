@@ -27,6 +27,8 @@ const NEW_NAMES: Record<string, string> = {
   'mapred.output.compression.type': 'output.fileoutputformat.compress.type',
   'mapred.output.dir': 'output.fileoutputformat.outputdir',
   'mapred.output.key.comparator.class': 'job.output.key.comparator.class',
+  'mapred.output.key.class': 'job.output.key.class',
+  'mapred.output.value.class': 'job.output.value.class',
   'mapred.output.value.groupfn.class': 'job.output.group.comparator.class',
   'mapred.reduce.child.java.opts': 'reduce.java.opts',
   'mapred.reduce.max.attempts': 'reduce.maxattempts',

@@ -53,10 +53,10 @@ export async function prepareToolkit(profile: HadoopProfile, say: (line: string)
   return { ...parts, profile, jdk, classPath, sharingFlags: sharingFlags(archive, profile) };
 }
 
-export function toolkitClient(toolkit: Toolkit, confDirectory: string): HadoopClient {
+export function toolkitClient(toolkit: Toolkit, confDirectory: string, tuning = SHORT_LIVED_JVM): HadoopClient {
   const extra = (process.env.HADOOP_CLASSPATH ?? '').split(delimiter).filter(Boolean);
   const flags = [
-    ...[...toolkit.profile.jvmFlags, ...toolkit.sharingFlags, ...SHORT_LIVED_JVM, '-Djava.net.preferIPv4Stack=true'],
+    ...[...toolkit.profile.jvmFlags, ...toolkit.sharingFlags, ...tuning, '-Djava.net.preferIPv4Stack=true'],
     ...(toolkit.profile.family.local.clientFlags ?? []),
     ...['-cp', [...toolkit.classPath, toolkit.clientJar, confDirectory, ...extra].join(delimiter)],
   ];

@@ -11,7 +11,7 @@ export interface CollectorOptions {
   /** Set for lines of text. Without it the input is records: `| bucket | key length | value length | key | value |`. */
   splitter: Splitter | undefined;
   partition: Partitioner;
-  /** Count identical lines instead of storing each. It changes the order of a key's values, which Hadoop leaves open. */
+  /** Count identical records instead of storing each. It changes the order of a key's values, which Hadoop leaves open. */
   foldRepeats: boolean;
 }
 
@@ -94,15 +94,25 @@ export class Collector {
     );
   }
 
+  get #folds(): boolean {
+    const { kernel, size } = this.table;
+    const paysOff = this.#kept < FOLD_TRIAL_BYTES || kernel.foldedLines() > size * FOLD_MIN_SHARE;
+    return this.#options.foldRepeats && this.#kept >= FOLD_FROM_BYTES && paysOff;
+  }
+
+  /** Moves what the kernel has not taken, from `rest` on, down to what it has kept. */
+  #closeGap(rest: number): void {
+    this.#kept = this.table.kernel.keptBytes();
+    this.table.arena.buffer.copyWithin(this.#kept, rest, this.#tail);
+    this.#tail -= rest - this.#kept;
+  }
+
   #takeLines(splitter: Splitter, end: number): void {
     const { table } = this;
     const { kernel, size } = table;
-    const paysOff = this.#kept < FOLD_TRIAL_BYTES || kernel.foldedLines() > size * FOLD_MIN_SHARE;
-    if (this.#options.foldRepeats && this.#kept >= FOLD_FROM_BYTES && paysOff) {
+    if (this.#folds) {
       table.size = kernel.foldLines(this.#kept, end, size);
-      this.#kept = kernel.keptBytes();
-      table.arena.buffer.copyWithin(this.#kept, end, this.#tail);
-      this.#tail -= end - this.#kept;
+      this.#closeGap(end);
     } else {
       table.size = kernel.keepLines(this.#kept, end, size);
       this.#kept = end;
@@ -121,7 +131,19 @@ export class Collector {
     }
   }
 
+  #foldRecords(): void {
+    const { table } = this;
+    const { kernel, size, rows, buckets, arena } = table;
+    table.size = kernel.foldRecords(this.#kept, this.#tail, size);
+    this.#closeGap(kernel.takenBytes());
+    for (let id = size; id < table.size; id++) {
+      buckets[id] = arena.view.getInt32(rows[id * ROW + START] - RECORD_HEADER_BYTES);
+      this.#checkSize(rows[id * ROW + LENGTH]);
+    }
+  }
+
   #takeRecords(): void {
+    if (this.#folds) this.#foldRecords();
     const { view } = this.table.arena;
     while (this.#kept + RECORD_HEADER_BYTES <= this.#tail) {
       const keyLength = view.getInt32(this.#kept + 4);

@@ -6,7 +6,7 @@ import type { KeyFieldOrder } from './key-field-order.ts';
 import { SegmentLayout } from './layouts.ts';
 import { Merge } from './merge.ts';
 import { Packer } from './packer.ts';
-import { SortedRunReader } from './sorted-run-reader.ts';
+import { type Read, SortedRunReader } from './sorted-run-reader.ts';
 import { EncryptedSpillFile, SpillFile } from './spill-file.ts';
 
 export interface SortedRunStoreOptions {
@@ -15,6 +15,8 @@ export interface SortedRunStoreOptions {
   order: KeyFieldOrder | undefined;
   /** What to encrypt spills with. */
   key?: SecretKey;
+  /** For an order that only somebody else knows: merges runs into one. */
+  merge?(runs: Read[]): AsyncIterable<Buffer>;
   /** The most files that are open, and merged, at once. */
   maxFiles?: number;
 }
@@ -27,6 +29,17 @@ interface SortedRun<Data> {
 
 /** What a run in memory costs beside its bytes: its buffer, reader and place in the merge. */
 const RUN_OVERHEAD_BYTES = 1024;
+/** Whoever merges them for the store holds a window on each. */
+const MAX_RUNS_IN_MEMORY = 512;
+
+function readerOf(run: Buffer): Read {
+  let at = 0;
+  return (into) => {
+    const count = run.copy(into, 0, at);
+    at += count;
+    return count;
+  };
+}
 
 /**
  * Holds a reducer's sorted runs within a memory budget. Past it, a large run goes to disk as it is, which costs no
@@ -52,7 +65,8 @@ export class SortedRunStore {
     const fits = (): boolean => this.#reservedBytes + cost <= budgetBytes;
     const small = bytes < budgetBytes / 32;
     this.#merging = this.#merging.then(async () => {
-      if (small && !fits()) await this.#spillMemory();
+      const tooMany = this.#options.merge && this.#inMemory.length >= MAX_RUNS_IN_MEMORY;
+      if (tooMany || (small && !fits())) await this.#spillMemory();
       if (this.#onDisk.length >= this.#options.maxFiles) await this.#mergeSmallestFiles();
     });
     await this.#merging;
@@ -78,6 +92,11 @@ export class SortedRunStore {
     return this.#merge([...this.#inMemory, ...this.#onDisk]);
   }
 
+  /** The same as runs, in the order that decides between equal keys. */
+  runs(): Read[] {
+    return this.#readers([...this.#inMemory, ...this.#onDisk]);
+  }
+
   /** Drops all that it holds. It can be filled again. */
   close(): void {
     for (const { data } of this.#onDisk.splice(0)) data.close();
@@ -90,6 +109,12 @@ export class SortedRunStore {
       .sort((a, b) => a.rank - b.rank)
       .map(({ data }) => new SortedRunReader(data instanceof SpillFile ? data.reader() : data));
     return new Merge(readers, this.#options.order);
+  }
+
+  #readers(runs: SortedRun<Buffer | SpillFile>[]): Read[] {
+    return runs
+      .sort((a, b) => a.rank - b.rank)
+      .map(({ data }) => (data instanceof SpillFile ? data.reader() : readerOf(data)));
   }
 
   async #spillMemory(): Promise<void> {
@@ -106,7 +131,8 @@ export class SortedRunStore {
   }
 
   async #mergeToFile(runs: SortedRun<Buffer | SpillFile>[]): Promise<void> {
-    const data = await this.#writeFile(new Packer(new SegmentLayout(), MIB).pack(this.#merge(runs)));
+    const merged = this.#options.merge?.(this.#readers(runs));
+    const data = await this.#writeFile(merged ?? new Packer(new SegmentLayout(), MIB).pack(this.#merge(runs)));
     this.#onDisk.push({ rank: runs[0].rank, data });
   }
 

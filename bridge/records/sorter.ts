@@ -28,9 +28,10 @@ function comparisonSort(ids: Int32Array, compare: Compare): void {
 export class Sorter {
   readonly #table: RecordTable;
   readonly #buckets: number;
-  readonly #order: KeyFieldOrder | undefined;
+  readonly #order: KeyFieldOrder | 'given' | undefined;
 
-  constructor(table: RecordTable, buckets: number, order: KeyFieldOrder | undefined) {
+  /** Records whose order is `given` keep it. */
+  constructor(table: RecordTable, buckets: number, order: KeyFieldOrder | 'given' | undefined) {
     this.#table = table;
     this.#buckets = buckets;
     this.#order = order;
@@ -61,6 +62,7 @@ export class Sorter {
 
   #sort(ids: Int32Array): void {
     const order = this.#order;
+    if (order === 'given') return;
     const keys = order ? this.#normalise(order, ids) : this.#table;
     if (keys) this.#table.kernel.sort(keys.arena.buffer.byteOffset, keys.rows.byteOffset, ids.byteOffset, ids.length);
     else if (order) {

@@ -7,6 +7,8 @@ export interface Kernel {
   attach(arena: number, rows: number, scratch: number, slotBits: number): void;
   keepLines(from: number, end: number, rowCount: number): number;
   foldLines(from: number, end: number, rowCount: number): number;
+  foldRecords(from: number, end: number, rowCount: number): number;
+  takenBytes(): number;
   keptBytes(): number;
   foldedLines(): number;
   closeLines(): void;

@@ -37,6 +37,8 @@ export interface JobSpec {
   /** Whether it goes to another master than the one that mrbridge is attached to. */
   elsewhere: boolean;
   files: ShippedFile[];
+  /** For a job that a Java program submits. Its `args` are then those of "hadoop jar". */
+  driver?: { user: string; plainCommit: boolean };
 }
 
 export type Stage = 'map' | 'combine' | 'reduce';
@@ -79,6 +81,7 @@ export function jobSpecOf(parsed: ClientMessage<'parsed'>, args: string[], cwd: 
     lack: parsed.lack,
     elsewhere: parsed.elsewhere,
     files: [...inJar, ...cached],
+    driver: parsed.user === undefined ? undefined : { user: parsed.user, plainCommit: parsed.plainCommit },
   };
 }
 

@@ -18,7 +18,7 @@ export async function leftoverParts({ spec, storage, facts }: Submission, state:
   const count = entries.filter(({ name }) => !name.startsWith('_')).length;
   if (count === 0) return [];
   return [
-    `The ${state} job left ${count} finished part${count > 1 ? 's' : ''} in ${spec.output}. They are not a result: there is no _SUCCESS. "mrbridge job rerun" replaces them.`,
+    `The ${state} job left ${count} finished part${count > 1 ? 's' : ''} in ${spec.output}. They are not a result: there is no _SUCCESS.${spec.driver ? '' : ' "mrbridge job rerun" replaces them.'}`,
   ];
 }
 

@@ -36,6 +36,7 @@ export interface Submission {
   description: JobDescription;
   notes: JobNotes;
   signal: AbortSignal | undefined;
+  hasLeft?(): boolean;
   emit(event: JobEvent): void;
 }
 
@@ -43,22 +44,27 @@ const LAST_LOOK_MS = 10_000;
 const KAFKA_AWAY = /mrbridge \[UNREACHABLE\] Kafka at/;
 
 /** Why the client should end a bridge job that Hadoop would go on with. */
-function verdictOn({ maps }: JobFacts, watch: ShuffleWatch, diagnoses: Diagnosis[]): Diagnosis | undefined {
+function verdictOn(
+  { facts: { maps }, spec }: Submission,
+  watch: ShuffleWatch,
+  diagnoses: Diagnosis[],
+): Diagnosis | undefined {
   if (maps > MAX_MAPS) {
     return {
       cause: `The job has ${maps} maps, and the limit is ${MAX_MAPS}.`,
       nextStep: 'Raise mapred.min.split.size, or join small files.',
     };
   }
-  const hopeless = diagnoses.find(({ details }) => fallbackAtOnce(details));
+  // A driver holds the job's id, so its job cannot start again and is left to fail.
+  const hopeless = spec.driver ? undefined : diagnoses.find(({ details }) => fallbackAtOnce(details));
   // The client's own view proves nothing, since it may have slept or lost its network. The latest failure must agree.
   const agrees = watch.outage && KAFKA_AWAY.test(diagnoses.at(-1)?.details ?? '');
   const nextStep = 'Bring Kafka back, then run the job again.';
   return hopeless ?? (agrees ? { cause: messageOf(watch.outage), nextStep } : undefined);
 }
 
-/** Sees a job to its end, explains it, and makes sure that somebody cleans up. */
-export async function followJob(submission: Submission): Promise<JobResult | Fallback> {
+/** Sees a job to its end, explains it, and makes sure that somebody cleans up. Undefined if its driver leaves first. */
+export async function followJob(submission: Submission): Promise<JobResult | Fallback | undefined> {
   const { spec, settings, cleaner, job, facts, shuffle, description, notes, signal, emit } = submission;
   const warn = (message: string): void => emit({ type: 'warning', message });
   const wake = (): void => {
@@ -95,10 +101,12 @@ export async function followJob(submission: Submission): Promise<JobResult | Fal
   let verdict: Diagnosis | undefined;
   try {
     status = await monitor.untilEnd(() => {
-      verdict ??= watch && verdictOn(facts, watch, [...failures.diagnoses.values()]);
+      if (submission.hasLeft?.()) throw new Error('the Hadoop client has ended');
+      verdict ??= watch && verdictOn(submission, watch, [...failures.diagnoses.values()]);
       return signal?.aborted === true || verdict !== undefined;
     });
   } catch (error) {
+    if (submission.hasLeft?.()) return undefined;
     // The job may still be running, so its data stays. The daemon or a sweep removes it once the job has ended.
     const nextStep = `Check the master, then look at the job with "mrbridge job status ${job.id}".`;
     return { ...result, exitCode: 5, diagnosis: { cause: `Lost track of the job: ${messageOf(error)}`, nextStep } };
@@ -113,6 +121,7 @@ export async function followJob(submission: Submission): Promise<JobResult | Fal
   const state = verdict && !succeeded ? 'failed' : (status.end ?? 'failed');
   const fallback =
     shuffle &&
+    !spec.driver &&
     state === 'failed' &&
     !signal?.aborted &&
     (fallbackAtOnce(status.reason) ?? fallbackAtEnd(diagnosis?.details));

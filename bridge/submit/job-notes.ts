@@ -14,14 +14,15 @@ export class JobNotes {
   readonly saved: SavedJob;
   /** Why the job could not be saved. */
   fault: string | undefined;
-  readonly #all: SavedJobs;
+  readonly #all: SavedJobs | undefined;
   readonly #settings: Settings;
 
-  constructor(all: SavedJobs, saved: SavedJob, settings: Settings, rerunOf: string | undefined) {
-    this.#all = all;
+  /** Without `savedJobs`, nothing is written. */
+  constructor(savedJobs: SavedJobs | undefined, saved: SavedJob, settings: Settings, rerunOf: string | undefined) {
+    this.#all = savedJobs;
     this.saved = saved;
     this.#settings = settings;
-    this.#write(() => {
+    this.#write((all) => {
       all.save(saved);
       const earlier = rerunOf && all.find(rerunOf);
       if (earlier) all.save({ ...earlier, reruns: [...(earlier.reruns ?? []), saved.job] });
@@ -34,27 +35,27 @@ export class JobNotes {
     const kept = saved.shuffle && cleaner.kept.get(saved.shuffle.id);
     const isOver = end.state === 'succeeded' && end.failures.length === 0 && !kept;
     const conf = Object.entries(saved.conf).filter(([name]) => !isOver || OUTPUT_PROPERTY.test(name));
-    this.#write(() => {
-      const { reruns } = this.#all.find(saved.job) ?? saved;
-      this.#all.save({ ...saved, conf: Object.fromEntries(conf), stamps: kept && saved.stamps, reruns, end });
+    this.#write((all) => {
+      const { reruns } = all.find(saved.job) ?? saved;
+      all.save({ ...saved, conf: Object.fromEntries(conf), stamps: kept && saved.stamps, reruns, end });
       if (kept) {
         const { shuffle, until, bytes } = kept;
-        this.#all.noteKept({ job: saved.job, shuffle, until, bytes, places: storagePlaces(this.#settings) });
+        all.noteKept({ job: saved.job, shuffle, until, bytes, places: storagePlaces(this.#settings) });
       }
-      if (Number(saved.job.split('_')[2]) % JOBS_PER_PRUNING === 0) this.#all.prune(this.#settings['journal.days']);
+      if (Number(saved.job.split('_')[2]) % JOBS_PER_PRUNING === 0) all.prune(this.#settings['journal.days']);
     });
   }
 
   /** Frees what this user has kept for too long, or beyond the budget, since there may be no daemon to do it. */
   async freeDue(cleaner: Cleaner): Promise<void> {
-    const here = this.#all.kept().filter(({ places }) => places === storagePlaces(this.#settings));
+    const here = (this.#all?.kept() ?? []).filter(({ places }) => places === storagePlaces(this.#settings));
     for (const { job, shuffle } of dueToGo(here, Date.now()))
-      if (await cleaner.forgetOwn(shuffle, job)) this.#all.dropKept(job);
+      if (await cleaner.forgetOwn(shuffle, job)) this.#all?.dropKept(job);
   }
 
-  #write(write: () => void): void {
+  #write(write: (all: SavedJobs) => void): void {
     try {
-      write();
+      if (this.#all) write(this.#all);
     } catch (error) {
       this.fault = messageOf(error);
     }

@@ -1,4 +1,4 @@
-import { BridgeError, messageOf } from '../base/errors.ts';
+import { BridgeError } from '../base/errors.ts';
 import { MIB } from '../base/units.ts';
 import type { Settings } from '../config/schema.ts';
 import { JobConf } from '../hadoop/job-conf.ts';
@@ -7,6 +7,7 @@ import { comparatorSpecs, KEY_FIELD_COMPARATOR, KEY_FIELD_PARTITIONER, partition
 import type { KeepPolicy } from '../shuffle/messages.ts';
 import type { JobSpec } from '../streaming/job-spec.ts';
 import type { ShuffleMode } from './events.ts';
+import { type KeyForm, keyFormOf, mapOutputClass } from './key-forms.ts';
 
 export const MAX_REDUCERS = 10_000;
 export const MAX_MAPS = 200_000;
@@ -22,6 +23,8 @@ export interface Plan {
   reducers: number;
   buckets: number;
   encrypted: boolean;
+  /** Set where Hadoop runs the job's own classes, and the bridge only has their serialised records. */
+  keys?: KeyForm;
   keep?: KeepPolicy;
   /** The properties that it rests on, which must mean the same to every task. */
   consulted: string[];
@@ -36,7 +39,7 @@ const REDUCERS = hadoopClass(
   ...['mapred.lib.aggregate.ValueAggregatorReducer', 'mapred.lib.aggregate.ValueAggregatorCombiner'],
 );
 
-/** The classes that the bridge's shuffle knows, for each role in which a job can name one. */
+/** The classes that the adapter can do without or drive itself, for each role in which a job can name one. */
 const KNOWN_CLASSES: [role: string, property: string, ...known: RegExp[]][] = [
   ['mapper', 'mapred.mapper.class', hadoopClass('streaming.PipeMapper', 'mapred.lib.IdentityMapper')],
   ['reducer', 'mapred.reducer.class', REDUCERS],
@@ -46,8 +49,12 @@ const KNOWN_CLASSES: [role: string, property: string, ...known: RegExp[]][] = [
   ['grouping comparator', 'mapred.output.value.groupfn.class', BYTE_ORDERS, KEY_FIELD_COMPARATOR],
   ['map runner', 'mapred.map.runner.class', hadoopClass('streaming.PipeMapRunner', 'mapred.MapRunner')],
   ['output committer', 'mapred.output.committer.class', hadoopClass('mapred.FileOutputCommitter')],
-  ['map output key', 'mapred.mapoutput.key.class', BYTES],
-  ['map output value', 'mapred.mapoutput.value.class', BYTES],
+];
+
+/** YARN's plug-in points, where a job may bring a shuffle of its own. */
+const SHUFFLE_CLASSES: typeof KNOWN_CLASSES = [
+  ['map output collector', 'mapreduce.job.map.output.collector.class', hadoopClass('mapred.MapTask$MapOutputBuffer')],
+  ['shuffle', 'mapreduce.job.reduce.shuffle.consumer.plugin.class', hadoopClass('mapreduce.task.reduce.Shuffle')],
 ];
 
 /** The ways in which a site or a job says that others must not see its data. */
@@ -77,26 +84,21 @@ export function unknownOrder(conf: JobConf): string | undefined {
   );
 }
 
-function fallbackReason(conf: JobConf): string | undefined {
-  const unknown = unknownClass(conf);
-  if (unknown) return unknown;
-  if (
-    ['mapred.skip.map.max.skip.records', 'mapred.skip.reduce.max.skip.groups'].some(
-      (name) => Number(conf.get(name)) > 0,
-    )
-  ) {
-    return 'bad-record skipping is on';
-  }
-  // 0.20 sets only the job's output class, which its map output then shares. Hadoop 3 may set neither.
-  const keyClass = conf.get('mapred.mapoutput.key.class') ?? conf.get('mapred.output.key.class') ?? 'LongWritable';
-  if (!BYTES.test(keyClass)) return `the map output key is the Java class ${keyClass}`;
+/** Whether its records are bytes from program to program, which the agent can divide and sort as Hadoop would. */
+function isPlainStreaming(conf: JobConf): boolean {
+  const [key, value] = [mapOutputClass(conf, 'key'), mapOutputClass(conf, 'value')];
+  if (unknownClass(conf) || !BYTES.test(key) || !BYTES.test(value)) return false;
   try {
     partitionerSpecs(conf);
-    if (comparatorSpecs(conf) && !keyClass.endsWith('.Text')) return 'KeyFieldBasedComparator is used on binary keys';
-  } catch (error) {
-    return messageOf(error);
+    return !comparatorSpecs(conf) || key.endsWith('.Text');
+  } catch {
+    return false;
   }
-  return undefined;
+}
+
+function skipping(conf: JobConf): string | undefined {
+  const limits = ['mapred.skip.map.max.skip.records', 'mapred.skip.reduce.max.skip.groups'];
+  return limits.some((name) => Number(conf.get(name)) > 0) ? 'bad-record skipping is on' : undefined;
 }
 
 function keepPolicy(settings: Settings): KeepPolicy | undefined {
@@ -117,10 +119,15 @@ export function planShuffle(spec: JobSpec, settings: Settings, stockBecause?: st
   if (settings.shuffle === 'stock') return { shuffle: 'stock', ...counts };
   if (runsInClient(spec)) return { shuffle: 'stock', reason: "the job runs in Hadoop's local mode", ...counts };
   const lack = spec.lack && `Hadoop ${spec.profile.version} has no ${spec.lack} of the kind that the bridge needs`;
+  const keys = spec.driver || !isPlainStreaming(conf) ? keyFormOf(conf) : undefined;
   // Clean-up asks this cluster's master, which would call the job unknown.
   const reason = spec.elsewhere
     ? "the job goes to another cluster's master"
-    : (stockBecause ?? lack ?? spec.profile.family.obstacleIn(conf) ?? fallbackReason(conf));
+    : (stockBecause ??
+      lack ??
+      spec.profile.family.obstacleIn(conf) ??
+      skipping(conf) ??
+      (keys && unknownClass(conf, SHUFFLE_CLASSES)));
   if (reason) return { shuffle: 'stock', reason, ...counts };
   if (reducers > MAX_REDUCERS) {
     const next = 'Use fewer, or -D mrbridge.shuffle=stock.';
@@ -129,7 +136,7 @@ export function planShuffle(spec: JobSpec, settings: Settings, stockBecause?: st
       `The job has ${reducers} reducers, and the limit is ${MAX_REDUCERS}. ${next}`,
     );
   }
-  const balanced = settings.balance && reducers > 1;
+  const balanced = settings.balance && reducers > 1 && !keys;
   const buckets = balanced ? Math.max(reducers, Math.min(reducers * BUCKETS_PER_REDUCER, MAX_BUCKETS)) : reducers;
   const encrypted = settings.encrypt || SECRECY.some(([name, value]) => conf.get(name)?.trim().toLowerCase() === value);
   return {
@@ -137,7 +144,8 @@ export function planShuffle(spec: JobSpec, settings: Settings, stockBecause?: st
     reducers,
     buckets,
     encrypted,
-    keep: keepPolicy(settings),
+    keys,
+    keep: keys ? undefined : keepPolicy(settings),
     consulted: [...conf.consulted],
   };
 }

@@ -8,7 +8,7 @@ import { serialisable } from '../streaming/outcome.ts';
 import type { JobOptions, JobResult } from './events.ts';
 import type { Fallback } from './fallback.ts';
 import type { JobRequest } from './submit-job.ts';
-import { Submitter } from './submitter.ts';
+import { startSubmitter } from './submitter.ts';
 
 /**
  * Runs one Hadoop Streaming job, given Streaming's own arguments. It resolves however the job ends, and rejects with
@@ -40,7 +40,7 @@ async function untilOutcome(args: string[], options: JobOptions, manner: Manner)
   // Hadoop's client would retry for ten seconds first, and then print a stack trace.
   if (args.includes('-input') && !args.includes('-fs')) await assertClusterAnswers(settings['hdfs.url']);
   for (let fallback: Fallback | undefined; ; ) {
-    const submitter = new Submitter(client, familyOf(settings), args, cwd, emit);
+    const submitter = startSubmitter(client, familyOf(settings), args, cwd, emit);
     try {
       // The Kafka and HDFS clients load, and the user logs in, while the JVM starts.
       const [{ submitJob }, user] = await Promise.all([import('./submit-job.ts'), hadoopUser(settings)]);
@@ -60,7 +60,7 @@ async function untilOutcome(args: string[], options: JobOptions, manner: Manner)
       if (!('stockBecause' in outcome)) return outcome;
       fallback = outcome;
     } finally {
-      submitter.close();
+      submitter.link.close();
     }
   }
 }

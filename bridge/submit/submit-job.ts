@@ -40,6 +40,8 @@ export interface JobRequest {
   startedAt: number;
   rerun?: Rerun;
   detach?: boolean;
+  /** Whether a driver has ended, and left the job to run. */
+  hasLeft?(): boolean;
   user: string;
   settings: Settings;
   signal: AbortSignal | undefined;
@@ -50,7 +52,7 @@ export interface JobRequest {
 async function refusal(submitter: Submitter, form: Form | undefined): Promise<JobResult> {
   const failure = form?.as(CLIENT.failure);
   const diagnosis = failure && diagnoseRefusal(failure.error, failure.trace);
-  return { exitCode: failure?.exit ?? (await submitter.exited), state: 'refused', counters: {}, diagnosis };
+  return { exitCode: failure?.exit ?? (await submitter.link.exited), state: 'refused', counters: {}, diagnosis };
 }
 
 /** Uploading a job may take any time, but Hadoop's client would also wait for ever on a master that is frozen. */
@@ -74,16 +76,21 @@ async function whileMasterAnswers<T>(work: Promise<T>, master: Master, { setting
   return Promise.race([work, watch()]).finally(() => done.abort());
 }
 
-async function submit(submitter: Submitter, spec: JobSpec, request: JobRequest): Promise<JobResult | Fallback> {
-  const { settings, user, rerun, fallback, emit, signal } = request;
+/** Takes a job that has been described to its end. */
+export async function submitSpec(
+  submitter: Submitter,
+  spec: JobSpec,
+  request: JobRequest,
+): Promise<JobResult | Fallback> {
+  const { settings, user, rerun, fallback, emit, signal, hasLeft } = request;
   const warn = (message: string): void => emit({ type: 'warning', message });
   const plan = planShuffle(spec, settings, fallback?.stockBecause);
   emit({ type: 'planned', shuffle: plan.shuffle, reason: plan.reason });
-  if (!fallback) for (const message of warningsFor(spec)) warn(message);
-  if (runsInClient(spec) || spec.lack) {
+  if (!fallback && !spec.driver) for (const message of warningsFor(spec)) warn(message);
+  if (!spec.driver && (runsInClient(spec) || spec.lack)) {
     submitter.instruct({ ...stockInstructions(spec), handOver: true });
-    await submitter.receive();
-    const exitCode = await submitter.exited;
+    await submitter.link.receive();
+    const exitCode = await submitter.link.exited;
     return { exitCode, state: exitCode === 0 ? 'succeeded' : 'failed', output: spec.output, counters: {} };
   }
 
@@ -113,9 +120,11 @@ async function submit(submitter: Submitter, spec: JobSpec, request: JobRequest):
     let answer: Form | undefined;
     if (!signal?.aborted) {
       submitter.instruct(
-        fallback ? stockInstructions(spec, fallback.reducers) : instructionsFor(spec, settings, opened, plan.consulted),
+        fallback ? stockInstructions(spec, fallback.reducers) : instructionsFor(spec, settings, opened, plan),
       );
-      answer = await (spec.elsewhere ? submitter.receive() : whileMasterAnswers(submitter.receive(), master, request));
+      answer = await (spec.elsewhere
+        ? submitter.link.receive()
+        : whileMasterAnswers(submitter.link.receive(), master, request));
     }
     if (answer?.type !== 'submitted') {
       if (shuffle) await cleaner.withdraw(shuffle).catch(() => {});
@@ -128,15 +137,16 @@ async function submit(submitter: Submitter, spec: JobSpec, request: JobRequest):
     const facts = { job: id, name, user, maps, reducers, shuffle: plan.shuffle };
     const description = describeJob(spec, plan.shuffle === 'stock' ? plan.reason : undefined);
     const { args, cwd, files, output } = spec;
-    const saved = { job: id, facts, startedAt: Date.now(), description, args, cwd, files, madeOutput, shuffle, stamps };
+    const saved = { job: id, facts, startedAt: Date.now(), description, args, cwd, files, madeOutput, stamps };
     const notes = new JobNotes(
-      savedJobs,
-      { ...saved, conf: Object.fromEntries(spec.conf.properties) },
+      // Only a streaming job can be run again, and only plain records can be looked at.
+      spec.driver ? undefined : savedJobs,
+      { ...saved, shuffle: plan.keys ? undefined : shuffle, conf: Object.fromEntries(spec.conf.properties) },
       settings,
       rerun?.earlier.job,
     );
     emit({ type: 'submitted', job: id, url });
-    if (request.detach || args.includes('-background')) {
+    const detach = async (): Promise<JobResult> => {
       // Where this fails, a sweep finds the job by its shuffle's tags.
       const announced =
         shuffle &&
@@ -148,9 +158,24 @@ async function submit(submitter: Submitter, spec: JobSpec, request: JobRequest):
       if (!followed && shuffle)
         warn(`No daemon is following the job, so its shuffle stays until "mrbridge job wait ${id}" or a sweep.`);
       return { exitCode: 0, job: id, state: 'detached', output, counters: {} };
-    }
+    };
+    if (request.detach || (!spec.driver && args.includes('-background'))) return await detach();
     const job = new RemoteJob(submitter.ask.bind(submitter), id, master, spec.profile.family);
-    return await followJob({ spec, settings, storage, cleaner, job, facts, shuffle, description, notes, signal, emit });
+    const outcome = await followJob({
+      spec,
+      settings,
+      storage,
+      cleaner,
+      job,
+      facts,
+      shuffle,
+      description,
+      notes,
+      signal,
+      hasLeft,
+      emit,
+    });
+    return outcome ?? (await detach());
   } finally {
     storage.close();
   }
@@ -160,7 +185,7 @@ async function submit(submitter: Submitter, spec: JobSpec, request: JobRequest):
 export async function submitJob(submitter: Submitter, request: JobRequest): Promise<JobResult | Fallback> {
   const { args, cwd, settings } = request;
   const profile = { version: settings['hadoop.version'], family: familyOf(settings) };
-  const form = await submitter.receive();
+  const form = await submitter.link.receive();
   if (form?.type !== 'parsed') {
     const result = await refusal(submitter, form);
     const diagnosis =
@@ -170,5 +195,5 @@ export async function submitJob(submitter: Submitter, request: JobRequest): Prom
     return diagnosis ? { ...result, diagnosis } : result;
   }
   const spec = jobSpecOf(form.as(CLIENT.parsed), args, cwd, profile);
-  return await submit(submitter, spec, { ...request, settings: withJobProperties(settings, spec.conf.properties) });
+  return await submitSpec(submitter, spec, { ...request, settings: withJobProperties(settings, spec.conf.properties) });
 }

@@ -14,21 +14,38 @@ import type { JobEvent } from './events.ts';
 const BULK: Question['ask'][] = ['files', 'split', 'fetch'];
 const BULK_MS = 1_800_000;
 
-/** The JVM that parses a job's arguments, submits it and answers questions about it: BridgeSubmitter.java. */
-export class Submitter extends ClientProcess {
-  constructor(client: HadoopClient, family: Family, args: string[], cwd: string, emit: (event: JobEvent) => void) {
-    const shipped = [javaParts(family).adapterClasses, packagePath('dist', 'task')].join(delimiter);
-    const launch = client('org.apache.hadoop.streaming.BridgeSubmitter', [shipped, ...args], family.clientJvmFlags);
-    // In Hadoop's local mode, users' programs inherit this environment.
-    const env = { ...launch.env, ...Object.fromEntries(SECRETS.map((name) => [variableOf(name), undefined])) };
-    super({ ...launch, env }, cwd, (stream, text) => {
+export type SubmitterLink = Pick<ClientProcess, 'receive' | 'send' | 'exchange' | 'exited' | 'close'>;
+
+/** Starts the JVM that parses a streaming job's arguments: BridgeSubmitter.java. */
+export function startSubmitter(
+  client: HadoopClient,
+  family: Family,
+  args: string[],
+  cwd: string,
+  emit: (event: JobEvent) => void,
+): Submitter {
+  const shipped = [javaParts(family).adapterClasses, packagePath('dist', 'task')].join(delimiter);
+  const launch = client('org.apache.hadoop.streaming.BridgeSubmitter', [shipped, ...args], family.clientJvmFlags);
+  // In Hadoop's local mode, users' programs inherit this environment.
+  const env = { ...launch.env, ...Object.fromEntries(SECRETS.map((name) => [variableOf(name), undefined])) };
+  return new Submitter(
+    new ClientProcess({ ...launch, env }, cwd, (stream, text) => {
       // Streaming's list of what went into the job's jar would name the adapter as if it were the user's.
       if (!text.startsWith('packageJobJar:')) emit({ type: 'printed', stream, text });
-    });
+    }),
+  );
+}
+
+/** Whoever describes a job, submits it as it is told to, and answers questions about it. */
+export class Submitter {
+  readonly link: SubmitterLink;
+
+  constructor(link: SubmitterLink) {
+    this.link = link;
   }
 
   instruct(instructions: ClientMessage<'instructions'>): void {
-    this.send(writeForm(CLIENT.instructions, instructions));
+    this.link.send(writeForm(CLIENT.instructions, instructions));
   }
 
   async ask<Name extends Question['ask']>(
@@ -37,7 +54,7 @@ export class Submitter extends ClientProcess {
     signal?: AbortSignal,
   ): Promise<ClientMessage<Name>> {
     const ms = BULK.includes(ask) ? BULK_MS : undefined;
-    const form = await this.exchange(writeForm(CLIENT.question, { ask, from: 0, ...details }), ms, signal);
+    const form = await this.link.exchange(writeForm(CLIENT.question, { ask, from: 0, ...details }), ms, signal);
     if (form?.type === ask) return form.as<unknown>(CLIENT[ask]) as ClientMessage<Name>;
     throw new BridgeError('UNREACHABLE', form?.as(CLIENT.failure).error ?? 'the Hadoop client has ended');
   }

@@ -7,6 +7,7 @@ import type { ClientMessage } from '../hadoop/client-protocol.ts';
 import { serversIn } from '../hadoop/failover.ts';
 import { type Assignment, encodeAssignment } from '../shuffle/assignment.ts';
 import type { JobSpec } from '../streaming/job-spec.ts';
+import type { Plan } from './plan.ts';
 
 /** Where ShippedNode.java has it put. */
 const SHIPPED_NODE = './mrbridge-node';
@@ -79,17 +80,22 @@ export function instructionsFor(
   spec: JobSpec,
   settings: Settings,
   opened: Opened | undefined,
-  consulted: string[] = [],
+  { consulted = [], keys }: Partial<Pick<Plan, 'consulted' | 'keys'>> = {},
 ): ClientMessage<'instructions'> {
-  const { conf, profile } = spec;
+  const { conf, profile, driver } = spec;
   const swaps: Record<string, string | number | boolean> = {};
-  const ownCommitter = conf.get('mapred.output.committer.class')?.endsWith('.mapred.FileOutputCommitter') ?? true;
-  // InlineCommitter.java says why there are two names.
-  if (settings.shuffle !== 'stock' && ownCommitter && conf.get('mapred.output.dir')?.startsWith('hdfs:'))
+  const plainCommit =
+    driver?.plainCommit ?? conf.get('mapred.output.committer.class')?.endsWith('.mapred.FileOutputCommitter') ?? true;
+  const output = driver ? spec.output : conf.get('mapred.output.dir');
+  // InlineCommitter.java says why there are two names. A driver's job that has no adapter is left as it is.
+  if (settings.shuffle !== 'stock' && plainCommit && output?.startsWith('hdfs:') && (opened || !driver)) {
     swaps[opened ? 'bridge.inline.commit' : 'bridge.stand.in'] = true;
+    if (driver && profile.family.hasControlPlane) swaps['mapred.output.dir'] = output;
+  }
   const assignment = opened && encodeAssignment(assignmentOf(spec, settings, opened));
   if (opened) {
-    Object.assign(swaps, taskJvmSwaps(spec), packetSwaps(spec), {
+    // A job's own classes get the JVM that they would have had.
+    Object.assign(swaps, keys ? { 'bridge.keys': keys } : { ...taskJvmSwaps(spec), ...packetSwaps(spec) }, {
       'bridge.run': opened.shuffle.id,
       'bridge.reuses': opened.reuse !== undefined,
       'bridge.buckets': opened.shuffle.buckets,

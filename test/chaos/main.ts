@@ -10,8 +10,9 @@ const command = new Command('npm run chaos --')
   .option('--seed <seed>', 'decides the order, phases and timing of the faults', '1')
   .option('--runs <n>', 'how many jobs to run', wholeNumber(1, 10_000), FAULTS.length)
   .option('--only <pattern>', 'only the faults whose names match this regular expression', '')
+  .option('--java', 'run Java jobs, some with a comparator of its own')
   .parse();
-const { seed, runs, only } = command.opts();
+const { seed, runs, only, java } = command.opts();
 
 const matches = ({ name }: { name: string }) => new RegExp(only).test(name);
 const random = seededRandom(seed);
@@ -35,7 +36,8 @@ const trials = Array.from({ length: runs }, (_, i): Trial => {
   const { fault, turn } = dealer.next().value;
   const last = i === runs - 1 && runs > deck.length && matches(BROKER_GONE);
   const mode = fault.mode ?? (turn % 2 === 0 ? 'push' : 'pull');
-  return { fault: last ? BROKER_GONE : fault, mode, seed: `${seed}/${i}` };
+  const variant = java && (random() < 0.5 ? 'java' : 'comparator');
+  return { fault: last ? BROKER_GONE : fault, mode, variant, seed: `${seed}/${i}` };
 });
 
 let failed = 0;

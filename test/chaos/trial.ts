@@ -14,8 +14,11 @@ export interface Trial {
   fault: Fault;
   mode: 'push' | 'pull';
   seed: string;
-  /** Whether its mapper is nondeterministic, and whether it is balanced too. By default the seed chooses. */
-  variant?: 'plain' | 'scattered' | 'balanced';
+  /**
+   * Whether its mapper is nondeterministic, and whether it is balanced too; by default the seed chooses among those.
+   * Or it is a Java job, perhaps with a comparator of its own.
+   */
+  variant?: 'plain' | 'scattered' | 'balanced' | 'java' | 'comparator';
 }
 
 /** A job that has neither ended nor failed by then has hung. */
@@ -70,9 +73,11 @@ export async function runTrial(driver: Driver, { fault, mode, seed, variant }: T
   const properties = {
     ...{ 'mrbridge.shuffle': fault.mode ?? mode, 'mrbridge.balance': kind === 'balanced' },
     ...(fault.long && { 'mrbridge.retry.timeout.seconds': SHORT_TIMEOUT_S }),
+    ...(kind === 'comparator' && { 'mapred.output.key.comparator.class': 'Gated$OwnOrder', 'io.sort.mb': 1 }),
     ...{ ...buffers, ...routes, ...fault.properties },
   };
-  const job = await startGatedJob(driver, phase, { properties, scattered: kind !== 'plain' });
+  const [scattered, isJava] = [['scattered', 'balanced'].includes(kind), ['java', 'comparator'].includes(kind)];
+  const job = await startGatedJob(driver, phase, { properties, scattered, isJava });
   let problem: string | undefined;
   try {
     await job.reachGate();
@@ -82,7 +87,7 @@ export async function runTrial(driver: Driver, { fault, mode, seed, variant }: T
     const heal = await fault.strike?.({ driver, job, outageMs: fault.long ? LONG_OUTAGE_MS : 1000 + random() * 6000 });
     job.open();
     const healed = heal?.();
-    await withDeadline(HANG_MS, undefined, () => judge(driver, job, fault, kind !== 'plain')).finally(() => healed);
+    await withDeadline(HANG_MS, undefined, () => judge(driver, job, fault, scattered)).finally(() => healed);
     if (fault.disturbance && proxy.strikes === 0) throw new Error('the proxy never struck');
   } catch (error) {
     problem = `${messageOf(error)}\n${job.client.log()}`;

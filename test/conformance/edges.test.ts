@@ -90,15 +90,18 @@ test('balancing evens out Zipf keys, keeps each key in one sorted part, and surv
   t.true(Math.max(...parts.map((part) => part.length)) <= 1.1 * 15_000);
 });
 
-test('a Java class that the bridge does not know falls back, and says why', async (t) => {
-  const inverse = 'org.apache.hadoop.mapred.lib.InverseMapper';
-  const job = await runJob(driver, {
-    input: ['a\tb\n'],
-    args: ['-inputformat', 'KeyValueTextInputFormat', '-mapper', inverse, '-reducer', 'cat'],
-  });
-  t.true(job.log.includes(`Shuffle: stock (the mapper is the Java class ${inverse})`));
-  t.deepEqual(job.parts, ['b\ta\n']);
-});
+test('a Java mapper, partitioner and comparator go through the broker', (t) =>
+  assertSameAsStock(t, {
+    input: [0, 1].map((map) => lines(500, (n) => `v${map}-${n}\t${(n * 7919 + map * 500) % 1000}x${map}`)),
+    properties: {
+      'mapred.output.key.comparator.class': 'org.apache.hadoop.mapred.lib.KeyFieldBasedComparator',
+      'mapred.text.key.comparator.options': '-r',
+    },
+    args: [
+      ...['-inputformat', 'KeyValueTextInputFormat', '-mapper', 'org.apache.hadoop.mapred.lib.InverseMapper'],
+      ...['-partitioner', 'org.apache.hadoop.mapred.lib.BinaryPartitioner', '-reducer', 'cat', '-numReduceTasks', '2'],
+    ],
+  }));
 
 test.after('no job has left a topic or a folder, whether it succeeded or failed', async (t) => {
   t.deepEqual(await leftovers(driver), []);

@@ -16,6 +16,10 @@ const SLICE = [
   ['lose-frames', 'push', 'plain'],
   ['lose-tag', 'pull', 'scattered'],
   ['lose-topic', 'push', 'scattered'],
+  ['kill-map-agent', 'push', 'java'],
+  ['kill-reducer', 'pull', 'comparator'],
+  ['lose-file', 'pull', 'comparator'],
+  ['lose-frames', 'push', 'java'],
 ];
 
 for (const [name, mode, variant] of SLICE) {

@@ -17,7 +17,7 @@ import { connectTo, KafkaClient } from '../../bridge/kafka/client.ts';
 import { BrokerRoute } from '../../bridge/relay/broker-route.ts';
 import { CommitLog } from '../../bridge/shuffle/commit-log.ts';
 import { EXPECTED_PARTS, startGatedJob } from '../harness/gated-job.ts';
-import { buildJavaJob } from '../harness/java-job.ts';
+import { buildJavaJobs } from '../harness/java-job.ts';
 import { eventually, leftovers, runJob, sharedCluster } from '../harness/jobs.ts';
 import { QUIET } from '../harness/memory-shuffle.ts';
 import { TRACKER_EXPIRY_MS } from '../harness/shape.ts';
@@ -167,9 +167,11 @@ test.serial('the largest reducer starts first, and reducers spread over the work
 
 test.serial('a plain Java job runs through the relays', async (t) => {
   await driver.write('/tests/java/in/a', 'to be or not to be\n');
-  const jar = await buildJavaJob(driver.home, '1.2.1');
+  const jar = await buildJavaJobs(driver.home, '1.2.1');
   const heard = await eavesdrop(t);
-  const { stderr } = await driver.must(['hadoop', 'jar', jar, '/tests/java/in', '/tests/java/out']);
+  const { stderr } = await driver.must(['hadoop', 'jar', jar, 'WordCount', '/tests/java/in', '/tests/java/out'], {
+    env: { MRBRIDGE_SHUFFLE: 'stock' },
+  });
   t.is(String(await driver.parts('/tests/java/out')), 'be\t2\nnot\t1\nor\t1\nto\t2\n');
   const job = /Running job: job_(\S+)/.exec(stderr)[1];
   const launched = exchangesIn(heard).actions.filter(({ type, attempt }) => type === 'launch' && attempt.includes(job));

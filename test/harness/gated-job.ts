@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { Driver } from './driver.ts';
 import { sortRecords } from './inputs.ts';
+import { buildJavaJobs } from './java-job.ts';
 import { eventually, startJob, type TestJob } from './jobs.ts';
 
 export type Phase = 'map' | 'reduce';
@@ -68,7 +69,7 @@ function inputIn(driver: Driver) {
 export async function startGatedJob(
   driver: Driver,
   phase: Phase,
-  { properties, env, scattered = false }: Partial<TestJob> & { scattered?: boolean } = {},
+  { properties, env, scattered = false, isJava }: Partial<TestJob> & { scattered?: boolean } = {},
 ) {
   const gate = mkdtempSync(join(driver.home, 'gate-'));
   const job = await startJob(driver, {
@@ -81,6 +82,11 @@ export async function startGatedJob(
       ...['-reducer', `sh gate.sh ${scattered ? 'cut -f2-' : 'md5sum'}`, '-numReduceTasks', String(REDUCERS)],
     ],
     env,
+    ...(isJava && {
+      isJava,
+      command: ['hadoop', 'jar', await buildJavaJobs(driver.home, driver.settings['hadoop.version']), 'Gated'],
+      args: [await inputIn(driver)],
+    }),
   });
   const marks = (kind: string) =>
     readdirSync(gate)

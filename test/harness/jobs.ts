@@ -16,6 +16,8 @@ export interface TestJob {
   args: string[];
   env?: Record<string, string>;
   command?: string[];
+  /** For a Java driver, which takes `args` and then the output. */
+  isJava?: boolean;
 }
 
 const JOBS_AT_ONCE = 3;
@@ -35,7 +37,7 @@ export async function eventually(what: string, check: () => unknown, ms = 60_000
 
 export async function startJob(
   driver: Driver,
-  { input = ['x\n'], files = {}, properties = {}, args, env, command }: TestJob,
+  { input = ['x\n'], files = {}, properties = {}, args, env, command, isJava }: TestJob,
 ) {
   const name = randomBytes(6).toString('hex');
   const directory = `/tests/${name}`;
@@ -48,11 +50,14 @@ export async function startJob(
   for (const [i, content] of input.entries())
     await driver.write(`${directory}/in/${String(i).padStart(3, '0')}`, content);
   const output = `${directory}/out`;
+  const streaming = [
+    ...(args.includes('-input') ? [] : ['-input', `${directory}/in`]),
+    ...['-output', output, ...args, ...Object.keys(files).flatMap((file) => ['-file', file])],
+  ];
   const words = [
     ...(command ?? ['streaming']),
     ...Object.entries({ 'mapred.map.tasks': 1, ...properties }).flatMap(([key, value]) => ['-D', `${key}=${value}`]),
-    ...(args.includes('-input') ? [] : ['-input', `${directory}/in`]),
-    ...['-output', output, ...args, ...Object.keys(files).flatMap((file) => ['-file', file])],
+    ...(isJava ? [...args, output] : streaming),
   ];
   const client = driver.run(words, { cwd, env, timeout: 280_000 });
   const id = () => /Running job: (\S+)/.exec(client.log())?.[1] ?? '';

@@ -1,4 +1,4 @@
-import { closeRepeats, count, prepare, remember, SLOT_BYTES, signatureOf } from './repeats';
+import { closeRepeats, compareFrom, count, prepare, remember, SLOT_BYTES, signatureOf } from './repeats';
 import { arena, copyRoughly, rowOf } from './table';
 
 const LF: i8 = 10;
@@ -85,7 +85,45 @@ function foldStaged(from: usize, staged: usize): usize {
   return line;
 }
 
-/** How much of the arena is in use after `foldLines`. */
+/** Of `| bucket | key length | value length | key | value |`, whose numbers are big-endian. */
+const HEADER_BYTES: usize = 12;
+let taken: usize = 0;
+
+/** `foldLines` for the whole records in a range. Those that differ only in their bucket are no repeats. */
+export function foldRecords(from: usize, end: usize, rowCount: u32): u32 {
+  size = rowCount;
+  kept = arena + from;
+  compareFrom(HEADER_BYTES);
+  let record = kept;
+  for (let seen: usize = 0; record + HEADER_BYTES <= arena + end; seen++) {
+    const keyLength = <usize>bswap<u32>(load<u32>(record, 4));
+    const length = HEADER_BYTES + keyLength + <usize>bswap<u32>(load<u32>(record, 8));
+    if (length > arena + end - record) break;
+    if (seen % BATCH === 0) prepare(batch, batch);
+    const foldable = length <= FOLD_MAX_LINE_BYTES;
+    if (foldable) v128.store(batch, signatureOf(record, length));
+    if (foldable && count(batch, record, length)) folded++;
+    else {
+      if (foldable) remember(batch, size);
+      if (record !== kept) memory.copy(kept, record, length);
+      v128.store(
+        rowOf(size++),
+        i32x4(<i32>(kept + HEADER_BYTES - arena), <i32>keyLength, <i32>(length - HEADER_BYTES), 1),
+      );
+      kept += length;
+    }
+    record += length;
+  }
+  taken = record - arena;
+  return size;
+}
+
+/** Where the record starts that `foldRecords` found unfinished. */
+export function takenBytes(): usize {
+  return taken;
+}
+
+/** How much of the arena is in use after folding. */
 export function keptBytes(): usize {
   return kept - arena;
 }

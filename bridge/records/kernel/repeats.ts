@@ -32,7 +32,14 @@ let used: u32 = 0;
 /** The free slot at which the last search ended, or 0. */
 let vacancy: usize = 0;
 
-/** The line must be followed by its LF. */
+/** How many bytes before a row's start belong to what is compared. */
+let lead: usize = 0;
+
+export function compareFrom(bytesBefore: usize): void {
+  lead = bytesBefore;
+}
+
+/** A short line must be followed by its LF. */
 export function signatureOf(line: usize, length: usize): v128 {
   if (length <= SHORT_BYTES) {
     const places = i8x16(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
@@ -119,8 +126,8 @@ function settle(slot: usize): void {
 }
 
 function holds(row: usize, line: usize, length: usize): bool {
-  if (load<usize>(row, LENGTH) !== length) return false;
-  const known = arena + load<usize>(row, START);
+  if (load<usize>(row, LENGTH) + lead !== length) return false;
+  const known = arena + load<usize>(row, START) - lead;
   let difference = load<u64>(known + length - 8) ^ load<u64>(line + length - 8);
   for (let i: usize = 0; i + 8 < length; i += 8) difference |= load<u64>(known + i) ^ load<u64>(line + i);
   return difference === 0;

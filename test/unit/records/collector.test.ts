@@ -299,6 +299,23 @@ for (const [form, splitter, spell] of [
   });
 }
 
+test("the adapter's records are folded, wherever the chunks are cut, unless their bucket or key differs", (t) => {
+  const record = fc.tuple(fc.nat(1), fc.constantFrom('', 'a', 'ab', 'a\n'), fc.constantFrom('', 'b', 'long'.repeat(9)));
+  const property = fc.property(fc.array(record, { maxLength: 300, size: 'max' }), chunkSizes, (records, sizes) => {
+    const all = [[0, 'first', UNFOLDED], ...records];
+    const input = all.map(([bucket, key, value]) => adapterRecord(bucket, { key, value })).join('');
+    const runs = spill(input, sizes, { splitter: undefined, foldRepeats: true, buckets: 2 });
+    for (const [bucket, [run = []]] of runs.entries()) {
+      const own = all.filter(([each]) => each === bucket).map(([, key, value]) => ({ key, value, count: 1 }));
+      deepStrictEqual(census(run), census(own));
+    }
+  });
+  t.notThrows(() => fc.assert(property, seeded(30)));
+  const same = adapterRecord(0, { key: 'a', value: 'b' }).repeat(100_000);
+  const [[run]] = spill(same, [64 * KIB], { splitter: undefined, foldRepeats: true });
+  t.true(run.length < 10_000 && sum(run.map(({ count }) => count)) === 100_000);
+});
+
 test('a line that never ends is refused at the limit', (t) => {
   const collector = collectorWith({ budgetBytes: KIB });
   for (let i = 0; i < 4; i++) collector.push(Buffer.alloc(256 * KIB, 'x'));

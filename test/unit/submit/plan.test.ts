@@ -58,12 +58,28 @@ test('the tasks are to check whatever the plan has read, but not the address tha
 test('each fallback gives its reason', (t) => {
   const reason = (properties) => planShuffle(spec(properties), settings).reason;
   t.is(reason({ 'mapred.reduce.tasks': '0' }), 'the job has no reducers');
-  t.is(reason({ 'mapred.partitioner.class': 'com.example.Own' }), 'the partitioner is the Java class com.example.Own');
-  t.is(reason({ 'mapred.output.value.groupfn.class': 'Own' }), 'the grouping comparator is the Java class Own');
+  t.is(
+    reason({ 'mapred.mapper.class': 'Own', 'mapreduce.job.map.output.collector.class': 'Fast' }),
+    'the map output collector is the Java class Fast',
+  );
   t.is(reason({ 'mapred.skip.map.max.skip.records': '1' }), 'bad-record skipping is on');
   t.is(reason({ 'mapred.job.tracker': 'local' }), "the job runs in Hadoop's local mode");
   t.regex(planShuffle(spec({}, { elsewhere: true }), settings).reason, /another cluster's master/);
-  t.regex(reason({ ...COMPARATOR, 'mapred.text.key.comparator.options': '-k1x' }), /"-k1x" is not of the form/);
+});
+
+test("a job's own classes are left to Hadoop, in an ordinary JVM, and only Hadoop's own keys sort as bytes", (t) => {
+  const keysOf = (properties) => planShuffle(spec({ 'mapred.partitioner.class': 'Own', ...properties }), settings).keys;
+  t.is(planShuffle(spec(), settings).keys, undefined);
+  t.is(keysOf({}), 'text');
+  t.is(keysOf({ 'mapred.mapoutput.key.class': '' }), 'signed');
+  t.is(keysOf({ 'mapred.mapoutput.key.class': 'org.apache.hadoop.io.DoubleWritable' }), 'opaque');
+  t.is(keysOf({ 'io.serializations': 'Own,org.apache.hadoop.io.serializer.WritableSerialization' }), 'opaque');
+  t.is(keysOf({ ...COMPARATOR, 'mapred.text.key.comparator.options': '-k1x' }), 'opaque');
+  const { swap } = instructionsFor(spec(), settings, { shuffle: { id: 'r', buckets: 1 } }, { keys: 'text' });
+  t.deepEqual(
+    Object.keys(swap).filter((name) => !name.startsWith('bridge.')),
+    [],
+  );
 });
 
 test('a job is encrypted when it, its site or Kerberos asks for that', (t) => {

@@ -12,6 +12,7 @@ import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.mapred.JobConf;
+import org.apache.hadoop.mapred.TaskAttemptID;
 
 /**
  * The proof that every tagged record reached exactly one committed reducer. A reducer that Hadoop lets commit leaves
@@ -25,7 +26,18 @@ public final class Accounts {
 
   private Accounts() {}
 
-  static void enter(JobConf job, String entry) throws IOException {
+  /** This tells a reducer that failed, which the job may tolerate, from one that Hadoop never ran. */
+  static void enterStart(JobConf job, TaskAttemptID attempt) throws IOException {
+    if (attempt.isMap() || job.getMaxReduceTaskFailuresPercent() == 0) return;
+    enter(job, String.valueOf(attempt.getTaskID().getId()));
+  }
+
+  /** Must come before the reducer's files are committed, so that even half a commit is on record. */
+  static void enterInput(JobConf job, TaskAttemptID attempt, String received, String tagged) throws IOException {
+    enter(job, attempt.getTaskID().getId() + "_" + received + "_" + tagged);
+  }
+
+  private static void enter(JobConf job, String entry) throws IOException {
     Path path = new Path(folder(job), entry);
     if (!path.getFileSystem(job).mkdirs(path)) throw new IOException("Could not create " + path);
   }

@@ -45,6 +45,7 @@ final class Agent implements Closeable {
     start.assignment = job.get(Swaps.ASSIGNMENT);
     start.secrets = secrets == null ? null : new String(secrets, StandardCharsets.UTF_8);
     start.hdfsToken = hdfsToken(job);
+    start.keys = job.get(Swaps.KEYS);
     start.attempt = attempt.toString();
     start.number = attempt.getTaskID().getId();
     start.maps = job.getNumMapTasks();
@@ -117,8 +118,8 @@ final class Agent implements Closeable {
     return Form.read(new String(payload, 0, length, StandardCharsets.UTF_8), type);
   }
 
-  void awaitReply() throws IOException {
-    if (next() != AgentProtocol.REPLY) throw failure("[BUG] The agent sent a message out of turn.");
+  void await(int kind) throws IOException {
+    if (next() != kind) throw failure("[BUG] The agent sent a message out of turn.");
   }
 
   /** Ends the conversation, and leaves the process for this JVM's next task. */

@@ -2,6 +2,7 @@ package org.mrbridge;
 
 import java.util.LinkedHashMap;
 import java.util.Map;
+import org.apache.hadoop.util.Progress;
 
 /** The adapter's messages to and from its agent. The agent's protocol.ts describes them. */
 public final class AgentProtocol {
@@ -14,19 +15,22 @@ public final class AgentProtocol {
     COMBINED_END = 6,
     EVENTS = 7,
     PREPARE = 14,
-    ABANDON = 15;
+    ABANDON = 15,
+    SPILL = 16,
+    MORE = 17;
   static final int CREDIT = 8,
     PROGRESS = 9,
     COMBINE = 10,
     REPLY = 11,
     FAILED = 12,
-    ASK = 13;
+    ASK = 13,
+    MERGE = 18;
 
   private AgentProtocol() {}
 
   public static final class Start {
 
-    public String assignment, secrets, hdfsToken, attempt, host, scratch, split;
+    public String assignment, secrets, hdfsToken, attempt, host, scratch, split, keys;
     public int number, maps;
     public long startedAt;
     public boolean isMap, retry, combines, text, mapsLines, feedsLines, combinesLines;
@@ -46,6 +50,16 @@ public final class AgentProtocol {
   public static final class Ask {
 
     public String failedFetches;
+  }
+
+  public static final class Merge {
+
+    public int runs;
+  }
+
+  public static final class Merged {
+
+    public long records;
   }
 
   public static final class Account {

@@ -3,7 +3,6 @@ package org.mrbridge;
 import java.io.IOException;
 import org.apache.hadoop.mapred.BridgeTask;
 import org.apache.hadoop.mapred.FileOutputCommitter;
-import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapred.JobContext;
 import org.apache.hadoop.mapred.TaskAttemptContext;
 
@@ -15,17 +14,13 @@ public class BridgeCommitter extends FileOutputCommitter {
 
   private MapOutput deferred;
   /** Set by a reducer whose program has succeeded. */
-  String account;
+  AgentProtocol.Account account;
 
   @Override
   public void setupTask(TaskAttemptContext context) throws IOException {
     if (!new BridgeTask(context.getProgressible()).isMapOrReduce()) return;
-    JobConf job = context.getJobConf();
-    Swaps.verify(job);
-    // This tells a reducer that failed, which the job may tolerate, from one that Hadoop never ran.
-    if (!context.getTaskAttemptID().isMap() && job.getMaxReduceTaskFailuresPercent() > 0) {
-      Accounts.enter(job, String.valueOf(context.getTaskAttemptID().getTaskID().getId()));
-    }
+    Swaps.verify(context.getJobConf());
+    Accounts.enterStart(context.getJobConf(), context.getTaskAttemptID());
   }
 
   boolean deferIfSideFiles(TaskAttemptContext context, MapOutput output) throws IOException {
@@ -43,10 +38,12 @@ public class BridgeCommitter extends FileOutputCommitter {
 
   @Override
   public void commitTask(TaskAttemptContext context) throws IOException {
-    // Before the files, so that even half a commit is on record.
-    if (account != null) {
-      Accounts.enter(context.getJobConf(), context.getTaskAttemptID().getTaskID().getId() + "_" + account);
-    }
+    if (account != null) Accounts.enterInput(
+      context.getJobConf(),
+      context.getTaskAttemptID(),
+      account.received,
+      account.tagged
+    );
     super.commitTask(context);
     if (deferred != null) deferred.publishTag();
   }

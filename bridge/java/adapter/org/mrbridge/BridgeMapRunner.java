@@ -30,11 +30,19 @@ public final class BridgeMapRunner implements MapRunnable<Object, Object, Object
     JobConf user = Swaps.original(job);
     boolean lines = Streams.writesLines(user, user.getMapperClass(), "map") && Streams.shufflesText(user);
     BridgeTask task = new BridgeTask(reporter);
-    MapOutput output = new MapOutput(job, user, lines, reporter);
+    Reduction combiner = new Reduction(user, user.getCombinerClass(), Streams.shufflesText(user));
+    AgentProtocol.Start start = new AgentProtocol.Start();
+    start.split = splitOf(reporter);
+    start.text = Streams.shufflesText(user);
+    start.mapsLines = lines;
+    start.combines = user.getCombinerClass() != null;
+    start.feedsLines = combiner.feedsLines;
+    start.combinesLines = combiner.writesLines;
+    MapOutput output = new MapOutput(job, user, start, reporter);
     boolean handedOver = false;
     try {
       if (output.alreadyDone()) return;
-      map(user, input, output, lines, reporter);
+      map(user, input, output, lines, combiner, reporter);
       output.finish();
       // A later attempt would find the tag and skip the mapper, so side files must be committed before it appears.
       handedOver = ((BridgeCommitter) task.committer()).deferIfSideFiles(task.context(), output);
@@ -44,9 +52,22 @@ public final class BridgeMapRunner implements MapRunnable<Object, Object, Object
     }
   }
 
+  /** Null unless the map reads a range of one file. */
+  private static String splitOf(Reporter reporter) {
+    if (!(reporter.getInputSplit() instanceof FileSplit)) return null;
+    FileSplit split = (FileSplit) reporter.getInputSplit();
+    return split.getPath() + ":" + split.getStart() + "+" + split.getLength();
+  }
+
   @SuppressWarnings("unchecked")
-  private void map(JobConf user, RecordReader<Object, Object> input, MapOutput output, boolean lines, Reporter reporter)
-    throws IOException {
+  private void map(
+    JobConf user,
+    RecordReader<Object, Object> input,
+    MapOutput output,
+    boolean lines,
+    Reduction combiner,
+    Reporter reporter
+  ) throws IOException {
     ChunkOutput chunks = new ChunkOutput(output.agent, AgentProtocol.DATA);
     Partitioner<Object, Object> partitioner = lines
       ? null
@@ -59,7 +80,11 @@ public final class BridgeMapRunner implements MapRunnable<Object, Object, Object
     Mapper<Object, Object, Object, Object> mapper = ReflectionUtils.newInstance(user.getMapperClass(), user);
     LastRecords last = new LastRecords(chunks);
     try (BridgeProgram program = new BridgeProgram(mapper, lines ? last : null, records, reporter, reporter)) {
-      output.serve(program::close);
+      Reporter counters = job.getBoolean(Swaps.KEEPS_COMBINER_COUNTERS, false) ? reporter : Reporter.NULL;
+      output.serve(
+        out -> combiner.run(output.agent, out, new RecordOutput(out, user, null, 1, reporter), counters, reporter),
+        program::close
+      );
       if (inBlocks) {
         new SplitLines(program).copy(job, (FileSplit) reporter.getInputSplit(), input, new BridgeTask(reporter));
       } else {
@@ -71,7 +96,7 @@ public final class BridgeMapRunner implements MapRunnable<Object, Object, Object
       chunks.flush();
     } catch (IOException | RuntimeException e) {
       output.throwIfFailed();
-      last.report(new BridgeTask(reporter).counter("MAP_INPUT_RECORDS"), output.abandon(chunks), output.split);
+      last.report(new BridgeTask(reporter).counter("MAP_INPUT_RECORDS"), output.abandon(chunks), splitOf(reporter));
       throw e;
     }
   }

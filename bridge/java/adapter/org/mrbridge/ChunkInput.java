@@ -2,38 +2,54 @@ package org.mrbridge;
 
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
 
 /** The agent's DATA messages up to the next END, as one stream. */
 final class ChunkInput extends InputStream {
 
   private final Agent agent;
+  /** Negative unless this is one of several runs, whose chunks must each be asked for. */
+  private final int run;
+  private byte[] chunk;
   private int at;
   private int end;
   private boolean ended;
 
   ChunkInput(Agent agent) {
+    this(agent, -1);
+  }
+
+  ChunkInput(Agent agent, int run) {
     this.agent = agent;
+    this.run = run;
   }
 
   boolean hasMore() throws IOException {
     while (at == end && !ended) {
+      if (run >= 0) agent.send(
+        AgentProtocol.MORE,
+        ByteBuffer.allocate(Integer.BYTES).putInt(run).array(),
+        Integer.BYTES
+      );
       ended = agent.next() == AgentProtocol.END;
       at = 0;
       end = ended ? 0 : agent.length;
+      chunk = run >= 0 ? Arrays.copyOf(agent.payload, end) : agent.payload;
     }
     return at < end;
   }
 
   @Override
   public int read() throws IOException {
-    return hasMore() ? agent.payload[at++] & 0xff : -1;
+    return hasMore() ? chunk[at++] & 0xff : -1;
   }
 
   @Override
   public int read(byte[] into, int from, int most) throws IOException {
     if (!hasMore()) return -1;
     int count = Math.min(most, end - at);
-    System.arraycopy(agent.payload, at, into, from, count);
+    System.arraycopy(chunk, at, into, from, count);
     at += count;
     return count;
   }

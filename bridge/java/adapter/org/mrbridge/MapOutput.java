@@ -6,49 +6,32 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
 import org.apache.hadoop.mapred.BridgeTask;
-import org.apache.hadoop.mapred.FileSplit;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapred.Reporter;
-import org.apache.hadoop.mapred.TaskAttemptID;
 
 /** A map attempt's dealings with its agent, whose calls for the combiner are served on a thread of their own. */
 final class MapOutput implements Closeable {
 
   final Agent agent;
-  /** Null unless the map reads a range of one file. */
-  final String split;
-  private final JobConf user;
   private final BridgeTask task;
   private final Reporter reporter;
-  private final Reporter combinerCounters;
-  private final Reduction combiner;
   /** Whether an earlier attempt, or the job that this one runs again, may have done the work. */
   private final boolean mayBeDone;
   /** The agent's counts, once all of the output is stored. */
   private final CompletableFuture<AgentProtocol.Counts> stored = new CompletableFuture<>();
 
-  MapOutput(JobConf job, JobConf user, boolean lines, Reporter reporter) throws IOException {
-    this.user = user;
+  MapOutput(JobConf job, JobConf user, AgentProtocol.Start start, Reporter reporter) throws IOException {
     this.reporter = reporter;
     task = new BridgeTask(reporter);
-    combinerCounters = job.getBoolean(Swaps.KEEPS_COMBINER_COUNTERS, false) ? reporter : Reporter.NULL;
-    combiner = new Reduction(user, user.getCombinerClass(), Streams.shufflesText(user));
-    split = reporter.getInputSplit() instanceof FileSplit ? describe((FileSplit) reporter.getInputSplit()) : null;
-    AgentProtocol.Start start = new AgentProtocol.Start();
     start.isMap = true;
-    start.retry = TaskAttemptID.forName(job.get(Family.spelling("mapred.task.id"))).getId() > 0;
+    start.retry = task.attempt().getId() > 0;
     mayBeDone = start.retry || job.getBoolean(Swaps.REUSES, false);
-    start.split = split;
-    start.text = Streams.shufflesText(user);
-    start.mapsLines = lines;
-    start.combines = user.getCombinerClass() != null;
-    start.feedsLines = combiner.feedsLines;
-    start.combinesLines = combiner.writesLines;
     agent = new Agent(job, user, start, fields -> reporter.progress());
   }
 
-  private static String describe(FileSplit split) {
-    return split.getPath() + ":" + split.getStart() + "+" + split.getLength();
+  /** Runs the job's combiner once, over the records that the agent sends next. */
+  interface Combiner {
+    void run(ChunkOutput out) throws IOException;
   }
 
   /** Whether this map's output is tagged without its mapper. */
@@ -60,7 +43,7 @@ final class MapOutput implements Closeable {
 
   /** If the agent's reply names another attempt whose output counts, its counters become this attempt's. */
   private boolean adoptWinner() throws IOException {
-    agent.awaitReply();
+    agent.await(AgentProtocol.REPLY);
     AgentProtocol.Earlier earlier = agent.last(AgentProtocol.Earlier.class);
     if (earlier.winner == null) return false;
     task.adoptCounters(earlier.counters);
@@ -69,10 +52,10 @@ final class MapOutput implements Closeable {
   }
 
   /** @param onFailure stops the mapper, which may be waiting to write */
-  void serve(Runnable onFailure) {
+  void serve(Combiner combiner, Runnable onFailure) {
     Thread thread = new Thread(() -> {
       try {
-        while (agent.next() == AgentProtocol.COMBINE) combine();
+        while (agent.next() == AgentProtocol.COMBINE) combine(combiner);
         stored.complete(agent.last(AgentProtocol.Counts.class));
       } catch (Throwable e) {
         stored.completeExceptionally(e);
@@ -84,10 +67,10 @@ final class MapOutput implements Closeable {
     thread.start();
   }
 
-  private void combine() throws IOException {
+  private void combine(Combiner combiner) throws IOException {
     ChunkOutput out = new ChunkOutput(agent, AgentProtocol.COMBINED);
     try {
-      combiner.run(agent, out, new RecordOutput(out, user, null, 1, reporter), combinerCounters, reporter);
+      combiner.run(out);
     } catch (IOException | RuntimeException e) {
       throw new IOException("The combiner failed: " + e.getMessage(), e);
     }
@@ -124,7 +107,7 @@ final class MapOutput implements Closeable {
 
   void prepare() throws IOException {
     sendCounters(AgentProtocol.PREPARE);
-    agent.awaitReply();
+    agent.await(AgentProtocol.REPLY);
   }
 
   void publishTag() throws IOException {

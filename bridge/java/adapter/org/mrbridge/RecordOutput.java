@@ -31,8 +31,10 @@ final class RecordOutput implements OutputCollector<Object, Object> {
 
   @Override
   public void collect(Object key, Object value) throws IOException {
-    BinaryComparable k = checked("key", key, keyClass);
-    BinaryComparable v = checked("value", value, valueClass);
+    checkClass("key", key, keyClass);
+    checkClass("value", value, valueClass);
+    BinaryComparable k = (BinaryComparable) key;
+    BinaryComparable v = (BinaryComparable) value;
     out.writeInt(partitioner == null ? 0 : partitioner.getPartition(key, value, buckets));
     out.writeInt(k.getLength());
     out.writeInt(v.getLength());
@@ -42,8 +44,8 @@ final class RecordOutput implements OutputCollector<Object, Object> {
   }
 
   /** The same rule, in the same words, as Hadoop's own collector. */
-  private static BinaryComparable checked(String part, Object given, Class<?> expected) throws IOException {
-    if (given.getClass() == expected) return (BinaryComparable) given;
+  static void checkClass(String part, Object given, Class<?> expected) throws IOException {
+    if (given.getClass() == expected) return;
     throw new IOException(
       "Type mismatch in " +
         part +

@@ -1,11 +1,13 @@
 package org.mrbridge;
 
 import java.io.IOException;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.apache.hadoop.io.Text;
 import org.apache.hadoop.mapred.JobConf;
+import org.apache.hadoop.mapreduce.lib.output.TextOutputFormat;
 
 /**
  * The properties that the bridge replaces in a job. Every property reaches the user's program as a variable, so the
@@ -27,6 +29,8 @@ public final class Swaps {
   static final String KEEPS_COMBINER_COUNTERS = "bridge.keeps.combiner.counters";
   static final String REUSES = "bridge.reuses";
   static final String BUCKETS = "bridge.buckets";
+  /** A {@link KeyForm}. Only a job whose own classes Hadoop runs has it. */
+  public static final String KEYS = "bridge.keys";
   private static final String ORIGINALS = "bridge.originals";
   /** The hash of each swapped value, by which one that a site has undone is told. */
   private static final String SWAPPED = "bridge.swapped";
@@ -49,14 +53,30 @@ public final class Swaps {
 
   /** Puts the adapter in place of Hadoop's shuffle. {@code consulted} are the properties that the plan rests on. */
   public static void installAdapter(JobConf job, Collection<String> consulted) {
-    require(job, "mapred.map.runner.class", BridgeMapRunner.class.getName());
-    require(job, "mapred.reducer.class", BridgeReducer.class.getName());
-    require(job, "mapred.output.committer.class", Family.COMMITTER);
-    // Hadoop's own sort buffer stays empty.
-    swap(job, Family.spelling("io.sort.mb"), "1");
-    swap(job, Family.spelling("mapred.compress.map.output"), "false");
+    if (job.get(KEYS) != null) {
+      // The new API has one way in for tasks and the ApplicationMaster alike. See StandInFormat.
+      for (String name : new String[] { "mapred.mapper.new-api", "mapred.reducer.new-api" }) {
+        job.setIfUnset(name, "false");
+        require(job, name, "true");
+      }
+      String format = Family.spelling("mapreduce.outputformat.class");
+      // What is only unset comes back when user code adds a resource to its configuration.
+      job.setIfUnset(format, TextOutputFormat.class.getName());
+      require(job, format, StandInFormat.class.getName());
+    } else {
+      require(job, "mapred.map.runner.class", BridgeMapRunner.class.getName());
+      require(job, "mapred.reducer.class", BridgeReducer.class.getName());
+      require(job, "mapred.output.committer.class", Family.COMMITTER);
+      shrinkSortBuffer(job);
+    }
     Family.install(job);
     for (String name : consulted) note(job, REQUIRED, name, job.get(name));
+  }
+
+  /** Hadoop's own stays empty. */
+  static void shrinkSortBuffer(JobConf job) {
+    swap(job, Family.spelling("io.sort.mb"), "1");
+    swap(job, Family.spelling("mapred.compress.map.output"), "false");
   }
 
   public static Map<String, String> required(JobConf job) {
@@ -85,15 +105,28 @@ public final class Swaps {
   /** A copy of the job's configuration as it would be without the bridge. */
   static JobConf original(JobConf job) {
     JobConf user = new JobConf(job);
+    restore(user);
+    return user;
+  }
+
+  static void restore(JobConf job) {
     Map<String, String> swapped = notes(job, SWAPPED);
     for (Map.Entry<String, String> original : notes(job, ORIGINALS).entrySet()) {
       String name = original.getKey();
       if (!hash(job.getRaw(name)).equals(swapped.get(name))) continue;
-      if (original.getValue().isEmpty()) Family.unset(user, name);
-      else user.set(name, original.getValue());
+      if (original.getValue().isEmpty()) Family.unset(job, name);
+      else job.set(name, original.getValue());
     }
-    for (String name : new String[] { ORIGINALS, SWAPPED, REQUIRED }) Family.unset(user, name);
-    return user;
+    for (String name : new String[] { ORIGINALS, SWAPPED, REQUIRED }) Family.unset(job, name);
+  }
+
+  /** For a restored job. Its worker has listed the bridge's cached files after its own, and many a job reads them all. */
+  static void hideCachedFiles(JobConf job) {
+    String name = Family.spelling("mapred.cache.localFiles");
+    String[] local = job.getStrings(name);
+    int own = job.getStringCollection(Family.spelling("mapred.cache.files")).size();
+    if (own == 0) Family.unset(job, name);
+    else if (local != null && local.length > own) job.setStrings(name, Arrays.copyOf(local, own));
   }
 
   /** Every property, with its variables filled in. Hadoop would warn of each outdated name that it is asked for. */

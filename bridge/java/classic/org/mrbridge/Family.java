@@ -6,6 +6,7 @@ import java.util.Properties;
 import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.ipc.InterceptingClient;
 import org.apache.hadoop.mapred.BridgeTask;
 import org.apache.hadoop.mapred.ClassicCommitter;
 import org.apache.hadoop.mapred.FileAlreadyExistsException;
@@ -14,6 +15,8 @@ import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapred.Reporter;
 import org.apache.hadoop.mapred.RunningJob;
 import org.apache.hadoop.mapred.TaskCompletionEvent;
+import org.apache.hadoop.mapreduce.OutputCommitter;
+import org.apache.hadoop.mapreduce.TaskAttemptContext;
 import org.apache.hadoop.mapreduce.split.SplitMetaInfoReader;
 
 /** What the adapter does differently on Hadoop 0.20 and 1.x. */
@@ -36,6 +39,7 @@ public final class Family {
     return Stream.of(
       "org/apache/hadoop/mapred/ReduceTask numMaps",
       "org/apache/hadoop/mapred/Task jvmContext",
+      "org/apache/hadoop/mapreduce/TaskInputOutputContext output",
       "org/apache/hadoop/metrics2/lib/DefaultMetricsSystem impl"
     );
   }
@@ -56,6 +60,25 @@ public final class Family {
 
   static void beforeReduce(JobConf job) {
     ClassicCommitter.restoreJobTracker(job);
+  }
+
+  static void beforeCommit(BridgeTask task) throws IOException {
+    ClassicCommitter.askToCommit(task);
+  }
+
+  static OutputCommitter masterCommitter(TaskAttemptContext context) {
+    throw new IllegalStateException("A JobTracker leaves a job's commit to a task.");
+  }
+
+  /** Has every job that this JVM submits from now on go through the handler. */
+  public static void intercept(Submission.Handler handler) throws ReflectiveOperationException {
+    InterceptingClient.install(handler);
+  }
+
+  /** For a jar that is in the distributed cache. */
+  static void addToClassPath(JobConf job, Path jar) {
+    String others = job.get("mapred.job.classpath.files");
+    Swaps.swap(job, "mapred.job.classpath.files", (others == null ? "" : others + ":") + jar.toUri().getPath());
   }
 
   /** 0.20 has no way to remove a property. */

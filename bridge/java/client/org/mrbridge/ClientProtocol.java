@@ -23,8 +23,8 @@ public final class ClientProtocol {
 
   public static final class Parsed {
 
-    public String output, lack;
-    public boolean elsewhere;
+    public String output, lack, user;
+    public boolean elsewhere, plainCommit;
     public Map<String, String> file = new LinkedHashMap<>(),
       conf = new LinkedHashMap<>();
   }

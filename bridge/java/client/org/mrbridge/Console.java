@@ -2,6 +2,7 @@ package org.mrbridge;
 
 import java.io.BufferedReader;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.io.OutputStream;
 import java.io.PrintStream;
@@ -12,10 +13,16 @@ import java.util.Base64;
 /** The line to the Node client: one message a line, each way. What Hadoop prints on stdout goes as one too. */
 public final class Console {
 
-  private final PrintStream out = System.out;
-  private final BufferedReader in = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
+  private final PrintStream out;
+  private final BufferedReader in;
+
+  Console(InputStream in, OutputStream out) {
+    this.in = new BufferedReader(new InputStreamReader(in, StandardCharsets.UTF_8));
+    this.out = new PrintStream(out);
+  }
 
   public Console() {
+    this(System.in, System.out);
     System.setOut(
       new PrintStream(
         new OutputStream() {

@@ -20,6 +20,10 @@ public final class Probe {
   /** What the adapter reaches by reflection in either family. */
   private static final String[] HIDDEN_FIELDS = {
     "org/apache/hadoop/mapred/Task$TaskReporter this$0",
+    "org/apache/hadoop/mapred/Task$TaskReporter umbilical",
+    "org/apache/hadoop/mapred/MapTask splitMetaInfo",
+    "org/apache/hadoop/mapred/MapTask$OldOutputCollector collector",
+    "org/apache/hadoop/mapred/MapTask$NewOutputCollector collector",
     "org/apache/hadoop/mapred/Task committer",
     "org/apache/hadoop/mapred/Task taskContext",
     "org/apache/hadoop/util/Progress currentPhase",

@@ -18,19 +18,28 @@ public final class ShippedNode {
   private ShippedNode() {}
 
   public static void add(JobConf job, File node) throws IOException {
-    String source;
-    try {
-      source = stored(job, node).toUri().toString();
-    } catch (IOException noRoom) {
-      // The workers' own Node may do, and a copy for each job could fail the job for the same want of room.
-      if (!job.get(Swaps.NODE).endsWith(Swaps.SHIPPED_NODE)) return;
-      source = node.toURI().toString();
-    }
+    Path stored = stored(job, node);
+    if (stored == null && !isNeeded(job)) return;
+    Object source = stored != null ? stored.toUri() : node.toURI();
     String others = job.get(CACHED_FILES);
     Swaps.swap(job, CACHED_FILES, (others == null ? "" : others + ",") + source + "#" + Swaps.SHIPPED_NODE);
   }
 
-  private static Path stored(JobConf job, File node) throws IOException {
+  /** If not, the workers' own Node may do, and a copy for each job could fail the job for want of room. */
+  static boolean isNeeded(JobConf job) {
+    return job.get(Swaps.NODE).endsWith(Swaps.SHIPPED_NODE);
+  }
+
+  /** Null if the user's home has no room for it. */
+  static Path stored(JobConf job, File node) {
+    try {
+      return store(job, node);
+    } catch (IOException noRoom) {
+      return null;
+    }
+  }
+
+  private static Path store(JobConf job, File node) throws IOException {
     FileSystem hdfs = FileSystem.get(job);
     Path path = new Path(hdfs.getHomeDirectory(), ".mrbridge/node-" + node.length() + "-" + node.lastModified());
     if (hdfs.exists(path)) return path;

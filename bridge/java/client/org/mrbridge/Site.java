@@ -19,13 +19,18 @@ public final class Site {
   public static boolean isElsewhere(JobConf job, String[] args) {
     String options = " " + String.join(" ", args);
     if (!options.contains("-jt") && !options.contains("-conf") && !options.contains(Family.MASTER)) return false;
-    String own = new JobConf().get(Family.MASTER);
+    return isElsewhere(job, new JobConf());
+  }
+
+  static boolean isElsewhere(JobConf job, JobConf site) {
+    String own = site.get(Family.MASTER);
+    if (own.equals(job.get(Family.MASTER, own))) return false;
     return !NetUtils.createSocketAddr(job.get(Family.MASTER), 0).equals(NetUtils.createSocketAddr(own, 0));
   }
 
   /** Does what a task will: loads the job over the site's files, whose final properties stand, and checks it. */
-  public static void verifySwaps(JobConf job) throws IOException {
-    if (finalNames(job).isEmpty()) return;
+  public static void verifySwaps(JobConf job, JobConf site) throws IOException {
+    if (finalNames(site).isEmpty()) return;
     Configuration required = new Configuration(false);
     for (Map.Entry<String, String> each : Swaps.required(job).entrySet()) {
       if (!each.getValue().isEmpty()) required.set(each.getKey(), each.getValue());
@@ -39,6 +44,8 @@ public final class Site {
 
   private static Set<?> finalNames(JobConf job) {
     try {
+      // This has it read its files.
+      job.size();
       Field field = Configuration.class.getDeclaredField("finalParameters");
       field.setAccessible(true);
       return (Set<?>) field.get(job);

@@ -3,6 +3,7 @@ package org.mrbridge;
 import java.io.IOException;
 import java.util.stream.Stream;
 import org.apache.hadoop.fs.FileAlreadyExistsException;
+import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.mapred.BridgeTask;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapred.MarkerShuffle;
@@ -10,6 +11,8 @@ import org.apache.hadoop.mapred.Reporter;
 import org.apache.hadoop.mapred.RunningJob;
 import org.apache.hadoop.mapred.TaskCompletionEvent;
 import org.apache.hadoop.mapreduce.MRConfig;
+import org.apache.hadoop.mapreduce.OutputCommitter;
+import org.apache.hadoop.mapreduce.TaskAttemptContext;
 import org.apache.hadoop.mapreduce.TaskCounter;
 import org.apache.hadoop.mapreduce.lib.input.FileInputFormatCounter;
 
@@ -39,13 +42,30 @@ public final class Family {
         return "mapreduce.output.textoutputformat.separator";
       case "slave.host.name":
         return "mapreduce.tasktracker.host.name";
+      case "mapreduce.map.class":
+        return "mapreduce.job.map.class";
+      case "mapreduce.outputformat.class":
+        return "mapreduce.job.outputformat.class";
+      case "mapred.cache.files":
+        return "mapreduce.job.cache.files";
+      case "mapred.cache.files.timestamps":
+        return "mapreduce.job.cache.files.timestamps";
+      case "mapred.cache.files.filesizes":
+        return "mapreduce.job.cache.files.filesizes";
+      case "mapred.cache.localFiles":
+        return "mapreduce.job.cache.local.files";
+      case "mapred.create.symlink":
+        return "mapreduce.job.cache.symlink.create";
       default:
         return old;
     }
   }
 
   static Stream<String> hiddenFields() {
-    return Stream.empty();
+    return Stream.of(
+      "org/apache/hadoop/mapreduce/lib/map/WrappedMapper$Context mapContext",
+      "org/apache/hadoop/mapreduce/task/TaskInputOutputContextImpl output"
+    );
   }
 
   static void install(JobConf job) {
@@ -60,6 +80,20 @@ public final class Family {
   }
 
   static void beforeReduce(JobConf job) {}
+
+  static void beforeCommit(BridgeTask task) {}
+
+  static OutputCommitter masterCommitter(TaskAttemptContext context) {
+    return new MasterCommitter(context);
+  }
+
+  /** Has every job that this JVM submits from now on go through the handler. */
+  public static void intercept(Submission.Handler handler) throws ReflectiveOperationException {
+    InterceptingProvider.install(handler);
+  }
+
+  /** Every jar in a container's folder is on it already. */
+  static void addToClassPath(JobConf job, Path jar) {}
 
   static void unset(JobConf job, String name) {
     job.unset(name);

@@ -2,7 +2,10 @@ package org.apache.hadoop.mapred;
 
 import java.io.IOException;
 import java.lang.reflect.Field;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
 import java.text.ParseException;
+import java.util.Arrays;
 import java.util.Map;
 import org.apache.hadoop.util.Progress;
 import org.mrbridge.Family;
@@ -24,6 +27,24 @@ public final class BridgeTask {
     task = (Task) read(reporter, Task.TaskReporter.class, "this$0");
   }
 
+  /** Null outside a task. */
+  public static BridgeTask of(org.apache.hadoop.mapreduce.TaskAttemptContext context) {
+    Object reporter = context instanceof TaskAttemptContext ? ((TaskAttemptContext) context).getProgressible() : null;
+    return reporter instanceof Task.TaskReporter ? new BridgeTask(reporter) : null;
+  }
+
+  public JobConf conf() {
+    return (JobConf) task.getConf();
+  }
+
+  public TaskAttemptID attempt() {
+    return task.getTaskID();
+  }
+
+  TaskUmbilicalProtocol umbilical() {
+    return (TaskUmbilicalProtocol) read(reporter, Task.TaskReporter.class, "umbilical");
+  }
+
   public Reporter reporter() {
     return reporter;
   }
@@ -41,6 +62,10 @@ public final class BridgeTask {
 
   public Object committer() {
     return read(task, Task.class, "committer");
+  }
+
+  public void setCommitter(Object committer) {
+    write(task, Task.class, "committer", committer);
   }
 
   public TaskAttemptContext context() {
@@ -99,6 +124,101 @@ public final class BridgeTask {
       }
     } catch (ParseException e) {
       throw new IOException("The counters in this map's tag cannot be read.", e);
+    }
+  }
+
+  public boolean commitsJob() {
+    return task.isJobCleanupTask() && !task.isJobAbortTask();
+  }
+
+  public void passAsSetUp(boolean passes) {
+    task.jobSetup = passes;
+    task.getProgress().setStatus("");
+  }
+
+  /** Makes the task's output format and committer, and has that set the task up. */
+  public void initialize() throws IOException {
+    try {
+      task.initialize(conf(), task.getJobID(), reporter, usesNewApi());
+    } catch (ClassNotFoundException | InterruptedException e) {
+      throw new IOException(e);
+    }
+  }
+
+  private boolean usesNewApi() {
+    return task.isMapTask() ? conf().getUseNewMapper() : conf().getUseNewReducer();
+  }
+
+  public void runMapper() throws IOException {
+    call(
+      usesNewApi() ? "runNewMapper" : "runOldMapper",
+      conf(),
+      read(task, MapTask.class, "splitMetaInfo"),
+      umbilical(),
+      reporter
+    );
+  }
+
+  public void runReducer(RawKeyValueIterator input) throws IOException {
+    JobConf job = conf();
+    task.setPhase(TaskStatus.Phase.REDUCE);
+    call(
+      usesNewApi() ? "runNewReducer" : "runOldReducer",
+      job,
+      umbilical(),
+      reporter,
+      input,
+      job.getOutputValueGroupingComparator(),
+      job.getMapOutputKeyClass(),
+      job.getMapOutputValueClass()
+    );
+  }
+
+  /** Hadoop's runner of a combiner. */
+  public interface Combiner {
+    void combine(RawKeyValueIterator input, OutputCollector<Object, Object> output) throws IOException;
+  }
+
+  /** Null if the job has none. */
+  public Combiner combiner() throws IOException {
+    Counters.Counter read = reporter.getCounter(Family.TASK_COUNTERS, "COMBINE_INPUT_RECORDS");
+    try {
+      Task.CombinerRunner<Object, Object> runner = Task.CombinerRunner.create(conf(), attempt(), read, reporter, null);
+      if (runner == null) return null;
+      return (input, output) -> {
+        try {
+          runner.combine(input, output);
+        } catch (ClassNotFoundException | InterruptedException e) {
+          throw new IOException(e);
+        }
+      };
+    } catch (ClassNotFoundException e) {
+      throw new IOException(e);
+    }
+  }
+
+  /** {@code output} is what a mapper writes to. It keeps its partitioner. Returns the collector that it had. */
+  public static Object replaceCollector(Object output, Object collector) {
+    Object before = read(output, output.getClass(), "collector");
+    write(output, output.getClass(), "collector", collector);
+    return before;
+  }
+
+  private void call(String name, Object... arguments) throws IOException {
+    try {
+      Method method = Arrays.stream(task.getClass().getDeclaredMethods())
+        .filter(each -> each.getName().equals(name) && each.getParameterCount() == arguments.length)
+        .findFirst()
+        .orElseThrow(() -> new NoSuchMethodException(name));
+      method.setAccessible(true);
+      method.invoke(task, arguments);
+    } catch (InvocationTargetException e) {
+      Throwable cause = e.getCause();
+      if (cause instanceof Error) throw (Error) cause;
+      if (cause instanceof RuntimeException) throw (RuntimeException) cause;
+      throw cause instanceof IOException ? (IOException) cause : new IOException(cause);
+    } catch (ReflectiveOperationException e) {
+      throw unsupported(e);
     }
   }
 

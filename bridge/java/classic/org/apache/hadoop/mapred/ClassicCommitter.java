@@ -71,11 +71,16 @@ public final class ClassicCommitter extends BridgeCommitter {
     return file.toByteArray();
   }
 
-  /** Hadoop asks for leave to commit and then sleeps for a second. Asking first, and often, lets it find a yes. */
   @Override
   public boolean needsTaskCommit(TaskAttemptContext context) throws IOException {
     if (!super.needsTaskCommit(context)) return false;
-    Task task = new BridgeTask(context.getProgressible()).task;
+    askToCommit(new BridgeTask(context.getProgressible()));
+    return true;
+  }
+
+  /** Hadoop asks for leave to commit and then sleeps for a second. Asking first, and often, lets it find a yes. */
+  public static void askToCommit(BridgeTask bridged) throws IOException {
+    Task task = bridged.task;
     JvmContext jvm = jvmOf(task);
     task.setState(TaskStatus.State.COMMIT_PENDING);
     try {
@@ -86,6 +91,5 @@ public final class ClassicCommitter extends BridgeCommitter {
     } catch (InterruptedException e) {
       throw new InterruptedIOException("The task was stopped.");
     }
-    return true;
   }
 }

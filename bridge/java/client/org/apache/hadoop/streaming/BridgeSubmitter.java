@@ -3,9 +3,7 @@ package org.apache.hadoop.streaming;
 import java.io.File;
 import java.io.FileNotFoundException;
 import java.io.IOException;
-import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
-import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.mapred.FileOutputFormat;
@@ -20,6 +18,7 @@ import org.mrbridge.JobRemote;
 import org.mrbridge.Probe;
 import org.mrbridge.ShippedNode;
 import org.mrbridge.Site;
+import org.mrbridge.StagedJob;
 import org.mrbridge.Swaps;
 
 /**
@@ -75,14 +74,10 @@ public final class BridgeSubmitter extends StreamJob {
     ClientProtocol.Instructions plan = console.serve(files::answer);
     if (plan == null) return 1;
     if (plan.handOver) return super.submitAndMonitorJob();
-    apply(plan);
     ClientProtocol.Submitted submitted = new ClientProtocol.Submitted();
     try {
       submitted.madeOutput = isOutputToBeMade();
-      if (plan.adapter) {
-        Site.verifySwaps(jobConf_);
-        if (plan.node != null) ShippedNode.add(jobConf_, new File(plan.node));
-      }
+      apply(plan);
       jc_ = new JobClient(jobConf_);
       running_ = jc_.submitJob(jobConf_);
     } catch (IOException e) {
@@ -98,11 +93,24 @@ public final class BridgeSubmitter extends StreamJob {
     return 0;
   }
 
-  private void apply(ClientProtocol.Instructions plan) {
-    for (Map.Entry<String, String> swap : plan.swap.entrySet()) Swaps.swap(jobConf_, swap.getKey(), swap.getValue());
-    if (plan.adapter) Swaps.installAdapter(jobConf_, Arrays.asList(plan.consulted.split(" ")));
-    if (plan.secrets == null) return;
-    jobConf_.getCredentials().addSecretKey(Swaps.SECRETS, plan.secrets.getBytes(StandardCharsets.UTF_8));
+  private void apply(ClientProtocol.Instructions plan) throws IOException {
+    if (plan.swap.containsKey(Swaps.KEYS)) {
+      // The client itself must still see the job's real classes.
+      try {
+        Family.intercept(submission -> {
+          StagedJob staged = new StagedJob(submission, jobConf_);
+          staged.apply(plan, null);
+          return staged.send();
+        });
+      } catch (ReflectiveOperationException e) {
+        throw new IOException("mrbridge [OVERRIDDEN] The client cannot be intercepted: " + e + ". Run it on stock.", e);
+      }
+      return;
+    }
+    StagedJob.apply(plan, jobConf_, jobConf_.getCredentials());
+    if (!plan.adapter) return;
+    Site.verifySwaps(jobConf_, jobConf_);
+    if (plan.node != null) ShippedNode.add(jobConf_, new File(plan.node));
   }
 
   /** Some output formats allow it to be there already. */

@@ -8,15 +8,13 @@ import org.mrbridge.Marker;
 /** Stands in for Hadoop 3's shuffle. It fetches nothing and yields the marker. */
 public final class MarkerShuffle implements ShuffleConsumerPlugin<Object, Object>, RawKeyValueIterator {
 
-  /** A reduce task keeps its way to the ApplicationMaster nowhere else. A JVM runs one task. */
-  private static TaskUmbilicalProtocol umbilical;
-
   private Context<Object, Object> context;
   private boolean given;
 
   public static TaskCompletionEvent[] mapEvents(BridgeTask bridged, int from) throws IOException {
     Task task = bridged.task;
-    return umbilical
+    return bridged
+      .umbilical()
       .getMapCompletionEvents(task.getJobID(), from, BridgeTask.EVENTS_PER_CALL, task.getTaskID())
       .getMapTaskCompletionEvents();
   }
@@ -24,7 +22,6 @@ public final class MarkerShuffle implements ShuffleConsumerPlugin<Object, Object
   @Override
   public void init(Context<Object, Object> context) {
     this.context = context;
-    umbilical = context.getUmbilical();
   }
 
   @Override

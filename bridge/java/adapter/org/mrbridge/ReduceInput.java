@@ -1,0 +1,73 @@
+package org.mrbridge;
+
+import java.io.Closeable;
+import java.io.IOException;
+import org.apache.hadoop.mapred.BridgeTask;
+import org.apache.hadoop.mapred.JobConf;
+import org.apache.hadoop.mapred.TaskCompletionEvent;
+import org.apache.hadoop.util.Progress;
+
+/** A reduce attempt's dealings with its agent. */
+final class ReduceInput implements Closeable {
+
+  final Agent agent;
+  /** How far the merge has come, and how many records the agent has sent. */
+  final Progress merged = new Progress();
+  long given;
+  private final JobConf user;
+  private final BridgeTask task;
+  private int eventsSeen;
+
+  ReduceInput(JobConf job, JobConf user, AgentProtocol.Start start, BridgeTask task) throws IOException {
+    this.user = user;
+    this.task = task;
+    task.setReduceProgress(BridgeTask.FETCHING, 0);
+    agent = new Agent(job, user, start, this::showProgress);
+  }
+
+  /** Returns when the agent has all of the input. */
+  void fetch() throws IOException {
+    awaitReply();
+    task.setReduceProgress(BridgeTask.REDUCING, 0);
+  }
+
+  /** For a reducer that has succeeded. */
+  AgentProtocol.Account account() throws IOException {
+    agent.send(AgentProtocol.COMMIT, new byte[0], 0);
+    awaitReply();
+    return agent.last(AgentProtocol.Account.class);
+  }
+
+  private void awaitReply() throws IOException {
+    for (int kind; (kind = agent.next()) != AgentProtocol.REPLY; ) {
+      if (kind == AgentProtocol.MERGE) new RunMerge(agent, user).sendBack();
+      else carryWord();
+    }
+  }
+
+  /** About the maps, between the agent and Hadoop. */
+  private void carryWord() throws IOException {
+    for (String attempt : agent.last(AgentProtocol.Ask.class).failedFetches.split(" ")) {
+      if (!attempt.isEmpty()) task.reportFailedFetch(attempt);
+    }
+    AgentProtocol.Events events = new AgentProtocol.Events();
+    for (TaskCompletionEvent event : Family.mapEvents(task, eventsSeen)) {
+      events.status.put(event.getTaskAttemptId().toString(), event.getTaskStatus().toString());
+      eventsSeen++;
+    }
+    agent.send(AgentProtocol.EVENTS, events);
+  }
+
+  private void showProgress(AgentProtocol.Progress report) {
+    if (report.given != null) given = Long.parseLong(report.given);
+    if (report.reduced != null) merged.set(report.reduced);
+    if (report.fetched != null) task.setReduceProgress(BridgeTask.FETCHING, report.fetched);
+    else if (report.reduced != null) task.setReduceProgress(BridgeTask.REDUCING, report.reduced);
+    else task.reporter().progress();
+  }
+
+  @Override
+  public void close() {
+    agent.close();
+  }
+}

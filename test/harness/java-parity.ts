@@ -1,0 +1,166 @@
+import { randomUUID } from 'node:crypto';
+import { listDirectory } from '../../bridge/hadoop/hdfs/directories.ts';
+import { profileOf } from '../../bridge/hadoop/versions.ts';
+import type { Driver } from './driver.ts';
+import { buildJavaJobs, examplesJar } from './java-job.ts';
+import { inTurn, lines } from './jobs.ts';
+
+const RECORD_COUNTERS = /((?:Map|Combine|Reduce) (?:in|out)put (?:records|groups)|Map output bytes|Early|Late)=\d+/g;
+export const defined = (properties) =>
+  Object.entries(properties).flatMap(([name, value]) => ['-D', `${name}=${value}`]);
+
+export function runJar(driver: Driver, args: string[], env = {}) {
+  return inTurn(() => driver.run(['hadoop', 'jar', ...args], { env, timeout: 280_000 }));
+}
+
+/** Every file below a folder, less Hadoop's history. */
+export async function filesIn(driver: Driver, folder: string) {
+  const files = {};
+  for (const { name, bytes } of await listDirectory(driver.hdfs, folder)) {
+    if (name === '_logs') continue;
+    const pieces = [];
+    const path = `${folder}/${name}`;
+    if (bytes > 0) for await (const piece of driver.hdfs.read({ path }, 0, bytes)) pieces.push(piece);
+    // A file is listed as its own one entry, which has no name.
+    const isFolder = bytes === 0 && !(await driver.list(path)).has('');
+    files[name] = isFolder ? await filesIn(driver, path) : Buffer.concat(pieces).toString('latin1');
+  }
+  return files;
+}
+
+export async function writeInput(driver: Driver, ...files: string[]) {
+  const folder = `/tests/${randomUUID()}`;
+  for (const [n, content] of files.entries()) await driver.write(`${folder}/${n}`, content);
+  return folder;
+}
+
+/** Runs a driver with and without the bridge, and compares its files and the record counters of its jobs. */
+export async function sameAsStock(
+  t,
+  driver: Driver,
+  args: (output: string) => string[],
+  { jobs = 1, env = {}, counters = RECORD_COUNTERS } = {},
+) {
+  const run = async (env) => {
+    const output = `/tests/${randomUUID()}`;
+    const { exitCode, stderr: log } = await runJar(driver, args(output), env);
+    t.is(exitCode, 0, log);
+    return { log, output, files: await filesIn(driver, output), counters: log.match(counters)?.sort() };
+  };
+  const [stock, bridged] = await Promise.all([run({ MRBRIDGE_SHUFFLE: 'stock' }), run(env)]);
+  const ids = [...bridged.log.matchAll(/Shuffle: (?:auto|push|pull) for (\S+)/g)].map(([, id]) => id);
+  t.is(ids.length, jobs, bridged.log);
+  t.notRegex(bridged.log, /Shuffle: stock|WARN mrbridge: (?!Skew)/);
+  t.regex(stock.log, /Reduce output records=[1-9]/);
+  t.deepEqual(bridged.files, stock.files);
+  t.deepEqual(bridged.counters, stock.counters);
+  for (const id of ids) {
+    const { record, analysis } = await driver.daemon(`/api/v1/jobs/${id}`);
+    t.like(record, { state: 'succeeded', description: { isJava: true } });
+    t.true(analysis.pushedBytes + analysis.pulledBytes > 0);
+  }
+  return { ...bridged, ids };
+}
+
+export const VISITS = [0, 1].map((map) =>
+  lines(20_000, (n) => `user${(n * 7) % 101} ${((n * 7919 + map) % 997) - 400}`),
+);
+
+/** A key, comparators, a partitioner, a committer and a cached file of the job's own. */
+export async function visitsMatchStock(t, driver: Driver, properties, options = {}) {
+  const jar = await buildJavaJobs(driver.home, driver.settings['hadoop.version']);
+  const input = await writeInput(driver, ...VISITS);
+  const args = (output) => [jar, 'Visits', '-files', import.meta.filename, ...defined(properties), input, output];
+  const { files } = await sameAsStock(t, driver, args, options);
+  t.deepEqual(Object.keys(files), ['_SUCCESS', 'part-r-00000', 'part-r-00001', 'seen-0', 'seen-1', 'signed-by-visits']);
+  t.regex(files['part-r-00000'], /^user98\t\[59\d, 59\d, 5\d\d\]\n/);
+}
+
+/** One job for each type, all at once. */
+export async function keyTypesMatchStock(t, driver: Driver, types: string[]) {
+  const jar = await buildJavaJobs(driver.home, driver.settings['hadoop.version']);
+  const input = await writeInput(
+    driver,
+    lines(30_000, (n) => String(((n * 7919) % 601) - 300)),
+  );
+  const args = (output) => [jar, 'KeyTypes', ...defined({ 'mapred.map.tasks': 1 }), input, output, ...types];
+  const { files } = await sameAsStock(t, driver, args, { jobs: types.length });
+  t.deepEqual(Object.keys(files), types.toSorted());
+  t.regex(files.IntWritable['part-00000'], /^-300\t50\n-298\t50\n/);
+  t.true('signed' in files.String && 'keys-r-00000' in files.String);
+}
+
+/** Each of Hadoop's own examples, as a check of its own. */
+export function examples(version: string) {
+  const isNew = profileOf(version).family.knowsNewNames;
+  const formats = isNew ? ['mapreduce.lib.input', 'mapreduce.lib.output'] : ['mapred', 'mapred'];
+  const [pairsIn, textOut] = ['KeyValueTextInputFormat', 'TextOutputFormat'].map(
+    (name, n) => `org.apache.hadoop.${formats[n]}.${name}`,
+  );
+  const text = (driver) =>
+    writeInput(driver, ...[3, 5].map((step) => lines(20_000, (n) => `w${(n * step) % 503} w${n % 7} é${n % 2}`)));
+  const two = defined({ 'mapred.reduce.tasks': 2 });
+  const same = async (t, driver, args, options) => {
+    const jar = await examplesJar(version);
+    return sameAsStock(t, driver, (output) => [jar, ...args(output)], options);
+  };
+  const generate = async (t, driver, ...args) => {
+    const output = `/tests/${randomUUID()}`;
+    const { exitCode, stderr } = await runJar(driver, [await examplesJar(version), ...args, output]);
+    t.is(exitCode, 0, stderr);
+    return output;
+  };
+  return {
+    async wordcount(t, driver) {
+      const input = await text(driver);
+      await same(t, driver, (output) => ['wordcount', ...two, input, output]);
+    },
+    async grep(t, driver) {
+      // Stock leaves the order of equal counts open, so no two are equal.
+      const input = await writeInput(
+        driver,
+        lines(40, (n) => `w${n} x `.repeat(n + 1)),
+      );
+      await same(t, driver, (output) => ['grep', input, output, 'w\\d+'], { jobs: 2 });
+    },
+    async secondarysort(t, driver) {
+      const input = await writeInput(
+        driver,
+        ...[1, 2].map((map) => lines(9000, (n) => `${(n % 37) - 9} ${((n * 7919 * map) % 1009) - 500}`)),
+      );
+      await same(t, driver, (output) => ['secondarysort', ...two, input, output]);
+    },
+    async sort(t, driver) {
+      const names = isNew
+        ? ['mapreduce.randomwriter.totalbytes', 'mapreduce.randomwriter.bytespermap']
+        : ['test.randomwrite.total_bytes', 'test.randomwrite.bytes_per_map'];
+      const input = await generate(
+        t,
+        driver,
+        'randomwriter',
+        ...defined({ [names[0]]: 1_000_000, [names[1]]: 500_000 }),
+      );
+      await same(t, driver, (output) => ['sort', '-r', '2', '-outFormat', textOut, input, output]);
+    },
+    async join(t, driver) {
+      const table = (step) =>
+        writeInput(
+          driver,
+          lines(3000, (n) => `${String(n * step).padStart(6, '0')}\tv${n}`),
+        );
+      const inputs = [await table(2), await table(3)];
+      const flags = ['-r', '2', '-inFormat', pairsIn, '-outFormat', textOut, '-outKey', 'org.apache.hadoop.io.Text'];
+      await same(t, driver, (output) => ['join', ...flags, '-joinOp', 'outer', ...inputs, output]);
+    },
+    async aggregatewordcount(t, driver) {
+      const input = await text(driver);
+      await same(t, driver, (output) => ['aggregatewordcount', input, output, '2', 'textinputformat']);
+    },
+    async terasort(t, driver) {
+      const input = await generate(t, driver, 'teragen', '30000');
+      const { output } = await same(t, driver, (output) => ['terasort', ...two, input, output]);
+      const report = Object.values(await filesIn(driver, await generate(t, driver, 'teravalidate', output))).join('');
+      t.regex(report, isNew ? /^checksum\t\w+\n$/ : /^$/);
+    },
+  };
+}
