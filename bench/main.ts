@@ -6,26 +6,36 @@ import { packagePath } from '../bridge/base/paths.ts';
 import { formatBytes } from '../bridge/base/units.ts';
 import { wholeNumber } from '../bridge/cli/options.ts';
 import { print, printJson, say } from '../bridge/cli/terminal.ts';
-import { DEFAULT_VERSION } from '../bridge/hadoop/versions.ts';
+import { DEFAULT_VERSION, profileOf } from '../bridge/hadoop/versions.ts';
 import { Driver } from '../test/harness/driver.ts';
 import { benchBalance, benchControl, formatBalance, formatControl } from './control.ts';
 import { benchHistory, formatHistory } from './history.ts';
+import { javaWorkloads } from './java-workloads.ts';
 import { benchMending, formatMending } from './mending.ts';
 import { formatSpeed, SpeedBench } from './speed.ts';
 import { benchTrackers, formatTrackers } from './trackers.ts';
 import { WORKLOADS } from './workloads.ts';
 
-const PARTS = [...WORKLOADS.map(({ name }) => name), 'control', 'balance', 'trackers', 'mending', 'history'];
+const allWorkloads = (version: string) => [...WORKLOADS, ...javaWorkloads(profileOf(version).family.knowsNewNames)];
+const PARTS = [
+  ...allWorkloads(DEFAULT_VERSION).map(({ name }) => name),
+  'control',
+  'balance',
+  'trackers',
+  'mending',
+  'history',
+];
 const list = (text: string): string[] => text.split(',');
 
 const command = new Command('npm run bench --')
   .option('--only <names>', `some of ${PARTS.join(',')}`, (text, earlier: string[] = []) => [...earlier, ...list(text)])
   .option('--runs <n>', 'runs of each variant', wholeNumber(1, 99), 3)
-  .option('--modes <names>', "the bridge's shuffles to time; also encrypted, and rerun after a broken reducer", list, [
-    'auto',
-    'push',
-    'pull',
-  ])
+  .option(
+    '--modes <names>',
+    "the bridge's shuffles to time; also encrypted, tuned as stock is, and rerun after a broken reducer",
+    list,
+    ['auto', 'push', 'pull'],
+  )
   .option('--hadoop <version>', 'for the speed workloads', DEFAULT_VERSION)
   .option('--data <folder>', 'holds text/*.txt and lastfm/*.dat', packagePath('..', 'shared', 'data'))
   .option('--json', 'print every measurement as JSON')
@@ -43,7 +53,7 @@ for (const name of only)
   if (!PARTS.includes(name)) command.error(`There is no "${name}". Choose from ${PARTS.join(', ')}.`);
 
 const data = resolve(flags.data);
-const workloads = WORKLOADS.filter(({ name, needs }) => {
+const workloads = allWorkloads(flags.hadoop).filter(({ name, needs }) => {
   const hasData = needs === undefined || existsSync(join(data, needs));
   if (only.includes(name) && !hasData)
     say(`Skipping ${name}: ${join(data, needs)} is missing. See docs/performance.md.`);

@@ -5,7 +5,8 @@ import { formatBytes } from '../bridge/base/units.ts';
 import { say, table } from '../bridge/cli/terminal.ts';
 import { readSiteFiles } from '../bridge/hadoop/site-xml.ts';
 import { KEEPING } from '../test/harness/broken-job.ts';
-import { type Driver, STOCK_STREAMING } from '../test/harness/driver.ts';
+import { type Driver, type Outcome, STOCK_STREAMING } from '../test/harness/driver.ts';
+import { examplesJar } from '../test/harness/java-job.ts';
 import { anonymousBytes, type Measurement, measure, median } from '../test/harness/meter.ts';
 import { type Workload, writeScripts } from './workloads.ts';
 
@@ -20,7 +21,7 @@ export interface SpeedOptions {
 
 export interface SpeedResult {
   workload: string;
-  floorSeconds: number;
+  floorSeconds?: number;
   /** By variant: `stock default`, `stock tuned` and each of the bridge's modes. */
   runs: Record<string, Measurement[]>;
   betterStock: string;
@@ -76,8 +77,8 @@ export class SpeedBench {
     });
   }
 
-  async #prepare(): Promise<number[]> {
-    const floors: number[] = [];
+  async #prepare(): Promise<(number | undefined)[]> {
+    const floors: (number | undefined)[] = [];
     writeScripts(this.#folder);
     for (const { name, prepare, floor } of this.#options.workloads) {
       say(`Preparing ${name}`);
@@ -85,10 +86,22 @@ export class SpeedBench {
       await prepare(join(this.#folder, name), this.#options.data);
       const shell = execa({ cwd: this.#folder, env: { LC_ALL: 'C' }, stdio: 'ignore' });
       const pipeline = `set -o pipefail; cat ${name}/* | ${floor}`;
-      floors.push((await measure(this.#driver.home, () => shell('bash', ['-c', pipeline]))).seconds);
+      floors.push(
+        floor ? (await measure(this.#driver.home, () => shell('bash', ['-c', pipeline]))).seconds : undefined,
+      );
     }
     await this.#driver.up('--stock', '--workers', '1', '--hadoop', this.#options.version);
     await this.#driver.must(['fs', '-put', this.#folder, '/bench']);
+    for (const { name, generate } of this.#options.workloads) {
+      if (!generate) continue;
+      await this.#driver.hdfs.remove(`/bench/${name}`);
+      await this.#driver.must([
+        'hadoop',
+        'jar',
+        await examplesJar(this.#options.version),
+        ...generate(`/bench/${name}`),
+      ]);
+    }
     return floors;
   }
 
@@ -97,14 +110,23 @@ export class SpeedBench {
     return STOCK_VARIANTS[tuned < plain ? 1 : 0];
   }
 
-  #command(variant: string): string[] {
-    if (variant === 'stock default') return STOCK_STREAMING;
-    if (variant === 'rerun') return ['job', 'rerun'];
-    if (variant === 'encrypted') return ['streaming', '-D', 'mrbridge.encrypt=true'];
-    if (variant !== 'stock tuned') return ['streaming', '-D', `mrbridge.shuffle=${variant}`];
+  #properties(variant: string): string[] {
+    if (variant === 'stock default') return [];
+    if (variant === 'encrypted') return ['mrbridge.encrypt=true'];
+    if (!variant.endsWith('tuned')) return [`mrbridge.shuffle=${variant}`];
     const site = readSiteFiles([join(this.#driver.settings['hadoop.conf'], 'mapred-site.xml')]);
-    const heap = `mapred.child.java.opts=${site['mapred.child.java.opts'] ?? ''} -Xmx1g`;
-    return [...STOCK_STREAMING, ...[...TUNED, heap].flatMap((property) => ['-D', property])];
+    return [...TUNED, `mapred.child.java.opts=${site['mapred.child.java.opts'] ?? ''} -Xmx1g`];
+  }
+
+  async #submit({ isJava }: Workload, variant: string, args: string[]): Promise<Outcome> {
+    const cwd = this.#folder;
+    if (variant === 'rerun') return this.#driver.must(['job', 'rerun', ...args], { cwd });
+    const isStock = variant.startsWith('stock');
+    const defined = this.#properties(variant).flatMap((property) => ['-D', property]);
+    if (!isJava)
+      return this.#driver.must([...(isStock ? STOCK_STREAMING : ['streaming']), ...defined, ...args], { cwd });
+    const jar = ['hadoop', 'jar', await examplesJar(this.#options.version), ...args.toSpliced(1, 0, ...defined)];
+    return this.#driver.must(jar, { cwd, env: isStock ? { MRBRIDGE_SHUFFLE: 'stock' } : {} });
   }
 
   /** Runs the jobs with a last reducer that fails, and returns the arguments that mend it. */
@@ -122,7 +144,6 @@ export class SpeedBench {
 
   async #time(workload: Workload, variant: string): Promise<void> {
     const driver = this.#driver;
-    const command = this.#command(variant);
     await driver.hdfs.remove('/work');
     const jobs = workload.jobs(`/bench/${workload.name}`, '/work', this.#options.data);
     const failed = variant === 'rerun' ? await this.#breakLast(jobs) : undefined;
@@ -130,7 +151,8 @@ export class SpeedBench {
     await execa('sync');
     const measured = await measure(driver.home, async () => {
       for (const args of failed ? [failed] : jobs) {
-        const { stderr } = await driver.must([...command, ...args], { cwd: this.#folder });
+        const { stderr } = await this.#submit(workload, variant, args);
+        if (!variant.startsWith('stock') && /Shuffle: stock/.test(stderr)) throw new Error(`it fell back:\n${stderr}`);
         if (failed && !/ (\d+) of \1 maps? ran no mapper/.test(stderr))
           throw new Error(`a mapper ran again:\n${stderr}`);
       }
@@ -161,7 +183,9 @@ export function formatSpeed(results: SpeedResult[]): string {
         `${(medianOf(runs[betterStock], 'seconds') / median(seconds)).toFixed(2)}x`,
       ];
     }),
-    [workload, 'shell pipeline', 1, floorSeconds.toFixed(1), '', '', '', '', ''],
+    ...(floorSeconds === undefined
+      ? []
+      : [[workload, 'shell pipeline', 1, floorSeconds.toFixed(1), '', '', '', '', '']]),
   ]);
   return table([
     ['WORKLOAD', 'VARIANT', 'RUNS', 'MEDIAN S', 'RANGE', 'CPU S', 'PEAK MEMORY', 'LARGEST AGENT', 'SPEED'],

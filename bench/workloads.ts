@@ -10,10 +10,14 @@ export interface Workload {
   needs?: string;
   /** Fills `input`. Scripts go in its parent, where the commands run. */
   prepare(input: string, data: string): Promise<void>;
-  /** The Streaming arguments of each of its jobs. */
+  /** Whether its jobs are of Hadoop's examples jar, and not Streaming's. */
+  isJava?: boolean;
+  /** The example that writes its input, where one does. */
+  generate?(input: string): string[];
+  /** The arguments of each of its jobs. */
   jobs(input: string, work: string, data: string): string[][];
   /** The same work as one shell pipeline from standard input, in the C locale. */
-  floor: string;
+  floor?: string;
 }
 
 const SCRIPTS = {

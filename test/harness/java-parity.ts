@@ -81,7 +81,7 @@ export async function keyTypesMatchStock(t, driver: Driver, types: string[]) {
   const jar = await buildJavaJobs(driver.home, driver.settings['hadoop.version']);
   const input = await writeInput(
     driver,
-    lines(30_000, (n) => String(((n * 7919) % 601) - 300)),
+    lines(601 * 50, (n) => String(((n * 7919) % 601) - 300)),
   );
   const args = (output) => [jar, 'KeyTypes', ...defined({ 'mapred.map.tasks': 1 }), input, output, ...types];
   const { files } = await sameAsStock(t, driver, args, { jobs: types.length });

@@ -8,6 +8,7 @@ import { hasChromium, openDashboard, reads } from '../harness/browser.ts';
 import { makeCertificate, STORE_PASSWORD } from '../harness/certificate.ts';
 import { Driver } from '../harness/driver.ts';
 import { EXPECTED_PARTS, startGatedJob } from '../harness/gated-job.ts';
+import { examples, keyTypesMatchStock, visitsMatchStock } from '../harness/java-parity.ts';
 import { eventually, leftovers, runJob, startJob } from '../harness/jobs.ts';
 import { confFolders, markFinal } from '../harness/site.ts';
 
@@ -158,9 +159,19 @@ for (const version of ['0.20.205.0', '2.10.2', '3.3.5']) {
           failureIsExplained(t, driver),
           isNewest && failsWhileClientIsFrozen(t, driver),
         ]);
+        await visitsMatchStock(t, driver, { combine: true });
         if (isNewest) await fallsBackFromAFinalShuffle(t, driver);
         await attachFindsTheSame(t, driver);
         t.deepEqual(await leftovers(driver), []);
       }),
   );
 }
+
+test.serial("Hadoop 3.3.5's own examples give stock's files and record counters", (t) =>
+  Driver.inScratchHome('examples', async (driver) => {
+    await driver.up('--hadoop', '3.3.5');
+    for (const check of Object.values(examples('3.3.5'))) await check(t, driver);
+    await keyTypesMatchStock(t, driver, ['IntWritable', 'String']);
+    t.deepEqual(await leftovers(driver), []);
+  }),
+);

@@ -31,3 +31,16 @@ for (const [title, expected] of Object.entries(CAUSES)) {
     t.regex(nextStep, /^\w/);
   });
 }
+
+test("it names the deepest exception that came through a job's own code, and that line", (t) => {
+  const details = [
+    'java.lang.RuntimeException: wrapped',
+    '\tat com.shop.Totals$Sum.reduce(Totals.java:70)',
+    'Caused by: java.lang.NumberFormatException: For input string: "x"',
+    '\tat java.base/java.lang.Integer.parseInt(Integer.java:668)',
+    '\tat com.shop.Price.parse(Price.java:12)',
+    '\tat org.apache.hadoop.mapred.ReduceTask.run(ReduceTask.java:420)',
+  ].join('\n');
+  const { cause } = probableCause({ details, stderr: '', role: 'Reducer', spec: { cwd: '/', files: [] } });
+  t.is(cause, 'The reducer ended with a Java exception at Price.java, line 12: NumberFormatException: For input string: "x"');
+});
