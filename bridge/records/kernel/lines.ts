@@ -1,4 +1,14 @@
-import { closeRepeats, compareFrom, count, prepare, remember, SLOT_BYTES, signatureOf } from './repeats';
+import {
+  closeRepeats,
+  compareFrom,
+  count,
+  isShortRecord,
+  prepare,
+  remember,
+  SLOT_BYTES,
+  shortRecordSignature,
+  signatureOf,
+} from './repeats';
 import { arena, copyRoughly, rowOf } from './table';
 
 const LF: i8 = 10;
@@ -89,33 +99,58 @@ function foldStaged(from: usize, staged: usize): usize {
 const HEADER_BYTES: usize = 12;
 let taken: usize = 0;
 
+function fieldOf(record: usize, field: usize): usize {
+  return <usize>bswap<u32>(load<u32>(record + 4 * field));
+}
+
 /** `foldLines` for the whole records in a range. Those that differ only in their bucket are no repeats. */
 export function foldRecords(from: usize, end: usize, rowCount: u32): u32 {
   size = rowCount;
   kept = arena + from;
   compareFrom(HEADER_BYTES);
   let record = kept;
-  for (let seen: usize = 0; record + HEADER_BYTES <= arena + end; seen++) {
-    const keyLength = <usize>bswap<u32>(load<u32>(record, 4));
-    const length = HEADER_BYTES + keyLength + <usize>bswap<u32>(load<u32>(record, 8));
-    if (length > arena + end - record) break;
-    if (seen % BATCH === 0) prepare(batch, batch);
+  for (let staged = stageRecords(record, arena + end); staged > batch; staged = stageRecords(record, arena + end)) {
+    prepare(batch, staged);
+    record = foldStagedRecords(record, staged);
+  }
+  taken = record - arena;
+  return size;
+}
+
+function stageRecords(from: usize, end: usize): usize {
+  let entry = batch;
+  for (let record = from; record + HEADER_BYTES <= end && entry < batch + BATCH * SLOT_BYTES; entry += SLOT_BYTES) {
+    const bucket = fieldOf(record, 0);
+    const keyLength = fieldOf(record, 1);
+    const bytes = keyLength + fieldOf(record, 2);
+    if (HEADER_BYTES + bytes > end - record) break;
+    if (isShortRecord(bucket, bytes))
+      v128.store(entry, shortRecordSignature(record + HEADER_BYTES, bucket, keyLength, bytes));
+    else if (HEADER_BYTES + bytes <= FOLD_MAX_LINE_BYTES) v128.store(entry, signatureOf(record, HEADER_BYTES + bytes));
+    store<usize>(entry, HEADER_BYTES + bytes, STAGED_LENGTH);
+    record += HEADER_BYTES + bytes;
+  }
+  return entry;
+}
+
+function foldStagedRecords(from: usize, staged: usize): usize {
+  const sizeBefore = size;
+  let record = from;
+  for (let entry = batch; entry < staged; entry += SLOT_BYTES) {
+    const length = load<usize>(entry, STAGED_LENGTH);
     const foldable = length <= FOLD_MAX_LINE_BYTES;
-    if (foldable) v128.store(batch, signatureOf(record, length));
-    if (foldable && count(batch, record, length)) folded++;
-    else {
-      if (foldable) remember(batch, size);
+    const compared = isShortRecord(fieldOf(record, 0), length - HEADER_BYTES) ? 0 : length;
+    if (!foldable || !count(entry, record, compared)) {
+      if (foldable) remember(entry, size);
+      const row = i32x4(<i32>(kept + HEADER_BYTES - arena), <i32>fieldOf(record, 1), <i32>(length - HEADER_BYTES), 1);
+      v128.store(rowOf(size++), row);
       if (record !== kept) memory.copy(kept, record, length);
-      v128.store(
-        rowOf(size++),
-        i32x4(<i32>(kept + HEADER_BYTES - arena), <i32>keyLength, <i32>(length - HEADER_BYTES), 1),
-      );
       kept += length;
     }
     record += length;
   }
-  taken = record - arena;
-  return size;
+  folded += <f64>((staged - batch) / SLOT_BYTES - (size - sizeBefore));
+  return record;
 }
 
 /** Where the record starts that `foldRecords` found unfinished. */

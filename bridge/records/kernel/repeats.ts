@@ -5,6 +5,7 @@ import { arena, COUNT, discard, GOLDEN, LENGTH, maxSlotBits, mix, rowOf, START, 
  *
  *   0                                              12                16
  *   | up to 11 bytes of line, its LF, then zeros   | id + 1 | tally  |
+ *   | 10 bytes of record | its lengths | its bucket  | id + 1 | tally  |
  *   | 64-bit hash of a longer line   | all ones    | id + 1 | tally  |
  *
  * Short lines, such as words and ids, repeat most, and cost one cache miss at most: they are matched without a look at
@@ -48,6 +49,20 @@ export function signatureOf(line: usize, length: usize): v128 {
   let hash = <u64>length;
   for (let i: usize = 0; i + 8 < length; i += 8) hash = mix(hash, load<u64>(line + i));
   return i64x2(mix(hash, load<u64>(line + length - 8)), 0xffffffff);
+}
+
+const SHORT_RECORD_BYTES: usize = 10;
+
+/** A last byte of all ones is left to the other signatures. */
+export function isShortRecord(bucket: usize, bytes: usize): bool {
+  return bytes <= SHORT_RECORD_BYTES && bucket < 0xff;
+}
+
+export function shortRecordSignature(key: usize, bucket: usize, keyLength: usize, bytes: usize): v128 {
+  const places = i8x16(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+  const content = v128.and(v128.load(key), i8x16.lt_s(places, i8x16.splat(<i8>bytes)));
+  // One is added, since an empty slot is all zeros.
+  return i16x8.replace_lane(content, 5, <i16>((bucket << 8) | (keyLength << 4) | (bytes + 1)));
 }
 
 /** The offset of the first slot to try. `entry` starts with a signature. */

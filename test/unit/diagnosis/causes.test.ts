@@ -42,5 +42,8 @@ test("it names the deepest exception that came through a job's own code, and tha
     '\tat org.apache.hadoop.mapred.ReduceTask.run(ReduceTask.java:420)',
   ].join('\n');
   const { cause } = probableCause({ details, stderr: '', role: 'Reducer', spec: { cwd: '/', files: [] } });
-  t.is(cause, 'The reducer ended with a Java exception at Price.java, line 12: NumberFormatException: For input string: "x"');
+  t.is(
+    cause,
+    'The reducer ended with a Java exception at Price.java, line 12: NumberFormatException: For input string: "x"',
+  );
 });

@@ -4,6 +4,7 @@ import java.io.Closeable;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
+import java.io.StreamCorruptedException;
 import java.net.InetAddress;
 import java.nio.charset.StandardCharsets;
 import java.util.concurrent.Semaphore;
@@ -18,6 +19,8 @@ import org.apache.hadoop.security.token.Token;
 final class Agent implements Closeable {
 
   static final int MAX_CHUNK = 256 * 1024;
+  /** Any text, read as a length, is more. */
+  private static final int MAX_MESSAGE = 64 * 1024 * 1024;
   /** How many DATA messages may be on their way to the agent. */
   private static final int WINDOW = 32;
 
@@ -102,8 +105,11 @@ final class Agent implements Closeable {
       try {
         kind = in.readUnsignedByte();
         length = in.readInt();
+        if (length < 0 || length > MAX_MESSAGE) throw new StreamCorruptedException();
         if (length > payload.length) payload = new byte[length];
         in.readFully(payload, 0, length);
+      } catch (StreamCorruptedException e) {
+        throw failure("[BAD_CONFIG] The worker's Node prints text of its own. Name Node itself in mrbridge.node.");
       } catch (IOException e) {
         throw failure("[AGENT_DIED] The shuffle agent ended early, " + process.exitStatus() + ".");
       }

@@ -10,7 +10,13 @@ import org.apache.hadoop.io.IOUtils;
 /** A growing array for one record. Hadoop's and Java's own take a lock for every byte. */
 final class RecordBuffer extends OutputStream {
 
-  final DataOutputStream data = new DataOutputStream(this);
+  final DataOutputStream data = new DataOutputStream(this) {
+    @Override
+    @SuppressWarnings("UnsynchronizedOverridesSynchronized")
+    public void write(byte[] source, int from, int count) {
+      RecordBuffer.this.write(source, from, count);
+    }
+  };
   byte[] bytes = new byte[256];
   int used;
 
