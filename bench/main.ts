@@ -12,6 +12,7 @@ import { benchBalance, benchControl, formatBalance, formatControl } from './cont
 import { benchHistory, formatHistory } from './history.ts';
 import { javaWorkloads } from './java-workloads.ts';
 import { benchMending, formatMending } from './mending.ts';
+import { benchSegments, formatSegments } from './segments.ts';
 import { formatSpeed, SpeedBench } from './speed.ts';
 import { benchTrackers, formatTrackers } from './trackers.ts';
 import { WORKLOADS } from './workloads.ts';
@@ -19,6 +20,7 @@ import { WORKLOADS } from './workloads.ts';
 const allWorkloads = (version: string) => [...WORKLOADS, ...javaWorkloads(profileOf(version).family.knowsNewNames)];
 const PARTS = [
   ...allWorkloads(DEFAULT_VERSION).map(({ name }) => name),
+  'segments',
   'control',
   'balance',
   'trackers',
@@ -78,6 +80,16 @@ async function part<T>(
 
 report(machine);
 const speed = await part(workloads.length > 0, (driver) => new SpeedBench(driver, options).run(), formatSpeed);
+const segments = await part(
+  only.includes('segments'),
+  (driver) =>
+    benchSegments(
+      driver,
+      flags.runs,
+      flags.modes.filter((mode) => /^(auto|push|pull)$/.test(mode)),
+    ),
+  formatSegments,
+);
 const control = await part(only.includes('control'), (driver) => benchControl(driver, flags.runs), formatControl);
 const balance = await part(only.includes('balance'), benchBalance, formatBalance);
 const trackers = await part(only.includes('trackers'), benchTrackers, formatTrackers);
@@ -87,4 +99,4 @@ const mending = await part(
   formatMending,
 );
 const history = await part(only.includes('history'), benchHistory, formatHistory);
-if (flags.json) printJson({ format: 1, machine, speed, control, balance, trackers, mending, history });
+if (flags.json) printJson({ format: 1, machine, speed, segments, control, balance, trackers, mending, history });

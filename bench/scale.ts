@@ -105,6 +105,20 @@ const hugeRecords: Check = async (driver) => {
   return took;
 };
 
+/** Lines with no separator. Two fit, one in memory and one on disk; a third is refused. */
+const hugeKeys: Check = async (driver) => {
+  const mapper = `sh -c 'cat >/dev/null; head -c ${100 * MIB} /dev/zero | tr "\\0" x; echo'`;
+  const args = (maps: number): string[] => [
+    ...['-D', 'mapred.map.tasks=1', '-D', 'mapred.reduce.max.attempts=1', '-mapper', mapper, '-reducer', 'wc -c'],
+    ...Array.from({ length: maps }, () => ['-input', '/scale/seed']).flat(),
+  ];
+  const { output, took } = await job(driver, args(2));
+  expect((await outputOf(driver, output)) === `${2 * (100 * MIB + 2)}\t\n`, 'the size is wrong');
+  const refusal = await job(driver, args(3)).then(() => '', messageOf);
+  expect(/keys that this reducer must compare/.test(refusal), `three were not refused: ${refusal}`);
+  return took;
+};
+
 const manyTasks: Check = async (driver) => {
   await driver.write('/scale/lines/a', Array.from({ length: 200 }, (_, i) => `${i}\n`).join(''));
   const format = ['-inputformat', 'org.apache.hadoop.mapred.lib.NLineInputFormat'];
@@ -163,6 +177,7 @@ const flatMemory: Check = async (driver) => {
 
 const CHECKS: Record<string, Check> = {
   'huge-records': hugeRecords,
+  'huge-keys': hugeKeys,
   'one-key': oneKey,
   'many-tasks': manyTasks,
   'ten-at-once': tenAtOnce,

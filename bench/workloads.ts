@@ -107,6 +107,17 @@ export const WORKLOADS: Workload[] = [
     floor: `./ones.sh | ${SORT} | ./sum.sh`,
   },
   {
+    name: 'many',
+    async prepare(input) {
+      let map = 0;
+      for (const megabyte of sortRecords(2_000_000)) await writeChunks(join(input, `${map++}`), [megabyte]);
+    },
+    jobs: (input, work) => [
+      ['-input', input, '-output', `${work}/output`, '-mapper', 'cat', '-reducer', 'cat', '-numReduceTasks', '50'],
+    ],
+    floor: SORT,
+  },
+  {
     name: 'similarity',
     needs: 'lastfm',
     async prepare(input, data) {

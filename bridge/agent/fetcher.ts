@@ -1,24 +1,29 @@
 import { type Clock, systemClock } from '../base/clock.ts';
 import { BridgeError, hasCode, messageOf } from '../base/errors.ts';
-import { mapLimited, withDeadline } from '../base/waiting.ts';
+import { mapLimited, pause, withDeadline } from '../base/waiting.ts';
+import type { Digest } from '../records/digest.ts';
 import type { SortedRunStore } from '../records/sorted-run-store.ts';
 import { balance, bucketsOf } from '../shuffle/balance.ts';
 import { CommitLog } from '../shuffle/commit-log.ts';
 import { type Account, Holdings } from '../shuffle/holdings.ts';
 import { bucketSizes, isLoss } from '../shuffle/indexes.ts';
-import type { Segment, Tag } from '../shuffle/messages.ts';
+import { mergesSegments, outputOf } from '../shuffle/merges.ts';
+import type { Tag } from '../shuffle/messages.ts';
 import { type AskHadoop, LOOK_MS, MapWatch } from './map-watch.ts';
-import { type FetchingTask, lost, SegmentLoader } from './segment-loader.ts';
+import { MergeTurns } from './merge-turns.ts';
+import { type BucketOutput, type FetchingTask, lost, SegmentLoader, type Sizes } from './segment-loader.ts';
 
 const MAPS_AT_ONCE = 4;
 /** Past this the fault is likelier the reducer's own, and it must not use up the map's attempts. */
 const MAX_REVOCATIONS_PER_MAP = 2;
 /** A broker that has gone once the work is done must not cost that work. The job's accounts still have the last word. */
 const LAST_LOOK_MS = 2000;
+const REST_MS_PER_MAP = 20;
+const MAX_REST_MS = 2000;
 /** A separator and a line end. */
 const BYTES_PER_RECORD = 2;
 
-const nothingFetched = (): Pick<Segment, 'records' | 'recordBytes' | 'storedBytes'> => ({
+const nothingFetched = (): Sizes => ({
   records: 0,
   recordBytes: 0,
   storedBytes: 0,
@@ -35,6 +40,8 @@ export class Fetcher {
   readonly #log: CommitLog;
   readonly #watch: MapWatch;
   readonly #loader: SegmentLoader;
+  /** Absent in a job whose segments are not merged. */
+  readonly #turns: MergeTurns | undefined;
   readonly #clock: Clock;
   readonly #revocations = new Map<number, number>();
   #holdings = new Holdings();
@@ -46,6 +53,7 @@ export class Fetcher {
     this.#log = new CommitLog(task.kafka, task.assignment.shuffle, clock);
     this.#watch = new MapWatch(this.#log, task.start.maps, ask, clock);
     this.#loader = new SegmentLoader(task, store, clock);
+    if (mergesSegments(task.assignment.shuffle, task.start.maps)) this.#turns = new MergeTurns(task, this.#log, clock);
   }
 
   get mapsDone(): number {
@@ -69,7 +77,7 @@ export class Fetcher {
         this.#holdings = new Holdings();
         this.fetched = nothingFetched();
       }
-      const missing = this.#log.state.tags().filter(({ map }) => !this.#holdings.has(map));
+      const missing = this.#missing();
       if (missing.length === 0) return;
       await this.#fetch(missing);
     }
@@ -111,14 +119,58 @@ export class Fetcher {
     }
   }
 
-  async #fetch(tags: Tag[]): Promise<void> {
+  #missing(): Tag[] {
+    return this.#log.state.tags().filter(({ map }) => !this.#holdings.has(map));
+  }
+
+  #fetch(tags: Tag[]): Promise<void> {
+    return this.#turns ? this.#fetchMerged(this.#turns) : this.#fetchOriginals(tags);
+  }
+
+  async #fetchOriginals(tags: Tag[]): Promise<void> {
     const buckets = this.#buckets;
-    if (!buckets) return;
+    if (buckets) await this.#hold(tags, buckets, (tag, onSegment) => this.#loader.load(tag, buckets, onSegment));
+  }
+
+  /** Goes on until there is nothing to read or to merge. */
+  async #fetchMerged(turns: MergeTurns): Promise<void> {
+    const { maps, number } = this.#task.start;
+    let idleMs = 0;
+    while (idleMs === 0) {
+      // Merging comes first, since others wait for it.
+      idleMs = await turns.takeTurn(this.#missing(), this.#settled);
+      if (idleMs === 0) continue;
+      const { merged, originals } = await turns.readable(this.#missing());
+      for (const [merge, tags] of merged) {
+        const outputs = await this.#loader.open(merge).catch((error) => turns.giveUp(merge.id, error));
+        if (!outputs) continue;
+        await this.#hold(tags, [number], (tag, onSegment) =>
+          this.#loader.add(tag, outputs.get(outputOf(tag)) as BucketOutput, onSegment),
+        );
+      }
+      await this.#fetchOriginals(originals);
+      if (merged.size + originals.length > 0) return;
+    }
+    if (this.#settled && this.#missing().length > 0) await this.#log.next(Math.min(idleMs, LOOK_MS));
+    // Or every tag would wake every reducer.
+    else
+      await pause(
+        Math.min(idleMs, MAX_REST_MS, (maps - this.#log.state.winners.size) * REST_MS_PER_MAP),
+        undefined,
+        this.#clock,
+      );
+  }
+
+  async #hold(
+    tags: Tag[],
+    buckets: number[],
+    load: (tag: Tag, onSegment: (sizes: Sizes) => void) => Promise<Digest>,
+  ): Promise<void> {
     const wanted = tags.filter((tag) => this.#log.state.tagOf(tag.map) === tag && !this.#holdings.has(tag.map));
     await this.#orRevoke(wanted, async (tag) => {
       let started = false;
       try {
-        const received = await this.#loader.load(tag, buckets, ({ records, recordBytes, storedBytes }) => {
+        const received = await load(tag, ({ records, recordBytes, storedBytes }) => {
           started = true;
           this.fetched.records += records;
           this.fetched.recordBytes += recordBytes;

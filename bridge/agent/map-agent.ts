@@ -66,6 +66,7 @@ export class MapAgent {
   /** Returns the START of the next task, if the adapter has one for this process. */
   async run(messages: AsyncIterator<Piece>): Promise<Message | undefined> {
     showAttempt(this.#task.start.attempt);
+    if (!this.#task.start.retry) this.#commit.begin();
     if (this.#task.start.retry || this.#task.assignment.reuse) {
       const earlier = await this.#writer.whileBusy(this.#earlierWork());
       await this.#writer.send(Kind.REPLY, writeForm(AGENT.earlier, earlier));

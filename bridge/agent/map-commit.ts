@@ -9,6 +9,8 @@ import type { Task } from './task.ts';
 
 /** How far before its own tag a first attempt looks for a rival's, so that no map reads all of a large job's log. */
 const RIVAL_WINDOW = 2048;
+/** A rival is launched after the first attempt, so it can hardly have tagged before that has started its agent. */
+const RIVAL_HEAD_START = 64;
 
 /** A map attempt's part in the commit protocol. */
 export class MapCommit {
@@ -17,12 +19,20 @@ export class MapCommit {
   readonly #digests = new Map<number, Digest>();
   /** A retry's, which has been read from the top. */
   #log: CommitLog | undefined;
+  #endAtStart: Promise<number> | undefined;
   #epoch = 0;
   #indexes: number[] | undefined;
 
   constructor(task: Pick<Task, 'assignment' | 'start' | 'kafka' | 'report'>, segments: ReadonlyMap<number, Segment[]>) {
     this.#task = task;
     this.#segments = segments;
+  }
+
+  /** For a first attempt, before its mapper runs. */
+  begin(): void {
+    const { kafka, start, assignment } = this.#task;
+    if (start.maps > RIVAL_HEAD_START)
+      this.#endAtStart = kafka.endOffset({ topic: assignment.shuffle.topic, partition: 0 }).catch(() => 0);
   }
 
   /** For a retry: whose tag stands already, if anybody's does. */
@@ -80,7 +90,8 @@ export class MapCommit {
       split,
       ...notes,
     });
-    const logStart = Math.max(shuffle.logStart, offset - RIVAL_WINDOW);
+    const started = Math.min(offset, (await this.#endAtStart) ?? 0);
+    const logStart = Math.max(shuffle.logStart, offset - RIVAL_WINDOW, started - RIVAL_HEAD_START);
     return this.#rival(this.#log ?? new CommitLog(kafka, { ...shuffle, logStart }));
   }
 

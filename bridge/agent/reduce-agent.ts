@@ -75,6 +75,7 @@ export class ReduceAgent {
     const adapter = task.start.keys === 'opaque' ? new AdapterMerge(writer, () => this.#receive()) : undefined;
     const store = new SortedRunStore({
       budgetBytes: task.buffers.reduceBufferBytes,
+      maxKeyBytes: task.assignment.maxRecordBytes,
       folder: task.start.scratch,
       order: task.dialect.order,
       key: task.assignment.shuffle.key,

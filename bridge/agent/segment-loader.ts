@@ -4,12 +4,22 @@ import { retry } from '../base/waiting.ts';
 import { addDigests, type Digest, NO_RECORDS } from '../records/digest.ts';
 import { unframe } from '../records/frames.ts';
 import type { SortedRunStore } from '../records/sorted-run-store.ts';
-import { isLoss, REREAD_MS, readIndex } from '../shuffle/indexes.ts';
-import { type Index, laneNumber, type Segment, type Tag } from '../shuffle/messages.ts';
+import { isLoss, REREAD_MS, readIndex, readMergedIndex } from '../shuffle/indexes.ts';
+import type { Merge } from '../shuffle/merges.ts';
+import { type CopiedSegment, type Index, laneNumber, type Segment, type Tag } from '../shuffle/messages.ts';
 import type { Transport } from '../shuffle/transport/transport.ts';
 import type { Task } from './task.ts';
 
-export type FetchingTask = Pick<Task, 'assignment' | 'start' | 'kafka' | 'transport'>;
+export type FetchingTask = Pick<Task, 'assignment' | 'buffers' | 'start' | 'kafka' | 'transport'>;
+export type Sizes = Pick<Segment, 'records' | 'recordBytes' | 'storedBytes'>;
+type Loaded = Sizes & { entries: Buffer };
+
+/** What one map wrote for one bucket. */
+export interface BucketOutput {
+  bucket: number;
+  digest: Digest;
+  segments: (Segment | Loaded)[];
+}
 
 const MAX_SEGMENTS_PER_MAP = 2 ** 24;
 
@@ -35,7 +45,7 @@ export class SegmentLoader {
   }
 
   /** Returns the digest of the mapper's records in these buckets. A loss is DATA_LOST. */
-  async load(tag: Tag, buckets: number[], onSegment: (segment: Segment) => void): Promise<Digest> {
+  async load(tag: Tag, buckets: number[], onSegment: (sizes: Sizes) => void): Promise<Digest> {
     const { shuffle } = this.#task.assignment;
     const indexes = new Map<number, Index>();
     const digests: Digest[] = [];
@@ -44,13 +54,48 @@ export class SegmentLoader {
       const index = indexes.get(lane) ?? (await this.#index(tag, lane));
       indexes.set(lane, index);
       if (!index.buckets[bucket]) throw lost('its index', `it leaves out partition ${bucket}`);
-      for (const [n, segment] of index.buckets[bucket].entries()) {
-        await this.#add(tag.map * MAX_SEGMENTS_PER_MAP + n, bucket, segment, `segment ${n} for partition ${bucket}`);
-        onSegment(segment);
-      }
-      digests.push(index.digests[bucket] ?? NO_RECORDS);
+      const output = { bucket, segments: index.buckets[bucket], digest: index.digests[bucket] ?? NO_RECORDS };
+      digests.push(await this.add(tag, output, onSegment));
     }
     return addDigests(digests);
+  }
+
+  /** Returns what each output of a merge has for this reducer. Nothing is in the store yet. */
+  async open(merge: Merge): Promise<Map<string, BucketOutput>> {
+    const { kafka, assignment, start } = this.#task;
+    const { bucket, copy, maps } = await readMergedIndex(kafka, assignment.shuffle, merge, start.number, this.#clock);
+    const copied = Buffer.allocUnsafeSlow(copy?.bytes ?? 0);
+    if (copy) {
+      await this.#read(bucket, copy, 'its copy', async (pieces) => {
+        let filled = 0;
+        for await (const piece of pieces) filled += piece.copy(copied, filled);
+      });
+    }
+    let end = 0;
+    const cut = ([bytes, records, recordBytes, storedBytes]: CopiedSegment): Loaded => {
+      end += bytes;
+      return { entries: copied.subarray(end - bytes, end), records, recordBytes, storedBytes };
+    };
+    return new Map(
+      maps.map(({ digest, segments }, i) => [
+        merge.outputs[i],
+        { bucket, digest, segments: segments.map((segment) => (Array.isArray(segment) ? cut(segment) : segment)) },
+      ]),
+    );
+  }
+
+  /** As `load`, for segments that are known already. */
+  async add(tag: Tag, { bucket, segments, digest }: BucketOutput, onSegment: (sizes: Sizes) => void): Promise<Digest> {
+    for (const [n, segment] of segments.entries()) {
+      const rank = tag.map * MAX_SEGMENTS_PER_MAP + n;
+      if ('entries' in segment) await this.#store.add(rank, segment.entries.length, [segment.entries]);
+      else {
+        const what = `segment ${n} for partition ${bucket}`;
+        await this.#read(bucket, segment, what, (pieces) => this.#store.add(rank, segment.bytes, pieces));
+      }
+      onSegment(segment);
+    }
+    return digest;
   }
 
   #index(tag: Tag, lane: number): Promise<Index> {
@@ -59,7 +104,12 @@ export class SegmentLoader {
     });
   }
 
-  async #add(rank: number, bucket: number, segment: Segment, what: string): Promise<void> {
+  async #read(
+    bucket: number,
+    segment: Segment,
+    what: string,
+    take: (entries: AsyncIterable<Buffer>) => Promise<void>,
+  ): Promise<void> {
     const file = 'path' in segment.location ? segment.location : undefined;
     // Kafka's client has retried already; a read from HDFS has not.
     const outOfReach = (error: unknown): boolean => file !== undefined && hasCode(error, 'UNREACHABLE');
@@ -70,9 +120,7 @@ export class SegmentLoader {
     const entries = (): AsyncIterable<Buffer> =>
       unframe(this.#transport.load(bucket, segment.location), segment, shuffle.key?.sequence(segment.nonce));
     try {
-      await retry({ retryTimeoutMs, worthRetrying, clock: this.#clock }, () =>
-        this.#store.add(rank, segment.bytes, entries()),
-      );
+      await retry({ retryTimeoutMs, worthRetrying, clock: this.#clock }, () => take(entries()));
     } catch (error) {
       if (outOfReach(error)) this.#givenUp.add(file?.dataNode);
       throw outOfReach(error) || isLoss(error) ? lost(what, error) : error;

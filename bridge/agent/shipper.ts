@@ -2,7 +2,7 @@ import { crc32 } from 'node:zlib';
 import type { BlockSequence, SecretKey } from '../base/encryption.ts';
 import { FRAME_PAYLOAD_BYTES, type Framer } from '../records/frames.ts';
 import type { RecordTable } from '../records/record-table.ts';
-import { segmentBlocks } from '../records/segment-blocks.ts';
+import { segmentBlocks, type Totals } from '../records/segment-blocks.ts';
 import type { Segment } from '../shuffle/messages.ts';
 import type { FramedSegment, Transport } from '../shuffle/transport/transport.ts';
 
@@ -63,8 +63,8 @@ export class Shipper {
     if (segment !== last && segment.records > 0) this.#pending.push(segment);
   }
 
-  /** Adds a whole segment of another shuffle, whose entries come cut anywhere. */
-  async addCopy(bucket: number, { records, recordBytes }: Segment, entries: AsyncIterable<Buffer>): Promise<void> {
+  /** Adds one segment, whose entries have been stored before and come cut anywhere. */
+  async addCopy(bucket: number, { records, recordBytes }: Totals, entries: AsyncIterable<Buffer>): Promise<void> {
     const segment = { ...this.#newSegment(bucket), records, recordBytes };
     for await (const block of inBlocks(entries, FRAME_PAYLOAD_BYTES)) this.#append(segment, block);
     this.#pending.push(segment);
@@ -73,7 +73,8 @@ export class Shipper {
   /** Leaves out all that was added or stored so far. */
   async discard(): Promise<void> {
     this.#pending = [];
-    await this.idle();
+    await this.idle().catch(() => {});
+    this.#underWay = Promise.resolve();
     this.segments.clear();
     this.#framer.recycle();
   }

@@ -1,3 +1,4 @@
+import { systemClock } from '../base/clock.ts';
 import { alsoTrust } from '../base/trust.ts';
 import { WebHdfs } from '../hadoop/hdfs/webhdfs.ts';
 import { parseAttempt } from '../hadoop/ids.ts';
@@ -8,6 +9,7 @@ import type { MessageLog, Partitions } from '../kafka/log.ts';
 import { type Dialect, dialectOf } from '../records/dialect.ts';
 import { type Layout, LineLayout, RecordLayout, SegmentLayout } from '../records/layouts.ts';
 import { type Assignment, decodeAssignment } from '../shuffle/assignment.ts';
+import { mergesSegments } from '../shuffle/merges.ts';
 import type { AttemptReport } from '../shuffle/messages.ts';
 import { restoring } from '../shuffle/restoring.ts';
 import { AutoTransport } from '../shuffle/transport/auto.ts';
@@ -61,10 +63,11 @@ export class Task {
 
   transport(shuffle = this.assignment.shuffle): Transport {
     const { hdfsUrl, retryTimeoutMs, maxPushedSegmentBytes, pushBudgetBytes } = this.assignment;
+    const { isMap, maps } = this.start;
     const least = this.conf.int('dfs.namenode.replication.min', this.conf.int('dfs.replication.min', 1));
     const replication = Math.max(least, Math.min(MAX_REPLICATION, this.conf.int('dfs.replication', MAX_REPLICATION)));
     const login = this.start.hdfsToken ? loginByToken(this.start.hdfsToken) : undefined;
-    const push = new PushTransport(this.kafka, shuffle);
+    const push = new PushTransport(this.kafka, shuffle, systemClock, isMap && mergesSegments(shuffle, maps));
     const pull = new PullTransport(
       new WebHdfs({ url: hdfsUrl, user: shuffle.user, login }, retryTimeoutMs),
       shuffle,
@@ -73,9 +76,10 @@ export class Task {
     if (shuffle.mode !== 'auto') return shuffle.mode === 'push' ? push : pull;
     return new AutoTransport(push, pull, {
       maxPushedSegmentBytes,
-      budgetBytes: pushBudgetBytes / Math.max(1, this.start.maps),
+      // The maps share all of it, so what a reducer merges goes to HDFS.
+      budgetBytes: isMap ? pushBudgetBytes / Math.max(1, maps) : 0,
       throttledMs: () => this.connection.throttledMs,
-      onRefusal: (reason) => console.error(`mrbridge: this map's output moves to the other store. ${reason}`),
+      onRefusal: (reason) => console.error(`mrbridge: this task's segments move to the other store. ${reason}`),
     });
   }
 

@@ -23,6 +23,8 @@ const SAMPLE_BYTES = 32 * KIB;
 /** Below this ratio, compressing costs more time than it saves in Kafka or HDFS. */
 const WORTHWHILE_RATIO = 2.5;
 
+type Pieces = AsyncIterable<Buffer> | Iterable<Buffer>;
+
 export type Compression = 'auto' | 'always' | 'never';
 
 function compress(block: Buffer): Buffer {
@@ -96,7 +98,7 @@ function unpack(packed: Buffer): Buffer {
 }
 
 /** The payloads of frames that arrive cut anywhere. Plain ones pass through piece by piece, uncopied. */
-async function* payloads(stored: AsyncIterable<Buffer>, sequence: BlockSequence | undefined): AsyncGenerator<Buffer> {
+async function* payloads(stored: Pieces, sequence: BlockSequence | undefined): AsyncGenerator<Buffer> {
   const format = sequence ? ENCRYPTED_FORMAT : CLEAR_FORMAT;
   const header = Buffer.alloc(HEADER_BYTES);
   let headerBytes = 0;
@@ -131,7 +133,7 @@ async function* payloads(stored: AsyncIterable<Buffer>, sequence: BlockSequence 
 
 /** A segment's entries. Nothing that it yields may be used until it has ended without an error. */
 export async function* unframe(
-  stored: AsyncIterable<Buffer>,
+  stored: Pieces,
   segment: { bytes: number; checksum: number },
   sequence?: BlockSequence,
 ): AsyncGenerator<Buffer> {

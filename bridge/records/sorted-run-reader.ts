@@ -15,11 +15,14 @@ const LARGE_VALUE_BYTES = 64 * KIB;
 export class SortedRunReader implements EntrySource {
   readonly #entry = new Entry();
   readonly #read: Read | undefined;
+  readonly #onResize: (byBytes: number) => void;
   #window: Bytes;
   #at = 0;
   #end: number;
 
-  constructor(run: Buffer | Read) {
+  /** `onResize` hears of a window that grows for a long key or shrinks again, and may refuse. */
+  constructor(run: Buffer | Read, onResize = (_byBytes: number): void => {}) {
+    this.#onResize = onResize;
     const inMemory = typeof run !== 'function';
     this.#read = inMemory ? undefined : run;
     this.#window = inMemory ? new Bytes(run) : Bytes.allocate(WINDOW_BYTES);
@@ -59,7 +62,11 @@ export class SortedRunReader implements EntrySource {
     if (this.#read === undefined) return false;
     const old = this.#window.buffer;
     const size = Math.max(wanted, WINDOW_BYTES);
-    if (size !== old.length) this.#window = Bytes.allocate(Math.max(size, this.#end - this.#at));
+    if (size !== old.length) {
+      const length = Math.max(size, this.#end - this.#at);
+      this.#onResize(length - old.length);
+      this.#window = Bytes.allocate(length);
+    }
     this.#end = old.copy(this.#window.buffer, 0, this.#at, this.#end);
     this.#at = 0;
     while (this.#end < wanted) {

@@ -1,6 +1,7 @@
 import { setImmediate as breathe } from 'node:timers/promises';
 import type { SecretKey } from '../base/encryption.ts';
-import { MIB, sum } from '../base/units.ts';
+import { BridgeError } from '../base/errors.ts';
+import { formatBytes, MIB, sum } from '../base/units.ts';
 import type { EntrySource } from './entry.ts';
 import type { KeyFieldOrder } from './key-field-order.ts';
 import { SegmentLayout } from './layouts.ts';
@@ -19,6 +20,8 @@ export interface SortedRunStoreOptions {
   merge?(runs: Read[]): AsyncIterable<Buffer>;
   /** The most files that are open, and merged, at once. */
   maxFiles?: number;
+  /** A merge holds one whole key of each file. This is the most that they may come to. */
+  maxKeyBytes?: number;
 }
 
 interface SortedRun<Data> {
@@ -105,9 +108,20 @@ export class SortedRunStore {
   }
 
   #merge(runs: SortedRun<Buffer | SpillFile>[]): EntrySource {
+    const { maxKeyBytes = Number.POSITIVE_INFINITY } = this.#options;
+    let keyBytes = 0;
+    const onResize = (byBytes: number): void => {
+      keyBytes += byBytes;
+      if (keyBytes <= maxKeyBytes) return;
+      throw new BridgeError(
+        'LIMIT_EXCEEDED',
+        `The keys that this reducer must compare at once come to more than ${formatBytes(maxKeyBytes)}. ` +
+          'A line with no separator is all key. Write a shorter key before it, or raise mrbridge.record.max.mb.',
+      );
+    };
     const readers = runs
       .sort((a, b) => a.rank - b.rank)
-      .map(({ data }) => new SortedRunReader(data instanceof SpillFile ? data.reader() : data));
+      .map(({ data }) => new SortedRunReader(data instanceof SpillFile ? data.reader() : data, onResize));
     return new Merge(readers, this.#options.order);
   }
 

@@ -1,4 +1,5 @@
 import { parseAttempt } from '../hadoop/ids.ts';
+import { Merges } from './merges.ts';
 import type { Kept, Revocation, Shuffle, ShuffleMessage, Submitted, Tag, Tombstone } from './messages.ts';
 
 /**
@@ -13,6 +14,7 @@ export class CommitState {
   kept: Kept | undefined;
   /** What counts, for each map that is settled. */
   readonly winners = new Map<number, Tag | Tombstone>();
+  readonly merges = new Merges();
   readonly #epochs = new Map<number, number>();
 
   epochOf(map: number): number {
@@ -51,6 +53,10 @@ export class CommitState {
         if (this.assignment) return false;
         this.assignment = message.reducers;
         return true;
+      case 'merging':
+      case 'merged':
+      case 'unmerged':
+        return this.merges.apply(message);
       case 'kept':
         if (this.kept && this.kept.until <= message.until) return false;
         this.kept = message;

@@ -1,11 +1,20 @@
-import { systemClock } from '../base/clock.ts';
+import { type Clock, systemClock } from '../base/clock.ts';
 import { BridgeError, hasCode } from '../base/errors.ts';
 import { sum } from '../base/units.ts';
 import { retry } from '../base/waiting.ts';
 import type { Partitions } from '../kafka/log.ts';
 import { storedValue } from '../kafka/stored.ts';
 import { decodeRecord, encodeRecord } from './encoding.ts';
-import { type Index, lanePartition, type Segment, type Shuffle, type Tag } from './messages.ts';
+import type { Merge } from './merges.ts';
+import {
+  type Index,
+  laneNumber,
+  lanePartition,
+  type MergedIndex,
+  type Segment,
+  type Shuffle,
+  type Tag,
+} from './messages.ts';
 
 /** Bytes that read wrong for this long are wrong where they are stored, not on the way. */
 export const REREAD_MS = 1500;
@@ -22,22 +31,50 @@ export function writeIndex(kafka: Partitions, shuffle: Shuffle, lane: number, in
   return kafka.append(lanePartition(shuffle, lane), encodeRecord(index, shuffle.key, outline));
 }
 
-export function readIndex(
+export function writeMergedIndex(kafka: Partitions, shuffle: Shuffle, index: MergedIndex): Promise<number> {
+  const record = encodeRecord(index, shuffle.key, () => ({ ...index, copy: undefined, maps: [] }));
+  return kafka.append(lanePartition(shuffle, laneNumber(shuffle, index.bucket)), record);
+}
+
+/** `isMeant` tells the record from one that has taken its offset after a loss. */
+function readFromLane<T extends { run: string }>(
+  kafka: Partitions,
+  shuffle: Shuffle,
+  { lane, offset, isMeant }: { lane: number; offset: number; isMeant(record: T): boolean },
+  clock: Clock,
+): Promise<T> {
+  const worthRetrying = (error: unknown): boolean => hasCode(error, 'BAD_FORMAT');
+  return retry({ retryTimeoutMs: REREAD_MS, worthRetrying, clock }, async () => {
+    const record = decodeRecord<T>(await storedValue(kafka, lanePartition(shuffle, lane), offset, clock), shuffle.key);
+    if (record.run !== shuffle.id || !isMeant(record))
+      throw new BridgeError('NOT_FOUND', 'another record is in its place');
+    return record;
+  });
+}
+
+export async function readIndex(
   kafka: Partitions,
   shuffle: Shuffle,
   tag: Tag,
   lane: number,
   clock = systemClock,
 ): Promise<Index> {
-  const worthRetrying = (error: unknown): boolean => hasCode(error, 'BAD_FORMAT');
-  return retry({ retryTimeoutMs: REREAD_MS, worthRetrying, clock }, async () => {
-    const stored = await storedValue(kafka, lanePartition(shuffle, lane), tag.indexes[lane], clock);
-    const index = decodeRecord<Index>(stored, shuffle.key);
-    if (index.run !== shuffle.id || index.attempt !== tag.attempt)
-      throw new BridgeError('NOT_FOUND', 'another record is in its place');
-    // Format 1 has no digests.
-    return { ...index, digests: index.digests ?? {} };
-  });
+  const isMeant = ({ attempt }: Index): boolean => attempt === tag.attempt;
+  const index = await readFromLane(kafka, shuffle, { lane, offset: tag.indexes[lane], isMeant }, clock);
+  // Format 1 has no digests.
+  return { ...index, digests: index.digests ?? {} };
+}
+
+export function readMergedIndex(
+  kafka: Partitions,
+  shuffle: Shuffle,
+  { id, indexes }: Merge,
+  bucket: number,
+  clock: Clock,
+): Promise<MergedIndex> {
+  const isMeant = (index: MergedIndex): boolean => index.merge === id && index.bucket === bucket;
+  const offset = indexes[Math.floor(bucket / shuffle.lanes)];
+  return readFromLane(kafka, shuffle, { lane: laneNumber(shuffle, bucket), offset, isMeant }, clock);
 }
 
 /** The size of each bucket of a map's output, with `perRecord` more bytes for each record. */

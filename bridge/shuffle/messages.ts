@@ -67,6 +67,20 @@ export interface Index {
   counters?: string;
 }
 
+/** The sizes of a segment whose entries are in a merge's copy, straight after those of the one listed before it. */
+export type CopiedSegment = [bytes: number, records: number, recordBytes: number, storedBytes: number];
+
+/** What the maps of one merge have for one reducer. */
+export interface MergedIndex {
+  run: string;
+  merge: string;
+  bucket: number;
+  /** Absent if no segment was small. */
+  copy?: Segment;
+  /** In the order of the claim's outputs. */
+  maps: { digest: Digest; segments: (Segment | CopiedSegment)[] }[];
+}
+
 export interface AttemptReport {
   attempt: string;
   host: string;
@@ -117,6 +131,20 @@ export interface Assigned {
   reducers: number[];
 }
 
+export interface Merged {
+  type: 'merged';
+  merge: string;
+  /** In the lane: the offset of a MergedIndex for each of its reducers. */
+  indexes: number[];
+  bytes: number;
+}
+
+/** A reducer claims a merge and stores it. Any reducer may give it up, and then the originals are read. */
+export type MergeMessage =
+  | { type: 'merging'; merge: string; lane: number; outputs: string[] }
+  | Merged
+  | { type: 'unmerged'; merge: string; because: 'late' | 'lost' };
+
 /** A reducer has fetched and verified all of its input. */
 export interface Receipt extends AttemptReport {
   type: 'receipt';
@@ -148,7 +176,16 @@ export interface Kept {
 }
 
 export type ShuffleMessage =
-  { type: 'opened'; run: Shuffle } | Submitted | Kept | Tag | Tombstone | Revocation | Assigned | Receipt | Reduced;
+  | { type: 'opened'; run: Shuffle }
+  | Submitted
+  | Kept
+  | Tag
+  | Tombstone
+  | Revocation
+  | Assigned
+  | MergeMessage
+  | Receipt
+  | Reduced;
 
 export const SHUFFLE_ID = /^[0-9a-f]{16}$/;
 

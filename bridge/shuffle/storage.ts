@@ -9,10 +9,9 @@ import { connectTo } from '../kafka/client.ts';
 import type { MessageLog, TopicSpec } from '../kafka/log.ts';
 import { CommitLog, type LogPlace } from './commit-log.ts';
 import type { CommitState } from './commit-state.ts';
+import { lanesFor, MAX_LANES } from './merges.ts';
 import { SHUFFLE_ID, type Shuffle, topicPrefix } from './messages.ts';
 
-/** More partitions take longer to create and delete, and readers fetch by offset, so they add only parallel writes. */
-const MAX_LANES = 16;
 const RETRY_TIMEOUT_MS = 10_000;
 
 /** Makes the directory that all users share, unless each has their own. */
@@ -95,7 +94,7 @@ export class ShuffleStorage {
   async describe(
     shuffle: Pick<Shuffle, 'id' | 'user' | 'mode' | 'reducers' | 'buckets' | 'key' | 'keep'>,
   ): Promise<Shuffle> {
-    const lanes = Math.min(shuffle.reducers, MAX_LANES);
+    const lanes = lanesFor(shuffle);
     const own = {
       ...shuffle,
       ...this.placesOf(shuffle.id, shuffle.user),

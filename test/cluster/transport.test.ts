@@ -82,6 +82,15 @@ for (const name of ['push', 'pull', 'auto']) {
     await assertRoundTrip(t, transport, [...first, ...second, ...first], stored.flat());
   });
 
+  test(`${name}: any of a lane's segments come back together, in the order that they were asked for`, async (t) => {
+    const transport = (await openShuffle(t)).transports[name];
+    const segments = [segment(0, 5), segment(1, 9), segment(3, 800_000, 300_000), segment(6, 7), segment(9, 8)];
+    const locations = await transport.store('a-0', segments);
+    const wanted = [4, 0, 2].map((n) => ({ ...segments[n], segment: { ...segments[n], location: locations[n] } }));
+    for (const [i, pieces] of (await transport.loadAll(wanted)).entries())
+      t.true(Buffer.concat(pieces).equals(Buffer.concat(wanted[i].frames)), `segment ${i}`);
+  });
+
   test(`${name}: storing nothing is no error`, async (t) => {
     t.deepEqual(await (await openShuffle(t)).transports[name].store('a-0', []), []);
   });

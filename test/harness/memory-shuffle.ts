@@ -113,7 +113,7 @@ export function memoryCluster() {
 }
 
 async function push(kafka, shuffle, bucket: number, keys: string[]) {
-  const [block] = new Packer(new SegmentLayout(), 65_536).pack(
+  const [block] = new Packer(new SegmentLayout(), 1024 + keys.join('').length * 2).pack(
     sourceOf(keys.map((key) => ({ key, value: '', count: 1 }))),
   );
   const sequence = shuffle.key?.sequence();
@@ -125,12 +125,15 @@ async function push(kafka, shuffle, bucket: number, keys: string[]) {
   return { records: keys.length, ...sizes, checksum: crc32(block), nonce: sequence?.nonce, location };
 }
 
+let started = 0;
+
 /** Starts one reducer's fetching. `keys` are all that it got, in order. `hadoop` is what it hears and reports. */
 export function fetchKeys({ clock, storage }, shuffle, maps: number, number: number, storeOptions = {}) {
   const store = new SortedRunStore({ budgetBytes: 1e6, folder: tmpdir(), order: undefined, ...storeOptions });
   const task = {
-    assignment: { shuffle, retryTimeoutMs: 75_000 },
-    start: { number, maps },
+    assignment: { shuffle, retryTimeoutMs: 75_000, compress: 'never' },
+    buffers: { reduceBufferBytes: 1e6 },
+    start: { number, maps, attempt: `${JOB.replace('job', 'attempt')}_r_${number}_${started++}` },
     kafka: storage.kafka,
     transport: () => new PushTransport(storage.kafka, shuffle, clock),
   };

@@ -1,6 +1,6 @@
 import { BridgeError, hasCode, messageOf } from '../../base/errors.ts';
 import type { Location } from '../messages.ts';
-import type { FramedSegment, Transport } from './transport.ts';
+import type { BucketSegment, FramedSegment, Transport } from './transport.ts';
 
 export interface AutoPolicy {
   maxPushedSegmentBytes: number;
@@ -57,6 +57,13 @@ export class AutoTransport implements Transport {
 
   load(bucket: number, location: Location): AsyncIterable<Buffer> {
     return ('offsets' in location ? this.#push : this.#pull).load(bucket, location);
+  }
+
+  async loadAll(wanted: BucketSegment[]): Promise<Buffer[][]> {
+    const isPushed = ({ segment }: BucketSegment): boolean => 'offsets' in segment.location;
+    const pushed = (await this.#push.loadAll(wanted.filter(isPushed))).values();
+    const pulled = (await this.#pull.loadAll(wanted.filter((each) => !isPushed(each)))).values();
+    return wanted.map((each) => (isPushed(each) ? pushed : pulled).next().value as Buffer[]);
   }
 
   #assertUnthrottled(): void {

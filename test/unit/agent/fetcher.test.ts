@@ -203,7 +203,7 @@ test("a quota, a Kafka that is away and the reducer's own disk are no losses", a
 test("other people's records in the log, and messages of unknown types, are passed over", async (t) => {
   const { kafka, shuffle, log, tag, fetch } = await setUp({ maps: 1 });
   kafka.recordsOf({ topic: shuffle.topic, partition: 0 }).push(Buffer.from('{"order":1}'), Buffer.alloc(0));
-  await log.publish({ type: 'merged' });
+  await log.publish({ type: 'of a later release' });
   await tag(0, [['a']]);
   t.deepEqual(await fetch(), ['a']);
 });

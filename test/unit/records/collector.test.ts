@@ -300,8 +300,8 @@ for (const [form, splitter, spell] of [
 }
 
 test("the adapter's records are folded, wherever the chunks are cut, unless their bucket or key differs", (t) => {
-  const record = fc.tuple(fc.nat(1), fc.constantFrom('', 'a', 'ab', 'a\n'), fc.constantFrom('', 'b', 'long'.repeat(9)));
-  const property = fc.property(fc.array(record, { maxLength: 300, size: 'max' }), chunkSizes, (records, sizes) => {
+  const record = fc.tuple(fc.nat(1), fc.constantFrom('', 'a', 'ab', 'a\n', 'a\0'), fc.constantFrom('', 'b', 'b'.repeat(9), 'long'.repeat(9)));
+  const property = fc.property(fc.array(record, { maxLength: 300, size: 'max' }), chunkSizes(1, 300), (records, sizes) => {
     const all = [[0, 'first', UNFOLDED], ...records];
     const input = all.map(([bucket, key, value]) => adapterRecord(bucket, { key, value })).join('');
     const runs = spill(input, sizes, { splitter: undefined, foldRepeats: true, buckets: 2 });

@@ -173,3 +173,20 @@ test('balance gives each bucket to one reducer, and evens out Zipf sizes', (t) =
   });
   t.notThrows(() => fc.assert(property, seeded(100)));
 });
+
+test('long keys are merged while those at the heads fit together, and refused when they do not', async (t) => {
+  const merge = async (...runs: string[][]) => {
+    const store = new SortedRunStore({ budgetBytes: 1, folder, order: undefined, maxKeyBytes: 2 * MIB });
+    t.teardown(() => store.close());
+    for (const [rank, keys] of runs.entries()) {
+      const run = keys.map((key) => ({ key: key.padEnd(MIB, '.'), value: '', count: 1 }));
+      await add(store, rank, run);
+    }
+    return drain(store.merged()).map(({ key }) => key[0]);
+  };
+  t.deepEqual(await merge(['a', 'c', 'e'], ['b', 'd']), ['a', 'b', 'c', 'd', 'e']);
+  await t.throwsAsync(merge(['a'], ['b'], ['c']), {
+    code: 'LIMIT_EXCEEDED',
+    message: /more than 2.0 MiB.*record.max.mb/,
+  });
+});
