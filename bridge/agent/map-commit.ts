@@ -1,4 +1,3 @@
-import { sum } from '../base/units.ts';
 import { addDigests, type Digest, NO_RECORDS } from '../records/digest.ts';
 import { CommitLog } from '../shuffle/commit-log.ts';
 import { isLoss, readIndex, writeIndex } from '../shuffle/indexes.ts';
@@ -49,7 +48,9 @@ export class MapCommit {
   }
 
   total(measure: (segment: Segment) => number): number {
-    return sum([...this.#segments.values()].flat().map(measure));
+    let total = 0;
+    for (const segments of this.#segments.values()) for (const segment of segments) total += measure(segment);
+    return total;
   }
 
   /** Stores the indexes, once. */
@@ -92,14 +93,14 @@ export class MapCommit {
     });
     const started = Math.min(offset, (await this.#endAtStart) ?? 0);
     const logStart = Math.max(shuffle.logStart, offset - RIVAL_WINDOW, started - RIVAL_HEAD_START);
-    return this.#rival(this.#log ?? new CommitLog(kafka, { ...shuffle, logStart }));
+    return this.#log ? this.#rival(this.#log) : this.#rival(new CommitLog(kafka, { ...shuffle, logStart }), offset + 1);
   }
 
   /** A rival whose index is lost is revoked here, since nobody could read its output. */
-  async #rival(log: CommitLog): Promise<AgentMessage<'earlier'>> {
+  async #rival(log: CommitLog, knownEnd?: number): Promise<AgentMessage<'earlier'>> {
     const { kafka, start, assignment } = this.#task;
-    for (;;) {
-      await log.catchUp();
+    for (let end = knownEnd; ; end = undefined) {
+      await log.catchUp(end);
       const tag = log.state.tagOf(start.number);
       if (!tag || tag.attempt === start.attempt) return {};
       try {

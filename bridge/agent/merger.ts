@@ -47,8 +47,7 @@ export class Merger {
   readonly #task: FetchingTask;
   readonly #clock: Clock;
   readonly #lane: number;
-  readonly #transport: Transport;
-  readonly #shipper: Shipper;
+  readonly #framer: Framer;
   /** For the segments as they are read, and as much again for their copy. */
   readonly #budgetBytes: number;
 
@@ -57,14 +56,17 @@ export class Merger {
     this.#task = task;
     this.#clock = clock;
     this.#lane = laneNumber(shuffle, task.start.number);
-    this.#transport = task.transport();
-    this.#shipper = new Shipper(this.#transport, task.start.attempt, new Framer(compress), shuffle.key);
+    this.#framer = new Framer(compress);
     this.#budgetBytes = task.buffers.reduceBufferBytes / 2;
   }
 
   async merge(merge: string, tags: Tag[]): Promise<Merged> {
-    const { kafka, assignment } = this.#task;
-    const { shuffle } = assignment;
+    const { kafka, assignment, start } = this.#task;
+    const { shuffle, pushBudgetBytes } = assignment;
+    // The copies may push what their maps have left of the job's budget.
+    const unspent = sum(tags.map(({ pushedBytes }) => pushBudgetBytes / start.maps - pushedBytes));
+    const transport = this.#task.transport(shuffle, unspent / shuffle.lanes);
+    const shipper = new Shipper(transport, merge, this.#framer, shuffle.key);
     const originals = await mapLimited(tags, REQUESTS_AT_ONCE, (tag) =>
       readIndex(kafka, shuffle, tag, this.#lane, this.#clock),
     );
@@ -73,9 +75,9 @@ export class Merger {
       shares.push(this.#shareOf(bucket, originals));
     const merged: Merged = { type: 'merged', merge, indexes: [], bytes: 0 };
     for (const band of inBands(shares, this.#budgetBytes)) {
-      await this.#copy(band);
+      await this.#copy(band, transport, shipper);
       const offsets = await mapLimited(band, REQUESTS_AT_ONCE, (share) => {
-        const copy = this.#shipper.segments.get(share.bucket)?.[0];
+        const copy = shipper.segments.get(share.bucket)?.[0];
         merged.bytes += copy?.storedBytes ?? 0;
         const index = { run: shuffle.id, merge, bucket: share.bucket, copy, maps: listing(share, originals) };
         return writeMergedIndex(kafka, shuffle, index);
@@ -98,24 +100,24 @@ export class Merger {
     return share;
   }
 
-  async #copy(band: Share[]): Promise<void> {
+  async #copy(band: Share[], transport: Transport, shipper: Shipper): Promise<void> {
     const wanted = band.flatMap(({ bucket, copied }) => copied.map((segment): BucketSegment => ({ bucket, segment })));
     const worthRetrying = (error: unknown): boolean => hasCode(error, 'UNREACHABLE', 'BAD_FORMAT');
     await retry({ retryTimeoutMs: REREAD_MS, worthRetrying, clock: this.#clock }, async () => {
-      await this.#shipper.discard();
-      const stored = await this.#transport.loadAll(wanted);
+      await shipper.discard();
+      const stored = await transport.loadAll(wanted);
       let next = 0;
       for (const { bucket, copied } of band.filter(({ copied }) => copied.length > 0)) {
         const totals = {
           records: sum(copied.map(({ records }) => records)),
           recordBytes: sum(copied.map(({ recordBytes }) => recordBytes)),
         };
-        await this.#shipper.addCopy(bucket, totals, this.#entries(copied, stored.slice(next, next + copied.length)));
+        await shipper.addCopy(bucket, totals, this.#entries(copied, stored.slice(next, next + copied.length)));
         next += copied.length;
       }
     });
-    this.#shipper.dispatch();
-    await this.#shipper.idle();
+    shipper.dispatch();
+    await shipper.idle();
   }
 
   async *#entries(segments: Segment[], stored: Buffer[][]): AsyncGenerator<Buffer> {

@@ -61,7 +61,8 @@ export class Task {
     return this.start.feedsLines ? new LineLayout(this.dialect.reduceInputSeparator) : new RecordLayout();
   }
 
-  transport(shuffle = this.assignment.shuffle): Transport {
+  /** `budgetBytes` is what auto may push: by default, one map's share. */
+  transport(shuffle = this.assignment.shuffle, budgetBytes?: number): Transport {
     const { hdfsUrl, retryTimeoutMs, maxPushedSegmentBytes, pushBudgetBytes } = this.assignment;
     const { isMap, maps } = this.start;
     const least = this.conf.int('dfs.namenode.replication.min', this.conf.int('dfs.replication.min', 1));
@@ -76,8 +77,7 @@ export class Task {
     if (shuffle.mode !== 'auto') return shuffle.mode === 'push' ? push : pull;
     return new AutoTransport(push, pull, {
       maxPushedSegmentBytes,
-      // The maps share all of it, so what a reducer merges goes to HDFS.
-      budgetBytes: isMap ? pushBudgetBytes / Math.max(1, maps) : 0,
+      budgetBytes: budgetBytes ?? pushBudgetBytes / Math.max(1, maps),
       throttledMs: () => this.connection.throttledMs,
       onRefusal: (reason) => console.error(`mrbridge: this task's segments move to the other store. ${reason}`),
     });

@@ -3,6 +3,7 @@ import type { Broker } from 'kafkajs';
 import { retry, until, withDeadline } from '../base/waiting.ts';
 import { Connection, type KafkaOptions } from './connection.ts';
 import { explain, faultType, mayPass, passingFaults } from './faults.ts';
+import { fetchRecords } from './fetch.ts';
 import type { Connect, LogPartition, LogRecord, MessageLog, TopicSpec } from './log.ts';
 import { produce } from './produce.ts';
 
@@ -50,12 +51,8 @@ export class KafkaClient implements MessageLog {
   read({ topic, partition }: LogPartition, offset: number, maxBytes: number, waitMs: number): Promise<LogRecord[]> {
     return this.#request(`read ${topic}`, async (connection) => {
       const leader = await connection.leader(topic, partition);
-      const topics = [{ topic, partitions: [{ partition, fetchOffset: String(offset), maxBytes }] }];
-      const response = await leader.fetch({ maxWaitTime: waitMs, isolationLevel: 0, topics });
-      const stored: { offset: string; value: Buffer | null }[] = response.responses[0]?.partitions[0]?.messages ?? [];
-      return stored
-        .map((record) => ({ offset: Number(record.offset), value: record.value ?? Buffer.alloc(0) }))
-        .filter((record) => record.offset >= offset);
+      const records = await fetchRecords(leader, { topic, partition }, { offset, maxBytes, waitMs });
+      return records.filter((record) => record.offset >= offset);
     });
   }
 

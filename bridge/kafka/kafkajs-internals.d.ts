@@ -40,3 +40,7 @@ declare module 'kafkajs/src/protocol/requests/metadata/index.js' {
 declare module 'kafkajs/src/protocol/requests/createTopics/index.js' {
   export { default } from 'kafkajs/src/protocol/requests/metadata/index.js';
 }
+
+declare module 'kafkajs/src/protocol/requests/fetch/index.js' {
+  export { default } from 'kafkajs/src/protocol/requests/produce/index.js';
+}

@@ -1,21 +1,25 @@
+import { setImmediate } from 'node:timers/promises';
 import type { Broker } from 'kafkajs';
 import Encoder from 'kafkajs/src/protocol/encoder.js';
 import Produce from 'kafkajs/src/protocol/requests/produce/index.js';
+import { sum } from '../base/units.ts';
 import { crc32c } from './crc32c.ts';
+import { exchangeWith, send } from './exchange.ts';
 import type { LogPartition } from './log.ts';
 
-interface Exchange {
-  request: { encode(): Encoder };
+interface Batch {
+  partition: number;
+  values: Buffer[];
 }
 
-/** Parts of kafkajs's Broker that its types leave out. */
-interface SendingBroker {
-  lookupRequest(apiKey: number, versions: unknown): (options: object) => Exchange;
-  connectionPool: { send(exchange: Exchange): Promise<Answer> };
+interface Request {
+  topic: string;
+  batches: Batch[];
+  answer: Promise<Answer>;
 }
 
 interface Answer {
-  topics: { partitions: { baseOffset: string }[] }[];
+  topics: { partitions: { partition: number; baseOffset: string }[] }[];
   /** By the version of the request, the broker has waited for so long, or the client must. */
   throttleTime?: number;
   clientSideThrottleTime?: number;
@@ -36,17 +40,8 @@ function writeRecord(out: Encoder, value: Buffer, offsetDelta: number): void {
   out.writeVarIntBytes(value).writeVarInt(0);
 }
 
-/**
- * The body of a Produce request, versions 3 to 7, with one batch. kafkajs would copy the values once for every level
- * of nesting; this writes them once, and fills in the lengths and the checksum afterwards. Without it a sort takes 5%
- * longer.
- */
-export function produceBody({ topic, partition }: LogPartition, values: Buffer[], timeoutMs: number): Encoder {
-  const now = Date.now();
-  const out = new Encoder(values.reduce((total, { length }) => total + length + RECORD_BYTES, REQUEST_BYTES));
-  out.writeInt16(NONE).writeInt16(ALL_REPLICAS).writeInt32(timeoutMs); // no transaction
-  out.writeInt32(1).writeString(topic).writeInt32(1).writeInt32(partition);
-  const afterSetSize = out.writeInt32(0).size();
+function writeBatch(out: Encoder, { partition, values }: Batch, now: number): void {
+  const afterSetSize = out.writeInt32(partition).writeInt32(0).size();
   const afterBatchSize = out.writeInt64(0).writeInt32(0).size(); // after the base offset
   const afterChecksum = out.writeInt32(0).writeInt8(MAGIC).writeInt32(0).size(); // after the leader's epoch
   out.writeInt16(0).writeInt32(values.length - 1); // attributes, last offset delta
@@ -56,19 +51,55 @@ export function produceBody({ topic, partition }: LogPartition, values: Buffer[]
   const { buffer } = out;
   for (const after of [afterSetSize, afterBatchSize]) buffer.writeInt32BE(buffer.length - after, after - 4);
   buffer.writeUInt32BE(crc32c(buffer.subarray(afterChecksum)), afterChecksum - 4);
+}
+
+/**
+ * The body of a Produce request, versions 3 to 7. kafkajs would copy the values once for every level of nesting; this
+ * writes them once, and fills in the lengths and the checksum afterwards. Without it a sort takes 5% longer.
+ */
+export function produceBody(topic: string, batches: Batch[], timeoutMs: number): Encoder {
+  const valueBytes = sum(batches.flatMap(({ values }) => values.map(({ length }) => length + RECORD_BYTES)));
+  const out = new Encoder(valueBytes + batches.length * REQUEST_BYTES);
+  out.writeInt16(NONE).writeInt16(ALL_REPLICAS).writeInt32(timeoutMs); // no transaction
+  out.writeInt32(1).writeString(topic).writeInt32(batches.length);
+  for (const batch of batches) writeBatch(out, batch, Date.now());
   return out;
 }
 
-/** Stores the values as one batch on every in-sync replica, and returns the offset of the first. */
+/** The requests that are still open to more batches. Each takes one for each partition of one topic. */
+const gathering = new WeakMap<Broker, Set<Request>>();
+
+function gather(leader: Broker, open: Set<Request>, topic: string, timeoutMs: number): Request {
+  const batches: Batch[] = [];
+  const answer = setImmediate().then(() => {
+    open.delete(request);
+    const exchange = exchangeWith(leader, PRODUCE_KEY, Produce, { acks: ALL_REPLICAS });
+    exchange.request.encode = () => produceBody(topic, batches, timeoutMs);
+    return send<Answer>(leader, exchange);
+  });
+  const request = { topic, batches, answer };
+  open.add(request);
+  return request;
+}
+
+/**
+ * Stores the values as one batch on every in-sync replica, and returns the offset of the first. Batches that are
+ * handed in together share a request, and fail together.
+ */
 export async function produce(
   leader: Broker,
-  to: LogPartition,
+  { topic, partition }: LogPartition,
   values: Buffer[],
   timeoutMs: number,
 ): Promise<{ offset: number; throttledMs: number }> {
-  const broker = leader as unknown as SendingBroker;
-  const exchange = broker.lookupRequest(PRODUCE_KEY, Produce)({ acks: ALL_REPLICAS });
-  exchange.request.encode = () => produceBody(to, values, timeoutMs);
-  const { topics, throttleTime = 0, clientSideThrottleTime = 0 } = await broker.connectionPool.send(exchange);
-  return { offset: Number(topics[0].partitions[0].baseOffset), throttledMs: throttleTime + clientSideThrottleTime };
+  const open = gathering.get(leader) ?? new Set();
+  gathering.set(leader, open);
+  const isOwn = (each: { partition: number }): boolean => each.partition === partition;
+  const request =
+    [...open].find((each) => each.topic === topic && !each.batches.some(isOwn)) ??
+    gather(leader, open, topic, timeoutMs);
+  const isFirst = request.batches.push({ partition, values }) === 1;
+  const { topics, throttleTime = 0, clientSideThrottleTime = 0 } = await request.answer;
+  const [{ baseOffset }] = topics[0].partitions.filter(isOwn);
+  return { offset: Number(baseOffset), throttledMs: isFirst ? throttleTime + clientSideThrottleTime : 0 };
 }

@@ -80,18 +80,18 @@ export class CommitLog {
     return this.#take(this.#kafka.read(this.#partition, this.#offset, MIB, waitMs));
   }
 
-  /** Everything that is in the log now and has not been read yet. */
-  async *backlog(): AsyncGenerator<ShuffleMessage> {
+  /** Everything that is in the log now and has not been read yet. `knownEnd` spares asking where that ends. */
+  async *backlog(knownEnd?: number): AsyncGenerator<ShuffleMessage> {
     for (let state: CommitState | undefined; state !== this.state; ) {
+      const end = (!state && knownEnd) || (await this.#kafka.endOffset(this.#partition));
       state = this.state;
-      const end = await this.#kafka.endOffset(this.#partition);
       if (end < this.#offset) await this.rewind();
       while (state === this.state && this.#offset < end) yield* await this.#take(this.#readStored());
     }
   }
 
-  async catchUp(): Promise<void> {
-    for await (const _ of this.backlog());
+  async catchUp(knownEnd?: number): Promise<void> {
+    for await (const _ of this.backlog(knownEnd));
   }
 
   /** Forgets all that was read, and goes back to the top of what Kafka still has. */

@@ -45,14 +45,22 @@ for (const properties of [
 }
 
 test.serial("so are those that only the job's own comparator can order", async (t) => {
-  const { parts, log } = await run({
-    'mapred.output.key.comparator.class': 'org.apache.hadoop.mapred.lib.KeyFieldBasedComparator',
-    'mapred.text.key.comparator.options': '-k1,1r',
-    // Any class that the bridge does not know makes it a Java job.
-    'mapred.map.runner.class': 'org.apache.hadoop.mapred.lib.MultithreadedMapRunner',
-    'mapred.map.multithreadedrunner.threads': 1,
-    'mapred.job.reuse.jvm.num.tasks': -1,
-  }, ['-mapper', 'org.apache.hadoop.mapred.lib.IdentityMapper', '-inputformat', 'org.apache.hadoop.mapred.KeyValueTextInputFormat']);
+  const { parts, log } = await run(
+    {
+      'mapred.output.key.comparator.class': 'org.apache.hadoop.mapred.lib.KeyFieldBasedComparator',
+      'mapred.text.key.comparator.options': '-k1,1r',
+      // Any class that the bridge does not know makes it a Java job.
+      'mapred.map.runner.class': 'org.apache.hadoop.mapred.lib.MultithreadedMapRunner',
+      'mapred.map.multithreadedrunner.threads': 1,
+      'mapred.job.reuse.jvm.num.tasks': -1,
+    },
+    [
+      '-mapper',
+      'org.apache.hadoop.mapred.lib.IdentityMapper',
+      '-inputformat',
+      'org.apache.hadoop.mapred.KeyValueTextInputFormat',
+    ],
+  );
   t.notRegex(log, /Shuffle: stock/);
   t.deepEqual(parts, expected(keys.toReversed()), log);
 });

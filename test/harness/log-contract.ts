@@ -29,6 +29,15 @@ export function testLogContract(name: string, connect: Connect) {
     await t.throwsAsync(kafka.read(log, 5, 1, 0), { code: 'NOT_FOUND' });
   });
 
+  test(`${name}: appends that are made together each get their own offset`, async (t) => {
+    const { kafka, topic, log } = await withTopic(t);
+    await kafka.append(log, Buffer.from('first'));
+    const logs = [1, 0, 1, 0, 0].map((partition) => ({ topic, partition }));
+    const offsets = await Promise.all(logs.map((to, n) => kafka.append(to, Buffer.from(`${n}`))));
+    for (const [n, to] of logs.entries())
+      t.deepEqual(texts(await kafka.read(to, offsets[n], 1, 0)), [`${offsets[n]}:${n}`]);
+  });
+
   test(`${name}: a read at the end waits for a record, for its time or for a close`, async (t) => {
     const { kafka, log } = await withTopic(t);
     t.deepEqual(await kafka.read(log, 0, 1000, 20), []);

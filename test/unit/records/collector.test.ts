@@ -300,16 +300,24 @@ for (const [form, splitter, spell] of [
 }
 
 test("the adapter's records are folded, wherever the chunks are cut, unless their bucket or key differs", (t) => {
-  const record = fc.tuple(fc.nat(1), fc.constantFrom('', 'a', 'ab', 'a\n', 'a\0'), fc.constantFrom('', 'b', 'b'.repeat(9), 'long'.repeat(9)));
-  const property = fc.property(fc.array(record, { maxLength: 300, size: 'max' }), chunkSizes(1, 300), (records, sizes) => {
-    const all = [[0, 'first', UNFOLDED], ...records];
-    const input = all.map(([bucket, key, value]) => adapterRecord(bucket, { key, value })).join('');
-    const runs = spill(input, sizes, { splitter: undefined, foldRepeats: true, buckets: 2 });
-    for (const [bucket, [run = []]] of runs.entries()) {
-      const own = all.filter(([each]) => each === bucket).map(([, key, value]) => ({ key, value, count: 1 }));
-      deepStrictEqual(census(run), census(own));
-    }
-  });
+  const record = fc.tuple(
+    fc.nat(1),
+    fc.constantFrom('', 'a', 'ab', 'a\n', 'a\0'),
+    fc.constantFrom('', 'b', 'b'.repeat(9), 'long'.repeat(9)),
+  );
+  const property = fc.property(
+    fc.array(record, { maxLength: 300, size: 'max' }),
+    chunkSizes(1, 300),
+    (records, sizes) => {
+      const all = [[0, 'first', UNFOLDED], ...records];
+      const input = all.map(([bucket, key, value]) => adapterRecord(bucket, { key, value })).join('');
+      const runs = spill(input, sizes, { splitter: undefined, foldRepeats: true, buckets: 2 });
+      for (const [bucket, [run = []]] of runs.entries()) {
+        const own = all.filter(([each]) => each === bucket).map(([, key, value]) => ({ key, value, count: 1 }));
+        deepStrictEqual(census(run), census(own));
+      }
+    },
+  );
   t.notThrows(() => fc.assert(property, seeded(30)));
   const same = adapterRecord(0, { key: 'a', value: 'b' }).repeat(100_000);
   const [[run]] = spill(same, [64 * KIB], { splitter: undefined, foldRepeats: true });
