@@ -47,7 +47,7 @@ async function nameNodeCalls(driver: Driver): Promise<number> {
 function ordersFor(settings: Settings, shuffle: Shuffle, scratch: string, { maps, reducers }: Shape) {
   const { open } = encodeAssignment({
     ...{ shuffle, knowsNewNames: false, kafka: kafkaOptions(settings), hdfsUrl: settings['hdfs.url'] },
-    ...{ limits: { map: {}, reduce: {} }, retryTimeoutMs: 60_000, compress: settings.compress },
+    ...{ limits: { map: {}, reduce: {} }, retryTimeoutMs: 60_000, pulledCopies: 1, compress: settings.compress },
     mapBufferBytes: settings['map.buffer.mb'] * MIB,
     reduceBufferBytes: settings['reduce.buffer.mb'] * MIB,
     maxRecordBytes: settings['record.max.mb'] * MIB,
@@ -57,7 +57,7 @@ function ordersFor(settings: Settings, shuffle: Shuffle, scratch: string, { maps
   const order = (isMap: boolean, number: number): SlotOrder => ({
     records: RECORDS / maps,
     start: {
-      ...{ assignment: open, conf: { 'dfs.replication': '1' }, number, maps, host: 'worker', startedAt: 0, scratch },
+      ...{ assignment: open, conf: {}, number, maps, host: 'worker', startedAt: 0, scratch },
       ...{ isMap, retry: false, combines: false, text: true, mapsLines: true, feedsLines: true, combinesLines: true },
       attempt: `attempt_202501010000_0001_${isMap ? 'm' : 'r'}_${String(number).padStart(6, '0')}_0`,
     },

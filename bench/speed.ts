@@ -35,6 +35,11 @@ const TUNED = [
 ];
 const STOCK_VARIANTS = ['stock default', 'stock tuned'];
 
+export function tunedProperties(driver: Driver): string[] {
+  const site = readSiteFiles([join(driver.settings['hadoop.conf'], 'mapred-site.xml')]);
+  return [...TUNED, `mapred.child.java.opts=${site['mapred.child.java.opts'] ?? ''} -Xmx1g`];
+}
+
 function medianOf(runs: Measurement[], field: keyof Measurement): number {
   return median(runs.map((run) => run[field]));
 }
@@ -114,8 +119,7 @@ export class SpeedBench {
     if (variant === 'stock default') return [];
     if (variant === 'encrypted') return ['mrbridge.encrypt=true'];
     if (!variant.endsWith('tuned')) return [`mrbridge.shuffle=${variant}`];
-    const site = readSiteFiles([join(this.#driver.settings['hadoop.conf'], 'mapred-site.xml')]);
-    return [...TUNED, `mapred.child.java.opts=${site['mapred.child.java.opts'] ?? ''} -Xmx1g`];
+    return tunedProperties(this.#driver);
   }
 
   async #submit({ isJava }: Workload, variant: string, args: string[]): Promise<Outcome> {

@@ -19,9 +19,6 @@ import type { Transport } from '../shuffle/transport/transport.ts';
 import { type Buffers, fitBuffers, freeAddressSpace } from './memory.ts';
 import type { AgentMessage } from './protocol.ts';
 
-/** Two copies outlive one worker, which is all that a job's lifetime calls for. */
-const MAX_REPLICATION = 2;
-
 /** One attempt, as the adapter's START message describes it. */
 export class Task {
   readonly assignment: Assignment;
@@ -63,10 +60,10 @@ export class Task {
 
   /** `budgetBytes` is what auto may push: by default, one map's share. */
   transport(shuffle = this.assignment.shuffle, budgetBytes?: number): Transport {
-    const { hdfsUrl, retryTimeoutMs, maxPushedSegmentBytes, pushBudgetBytes } = this.assignment;
+    const { hdfsUrl, retryTimeoutMs, maxPushedSegmentBytes, pushBudgetBytes, pulledCopies } = this.assignment;
     const { isMap, maps } = this.start;
     const least = this.conf.int('dfs.namenode.replication.min', this.conf.int('dfs.replication.min', 1));
-    const replication = Math.max(least, Math.min(MAX_REPLICATION, this.conf.int('dfs.replication', MAX_REPLICATION)));
+    const replication = Math.max(least, Math.min(pulledCopies, this.conf.int('dfs.replication', pulledCopies)));
     const login = this.start.hdfsToken ? loginByToken(this.start.hdfsToken) : undefined;
     const push = new PushTransport(this.kafka, shuffle, systemClock, isMap && mergesSegments(shuffle, maps));
     const pull = new PullTransport(

@@ -60,6 +60,7 @@ export const SCHEMA = {
   'reduce.buffer.mb': setting(whole(1, 1024), '128', 'Memory for segments in a reduce agent, before it uses the disk'),
   'record.max.mb': setting(whole(1, 1024), '128', 'The largest map output record'),
   'push.segment.max.mb': setting(whole(0, 1024), '64', 'Auto pulls segments larger than this'),
+  'push.replicated.segment.max.mb': setting(whole(0, 1024), '1', 'The same, where Kafka keeps several copies'),
   'push.budget.mb': setting(
     whole(0, 2 ** 30),
     '4096',

@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import type { Broker } from 'kafkajs';
+import type { Broker, PartitionMetadata } from 'kafkajs';
 import { retry, until, withDeadline } from '../base/waiting.ts';
 import { Connection, type KafkaOptions } from './connection.ts';
 import { explain, faultType, mayPass, passingFaults } from './faults.ts';
@@ -64,12 +64,12 @@ export class KafkaClient implements MessageLog {
     return this.#offsetAt(of, LATEST);
   }
 
-  partitionCount(topic: string): Promise<number> {
-    return this.#request(`describe ${topic}`, async (connection) => {
-      const cluster = await connection.cluster();
-      await cluster.addTargetTopic(topic);
-      return cluster.findTopicPartitionMetadata(topic).length;
-    });
+  async partitionCount(topic: string): Promise<number> {
+    return (await this.#partitionsOf(topic)).length;
+  }
+
+  async replicaCount(topic: string): Promise<number> {
+    return (await this.#partitionsOf(topic))[0]?.replicas.length ?? 0;
   }
 
   async createTopic({ topic, partitions, replicas, config }: TopicSpec): Promise<void> {
@@ -122,6 +122,14 @@ export class KafkaClient implements MessageLog {
   close(): void {
     this.#closed.abort(new Error('the client was closed'));
     this.#connection?.drop(this.#closed.signal.reason);
+  }
+
+  #partitionsOf(topic: string): Promise<PartitionMetadata[]> {
+    return this.#request(`describe ${topic}`, async (connection) => {
+      const cluster = await connection.cluster();
+      await cluster.addTargetTopic(topic);
+      return cluster.findTopicPartitionMetadata(topic);
+    });
   }
 
   #offsetAt({ topic, partition }: LogPartition, timestamp: number): Promise<number> {

@@ -34,6 +34,7 @@ export interface MessageLog {
   startOffset(of: LogPartition): Promise<number>;
   endOffset(of: LogPartition): Promise<number>;
   partitionCount(topic: string): Promise<number>;
+  replicaCount(topic: string): Promise<number>;
   /** Succeeds if the topic is already there. */
   createTopic(spec: TopicSpec): Promise<void>;
   /** Succeeds if the topic is already gone. UNSUPPORTED where deletion is turned off. */

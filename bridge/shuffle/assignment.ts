@@ -25,6 +25,8 @@ export interface Assignment {
   maxRecordBytes: number;
   maxPushedSegmentBytes: number;
   pushBudgetBytes: number;
+  /** The most copies that HDFS makes of a pulled file. */
+  pulledCopies: number;
 }
 
 /**

@@ -36,8 +36,9 @@ export async function openShuffle(
   const key = plan.encrypted ? new SecretKey() : undefined;
   const shuffle = await storage.describe({ id, user, mode, reducers, buckets, key, keep });
   if (shuffle.ownsTopic) await assertRoom(services);
-  const opened = (made: Shuffle): Opened => ({
+  const opened = async (made: Shuffle): Promise<Opened> => ({
     shuffle: made,
+    isReplicated: (await storage.kafka.replicaCount(made.topic)) > 1,
     topicSpec: made.ownsTopic ? storage.topicSpec(made) : undefined,
   });
   const [log, folder] = await Promise.allSettled([storage.openLog(shuffle), storage.openDirectory(shuffle)]);

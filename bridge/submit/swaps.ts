@@ -45,7 +45,21 @@ function packetSwaps({ conf, profile }: JobSpec): Record<string, number> {
 }
 
 /** A job's shuffle, how to make its topic again, and what a rerun's maps may take over. */
-export type Opened = Pick<Assignment, 'shuffle' | 'topicSpec' | 'reuse'>;
+export type Opened = Pick<Assignment, 'shuffle' | 'topicSpec' | 'reuse'> & { isReplicated?: boolean };
+
+/**
+ * Where Kafka replicates, a pushed byte crosses the network four times. So auto leaves large segments on their own
+ * worker, as stock does. Otherwise two copies outlive one worker, which is all that a job's lifetime calls for.
+ */
+function routing(settings: Settings, { shuffle, isReplicated }: Opened) {
+  const spares = isReplicated && shuffle.mode === 'auto';
+  const most = settings['push.segment.max.mb'];
+  return {
+    maxPushedSegmentBytes: (spares ? Math.min(most, settings['push.replicated.segment.max.mb']) : most) * MIB,
+    pushBudgetBytes: settings['push.budget.mb'] * MIB,
+    pulledCopies: spares ? 1 : 2,
+  };
+}
 
 function assignmentOf({ conf, profile }: JobSpec, settings: Settings, opened: Opened): Assignment {
   return {
@@ -60,8 +74,7 @@ function assignmentOf({ conf, profile }: JobSpec, settings: Settings, opened: Op
     mapBufferBytes: settings['map.buffer.mb'] * MIB,
     reduceBufferBytes: settings['reduce.buffer.mb'] * MIB,
     maxRecordBytes: settings['record.max.mb'] * MIB,
-    maxPushedSegmentBytes: settings['push.segment.max.mb'] * MIB,
-    pushBudgetBytes: settings['push.budget.mb'] * MIB,
+    ...routing(settings, opened),
   };
 }
 

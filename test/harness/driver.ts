@@ -98,10 +98,14 @@ export class Driver {
     await this.must(['cluster', 'down']);
   }
 
-  /** One small job goes first and is not timed, so that no variant meets cold daemons. */
   async restartWarm(...flags: string[]): Promise<void> {
     await this.down();
     await this.up(...flags);
+    await this.warm();
+  }
+
+  /** One small job goes first and is not timed, so that no variant meets cold daemons. */
+  async warm(): Promise<void> {
     await this.hdfs.remove('/warm');
     await this.write('/warm/in/line', 'warm\n');
     await this.must(['streaming', '-input', '/warm/in', '-output', '/warm/out', '-mapper', 'cat', '-reducer', 'cat']);

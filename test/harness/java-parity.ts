@@ -67,11 +67,11 @@ export const VISITS = [0, 1].map((map) =>
 );
 
 /** A key, comparators, a partitioner, a committer and a cached file of the job's own. */
-export async function visitsMatchStock(t, driver: Driver, properties, options = {}) {
-  const jar = await buildJavaJobs(driver.home, driver.settings['hadoop.version']);
+export async function visitsMatchStock(t, driver: Driver, properties, built = { jar: '' }) {
+  const jar = built.jar || (await buildJavaJobs(driver.home, driver.settings['hadoop.version']));
   const input = await writeInput(driver, ...VISITS);
   const args = (output) => [jar, 'Visits', '-files', import.meta.filename, ...defined(properties), input, output];
-  const { files } = await sameAsStock(t, driver, args, options);
+  const { files } = await sameAsStock(t, driver, args);
   t.deepEqual(Object.keys(files), ['_SUCCESS', 'part-r-00000', 'part-r-00001', 'seen-0', 'seen-1', 'signed-by-visits']);
   t.regex(files['part-r-00000'], /^user98\t\[59\d, 59\d, 5\d\d\]\n/);
 }

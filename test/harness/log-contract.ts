@@ -53,7 +53,7 @@ export function testLogContract(name: string, connect: Connect) {
   test(`${name}: creating and deleting a topic can be repeated, and a deleted one is not found`, async (t) => {
     const { kafka, topic, log } = await withTopic(t);
     await kafka.createTopic({ topic, partitions: 5, config: {} });
-    t.is(await kafka.partitionCount(topic), 2);
+    t.deepEqual([await kafka.partitionCount(topic), await kafka.replicaCount(topic)], [2, 1]);
     t.true((await kafka.listTopics()).includes(topic));
     for (let i = 0; i < 2; i++) await kafka.deleteTopic(topic);
     t.false((await kafka.listTopics()).includes(topic));

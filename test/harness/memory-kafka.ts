@@ -67,6 +67,7 @@ export class MemoryKafka {
       partitionCount: operation(
         (topic: string) => this.recordsOf({ topic, partition: 0 }) && this.topics.get(topic)?.length,
       ),
+      replicaCount: operation((topic: string) => this.recordsOf({ topic, partition: 0 }) && 1),
       createTopic: operation(({ topic, partitions }) => {
         if (!this.topics.has(topic))
           this.topics.set(

@@ -8,6 +8,8 @@ import { Processes } from '../../bridge/cluster/processes.ts';
 import { detachedFailure } from '../harness/detached-job.ts';
 import { Driver, scratchFolder } from '../harness/driver.ts';
 import { EXPECTED_PARTS, startGatedJob } from '../harness/gated-job.ts';
+import { buildJavaJobs } from '../harness/java-job.ts';
+import { visitsMatchStock } from '../harness/java-parity.ts';
 import { eventually, leftovers, lines, runJob } from '../harness/jobs.ts';
 import { mendLoop } from '../harness/mend-loop.ts';
 import { principal } from './properties.ts';
@@ -16,6 +18,7 @@ import { startSecureSite } from './secure-site.ts';
 const root = scratchFolder('site');
 const driver = new Driver(join(root, 'ada'));
 const cache = join(root, 'cache');
+let jar: string;
 let site: Awaited<ReturnType<typeof startSecureSite>>;
 
 /** This broker keeps the files of a deleted topic for ten minutes. */
@@ -26,6 +29,7 @@ function storedInKafka() {
 }
 
 test.before(async () => {
+  jar = await buildJavaJobs(root, '3.3.5');
   site = await startSecureSite(root, '3.3.5');
   // From here on this process is ada on the gateway.
   process.env = { PATH: site.path, LANG: 'C.UTF-8', XDG_CACHE_HOME: cache, ...(await site.realm.kinit('ada')) };
@@ -104,6 +108,10 @@ test.serial(
 
 test.serial('a failed job is peeked at, replayed, tried and run again, encrypted and by Kerberos', (t) =>
   mendLoop(t, driver, 'pull'),
+);
+
+test.serial('a Java job with classes of its own goes through the broker, by Kerberos and encrypted', (t) =>
+  visitsMatchStock(t, driver, { combine: true }, { jar }),
 );
 
 test.serial('a detached job is followed and diagnosed with no daemon', (t) => detachedFailure(t, driver));

@@ -4,6 +4,7 @@ import { QUICK_COMPILER } from '../../../bridge/hadoop/client.ts';
 import { JobConf } from '../../../bridge/hadoop/job-conf.ts';
 import { profileOf } from '../../../bridge/hadoop/versions.ts';
 import { comparatorSpecs, dialectOf } from '../../../bridge/records/dialect.ts';
+import { decodeAssignment } from '../../../bridge/shuffle/assignment.ts';
 import { wordsOf } from '../../../bridge/streaming/job-spec.ts';
 import { newerArgument } from '../../../bridge/streaming/newer-names.ts';
 import { planShuffle } from '../../../bridge/submit/plan.ts';
@@ -227,4 +228,15 @@ test('a sound job gets no warning', (t) => {
   t.deepEqual(warningsFor(spec({ ...secondarySort, 'map.output.key.field.separator': ',' })), []);
   t.deepEqual(warningsFor(spec({ 'mapreduce.job.reduces': '4', 'mapred.reduce.tasks': '4' })), []);
   t.deepEqual(warningsFor(spec({ 'mapreduce.job.reduces': '4' }, {}, '3.4.2')), []);
+});
+
+test('where Kafka replicates, auto pushes only small segments and keeps one copy of the rest', (t) => {
+  const routing = (mode: string, isReplicated: boolean) => {
+    const { swap } = instructionsFor(spec(), settings, { shuffle: { id: 'r', buckets: 1, mode }, isReplicated });
+    const { maxPushedSegmentBytes, pulledCopies } = decodeAssignment(swap['bridge.assignment'], undefined);
+    return [maxPushedSegmentBytes / 2 ** 20, pulledCopies];
+  };
+  t.deepEqual(routing('auto', true), [1, 1]);
+  t.deepEqual(routing('auto', false), [64, 2]);
+  t.deepEqual(routing('pull', true), [64, 2]);
 });

@@ -66,6 +66,7 @@ public final class Family {
     ClassicCommitter.askToCommit(task);
   }
 
+  @SuppressWarnings("DoNotCallSuggester")
   static OutputCommitter masterCommitter(TaskAttemptContext context) {
     throw new IllegalStateException("A JobTracker leaves a job's commit to a task.");
   }

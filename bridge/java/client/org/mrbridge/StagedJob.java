@@ -41,7 +41,7 @@ public final class StagedJob {
     credentials.addAll(submission.credentials);
   }
 
-  /** @param adapter a jar; null if the job's own has the adapter */
+  /** {@code adapter} is a jar, or null if the job's own has the adapter. */
   public void apply(ClientProtocol.Instructions plan, File adapter) throws IOException {
     apply(plan, conf, credentials);
     if (!plan.adapter) return;
