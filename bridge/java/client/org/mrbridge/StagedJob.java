@@ -12,6 +12,7 @@ import java.util.Map;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.fs.permission.FsPermission;
 import org.apache.hadoop.io.IOUtils;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapreduce.JobSubmissionFiles;
@@ -85,15 +86,20 @@ public final class StagedJob {
     Swaps.swap(conf, name, cached.get(name));
   }
 
+  /** 0.20's NameNode cannot read the constant itself, which is of a subclass. */
+  private OutputStream createXml() throws IOException {
+    return FileSystem.create(files, xml, new FsPermission(JobSubmissionFiles.JOB_FILE_PERMISSION));
+  }
+
   public Object send() throws IOException {
     try {
-      try (OutputStream out = FileSystem.create(files, xml, JobSubmissionFiles.JOB_FILE_PERMISSION)) {
+      try (OutputStream out = createXml()) {
         conf.writeXml(out);
       }
       return submission.send(credentials, cached);
     } catch (IOException e) {
       // Hadoop's client may try again.
-      try (OutputStream out = FileSystem.create(files, xml, JobSubmissionFiles.JOB_FILE_PERMISSION)) {
+      try (OutputStream out = createXml()) {
         out.write(original);
       } catch (IOException too) {
         e.addSuppressed(too);
