@@ -32,8 +32,6 @@ export type TrackersResult = Record<'direct' | 'relayed', Side>;
 const TRACKERS = 1000;
 /** Half as many again as there are slots, so that maps wait while others finish. */
 const MAPS = 3000;
-/** With a beacon reader for each relay, this process needs more than its core, and the latency is its own. */
-const RELAYS_PER_READER = 20;
 const JOIN_MS = 10_000;
 const SETTLE_MS = 5000;
 const IDLE_MS = 40_000;
@@ -56,14 +54,15 @@ class SimulatedTrackers {
   async run(relayed: boolean): Promise<void> {
     const { settings } = this.#driver;
     const { signal } = this.#stop;
-    const routes = relayed ? this.#openRoutes() : [];
+    const parts = { connect: connectTo(kafkaOptions(settings)), clock: systemClock, log: LOG, signal };
     const join = async (number: number): Promise<void> => {
       const direct = new ConnectionPool(parseAddress(settings.jobtracker));
       signal.addEventListener('abort', () => direct.close());
       await pause((number * JOIN_MS) / TRACKERS, signal);
       const tracker = new SimulatedTracker(number, decodeVersionReply(await direct.call(HEADER, versionCall())));
       if (!relayed) return tracker.run((call) => this.#timed(direct.call(HEADER, call)), signal);
-      const route = routes[number];
+      const route = new BrokerRoute({ ...parts, clusterId: settings['cluster.id'] });
+      route.listen();
       const untimed = route.call.bind(route);
       route.call = (header, call) => this.#timed(untimed(header, call));
       const relay = new Relay(route, direct, LOG);
@@ -75,19 +74,6 @@ class SimulatedTrackers {
 
   stop(): void {
     this.#stop.abort();
-  }
-
-  #openRoutes(): BrokerRoute[] {
-    const { settings } = this.#driver;
-    const { signal } = this.#stop;
-    const parts = { connect: connectTo(kafkaOptions(settings)), clock: systemClock, log: LOG, signal };
-    const routes = Array.from(
-      { length: TRACKERS },
-      () => new BrokerRoute({ ...parts, clusterId: settings['cluster.id'] }),
-    );
-    for (let first = 0; first < TRACKERS; first += RELAYS_PER_READER)
-      BrokerRoute.listen(routes.slice(first, first + RELAYS_PER_READER));
-    return routes;
   }
 
   async #timed<T>(call: Promise<T>): Promise<T> {

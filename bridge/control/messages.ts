@@ -3,7 +3,7 @@ export interface Call {
   type: 'call';
   relay: string;
   sequence: number;
-  /** The daemon that it is meant for, and that daemon's clock as last heard: a call that lingered is dropped. */
+  /** The daemon that it is meant for, and that daemon's clock by its last beacon: a call that lingered is dropped. */
   epoch: string;
   clock: number;
   /** In base64, as are replies. */
@@ -63,6 +63,11 @@ export interface SchedulerNews {
 export function gapMs(news: SchedulerNews | undefined, perSecond: number): number {
   return ((news?.trackers ?? 0) * 1000) / perSecond;
 }
+
+/** How often a JobTracker has its trackers call, by default. Relays read news, and ask for work, no more often. */
+export const HEARTBEATS_PER_SECOND = 100;
+/** What all relays together report to the daemon. */
+export const REPORTS_PER_SECOND = 10;
 
 /** The daemon's sign of life, sent every second and at each change. */
 export interface Beacon {

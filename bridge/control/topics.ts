@@ -67,6 +67,8 @@ export interface Follower<Message> {
   signal: AbortSignal;
   clock?: Clock;
   onMessage(message: Message): void | Promise<void>;
+  /** How long to leave the partition alone after it has had messages. */
+  restMs?(): number;
   /** Called with true once nothing that is sent can be missed, and with the error when that no longer holds. */
   onState(listening: boolean, error?: unknown): void;
 }
@@ -100,6 +102,8 @@ export async function follow<Message>(follower: Follower<Message>): Promise<void
         failingSince = undefined;
         offset = offsetAfter(records, offset);
         for (const message of intact<Message>(records)) await onMessage(message);
+        const restMs = records.length > 0 && follower.restMs?.();
+        if (restMs) await pause(restMs, signal, clock);
       }
     } catch (error) {
       if (!signal.aborted) onState(false, error);

@@ -7,7 +7,7 @@ import { type ControlTopics, follow, intact } from '../control/topics.ts';
 import { seal } from '../kafka/envelope.ts';
 import type { Connect, MessageLog } from '../kafka/log.ts';
 
-/** Every relay reads every beacon, so in a large cluster changes wait for each other. */
+/** Every relay is sent every beacon, so in a large cluster changes wait for each other. */
 const READS_PER_SECOND = 1000;
 
 /** Sends the daemon's beacons, and watches for those of another daemon of the same cluster. */

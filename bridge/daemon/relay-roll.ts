@@ -1,13 +1,13 @@
 import type { Clock } from '../base/clock.ts';
-import type { CallCounts, NodeReport } from '../control/messages.ts';
+import { type CallCounts, type NodeReport, REPORTS_PER_SECOND } from '../control/messages.ts';
 import type { Readings } from '../history/views.ts';
 
 type Heard = Pick<NodeReport, 'host' | 'load' | 'calls'> & { at: number };
 
 const ROUTES = ['absorbed', 'brokered', 'direct'] as const;
-/** A relay reports every 5 s, and in the largest clusters every 30. */
+/** A relay reports every 5 s, and less often in a large cluster. */
 const SILENT_MS = 15_000;
-const SILENT_MS_PER_RELAY = 20;
+const SILENT_MS_PER_RELAY = 2000 / REPORTS_PER_SECOND;
 const FORGOTTEN_MS = 3_600_000;
 const MINUTE_MS = 60_000;
 const RECENT_MINUTES = 10;

@@ -1,4 +1,4 @@
-import { BEACON_MS, gapMs, type SchedulerNews } from '../control/messages.ts';
+import { gapMs, HEARTBEATS_PER_SECOND, type SchedulerNews } from '../control/messages.ts';
 import type { Heartbeat, HeartbeatReply, TaskStatus } from '../hadoop/ipc/tracker-protocol.ts';
 
 export type Reason = 'unacknowledged' | 'changed' | 'sent-once' | 'woken' | 'keep-alive';
@@ -10,8 +10,8 @@ const BUSY_KEEP_ALIVE_MS = 10_000;
 const BEATS_PER_EXPIRY = 4;
 /** In a large cluster, keep-alives are spaced so that all of them together make this many. */
 const KEEP_ALIVES_PER_SECOND = 25;
-/** Wakes are held to the rate that the JobTracker gives its trackers by default. */
-const WAKES_PER_SECOND = 100;
+/** From this many trackers on, the JobTracker hears that a task has started only with a heartbeat that must go anyway. */
+const LARGE_CLUSTER = 100;
 /** How long a heartbeat that can wait does so for a task's set-up to end. */
 const SET_UP_MS = 2000;
 
@@ -19,6 +19,8 @@ const SET_UP_MS = 2000;
 interface Acknowledged {
   responseId: number;
   fingerprint: string;
+  acceptNewTasks: boolean;
+  launched: string[];
   news: SchedulerNews | undefined;
   at: number;
   intervalMs: number;
@@ -69,17 +71,27 @@ function canWait({ status }: Heartbeat): boolean {
   return status.tasks.every((task) => stillReported(task) && !sentOnce(task) && task.state !== 'COMMIT_PENDING');
 }
 
-/** Whether the JobTracker may have something for this tracker that it did not have `before`. */
-function concerns(
-  { status, acceptNewTasks }: Heartbeat,
-  news: SchedulerNews,
-  before: SchedulerNews | undefined,
-): boolean {
-  if (news.all !== before?.all) return true;
-  if (!acceptNewTasks || news.work === before.work) return false;
+function hasSlotForWork({ status, acceptNewTasks }: Heartbeat, news: SchedulerNews): boolean {
   const maps = status.tasks.filter(({ isMap }) => isMap).length;
   const reduces = status.tasks.length - maps;
-  return (!news.noMaps && maps < status.mapSlots) || (!news.noReduces && reduces < status.reduceSlots);
+  return (
+    acceptNewTasks && ((!news.noMaps && maps < status.mapSlots) || (!news.noReduces && reduces < status.reduceSlots))
+  );
+}
+
+/** Whether the JobTracker may have something for this tracker that it did not have `before`. */
+function concerns(heartbeat: Heartbeat, news: SchedulerNews, before: SchedulerNews | undefined): boolean {
+  return news.all !== before?.all || (news.work !== before.work && hasSlotForWork(heartbeat, news));
+}
+
+/** Whether it says more than that the tasks just launched are running, in a cluster where that can wait. */
+function hasChanged(heartbeat: Heartbeat, last: Acknowledged, news: SchedulerNews | undefined): boolean {
+  const { tasks } = heartbeat.status;
+  if (fingerprint(heartbeat, tasks) === last.fingerprint) return false;
+  if (!news || (news.trackers ?? 0) < LARGE_CLUSTER || hasSlotForWork(heartbeat, news)) return true;
+  const others = tasks.filter(({ attempt, state }) => state !== 'RUNNING' || !last.launched.includes(attempt));
+  if (others.length === tasks.length) return true;
+  return fingerprint({ ...heartbeat, acceptNewTasks: last.acceptNewTasks }, others) !== last.fingerprint;
 }
 
 /**
@@ -89,14 +101,7 @@ function concerns(
 export class Absorber {
   #last: Acknowledged | undefined;
   #newsHeard: SchedulerNews | undefined;
-  #wokenAt: number | undefined;
   #settingUpSince: number | undefined;
-  readonly #place: number;
-
-  /** `place`, from 0 to below 1, is this tracker's in the queue when news wakes all of them at once. */
-  constructor(place: number = Math.random()) {
-    this.#place = place;
-  }
 
   /** The interval that the JobTracker itself asks for. */
   get stockIntervalMs(): number {
@@ -113,15 +118,11 @@ export class Absorber {
     this.#settingUpSince = isSettingUp(heartbeat) ? (this.#settingUpSince ?? now) : undefined;
     const waited = now - (this.#settingUpSince ?? Number.NEGATIVE_INFINITY);
     if (news && waited < Math.min(SET_UP_MS, news.expiryMs / BEATS_PER_EXPIRY) && canWait(heartbeat)) return undefined;
-    if (fingerprint(heartbeat, tasks) !== last.fingerprint) return 'changed';
+    if (hasChanged(heartbeat, last, news)) return 'changed';
     if (tasks.some(sentOnce)) return 'sent-once';
     if (!news) return now - last.at >= last.intervalMs ? 'keep-alive' : undefined;
-    const gap = gapMs(news, WAKES_PER_SECOND);
-    const rested = !last.fruitless || now - last.at >= gap;
-    this.#wokenAt = concerns(heartbeat, news, last.news) ? (this.#wokenAt ?? now) : undefined;
-    // In whole beacons, since a held heartbeat is looked at again at each. A small cluster does not wait at all.
-    const turn = Math.floor((this.#place * gap) / BEACON_MS) * BEACON_MS;
-    if (rested && this.#wokenAt !== undefined && now - this.#wokenAt >= turn) return 'woken';
+    const rested = !last.fruitless || now - last.at >= gapMs(news, HEARTBEATS_PER_SECOND);
+    if (rested && concerns(heartbeat, news, last.news)) return 'woken';
     const usual = tasks.length > 0 ? BUSY_KEEP_ALIVE_MS : IDLE_KEEP_ALIVE_MS;
     const keepAlive = Math.min(Math.max(usual, gapMs(news, KEEP_ALIVES_PER_SECOND)), news.expiryMs / BEATS_PER_EXPIRY);
     return now - last.at >= keepAlive ? 'keep-alive' : undefined;
@@ -130,7 +131,6 @@ export class Absorber {
   /** Until a reply is in hand, nothing is known of what the JobTracker has heard. */
   forwarding(): void {
     this.#last = undefined;
-    this.#wokenAt = undefined;
   }
 
   /** `news` is what was known before the heartbeat left, so that a wake which crossed it is not missed. */
@@ -138,6 +138,8 @@ export class Absorber {
     this.#last = {
       responseId: reply.responseId,
       fingerprint: fingerprint(heartbeat, heartbeat.status.tasks.filter(stillReported)),
+      acceptNewTasks: heartbeat.acceptNewTasks,
+      launched: reply.actions.flatMap((action) => (action.type === 'launch' ? action.attempt : [])),
       news,
       at: now,
       intervalMs: reply.interval,

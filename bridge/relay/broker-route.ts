@@ -8,6 +8,8 @@ import {
   type Beacon,
   type Call,
   type Exchange,
+  gapMs,
+  HEARTBEATS_PER_SECOND,
   type NodeReport,
   type Reply,
   type SchedulerNews,
@@ -21,6 +23,15 @@ import type { Connect, MessageLog } from '../kafka/log.ts';
 const REPLY_MS = 5000;
 const POLL_MS = 1000;
 const LONGEST_REST_MS = 300_000;
+
+/** The limits of a pause between two reads of beacons. Kafka keeps one for a minute. */
+const BEACON_GAP_MS = { least: 100, most: 20_000 };
+
+/** The jitter also makes the trackers of a large cluster hear of work in turn. A small cluster does not wait at all. */
+function restAfter({ news }: Beacon): number {
+  const gap = Math.min(gapMs(news, HEARTBEATS_PER_SECOND), BEACON_GAP_MS.most);
+  return gap > BEACON_GAP_MS.least ? gap * (0.5 + Math.random()) : 0;
+}
 
 export interface RouteParts {
   connect: Connect;
@@ -41,6 +52,7 @@ export class BrokerRoute {
   #sequence = 0;
   #beacon: Beacon | undefined;
   #heardAt = 0;
+  #restMs = 0;
   #announced = false;
   /** Calls that have failed in a row, and the daemon whose beacons count for nothing for a while. */
   #failures = 0;
@@ -55,27 +67,23 @@ export class BrokerRoute {
     parts.signal.addEventListener('abort', () => this.#kafka.close());
   }
 
-  /** Reads the daemon's beacons for these routes of one cluster, until the first route's signal aborts. */
-  static listen(routes: BrokerRoute[]): void {
-    const { connect, clock, signal } = routes[0].#parts;
+  /** Reads the daemon's beacons until the signal aborts. */
+  listen(): void {
+    const { connect, clock, signal } = this.#parts;
     const kafka = connect(0);
     signal.addEventListener('abort', () => kafka.close());
     void follow<Beacon>({
-      kafka,
-      clock,
-      partition: routes[0].#topics.beacons,
-      signal,
-      onMessage(beacon) {
-        for (const route of routes) route.#onBeacon(beacon);
-      },
-      onState(listening, error) {
-        if (!listening) for (const route of routes) route.#giveUp(messageOf(error));
+      ...{ kafka, clock, signal, partition: this.#topics.beacons },
+      onMessage: (beacon) => this.#onBeacon(beacon),
+      restMs: () => this.#restMs,
+      onState: (listening, error) => {
+        if (!listening) this.#giveUp(messageOf(error));
       },
     });
   }
 
   get open(): boolean {
-    if (this.#beacon && this.#parts.clock.monotonic() - this.#heardAt > SILENCE_MS)
+    if (this.#beacon && this.#parts.clock.monotonic() - this.#heardAt > this.#restMs + SILENCE_MS)
       this.#giveUp('the daemon has fallen silent');
     return this.#beacon !== undefined;
   }
@@ -120,7 +128,8 @@ export class BrokerRoute {
 
   /** Many relays share a partition of replies, so each reads it only while it waits for one of its own. */
   async #exchange(header: Buffer, call: Buffer, signal: AbortSignal): Promise<Buffer | undefined> {
-    const { epoch, clock } = this.#beacon as Beacon;
+    const { epoch, clock: sentAt } = this.#beacon as Beacon;
+    const clock = sentAt + Math.round(this.#parts.clock.monotonic() - this.#heardAt);
     const sequence = this.#sequence++;
     const replies = this.#topics.repliesTo(this.id);
     const bytes = { header: header.toString('base64'), call: call.toString('base64') };
@@ -141,6 +150,7 @@ export class BrokerRoute {
   }
 
   #onBeacon(beacon: Beacon): void {
+    this.#restMs = restAfter(beacon);
     if (beacon.epoch === this.#distrusted.epoch && this.#parts.clock.monotonic() < this.#distrusted.until) return;
     this.#beacon = beacon;
     this.#heardAt = this.#parts.clock.monotonic();

@@ -6,7 +6,7 @@ import type { Logger } from '../base/logger.ts';
 import { backOff, pause } from '../base/waiting.ts';
 import { controlKafkaOptions } from '../config/connections.ts';
 import type { Settings } from '../config/schema.ts';
-import { type CallCounts, gapMs } from '../control/messages.ts';
+import { type CallCounts, gapMs, REPORTS_PER_SECOND } from '../control/messages.ts';
 import { ConnectionPool } from '../hadoop/ipc/connection-pool.ts';
 import { serveIpc } from '../hadoop/ipc/server.ts';
 import {
@@ -36,9 +36,6 @@ const WARY_MS = 10_000;
 const AWAY_MS = 1000;
 const REPORT_MS = 500;
 const IDLE_REPORT_MS = 5000;
-/** What the daemon is sent by all relays together, until each waits so long that the daemon would forget it. */
-const REPORTS_PER_SECOND = 100;
-const LONGEST_REPORT_MS = 30_000;
 
 /** Stands in for the JobTracker beside one TaskTracker. */
 export class Relay {
@@ -74,7 +71,7 @@ export class Relay {
   /** Sends the daemon the progress that absorbed heartbeats carried, so that a job still looks live. */
   async report(signal: AbortSignal): Promise<void> {
     let sent = { content: '', at: 0 };
-    const restMs = (): number => Math.min(LONGEST_REPORT_MS, gapMs(this.#route.news, REPORTS_PER_SECOND));
+    const restMs = (): number => gapMs(this.#route.news, REPORTS_PER_SECOND);
     for (; !signal.aborted; await pause(Math.max(REPORT_MS, restMs()), signal)) {
       const running = this.#latest?.status.tasks.filter(({ state }) => state === 'RUNNING') ?? [];
       const progress = Object.fromEntries(running.map((task) => [task.attempt, task.progress]));
@@ -195,7 +192,7 @@ export async function runRelay(settings: Settings, log: Logger, signal: AbortSig
   try {
     const connect = connectTo(controlKafkaOptions(settings));
     const route = new BrokerRoute({ connect, clock: systemClock, clusterId: settings['cluster.id'], log, signal });
-    BrokerRoute.listen([route]);
+    route.listen();
     relay = new Relay(route, direct, log);
     log.info({ address: settings['relay.address'] }, 'listening; calls go direct until the daemon is heard');
     await relay.report(signal);

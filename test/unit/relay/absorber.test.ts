@@ -36,8 +36,8 @@ function beat(status: Partial<Heartbeat['status']> = {}, changes: Partial<Heartb
 const busy = (changes: Partial<TaskStatus> = {}): Heartbeat => beat({ tasks: [task(changes)] });
 
 /** An absorber whose JobTracker answered this heartbeat at time 0. */
-function after(heartbeat: Heartbeat, news = NEWS, place = 0): Absorber {
-  const absorber = new Absorber(place);
+function after(heartbeat: Heartbeat, news = NEWS): Absorber {
+  const absorber = new Absorber();
   absorber.acknowledge({ ...heartbeat, responseId: 7 }, REPLY, news, 0);
   return absorber;
 }
@@ -133,26 +133,33 @@ test('in a large cluster, a wake that brought nothing delays the next', (t) => {
   t.is(wokenFor([{ type: 'kill-job', job: 'job_1_0001' }]).reasonToForward(beat(), news(3), 1), 'woken');
 });
 
-test('news wakes the trackers of a large cluster in turn, and those of a small one at once', (t) => {
-  for (const [trackers, place, dueMs] of [
-    [1000, 0.05, 0],
-    [1000, 0.55, 5000],
-    [1000, 0.99, 9000],
-    [100, 0.99, 0],
-  ]) {
-    const absorber = after(beat(), { ...NEWS, trackers }, place);
-    const times = [0, 1000, 4999, 5000, 8999, 9000];
-    const woken = times.find((ms) => absorber.reasonToForward(beat(), { ...NEWS, trackers, work: 2 + ms }, 1 + ms));
-    t.is(woken, dueMs);
-  }
+test('a tracker that hears of work only when it has gone stays silent', (t) => {
+  const news = { ...NEWS, trackers: 1000 };
+  const gone = { ...news, work: 3, noMaps: true, noReduces: true };
+  t.is(after(beat(), news).reasonToForward(beat(), gone, 6000), undefined);
 });
 
-test('a tracker whose turn comes after the work has gone stays silent', (t) => {
-  const news = { ...NEWS, trackers: 1000 };
-  const absorber = after(beat(), news, 0.5);
-  t.is(absorber.reasonToForward(beat(), { ...news, work: 2 }, 1), undefined);
-  t.is(absorber.reasonToForward(beat(), { ...news, work: 3, noMaps: true, noReduces: true }, 6000), undefined);
-});
+const LARGE = { ...NEWS, trackers: 1000, noMaps: true, noReduces: true };
+for (const [what, next, news, reason, now = 100] of [
+  ['runs', busy(), LARGE, undefined],
+  ['runs in the last slot', { ...busy(), acceptNewTasks: false }, { ...LARGE, noMaps: false }, undefined],
+  ['runs, when a keep-alive is due', busy(), LARGE, 'keep-alive', 40_000],
+  ['runs in a small cluster', busy(), { ...LARGE, trackers: 99 }, 'changed'],
+  ['runs without the plugin', busy(), undefined, 'changed'],
+  ['runs beside a slot that a map waits for', busy(), { ...LARGE, noMaps: false }, 'changed'],
+  ['runs on a failed disk', beat({ tasks: [task()], failures: [0, 1] }), LARGE, 'changed'],
+  ['runs beside an unknown one', beat({ tasks: [task(), task({ attempt: 'other' })] }), LARGE, 'changed'],
+  ['has something to say', busy({ diagnostics: 'exit 1' }), LARGE, 'sent-once'],
+  ['has failed', busy({ state: 'FAILED' }), LARGE, 'changed'],
+  ['has ended', busy({ state: 'SUCCEEDED' }), LARGE, 'changed'],
+  ['is missing from a tracker that takes no more', beat({}, { acceptNewTasks: false }), LARGE, 'changed'],
+]) {
+  test(`a heartbeat whose new task ${what} is ${reason ? 'forwarded' : 'absorbed'}`, (t) => {
+    const absorber = new Absorber();
+    absorber.acknowledge(beat(), { ...REPLY, actions: [{ type: 'launch', attempt: task().attempt }] }, LARGE, 0);
+    t.is(absorber.reasonToForward(next, news, now), reason);
+  });
+}
 
 test('a wake that crosses a heartbeat forwards the next one, and no more', (t) => {
   const crossed = { ...NEWS, work: 2 };

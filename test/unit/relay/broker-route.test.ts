@@ -17,7 +17,7 @@ async function setUp(t) {
   const stop = new AbortController();
   t.teardown(() => stop.abort());
   const route = new BrokerRoute({ connect: kafka.connect, clock, clusterId: 'test', log: QUIET, signal: stop.signal });
-  BrokerRoute.listen([route]);
+  route.listen();
   await clock.advance();
   const post = async (partition, bytes: Buffer) => {
     await daemon.append(partition, bytes);
@@ -104,4 +104,27 @@ test('a daemon that sends beacons and answers nothing is tried ever more rarely,
   await clock.advance(10_000);
   await beacon(undefined, 'next');
   t.true(route.open);
+});
+
+test('one of 1,000 relays reads news about every ten seconds, and still notices when the beacons stop', async (t) => {
+  const { route, beacon, clock } = await setUp(t);
+  const heard = new Set();
+  for (let work = 0; work < 120; work++) {
+    await beacon({ trackers: 1000, work });
+    t.true(work - route.news.work <= 15);
+    heard.add(route.news.work);
+    await clock.advance(1000);
+  }
+  t.true(heard.size >= 8 && heard.size <= 25, `${heard.size} reads`);
+  await clock.advance(2 * 15_000 + SILENCE_MS + 1);
+  t.false(route.open);
+});
+
+test("a call made long after the last beacon carries the daemon's present time", async (t) => {
+  const { beacon, clock, call, sent } = await setUp(t);
+  await beacon({ trackers: 2000 });
+  await clock.advance(12_000);
+  void call();
+  await clock.advance();
+  t.like(sent(), [{ clock: clock.now() }]);
 });
