@@ -77,7 +77,7 @@ public final class BridgeMapRunner implements MapRunnable<Object, Object, Object
       Streams.readsLines(user, user.getMapperClass(), "map") &&
       Streams.inputIsLines(user) &&
       SplitLines.canCopy(user, reporter.getInputSplit());
-    Mapper<Object, Object, Object, Object> mapper = ReflectionUtils.newInstance(user.getMapperClass(), user);
+    Mapper<Object, Object, Object, Object> mapper = BridgeProgram.newStage(user.getMapperClass(), user, reporter);
     LastRecords last = new LastRecords(chunks);
     try (BridgeProgram program = new BridgeProgram(mapper, lines ? last : null, records, reporter, reporter)) {
       Reporter counters = job.getBoolean(Swaps.KEEPS_COMBINER_COUNTERS, false) ? reporter : Reporter.NULL;

@@ -7,7 +7,6 @@ import org.apache.hadoop.mapred.OutputCollector;
 import org.apache.hadoop.mapred.Reducer;
 import org.apache.hadoop.mapred.Reporter;
 import org.apache.hadoop.streaming.BridgeProgram;
-import org.apache.hadoop.util.ReflectionUtils;
 
 /** Runs the user's reducer or combiner once, over the records that the agent sends next. */
 final class Reduction {
@@ -36,12 +35,11 @@ final class Reduction {
   ) throws IOException {
     ChunkInput input = new ChunkInput(agent);
     boolean empty = !input.hasMore();
-    Reducer<Object, Object, Object, Object> reducer = (Reducer<
-      Object,
-      Object,
-      Object,
-      Object
-    >) ReflectionUtils.newInstance(type, job);
+    Reducer<Object, Object, Object, Object> reducer = (Reducer<Object, Object, Object, Object>) BridgeProgram.newStage(
+      type,
+      job,
+      empty ? Reporter.NULL : counters
+    );
     if (empty) {
       // Streaming runs the program of an empty reducer and honours its exit status, but drops all that it writes.
       reducer.close();

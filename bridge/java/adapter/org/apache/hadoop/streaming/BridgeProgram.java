@@ -7,8 +7,10 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.InterruptedIOException;
 import java.io.OutputStream;
+import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapred.OutputCollector;
 import org.apache.hadoop.mapred.Reporter;
+import org.apache.hadoop.util.ReflectionUtils;
 
 /**
  * The user's mapper, combiner or reducer. Streaming's own classes start a program, so its arguments, environment,
@@ -28,6 +30,19 @@ public final class BridgeProgram implements Closeable {
   private Thread pump;
   private volatile Throwable pumpFailure;
 
+  /**
+   * Makes a stage, which starts its program. Before Hadoop 2 it also starts the thread that reads stderr, which dies of a
+   * counter that comes before its reporter. That thread first looks up a property, so the job's lock holds it back.
+   */
+  public static <T> T newStage(Class<T> type, JobConf job, Reporter counters) {
+    synchronized (job) {
+      T stage = ReflectionUtils.newInstance(type, job);
+      PipeMapRed.MRErrorThread stderr = stage instanceof PipeMapRed ? ((PipeMapRed) stage).errThread_ : null;
+      if (stderr != null) stderr.setReporter(counters);
+      return stage;
+    }
+  }
+
   /** @param lines receives stdout as it is; if null, Streaming parses stdout into {@code records} */
   public BridgeProgram(
     Closeable stage,
@@ -40,8 +55,6 @@ public final class BridgeProgram implements Closeable {
     this.progress = progress;
     pipe = stage instanceof PipeMapRed && ((PipeMapRed) stage).doPipe_ ? (PipeMapRed) stage : null;
     if (pipe == null) return;
-    // Before Hadoop 3 this thread is already running, and dies of a counter that comes before its reporter.
-    if (pipe.errThread_ != null) pipe.errThread_.setReporter(counters);
     InputStream stdout = pipe.clientIn_;
     if (lines != null) pipe.clientIn_ = new DataInputStream(new ByteArrayInputStream(new byte[0]));
     pipe.startOutputThreads(records, counters);
