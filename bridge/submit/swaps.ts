@@ -9,6 +9,8 @@ import { type Assignment, encodeAssignment } from '../shuffle/assignment.ts';
 import type { JobSpec } from '../streaming/job-spec.ts';
 import type { Plan } from './plan.ts';
 
+const STAGES = ['map', 'reduce'] as const;
+
 /** Where ShippedNode.java has it put. */
 const SHIPPED_NODE = './mrbridge-node';
 
@@ -18,20 +20,42 @@ const PREFER_SERIAL_COLLECTOR = '-XX:+NeverActAsServerClassMachine';
 /** A JVM reserves over a gigabyte of address space for these, which leaves room for the agent under a limit on that. */
 const SMALL_RESERVES = ['-XX:CompressedClassSpaceSize=64m', '-XX:ReservedCodeCacheSize=48m'];
 
+/** A JVM reserves 1 GB for this. What it gives up here is more than the agent takes, and 100,000 classes still fit. */
+const ROOM_FOR_AGENT = '-XX:CompressedClassSpaceSize=128m';
+
 /**
- * A bridge task's JVM only moves blocks, so most of its time goes on starting. The job's own options come last, and
- * so win. Only a property that is in effect is swapped, since a more particular one would hide the workers' own.
+ * The job's own options come last, and so win. Only a property that is in effect is swapped, since a more particular
+ * one would hide the workers' own.
  */
-function taskJvmSwaps({ args, conf, profile }: JobSpec): Record<string, string | number> {
-  const swaps: Record<string, string | number> = {};
-  for (const particular of ['mapred.map.child.java.opts', 'mapred.reduce.child.java.opts']) {
-    const name = conf.get(particular) ? conf.spelling(particular) : 'mapred.child.java.opts';
-    const flags = [...QUICK_COMPILER, ...profile.family.taskJvmFlags, PREFER_SERIAL_COLLECTOR, ...SMALL_RESERVES];
-    swaps[name] = [...flags, conf.get(name) ?? ''].join(' ').trim();
-  }
+function jvmFlagSwaps({ conf }: JobSpec, flags: string[]): Record<string, string> {
+  const names = ['mapred.map.child.java.opts', 'mapred.reduce.child.java.opts'].map((particular) =>
+    conf.get(particular) ? conf.spelling(particular) : 'mapred.child.java.opts',
+  );
+  return Object.fromEntries(names.map((name) => [name, [...flags, conf.get(name) ?? ''].join(' ').trim()]));
+}
+
+/** A bridge task's JVM only moves blocks, so most of its time goes on starting. */
+function taskJvmSwaps(spec: JobSpec): Record<string, string | number> {
+  const { args, conf, profile } = spec;
+  const flags = [...QUICK_COMPILER, ...profile.family.taskJvmFlags, PREFER_SERIAL_COLLECTOR, ...SMALL_RESERVES];
   const reuse = profile.family.jvmReuseProperty;
-  if (reuse && !args.some((arg) => arg.includes(reuse)) && conf.int(reuse, 1) === 1) swaps[reuse] = -1;
-  return swaps;
+  const reuses = reuse && !args.some((arg) => arg.includes(reuse)) && conf.int(reuse, 1) === 1;
+  return { ...jvmFlagSwaps(spec, flags), ...(reuses && { [reuse]: -1 }) };
+}
+
+/** A job's own classes get the JVM that they would have had, unless the agent would then not fit beside it. */
+function javaJobSwaps(spec: JobSpec): Record<string, string> {
+  const isLimited = STAGES.some((stage) => spec.profile.family.memoryLimits(spec.conf, stage).virtual);
+  return isLimited ? jvmFlagSwaps(spec, [ROOM_FOR_AGENT]) : {};
+}
+
+/** A job's own classes may use their heap, so their agent sizes its buffers for half the container. */
+function agentLimits({ conf, profile }: JobSpec, isJava: boolean): Assignment['limits'] {
+  const [map, reduce] = STAGES.map((stage) => {
+    const limits = profile.family.memoryLimits(conf, stage);
+    return isJava && limits.physical ? { ...limits, physical: limits.physical / 2 } : limits;
+  });
+  return { map, reduce };
 }
 
 /**
@@ -61,14 +85,14 @@ function routing(settings: Settings, { shuffle, isReplicated }: Opened) {
   };
 }
 
-function assignmentOf({ conf, profile }: JobSpec, settings: Settings, opened: Opened): Assignment {
+function assignmentOf(spec: JobSpec, settings: Settings, opened: Opened, isJava: boolean): Assignment {
   return {
     ...opened,
-    knowsNewNames: profile.family.knowsNewNames,
+    knowsNewNames: spec.profile.family.knowsNewNames,
     kafka: jobKafkaOptions(settings, opened.shuffle.user),
     authorities: settings['kafka.tls'] || settings['hdfs.url'].startsWith('https') ? extraAuthorities() : undefined,
     hdfsUrl: serversIn(settings['hdfs.url']).join(),
-    limits: { map: profile.family.memoryLimits(conf, 'map'), reduce: profile.family.memoryLimits(conf, 'reduce') },
+    limits: agentLimits(spec, isJava),
     retryTimeoutMs: settings['retry.timeout.seconds'] * 1000,
     compress: settings.compress,
     mapBufferBytes: settings['map.buffer.mb'] * MIB,
@@ -105,18 +129,21 @@ export function instructionsFor(
     swaps[opened ? 'bridge.inline.commit' : 'bridge.stand.in'] = true;
     if (driver && profile.family.hasControlPlane) swaps['mapred.output.dir'] = output;
   }
-  const assignment = opened && encodeAssignment(assignmentOf(spec, settings, opened));
+  const assignment = opened && encodeAssignment(assignmentOf(spec, settings, opened, keys !== undefined));
   if (opened) {
-    // A job's own classes get the JVM that they would have had.
-    Object.assign(swaps, keys ? { 'bridge.keys': keys } : { ...taskJvmSwaps(spec), ...packetSwaps(spec) }, {
-      'bridge.run': opened.shuffle.id,
-      'bridge.reuses': opened.reuse !== undefined,
-      'bridge.buckets': opened.shuffle.buckets,
-      'bridge.reducers': opened.shuffle.reducers,
-      'bridge.node': settings['node.ship'] === true ? SHIPPED_NODE : settings.node,
-      'bridge.keeps.combiner.counters': profile.family.keepsCombinerCounters,
-      'bridge.assignment': assignment?.open,
-    });
+    Object.assign(
+      swaps,
+      keys ? { ...javaJobSwaps(spec), 'bridge.keys': keys } : { ...taskJvmSwaps(spec), ...packetSwaps(spec) },
+      {
+        'bridge.run': opened.shuffle.id,
+        'bridge.reuses': opened.reuse !== undefined,
+        'bridge.buckets': opened.shuffle.buckets,
+        'bridge.reducers': opened.shuffle.reducers,
+        'bridge.node': settings['node.ship'] === true ? SHIPPED_NODE : settings.node,
+        'bridge.keeps.combiner.counters': profile.family.keepsCombinerCounters,
+        'bridge.assignment': assignment?.open,
+      },
+    );
   }
   return {
     handOver: false,

@@ -5,7 +5,7 @@ import test from 'ava';
 import { sortRecords } from '../harness/inputs.ts';
 import { sharedCluster, startJob } from '../harness/jobs.ts';
 
-// Hadoop speculates on a task that is a minute old and well behind the others.
+// Hadoop speculates on a task that is a minute old and 0.2 behind the mean. A reducer with its input is at 2/3.
 const driver = sharedCluster();
 const INPUT = [[...sortRecords(100_000)].join(''), 'a\t1\n'];
 const PROPERTIES = {
@@ -27,13 +27,13 @@ const WAIT = 'do sleep 0.1; echo reporter:status:stalled >&2; done';
 test('a stalled reducer is speculated, and only the winner counts', async (t) => {
   const job = await startJob(driver, {
     input: INPUT,
-    files: { 'stall.sh': `case $mapred_task_id in *_r_000000_0) head -c 500000; while :; ${WAIT};; esac; cat` },
+    files: { 'stall.sh': `case $mapred_task_id in *_r_000000_0) head -c 150000; while :; ${WAIT};; esac; cat` },
     properties: PROPERTIES,
-    args: ['-mapper', 'cat', '-reducer', 'sh stall.sh', '-numReduceTasks', '3'],
+    args: ['-mapper', 'cat', '-reducer', 'sh stall.sh', '-numReduceTasks', '5'],
   });
   const { parts, counter, log } = await job.finished();
   t.is(digest(parts.join('')), digest(INPUT.join('')), log);
-  t.true(counter('Launched reduce tasks') > 3);
+  t.true(counter('Launched reduce tasks') > 5);
   t.notRegex(log, /Status : FAILED/);
 });
 

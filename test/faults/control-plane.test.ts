@@ -120,6 +120,7 @@ test.serial('each tag goes from map to buffer to acknowledgement to journal, in 
   const entries = journalOf(job.id());
   const of = (type: string) => entries.filter((entry) => entry.type === type);
   t.is(arrived.length, 4);
+  t.is(of('counters').length, 1);
   t.deepEqual(
     of('tag').map(({ attempt }) => attempt),
     arrived,
@@ -134,10 +135,7 @@ test.serial('each tag goes from map to buffer to acknowledgement to journal, in 
     of('receipt').reduce((total, { records }) => total + records, 0),
     120_000,
   );
-  t.deepEqual(
-    entries.slice(-2).map(({ type }) => type),
-    ['ended', 'cleaned'],
-  );
+  t.deepEqual(entries.flatMap(({ type }) => (type === 'counters' ? [] : type)).slice(-2), ['ended', 'cleaned']);
   t.like(await overview(), { jobSessions: 0, taskSessions: 0, held: { general: 0 } });
 });
 
@@ -208,7 +206,7 @@ test.serial('other protocols pass straight through a relay, and the daemon forwa
     log: QUIET,
     signal: stop.signal,
   });
-  BrokerRoute.listen([route]);
+  route.listen();
   await eventually('the route is open', () => route.open);
   const reply = await route.call(
     encodeHeader('org.apache.hadoop.mapred.JobSubmissionProtocol', 'someone'),

@@ -64,14 +64,14 @@ test('a failed job names the parts that it left, and job logs shows the stderr o
   t.regex((await driver.must(['job', 'logs', attempt])).stdout, /^gave up$/m);
 });
 
-test('a combiner that changes keys, and a reducer with far more than its share, are pointed out', async (t) => {
+test('a combiner that changes keys, and a key with far more than its share, are pointed out', async (t) => {
   const { exitCode, log } = await runJob(driver, {
     input: [lines(5000, (n) => (n % 10 ? 'hot' : `cold${n}`))],
     args: ['-mapper', 'cat', '-combiner', 'tr a-z A-Z', '-reducer', 'wc -l', '-numReduceTasks', '2'],
   });
   t.is(exitCode, 0);
   t.regex(log, /The combiner changed a key.*"COLD/);
-  t.regex(log, /reducer \d got \d+ of 5000 records.*heaviest keys: "HOT" \(4500\)/);
+  t.regex(log, /Skew: the key "HOT" has 4,500 of 5,000 records.*even after the combiner/);
 });
 
 test('a refused job gets its exit code and a next step, and leaves what was there', async (t) => {

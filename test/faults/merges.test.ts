@@ -6,7 +6,7 @@ import { eventually, leftovers, lines, runJob, sharedCluster } from '../harness/
 const driver = sharedCluster();
 const [MAPS, REDUCERS, KEYS] = [16, 17, 340];
 const input = Array.from({ length: MAPS }, (_, map) => lines(KEYS, (n) => `${String(n).padStart(3, '0')}\t${map}`));
-const SUM = `awk '$1 != key { if (NR > 1) print key, n; key = $1 ""; n = 0 } { n += $2 } END { print key, n }'`;
+const SUM = `awk '($1 "") != key { if (NR > 1) print key, n; key = $1 ""; n = 0 } { n += $2 } END { print key, n }'`;
 
 /** Hadoop's hash of a Text. */
 const partitionOf = (key: string) => [...Buffer.from(key)].reduce((hash, byte) => hash * 31 + byte, 1) % REDUCERS;

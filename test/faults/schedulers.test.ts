@@ -37,7 +37,11 @@ test.serial(
     t.like(result.counters, { Own: { Huge: '9007199254740993' }, 'Map-Reduce Framework': { 'Map input records': 2 } });
     const status = await statusOf(driver, job.id());
     t.deepEqual(status.counters, result.counters);
-    t.like(status, { attempts: { running: 0, succeeded: 2, failed: 0 }, progress: { map: 1, shuffle: 1, reduce: 1 } });
+    t.like(
+      status,
+      { attempts: { running: 0, succeeded: 2, failed: 0 }, progress: { map: 1, shuffle: 1, reduce: 1 } },
+      stderr,
+    );
     t.true(status.output.endsWith(job.output) && status.command.includes('db.password=***'));
     t.deepEqual(
       await Promise.all([
@@ -66,8 +70,8 @@ test.serial('a refusal and a job that nobody knows are told apart from a failure
   ]);
   t.like(JSON.parse(refused.stdout), { state: 'refused', exitCode: refused.exitCode });
   t.regex(JSON.parse(refused.stdout).diagnosis.cause, /\/none/);
-  t.like(await driver.run(['job', 'wait', 'job_1_0001']), { exitCode: 5, stdout: '' });
-  await t.throwsAsync(getJob('job_1_0001', { home }), { code: 'NOT_FOUND' });
+  t.like(await driver.run(['job', 'wait', 'job_2_0001']), { exitCode: 5, stdout: '' });
+  await t.throwsAsync(getJob('job_2_0001', { home }), { code: 'NOT_FOUND' });
 });
 
 test.serial('a detached job is diagnosed from its first failure on', async (t) => {

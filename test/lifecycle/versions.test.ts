@@ -44,7 +44,7 @@ async function failsWhileClientIsFrozen(t, driver: Driver) {
   const { exitCode, log, marked } = await job.finished();
   t.regex(log, /History Server is not configured/);
   t.deepEqual({ exitCode, marked }, { exitCode: 1, marked: false }, log);
-  t.regex(log, /Probable cause: .*Task failed task_\d+_\d+_m_000000/);
+  t.regex(log, /Probable cause: Mapper "false" ended with exit status 1[\s\S]*Attempt: attempt_\d+_\d+_m_000000_0/);
 }
 
 /** Starts HDFS with HTTPS beside HTTP. Returns what sends a job's traffic that way. */

@@ -138,8 +138,12 @@ export async function startSecureSite(root: string, version: string) {
     }
   };
   const startManagers = async () => {
-    const manager = (id: string) =>
-      java('yarn.server.resourcemanager.ResourceManager', [`-Dyarn.resourcemanager.ha.id=${id}`]);
+    // Its web proxy reads the site files again, and cannot tell by the host which of the two it is.
+    const manager = (id: string) => {
+      const own = join(root, 'etc', id);
+      writeConf(own, { 'yarn-site.xml': { ...files['yarn-site.xml'], 'yarn.resourcemanager.ha.id': id } });
+      return java('yarn.server.resourcemanager.ResourceManager', [], [own]);
+    };
     await Promise.all(
       MASTERS.map((id) => start(`resourcemanager-${id}`, /IPC Server listener on \d+: starting/, manager(id))),
     );

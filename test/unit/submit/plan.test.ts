@@ -83,6 +83,16 @@ test("a job's own classes are left to Hadoop, in an ordinary JVM, and only Hadoo
   );
 });
 
+test('under a limit on memory, a Java job makes room for its agent, and its own options win', (t) => {
+  const swapsOf = (properties) => {
+    const job = spec({ 'mapreduce.map.java.opts': '-Xmx800m', ...properties }, {}, '3.3.5');
+    return instructionsFor(job, settings, { shuffle: { id: 'r', buckets: 1 } }, { keys: 'text' }).swap;
+  };
+  t.is(swapsOf({})['mapreduce.map.java.opts'], '-XX:CompressedClassSpaceSize=128m -Xmx800m');
+  t.is(swapsOf({ 'yarn.nodemanager.vmem-check-enabled': 'false' })['mapreduce.map.java.opts'], undefined);
+  t.is(decodeAssignment(swapsOf({})['bridge.assignment']).limits.map.physical, 512 * 2 ** 20);
+});
+
 test('a job is encrypted when it, its site or Kerberos asks for that', (t) => {
   const encrypted = (properties, more) => planShuffle(spec(properties), { ...settings, ...more }).encrypted;
   t.false(encrypted({}));

@@ -40,7 +40,7 @@ public final class Swaps {
 
   /** For a swap that only saves time, or whose property is the bridge's own. */
   public static void swap(JobConf job, String name, String value) {
-    note(job, ORIGINALS, name, job.getRaw(name));
+    if (!notes(job, ORIGINALS).containsKey(name)) note(job, ORIGINALS, name, job.getRaw(name));
     note(job, SWAPPED, name, hash(value));
     job.set(name, value);
   }
@@ -70,7 +70,7 @@ public final class Swaps {
       shrinkSortBuffer(job);
     }
     Family.install(job);
-    for (String name : consulted) note(job, REQUIRED, name, job.get(name));
+    for (String name : consulted) if (!required(job).containsKey(name)) note(job, REQUIRED, name, job.get(name));
   }
 
   /** Hadoop's own stays empty. */
@@ -147,10 +147,10 @@ public final class Swaps {
     return Form.decode(job.get(list, ""));
   }
 
-  /** The first note of a name stands. To Hadoop an empty value is no value, so it can stand for "was not set". */
+  /** To Hadoop an empty value is no value, so it can stand for "was not set". */
   private static void note(JobConf job, String list, String name, String value) {
     Map<String, String> notes = notes(job, list);
-    notes.putIfAbsent(name, value == null ? "" : value);
+    notes.put(name, value == null ? "" : value);
     job.set(list, Form.encode(notes));
   }
 }
