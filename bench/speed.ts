@@ -8,6 +8,7 @@ import { KEEPING } from '../test/harness/broken-job.ts';
 import { type Driver, type Outcome, STOCK_STREAMING } from '../test/harness/driver.ts';
 import { examplesJar } from '../test/harness/java-job.ts';
 import { anonymousBytes, type Measurement, measure, median } from '../test/harness/meter.ts';
+import { fetchTez, runOnTez } from './support/tez.ts';
 import { type Workload, writeScripts } from './workloads.ts';
 
 export interface SpeedOptions {
@@ -22,8 +23,9 @@ export interface SpeedOptions {
 export interface SpeedResult {
   workload: string;
   floorSeconds?: number;
-  /** By variant: `stock default`, `stock tuned` and each of the bridge's modes. */
+  /** By variant: each peer, and each of the bridge's modes. */
   runs: Record<string, Measurement[]>;
+  /** The fastest peer. */
   betterStock: string;
   ratio: number;
 }
@@ -33,7 +35,7 @@ const TUNED = [
   ...['mapred.job.reuse.jvm.num.tasks=-1', 'io.sort.mb=400', 'io.sort.record.percent=0.5'],
   ...['mapred.map.tasks.speculative.execution=false', 'mapred.reduce.tasks.speculative.execution=false'],
 ];
-const STOCK_VARIANTS = ['stock default', 'stock tuned'];
+const UBER = ['mapreduce.job.ubertask.enable=true', 'mapreduce.job.ubertask.maxreduces=2'];
 
 export function tunedProperties(driver: Driver): string[] {
   const site = readSiteFiles([join(driver.settings['hadoop.conf'], 'mapred-site.xml')]);
@@ -64,9 +66,9 @@ export class SpeedBench {
     const floors = await this.#prepare();
     for (let round = 0; round < runs; round++) {
       await this.#driver.restartWarm('--stock');
-      // The first round finds out which stock settings suit each workload; the others repeat the better.
+      // The first round finds out which peer is the fastest on each workload; the others repeat that one.
       for (const workload of workloads) {
-        for (const variant of round === 0 ? STOCK_VARIANTS : [this.#betterStock(workload)])
+        for (const variant of round === 0 ? this.#peers(workload) : [this.#betterStock(workload)])
           await this.#time(workload, variant);
       }
       await this.#driver.restartWarm();
@@ -85,6 +87,7 @@ export class SpeedBench {
   async #prepare(): Promise<(number | undefined)[]> {
     const floors: (number | undefined)[] = [];
     writeScripts(this.#folder);
+    if (this.#options.workloads.some((workload) => this.#peers(workload).includes('tez default'))) await fetchTez();
     for (const { name, prepare, floor } of this.#options.workloads) {
       say(`Preparing ${name}`);
       mkdirSync(join(this.#folder, name));
@@ -110,13 +113,20 @@ export class SpeedBench {
     return floors;
   }
 
-  #betterStock({ name }: Workload): string {
-    const [plain, tuned] = STOCK_VARIANTS.map((variant) => this.#runs.get(name)?.[variant][0].seconds ?? 0);
-    return STOCK_VARIANTS[tuned < plain ? 1 : 0];
+  #peers({ name, isJava }: Workload): string[] {
+    const stock = ['stock default', 'stock tuned'];
+    if (isJava || !this.#options.version.startsWith('3.')) return stock;
+    return [...stock, 'tez default', 'tez tuned', ...(name === 'tiny' ? ['stock uber'] : [])];
+  }
+
+  #betterStock(workload: Workload): string {
+    const first = (variant: string): number => this.#runs.get(workload.name)?.[variant][0].seconds ?? 0;
+    return this.#peers(workload).sort((a, b) => first(a) - first(b))[0];
   }
 
   #properties(variant: string): string[] {
-    if (variant === 'stock default') return [];
+    if (variant.endsWith('default')) return [];
+    if (variant === 'stock uber') return UBER;
     if (variant === 'encrypted') return ['mrbridge.encrypt=true'];
     if (!variant.endsWith('tuned')) return [`mrbridge.shuffle=${variant}`];
     return tunedProperties(this.#driver);
@@ -127,6 +137,7 @@ export class SpeedBench {
     if (variant === 'rerun') return this.#driver.must(['job', 'rerun', ...args], { cwd });
     const isStock = variant.startsWith('stock');
     const defined = this.#properties(variant).flatMap((property) => ['-D', property]);
+    if (variant.startsWith('tez')) return runOnTez(this.#driver, [...defined, ...args], cwd);
     if (!isJava)
       return this.#driver.must([...(isStock ? STOCK_STREAMING : ['streaming']), ...defined, ...args], { cwd });
     const jar = ['hadoop', 'jar', await examplesJar(this.#options.version), ...args.toSpliced(1, 0, ...defined)];
@@ -157,6 +168,7 @@ export class SpeedBench {
       for (const args of failed ? [failed] : jobs) {
         const { stderr } = await this.#submit(workload, variant, args);
         if (!variant.startsWith('stock') && /Shuffle: stock/.test(stderr)) throw new Error(`it fell back:\n${stderr}`);
+        if (variant === 'stock uber' && !/uber mode : true/.test(stderr)) throw new Error(`it is not uber:\n${stderr}`);
         if (failed && !/ (\d+) of \1 maps? ran no mapper/.test(stderr))
           throw new Error(`a mapper ran again:\n${stderr}`);
       }

@@ -39,7 +39,7 @@ export async function sameAsStock(
   t,
   driver: Driver,
   args: (output: string) => string[],
-  { jobs = 1, env = {}, counters = RECORD_COUNTERS } = {},
+  { jobs = 1, env = {}, counters = RECORD_COUNTERS, hasDaemon = true } = {},
 ) {
   const run = async (env) => {
     const output = `/tests/${randomUUID()}`;
@@ -54,7 +54,7 @@ export async function sameAsStock(
   t.regex(stock.log, /Reduce output records=[1-9]/);
   t.deepEqual(bridged.files, stock.files);
   t.deepEqual(bridged.counters, stock.counters);
-  for (const id of ids) {
+  for (const id of hasDaemon ? ids : []) {
     const { record, analysis } = await driver.daemon(`/api/v1/jobs/${id}`);
     t.like(record, { state: 'succeeded', description: { isJava: true } });
     t.true(analysis.pushedBytes + analysis.pulledBytes > 0);
@@ -67,11 +67,11 @@ export const VISITS = [0, 1].map((map) =>
 );
 
 /** A key, comparators, a partitioner, a committer and a cached file of the job's own. */
-export async function visitsMatchStock(t, driver: Driver, properties, built = { jar: '' }) {
-  const jar = built.jar || (await buildJavaJobs(driver.home, driver.settings['hadoop.version']));
+export async function visitsMatchStock(t, driver: Driver, properties, options = { jar: '' }) {
+  const jar = options.jar || (await buildJavaJobs(driver.home, driver.settings['hadoop.version']));
   const input = await writeInput(driver, ...VISITS);
   const args = (output) => [jar, 'Visits', '-files', import.meta.filename, ...defined(properties), input, output];
-  const { files } = await sameAsStock(t, driver, args);
+  const { files } = await sameAsStock(t, driver, args, options);
   t.deepEqual(Object.keys(files), ['_SUCCESS', 'part-r-00000', 'part-r-00001', 'seen-0', 'seen-1', 'signed-by-visits']);
   t.regex(files['part-r-00000'], /^user98\t\[59\d, 59\d, 5\d\d\]\n/);
 }
