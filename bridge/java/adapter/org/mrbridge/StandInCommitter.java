@@ -58,6 +58,8 @@ final class StandInCommitter extends OutputCommitter {
   private OutputCommitter startAgain() throws IOException {
     Swaps.restore(task.conf());
     Swaps.hideCachedFiles(task.conf());
+    // Under this committer Hadoop has set that to the output folder, and its own committer would keep it.
+    Family.unset(task.conf(), Family.spelling("mapred.work.output.dir"));
     task.initialize();
     return (OutputCommitter) task.committer();
   }

@@ -54,6 +54,8 @@ public final class Family {
         return "mapreduce.job.cache.files.filesizes";
       case "mapred.cache.localFiles":
         return "mapreduce.job.cache.local.files";
+      case "mapred.work.output.dir":
+        return "mapreduce.task.output.dir";
       case "mapred.create.symlink":
         return "mapreduce.job.cache.symlink.create";
       default:
