@@ -53,15 +53,18 @@ class SimulatedTrackers {
   /** Rejects if any tracker fails. */
   async run(relayed: boolean): Promise<void> {
     const { settings } = this.#driver;
-    const { signal } = this.#stop;
-    const parts = { connect: connectTo(kafkaOptions(settings)), clock: systemClock, log: LOG, signal };
+    const parts = { connect: connectTo(kafkaOptions(settings)), clock: systemClock, log: LOG };
     const join = async (number: number): Promise<void> => {
+      // Each wait would search the listeners of a shared signal.
+      const own = new AbortController();
+      this.#stop.signal.addEventListener('abort', () => own.abort());
+      const { signal } = own;
       const direct = new ConnectionPool(parseAddress(settings.jobtracker));
       signal.addEventListener('abort', () => direct.close());
       await pause((number * JOIN_MS) / TRACKERS, signal);
       const tracker = new SimulatedTracker(number, decodeVersionReply(await direct.call(HEADER, versionCall())));
       if (!relayed) return tracker.run((call) => this.#timed(direct.call(HEADER, call)), signal);
-      const route = new BrokerRoute({ ...parts, clusterId: settings['cluster.id'] });
+      const route = new BrokerRoute({ ...parts, signal, clusterId: settings['cluster.id'] });
       route.listen();
       const untimed = route.call.bind(route);
       route.call = (header, call) => this.#timed(untimed(header, call));

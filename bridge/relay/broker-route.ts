@@ -5,6 +5,7 @@ import type { Logger } from '../base/logger.ts';
 import { MIB } from '../base/units.ts';
 import { backOff, Notifier, withDeadline } from '../base/waiting.ts';
 import {
+  BEACON_MS,
   type Beacon,
   type Call,
   type Exchange,
@@ -53,6 +54,8 @@ export class BrokerRoute {
   #beacon: Beacon | undefined;
   #heardAt = 0;
   #restMs = 0;
+  /** How far the daemon's clock is ahead of this one, by the last beacon that was fresh. */
+  #lead = Number.NEGATIVE_INFINITY;
   #announced = false;
   /** Calls that have failed in a row, and the daemon whose beacons count for nothing for a while. */
   #failures = 0;
@@ -128,8 +131,8 @@ export class BrokerRoute {
 
   /** Many relays share a partition of replies, so each reads it only while it waits for one of its own. */
   async #exchange(header: Buffer, call: Buffer, signal: AbortSignal): Promise<Buffer | undefined> {
-    const { epoch, clock: sentAt } = this.#beacon as Beacon;
-    const clock = sentAt + Math.round(this.#parts.clock.monotonic() - this.#heardAt);
+    const { epoch } = this.#beacon as Beacon;
+    const clock = Math.round(this.#parts.clock.monotonic() + this.#lead);
     const sequence = this.#sequence++;
     const replies = this.#topics.repliesTo(this.id);
     const bytes = { header: header.toString('base64'), call: call.toString('base64') };
@@ -150,7 +153,12 @@ export class BrokerRoute {
   }
 
   #onBeacon(beacon: Beacon): void {
-    this.#restMs = restAfter(beacon);
+    if (beacon.epoch !== this.#beacon?.epoch) this.#lead = Number.NEGATIVE_INFINITY;
+    const lead = beacon.clock - this.#parts.clock.monotonic();
+    const isOld = this.#lead - lead > 2 * BEACON_MS;
+    if (!isOld) this.#lead = lead;
+    // Kafka ends an answer where a file of its log ends, so a newer beacon may be there already.
+    this.#restMs = isOld ? 0 : restAfter(beacon);
     if (beacon.epoch === this.#distrusted.epoch && this.#parts.clock.monotonic() < this.#distrusted.until) return;
     this.#beacon = beacon;
     this.#heardAt = this.#parts.clock.monotonic();

@@ -128,3 +128,15 @@ test("a call made long after the last beacon carries the daemon's present time",
   await clock.advance();
   t.like(sent(), [{ clock: clock.now() }]);
 });
+
+test('a read that ends with an old beacon is followed by another at once, and does not age a call', async (t) => {
+  const { route, beacon, clock, call, sent } = await setUp(t);
+  await beacon({ trackers: 2000, work: 1 });
+  await beacon({ trackers: 2000, work: 2 });
+  while (route.news.work === 1) await clock.advance(1000);
+  void call();
+  await clock.advance();
+  t.like(sent(), [{ clock: clock.now() }]);
+  await beacon({ trackers: 2000, work: 3 });
+  t.is(route.news.work, 3);
+});

@@ -1,0 +1,41 @@
+import { delimiter } from 'node:path';
+import { execa } from 'execa';
+import { say } from '../../bridge/cli/terminal.ts';
+import { hadoopClient } from '../../bridge/config/hadoop.ts';
+import { fetchJars } from '../../bridge/toolchain/maven.ts';
+import { type Driver, type Outcome, STOCK_STREAMING } from '../../test/harness/driver.ts';
+
+const PARTS = ['api', 'common', 'dag', 'mapreduce', 'runtime-internals', 'runtime-library'];
+/** Tez, and the libraries that Hadoop lacks or has too old. */
+const TEZ_JARS = {
+  name: 'tez-0.10.5',
+  artifacts: [
+    ...PARTS.map((part) => `org.apache.tez:tez-${part}:0.10.5`),
+    ...['org.apache.tez:hadoop-shim:0.10.5', 'com.google.protobuf:protobuf-java:3.25.5'],
+    ...['org.roaringbitmap:RoaringBitmap:1.2.1', 'org.apache.commons:commons-collections4:4.4'],
+    ...['commons-lang:commons-lang:2.6', 'commons-cli:commons-cli:1.6.0', 'commons-io:commons-io:2.16.0'],
+    ...['com.google.guava:guava:32.0.1-jre', 'com.google.guava:failureaccess:1.0.1'],
+  ],
+  unwantedJars: [],
+  alone: true,
+};
+
+export const fetchTez = (): Promise<string[]> => fetchJars(TEZ_JARS, say);
+
+/** Runs a streaming job on Tez. Its jars are already on the worker, and its master has the flags that stock's has. */
+export async function runOnTez(driver: Driver, args: string[], cwd: string): Promise<Outcome> {
+  const jars = (await fetchTez()).join(delimiter);
+  const launch = (await hadoopClient(driver.settings, say))(STOCK_STREAMING[1], []);
+  const at = launch.args.indexOf('-cp') + 1;
+  const properties = [
+    'mapreduce.framework.name=yarn-tez',
+    'tez.ignore.lib.uris=true',
+    'tez.use.cluster.hadoop-libs=true',
+    `tez.cluster.additional.classpath.prefix=${jars}`,
+    'tez.am.tez-ui.webservice.enable=false',
+    'tez.am.launch.cmd-opts=-XX:TieredStopAtLevel=1',
+  ].flatMap((property) => ['-D', property]);
+  const java = launch.args.with(at, [jars, launch.args[at]].join(delimiter));
+  const { stdout, stderr } = await execa(launch.program, [...java, ...properties, ...args], { cwd, env: launch.env });
+  return { exitCode: 0, stdout, stderr };
+}
