@@ -30,8 +30,8 @@ const BEACON_GAP_MS = { least: 100, most: 20_000 };
 
 /** The jitter also makes the trackers of a large cluster hear of work in turn. A small cluster does not wait at all. */
 function restAfter({ news }: Beacon): number {
-  const gap = Math.min(gapMs(news, HEARTBEATS_PER_SECOND), BEACON_GAP_MS.most);
-  return gap > BEACON_GAP_MS.least ? gap * (0.5 + Math.random()) : 0;
+  const gap = gapMs(news, HEARTBEATS_PER_SECOND);
+  return gap > BEACON_GAP_MS.least ? backOff(0, gap, BEACON_GAP_MS.most) : 0;
 }
 
 export interface RouteParts {
