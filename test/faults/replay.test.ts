@@ -20,7 +20,7 @@ for (const shuffle of ['auto', 'stock']) {
   scenario(`${shuffle}: a mapper's bad record is found in a later split, with its line in the file`, async (t) => {
     const properties = { 'mrbridge.shuffle': shuffle, 'mapred.map.tasks': 3 };
     const job = await runBrokenJob(driver, { input: [withBadLine(250_123)], properties });
-    t.regex(job.log, /Split: bytes [1-9]\d+ to \d+\n {2}Records: \d+ in, \d+ out\n/);
+    t.regex(job.log, /Split: bytes [1-9]\d+ to \d+\n {2}Records: \d+ in, \d+ out\n {2}Last key written: /);
     // Streaming reports the last line that it had read when its own write failed, which may be a pipeful earlier.
     t.regex(job.log, shuffle === 'stock' ? /Last key written: "k2[345]\d{4}"/ : /Last key written: "k250\d+"/);
     const attempt = /mrbridge job replay (\S+)/.exec(job.log)[1];
