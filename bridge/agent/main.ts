@@ -5,7 +5,7 @@ import { MapAgent } from './map-agent.ts';
 import { formOf, type Message, MessageWriter, readMessages } from './pipe.ts';
 import { AGENT, Kind } from './protocol.ts';
 import { ReduceAgent } from './reduce-agent.ts';
-import { Task } from './task.ts';
+import { showAttempt, Task } from './task.ts';
 
 // Not process.stdout: its writes may block, and the combiner's answers must be read while its input is written.
 const writer = new MessageWriter(new Socket({ fd: 1, readable: false }).on('error', () => {}));
@@ -13,11 +13,12 @@ const writer = new MessageWriter(new Socket({ fd: 1, readable: false }).on('erro
 async function main(): Promise<void> {
   const messages = readMessages(new Socket({ fd: 0, writable: false }));
   let task: Task | undefined;
-  let agent: MapAgent | undefined;
+  let agent: MapAgent | ReduceAgent | undefined;
   for (let start = (await messages.next()).value as Message | undefined; start; start = await agent.run(messages)) {
     task = new Task(formOf(start).as(AGENT.start), task);
-    if (!task.start.isMap) return new ReduceAgent(task, writer).run(messages);
-    agent = new MapAgent(task, writer, agent);
+    showAttempt(task.start.attempt);
+    const previous = agent instanceof MapAgent ? agent : undefined;
+    agent = task.start.isMap ? new MapAgent(task, writer, previous) : new ReduceAgent(task, writer);
   }
 }
 

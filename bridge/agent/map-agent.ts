@@ -11,18 +11,13 @@ import { MapCommit } from './map-commit.ts';
 import { formOf, type Message, type MessageWriter } from './pipe.ts';
 import { AGENT, type AgentMessage, Kind } from './protocol.ts';
 import { Shipper } from './shipper.ts';
-import type { Task } from './task.ts';
+import { showAttempt, type Task } from './task.ts';
 
 type Piece = Message & { last: boolean };
 
 /** How many bytes Hadoop takes to write a length before a Text. */
 function vintBytes(length: number): number {
   return length < 128 ? 1 : 1 + ((39 - Math.clz32(length)) >> 3);
-}
-
-/** The process list goes on saying which attempt the agent serves. */
-function showAttempt(attempt: string): void {
-  process.title = `node ${process.argv[1]} ${attempt}`;
 }
 
 /** The agent inside a map task: collect, sort, combine, ship and, when the adapter says that all went well, tag. */
@@ -65,7 +60,6 @@ export class MapAgent {
 
   /** Returns the START of the next task, if the adapter has one for this process. */
   async run(messages: AsyncIterator<Piece>): Promise<Message | undefined> {
-    showAttempt(this.#task.start.attempt);
     if (!this.#task.start.retry) this.#commit.begin();
     if (this.#task.start.retry || this.#task.assignment.reuse) {
       const earlier = await this.#writer.whileBusy(this.#earlierWork());

@@ -1,5 +1,5 @@
+import { once } from 'node:events';
 import { PassThrough } from 'node:stream';
-import { pipeline } from 'node:stream/promises';
 import { BridgeError } from '../base/errors.ts';
 import { writeForm } from '../base/form.ts';
 import { withDeadline } from '../base/waiting.ts';
@@ -12,7 +12,7 @@ import { AdapterMerge } from './adapter-merge.ts';
 import { Fetcher } from './fetcher.ts';
 import { formOf, type Message, type MessageWriter } from './pipe.ts';
 import { AGENT, Kind } from './protocol.ts';
-import type { Task } from './task.ts';
+import { showAttempt, type Task } from './task.ts';
 
 const REPORT_MS = 2000;
 
@@ -33,8 +33,18 @@ export class ReduceAgent {
     this.#log = new CommitLog(task.kafka, task.assignment.shuffle);
   }
 
-  async run(messages: AsyncIterable<Message>): Promise<void> {
-    await Promise.race([pipeline(messages, this.#inbox), this.#work()]);
+  /** Returns the START of the next task that the adapter has for this process. */
+  async run(messages: AsyncIterator<Message>): Promise<Message> {
+    const [next] = await Promise.all([this.#route(messages), this.#work()]);
+    return next;
+  }
+
+  async #route(messages: AsyncIterator<Message>): Promise<Message> {
+    for (;;) {
+      const message: Message = (await messages.next()).value;
+      if (message.kind === Kind.START) return message;
+      if (!this.#inbox.write(message)) await once(this.#inbox, 'drain');
+    }
   }
 
   /** A reducer's adapter speaks only in turn. */
@@ -93,6 +103,7 @@ export class ReduceAgent {
       const message = `Reducer ${task.start.number} merged ${fed.records} records, but the tags count ${records}.`;
       throw new BridgeError('DATA_LOST', `${message} Check this worker's disk and memory.`);
     }
+    store.close();
     if (!adapter) await writer.send(Kind.END);
     // This one only feeds reports, so a broker that has gone by now must not cost the work.
     // Its groups are sort keys, which say nothing of skew where only some of their fields choose the reducer.
@@ -107,6 +118,7 @@ export class ReduceAgent {
     await this.#receive(); // COMMIT
     const { received, tagged } = await writer.whileBusy(fetcher.account());
     const account = { received: received.join('-'), tagged: tagged.join('-'), counter };
+    showAttempt('idle');
     await writer.send(Kind.REPLY, writeForm(AGENT.account, account));
   }
 }

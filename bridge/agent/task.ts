@@ -19,6 +19,11 @@ import type { Transport } from '../shuffle/transport/transport.ts';
 import { type Buffers, fitBuffers, freeAddressSpace } from './memory.ts';
 import type { AgentMessage } from './protocol.ts';
 
+/** The process list goes on saying which attempt the agent serves. */
+export function showAttempt(attempt: string): void {
+  process.title = `node ${process.argv[1]} ${attempt}`;
+}
+
 /** One attempt, as the adapter's START message describes it. */
 export class Task {
   readonly assignment: Assignment;

@@ -38,8 +38,27 @@ test("users' programs see the same environment as on stock", async (t) => {
   );
 });
 
+const agent = "ps -o pid=,args= --ppid $PPID | awk '/agent-[0-9]+.cjs/ { print $1 }'";
+
+test('reducers take over an agent from each other, and each gets its own records', async (t) => {
+  const job = await runJob(driver, {
+    input: [lines(26, (n) => String.fromCharCode(97 + n))],
+    files: { 'reduce.sh': `cat; printf 'agent\\t%s\\n' $(${agent})` },
+    args: ['-mapper', 'cat', '-reducer', 'sh reduce.sh', '-numReduceTasks', '13'],
+  });
+  // Hadoop's hash of a key of one byte is 31 more than that byte.
+  const own = (part: number) => lines(2, (n) => `${String.fromCharCode(97 + ((part + 2) % 13) + 13 * n)}\t`);
+  const agents = job.parts.map((part) => /^agent\t(\d+)$/m.exec(part)?.[1]);
+  t.deepEqual(
+    job.parts,
+    Array.from({ length: 13 }, (_, n) => `${own(n)}agent\t${agents[n]}\n`),
+    job.log,
+  );
+  t.true(new Set(agents).size < 13);
+  t.is(job.counter('Reduce input records'), 26);
+});
+
 test('maps take over an agent from each other, and nothing else', async (t) => {
-  const agent = "ps -o pid=,args= --ppid $PPID | awk '/agent-[0-9]+.cjs/ { print $1 }'";
   // The CR that ends one map's output and the LF that starts the next are two line ends.
   const job = await runJob(driver, {
     input: Array.from({ length: 10 }, (_, n) => `map${n}\n`),

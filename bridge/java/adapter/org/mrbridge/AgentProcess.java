@@ -13,7 +13,7 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 
-/** The Node process behind an {@link Agent}. A JVM that runs several maps keeps one, warm, from each to the next. */
+/** The Node process behind an {@link Agent}. A JVM that runs several tasks keeps one, warm, from each to the next. */
 final class AgentProcess {
 
   /** Huge pages for the sort's random reads; and network buffers that are reused, not mapped and faulted in anew. */

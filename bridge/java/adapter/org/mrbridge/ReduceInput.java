@@ -35,6 +35,7 @@ final class ReduceInput implements Closeable {
   AgentProtocol.Account account() throws IOException {
     agent.send(AgentProtocol.COMMIT, new byte[0], 0);
     awaitReply();
+    agent.release();
     return agent.last(AgentProtocol.Account.class);
   }
 
