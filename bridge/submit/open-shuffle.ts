@@ -38,7 +38,7 @@ export async function openShuffle(
   if (shuffle.ownsTopic) await assertRoom(services);
   const opened = async (made: Shuffle): Promise<Opened> => ({
     shuffle: made,
-    isReplicated: (await storage.kafka.replicaCount(made.topic)) > 1,
+    isReplicated: made.mode === 'auto' && (await storage.kafka.replicaCount(made.topic)) > 1,
     topicSpec: made.ownsTopic ? storage.topicSpec(made) : undefined,
   });
   const [log, folder] = await Promise.allSettled([storage.openLog(shuffle), storage.openDirectory(shuffle)]);

@@ -86,10 +86,11 @@ function routing(settings: Settings, { shuffle, isReplicated }: Opened) {
 }
 
 function assignmentOf(spec: JobSpec, settings: Settings, opened: Opened, isJava: boolean): Assignment {
+  const { shuffle, topicSpec, reuse } = opened;
   return {
-    ...opened,
+    ...{ shuffle, topicSpec, reuse },
     knowsNewNames: spec.profile.family.knowsNewNames,
-    kafka: jobKafkaOptions(settings, opened.shuffle.user),
+    kafka: jobKafkaOptions(settings, shuffle.user),
     authorities: settings['kafka.tls'] || settings['hdfs.url'].startsWith('https') ? extraAuthorities() : undefined,
     hdfsUrl: serversIn(settings['hdfs.url']).join(),
     limits: agentLimits(spec, isJava),
