@@ -22,7 +22,7 @@ const TEZ_JARS = {
 
 export const fetchTez = (): Promise<string[]> => fetchJars(TEZ_JARS, say);
 
-/** Runs a streaming job on Tez. Its jars are already on the worker, and its master has the flags that stock's has. */
+/** Runs a streaming job on Tez. Its jars are already on the worker, and its master has the flags and pace of stock's. */
 export async function runOnTez(driver: Driver, args: string[], cwd: string): Promise<Outcome> {
   const jars = (await fetchTez()).join(delimiter);
   const launch = (await hadoopClient(driver.settings, say))(STOCK_STREAMING[1], []);
@@ -34,6 +34,7 @@ export async function runOnTez(driver: Driver, args: string[], cwd: string): Pro
     `tez.cluster.additional.classpath.prefix=${jars}`,
     'tez.am.tez-ui.webservice.enable=false',
     'tez.am.launch.cmd-opts=-XX:TieredStopAtLevel=1',
+    'tez.am.am-rm.heartbeat.interval-ms.max=200',
   ].flatMap((property) => ['-D', property]);
   const java = launch.args.with(at, [jars, launch.args[at]].join(delimiter));
   const { stdout, stderr } = await execa(launch.program, [...java, ...properties, ...args], { cwd, env: launch.env });

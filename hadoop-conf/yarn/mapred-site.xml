@@ -22,6 +22,19 @@
     <name>mapreduce.reduce.memory.mb</name>
     <value>1024</value>
   </property>
+  <!-- Each wave of tasks waits for two of these heartbeats, and Hadoop's own client for one poll. -->
+  <property>
+    <name>yarn.app.mapreduce.am.scheduler.heartbeat.interval-ms</name>
+    <value>200</value>
+  </property>
+  <property>
+    <name>mapreduce.client.progressmonitor.pollinterval</name>
+    <value>200</value>
+  </property>
+  <property>
+    <name>mapreduce.client.completion.pollinterval</name>
+    <value>200</value>
+  </property>
   <!-- There is no history server. Only a variable can make a value empty, which stops clients from waiting for one. -->
   <property>
     <name>mapreduce.jobhistory.address</name>

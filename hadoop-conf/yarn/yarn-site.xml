@@ -23,4 +23,9 @@
     <name>yarn.resourcemanager.connect.retry-interval.ms</name>
     <value>500</value>
   </property>
+  <!-- A container is placed at a heartbeat, and a few workers can afford five a second. -->
+  <property>
+    <name>yarn.resourcemanager.nodemanagers.heartbeat-interval-ms</name>
+    <value>200</value>
+  </property>
 </configuration>
