@@ -6,6 +6,8 @@ import { buildJavaJobs, examplesJar } from './java-job.ts';
 import { inTurn, lines } from './jobs.ts';
 
 const RECORD_COUNTERS = /((?:Map|Combine|Reduce) (?:in|out)put (?:records|groups)|Map output bytes|Early|Late)=\d+/g;
+/** The local runner logs these beside its job's. */
+const TASK_COUNTERS = /Final Counters for attempt.*(\n\t.*)*/g;
 export const defined = (properties) =>
   Object.entries(properties).flatMap(([name, value]) => ['-D', `${name}=${value}`]);
 
@@ -34,20 +36,31 @@ export async function writeInput(driver: Driver, ...files: string[]) {
   return folder;
 }
 
-/** Runs a driver with and without the bridge, and compares its files and the record counters of its jobs. */
+/**
+ * Runs a driver with and without the bridge, and compares its files and the record counters of its jobs. `onStock` may
+ * change the arguments of the run without.
+ */
 export async function sameAsStock(
   t,
   driver: Driver,
   args: (output: string) => string[],
-  { jobs = 1, env = {}, counters = RECORD_COUNTERS, hasDaemon = true } = {},
+  { jobs = 1, env = {}, counters = RECORD_COUNTERS, hasDaemon = true, onStock = (args: string[]) => args } = {},
 ) {
-  const run = async (env) => {
+  const run = async (env, args) => {
     const output = `/tests/${randomUUID()}`;
     const { exitCode, stderr: log } = await runJar(driver, args(output), env);
     t.is(exitCode, 0, log);
-    return { log, output, files: await filesIn(driver, output), counters: log.match(counters)?.sort() };
+    return {
+      log,
+      output,
+      files: await filesIn(driver, output),
+      counters: log.replace(TASK_COUNTERS, '').match(counters)?.sort(),
+    };
   };
-  const [stock, bridged] = await Promise.all([run({ MRBRIDGE_SHUFFLE: 'stock' }), run(env)]);
+  const [stock, bridged] = await Promise.all([
+    run({ MRBRIDGE_SHUFFLE: 'stock' }, (output) => onStock(args(output))),
+    run(env, args),
+  ]);
   const ids = [...bridged.log.matchAll(/Shuffle: (?:auto|push|pull) for (\S+)/g)].map(([, id]) => id);
   t.is(ids.length, jobs, bridged.log);
   t.notRegex(bridged.log, /Shuffle: stock|WARN mrbridge: (?!Skew)/);
@@ -100,13 +113,15 @@ export function examples(version: string) {
   const text = (driver) =>
     writeInput(driver, ...[3, 5].map((step) => lines(20_000, (n) => `w${(n * step) % 503} w${n % 7} é${n % 2}`)));
   const two = defined({ 'mapred.reduce.tasks': 2 });
+  // From Hadoop 2 on the local runner takes several reducers, and runs the same tasks with no container to start.
+  const onStock = (args) => (isNew ? args.toSpliced(2, 0, ...defined({ 'mapreduce.framework.name': 'local' })) : args);
   const same = async (t, driver, args, options) => {
     const jar = await examplesJar(version);
-    return sameAsStock(t, driver, (output) => [jar, ...args(output)], options);
+    return sameAsStock(t, driver, (output) => [jar, ...args(output)], { ...options, onStock });
   };
   const generate = async (t, driver, ...args) => {
     const output = `/tests/${randomUUID()}`;
-    const { exitCode, stderr } = await runJar(driver, [await examplesJar(version), ...args, output]);
+    const { exitCode, stderr } = await runJar(driver, onStock([await examplesJar(version), ...args, output]));
     t.is(exitCode, 0, stderr);
     return output;
   };
