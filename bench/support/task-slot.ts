@@ -82,7 +82,9 @@ async function runReducer(task: Task): Promise<Partial<SlotAnswer>> {
     await reply(); // fetched
     await reply(); // fed
     await adapter.send(Kind.COMMIT);
-    return formOf(await reply()).as(AGENT.account);
+    const account = formOf(await reply()).as(AGENT.account);
+    await adapter.send(Kind.START);
+    return account;
   };
   const [, account] = await Promise.all([new ReduceAgent(task, writer).run(messages), play()]);
   return { account, fedBytes: fedBytes() };
