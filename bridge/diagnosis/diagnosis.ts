@@ -97,6 +97,10 @@ export function diagnoseRefusal(message: string, details: string | undefined): D
   const steps: [RegExp, string][] = [
     [NO_TICKET, `Your Kerberos ticket is missing or has expired. ${RUN_KINIT}`],
     [
+      /Job directory .* already exists/,
+      'The JobTracker has restarted, and gave an id out again. Submit the job again.',
+    ],
+    [
       /already exists/,
       'Choose another -output, or remove that one with "mrbridge fs -rmr". If a failed job left it, "mrbridge job rerun" takes it over.',
     ],

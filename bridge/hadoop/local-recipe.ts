@@ -40,6 +40,8 @@ export interface LocalRecipe {
   notice?: string;
   /** Folders in HDFS in which each user's jobs make their own, parents first. */
   stagingFolders: string[];
+  /** The one of them that is emptied before the master starts, given the user's properties. */
+  staleStaging?(properties: Properties): string | undefined;
   /** What a client's JVM needs to read the site files as they are meant. */
   clientFlags?: string[];
   nameNode: DaemonRecipe;

@@ -91,6 +91,7 @@ test.serial('down ends its own processes, running tasks too, and spares a second
   await first.write('/kept', 'still here');
   const job = await startGatedJob(first, 'map');
   await job.reachGate();
+  t.is((await first.list('/tmp/hadoop/staging')).size, 1);
   const bystander = spawn('sleep', ['600']);
   t.teardown(() => bystander.kill());
   writeFileSync(join(first.home, 'run', 'namenode.pid'), `${bystander.pid}\n`);
@@ -128,9 +129,11 @@ test.serial("a sweep removes what a dead client's job left, but not while the jo
   await second.down();
 });
 
-test.serial('HDFS keeps its files across down and up', async (t) => {
+test.serial("HDFS keeps its files across down and up, but not an interrupted job's staging folder", async (t) => {
   await first.up();
+  t.is((await first.list('/tmp/hadoop/staging')).size, 0);
   t.is((await first.must(['fs', '-cat', '/kept.0'])).stdout, 'still here');
-  t.deepEqual((await runJob(first, { args: ['-mapper', 'cat', '-reducer', 'cat'] })).parts, ['x\t\n']);
+  const { parts, log } = await runJob(first, { args: ['-mapper', 'cat', '-reducer', 'cat'] });
+  t.deepEqual(parts, ['x\t\n'], log);
   await first.down();
 });

@@ -56,15 +56,29 @@ async function guardKill(layout: ClusterLayout, { environment }: Service): Promi
   await assertKillIsSafe(String(environment.PATH));
 }
 
+function asSuperuser(layout: ClusterLayout): WebHdfs {
+  return new WebHdfs({ url: layout.hdfsUrl, user: userInfo().username }, 60_000);
+}
+
+async function openToAll(hdfs: WebHdfs, path: string): Promise<void> {
+  for (const op of ['MKDIRS', 'SETPERMISSION'] as const) await hdfs.setUpDirectory(op, path, '777');
+}
+
 /** Only a write proves that HDFS has left safe mode and has a DataNode. Then any user may start a folder. */
 async function confirmHdfs(layout: ClusterLayout, root: string): Promise<void> {
-  const hdfs = new WebHdfs({ url: layout.hdfsUrl, user: userInfo().username }, 60_000);
+  const hdfs = asSuperuser(layout);
   const folder = `/tmp/.mrbridge-probe-${Math.random().toString(36).slice(2)}`;
   await hdfs.create(`${folder}/probe`, [Buffer.from('probe')], Math.min(2, layout.shape.dataNodes));
   await hdfs.remove(folder);
-  for (const path of [root, '/tmp', '/user', ...layout.family.local.stagingFolders]) {
-    for (const op of ['MKDIRS', 'SETPERMISSION'] as const) await hdfs.setUpDirectory(op, path, '777');
-  }
+  for (const path of [root, '/tmp', '/user', ...layout.family.local.stagingFolders]) await openToAll(hdfs, path);
+}
+
+async function emptyStaleStaging(layout: ClusterLayout): Promise<void> {
+  const folder = layout.family.local.staleStaging?.(layout.shape.properties);
+  if (folder === undefined) return;
+  const hdfs = asSuperuser(layout);
+  await hdfs.remove(folder);
+  await openToAll(hdfs, folder);
 }
 
 function withMapredSite(recipe: DaemonRecipe, properties: Properties): DaemonRecipe {
@@ -123,7 +137,7 @@ export function hadoopServices(layout: ClusterLayout, toolkit: Toolkit, clusterI
   return [
     daemon('namenode', local.nameNode, [], formatNameNode),
     ...dataNodes,
-    daemon(local.masterName, master, master.needsHdfs ? dataNodes.map(({ name }) => name) : []),
+    daemon(local.masterName, master, master.needsHdfs ? dataNodes.map(({ name }) => name) : [], emptyStaleStaging),
     ...numbers(shape.workers).map(worker),
   ];
 }

@@ -6,10 +6,15 @@ export const WORKER_PROPERTIES = { 'mapred.task.tracker.task-controller': 'org.m
 /** Each TaskTracker has a loopback address of its own, since Hadoop retries and speculates by host. */
 const workerHost = (n: number): string => `127.0.0.${n}`;
 
+const STAGING = '/tmp/hadoop/staging';
+
 export const local: LocalRecipe = {
   masterName: 'jobtracker',
   workerName: 'tasktracker',
-  stagingFolders: ['/tmp/hadoop', '/tmp/hadoop/staging'],
+  stagingFolders: ['/tmp/hadoop', STAGING],
+  // A JobTracker forgets its jobs, and names new ones after the minute of its start. After a quick restart, the
+  // staging folder of an interrupted job would bar the job that gets its id.
+  staleStaging: (properties) => (properties['mapred.jobtracker.restart.recover'] === 'true' ? undefined : STAGING),
   workerHost,
   masterAddress: (places) => places.address('master'),
   nameNode: { mainClass: 'hdfs.server.namenode.NameNode', ready: /IPC Server listener on \d+: starting/ },
@@ -50,7 +55,7 @@ export const local: LocalRecipe = {
       'mapred.job.tracker.http.address': places.address('masterWeb'),
       'mapred.submit.replication': replication,
       'mapred.system.dir': '/tmp/hadoop/system',
-      'mapreduce.jobtracker.staging.root.dir': '/tmp/hadoop/staging',
+      'mapreduce.jobtracker.staging.root.dir': STAGING,
     },
   }),
   // Task JVM options get the class archive whoever sets them, so that it favours neither shuffle.

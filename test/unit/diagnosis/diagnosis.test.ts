@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import test from 'ava';
-import { diagnose } from '../../../bridge/diagnosis/diagnosis.ts';
+import { diagnose, diagnoseRefusal } from '../../../bridge/diagnosis/diagnosis.ts';
 import { whyItEnded } from '../../../bridge/diagnosis/job-failure.ts';
 import { CLASSIC } from '../../../bridge/hadoop/classic/family.ts';
 import { JobConf } from '../../../bridge/hadoop/job-conf.ts';
@@ -66,4 +66,15 @@ test("a job is explained by the blamed task's latest attempt that has an account
   const other = { attempt_1_0001_m_000001_0: 'retried with success' };
   t.is(blame({ [first]: 'a', [second]: 'b', [third]: '', ...other }), second);
   t.is(blame({ [first]: '', [second]: '', ...other }), second);
+});
+
+test('a staging folder that is in the way is not blamed on the output', (t) => {
+  const step = (message: string) => diagnoseRefusal(message, undefined).nextStep;
+  t.regex(
+    step(
+      'Not submitting job. Job directory hdfs://nn/staging/job_202601010000_0001 already exists!! This is unexpected.',
+    ),
+    /gave an id out again/,
+  );
+  t.regex(step('Output directory hdfs://nn/out already exists'), /Choose another -output/);
 });
