@@ -74,7 +74,10 @@ export class SpeedBench {
       await this.#driver.restartWarm();
       // Whichever mode goes first meets the coldest daemons, so they take turns.
       const inTurn = modes.map((_, i) => modes[(i + round) % modes.length]);
-      for (const workload of workloads) for (const mode of inTurn) await this.#time(workload, mode);
+      for (const workload of workloads) {
+        const uber = this.#peers(workload).includes('stock uber') ? ['uber'] : [];
+        for (const mode of [...inTurn, ...uber]) await this.#time(workload, mode);
+      }
     }
     return workloads.map((workload, i) => {
       const measured = this.#runs.get(workload.name) ?? {};
@@ -126,7 +129,7 @@ export class SpeedBench {
 
   #properties(variant: string): string[] {
     if (variant.endsWith('default')) return [];
-    if (variant === 'stock uber') return UBER;
+    if (variant.endsWith('uber')) return UBER;
     if (variant === 'encrypted') return ['mrbridge.encrypt=true'];
     if (!variant.endsWith('tuned')) return [`mrbridge.shuffle=${variant}`];
     return tunedProperties(this.#driver);
@@ -167,8 +170,11 @@ export class SpeedBench {
     const measured = await measure(driver.home, async () => {
       for (const args of failed ? [failed] : jobs) {
         const { stderr } = await this.#submit(workload, variant, args);
-        if (!variant.startsWith('stock') && /Shuffle: stock/.test(stderr)) throw new Error(`it fell back:\n${stderr}`);
-        if (variant === 'stock uber' && !/uber mode : true/.test(stderr)) throw new Error(`it is not uber:\n${stderr}`);
+        if (variant.endsWith('uber')) {
+          if (!/uber mode : true|NUM_UBER_SUBMAPS/.test(stderr)) throw new Error(`it is not uber:\n${stderr}`);
+        } else if (!variant.startsWith('stock') && /Shuffle: stock/.test(stderr)) {
+          throw new Error(`it fell back:\n${stderr}`);
+        }
         if (failed && !/ (\d+) of \1 maps? ran no mapper/.test(stderr))
           throw new Error(`a mapper ran again:\n${stderr}`);
       }

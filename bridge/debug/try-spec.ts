@@ -65,7 +65,13 @@ export function specToTry(options: Option[], cwd: string, profile: Release): Job
   // Hadoop's client, if it is needed to read the input, wants an output but never makes it.
   const args = writeArguments(one('output') ? options : [...options, { name: 'output', value: 'unused' }]);
   return jobSpecOf(
-    { conf, file: Object.fromEntries(valuesOf(options, 'file').entries()), elsewhere: false, plainCommit: false },
+    {
+      conf,
+      file: Object.fromEntries(valuesOf(options, 'file').entries()),
+      elsewhere: false,
+      plainCommit: false,
+      uber: false,
+    },
     args,
     cwd,
     profile,

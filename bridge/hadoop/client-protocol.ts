@@ -17,6 +17,8 @@ export const CLIENT = {
     ...{ output: optionalText, lack: optionalText, elsewhere: flag, file: group(text), conf: group(text) },
     /** From a driver: who submits the job, and whether its committer is Hadoop's own. */
     ...{ user: optionalText, plainCommit: flag },
+    /** Whether it is small enough for the uber mode that it has turned on. */
+    uber: flag,
   }),
   /**
    * From Node. `handOver` leaves the whole job to Hadoop's own client. `consulted` are names, with spaces. `node` is

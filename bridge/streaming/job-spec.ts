@@ -36,6 +36,8 @@ export interface JobSpec {
   output: string;
   /** Whether it goes to another master than the one that mrbridge is attached to. */
   elsewhere: boolean;
+  /** Whether Hadoop would run its tasks inside the ApplicationMaster. */
+  uber?: boolean;
   files: ShippedFile[];
   /** For a job that a Java program submits. Its `args` are then those of "hadoop jar". */
   driver?: { user: string; plainCommit: boolean };
@@ -80,6 +82,7 @@ export function jobSpecOf(parsed: ClientMessage<'parsed'>, args: string[], cwd: 
     output: parsed.output ?? '',
     lack: parsed.lack,
     elsewhere: parsed.elsewhere,
+    uber: parsed.uber,
     files: [...inJar, ...cached],
     driver: parsed.user === undefined ? undefined : { user: parsed.user, plainCommit: parsed.plainCommit },
   };

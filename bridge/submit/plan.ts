@@ -101,6 +101,12 @@ function skipping(conf: JobConf): string | undefined {
   return limits.some((name) => Number(conf.get(name)) > 0) ? 'bad-record skipping is on' : undefined;
 }
 
+/** The bridge's tasks need containers, which take longer to start than such a job takes to run. */
+function uberMode({ uber }: JobSpec, { shuffle, balance, encrypt }: Settings): string | undefined {
+  const needsBridge = shuffle !== 'auto' || balance || encrypt;
+  return uber && !needsBridge ? 'the job is small enough for uber mode, which is faster' : undefined;
+}
+
 function keepPolicy(settings: Settings): KeepPolicy | undefined {
   const failedMs = settings['keep.failed.minutes'] * 60_000;
   const succeededMs = settings['keep.succeeded.minutes'] * 60_000;
@@ -127,6 +133,7 @@ export function planShuffle(spec: JobSpec, settings: Settings, stockBecause?: st
       lack ??
       spec.profile.family.obstacleIn(conf) ??
       skipping(conf) ??
+      uberMode(spec, settings) ??
       (keys && unknownClass(conf, SHUFFLE_CLASSES)));
   if (reason) return { shuffle: 'stock', reason, ...counts };
   if (reducers > MAX_REDUCERS) {

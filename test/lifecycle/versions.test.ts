@@ -8,7 +8,16 @@ import { hasChromium, openDashboard, reads } from '../harness/browser.ts';
 import { makeCertificate, STORE_PASSWORD } from '../harness/certificate.ts';
 import { Driver } from '../harness/driver.ts';
 import { EXPECTED_PARTS, startGatedJob } from '../harness/gated-job.ts';
-import { examples, keyTypesMatchStock, visitsMatchStock } from '../harness/java-parity.ts';
+import { examplesJar } from '../harness/java-job.ts';
+import {
+  defined,
+  examples,
+  filesIn,
+  keyTypesMatchStock,
+  runJar,
+  visitsMatchStock,
+  writeInput,
+} from '../harness/java-parity.ts';
 import { eventually, leftovers, runJob, startJob } from '../harness/jobs.ts';
 import { confFolders, markFinal } from '../harness/site.ts';
 
@@ -111,6 +120,22 @@ async function readsALineAtASplitsEndOnce(t, driver: Driver) {
   t.deepEqual([parts, counter('Launched map tasks')], [['a\t\nb\t\nc\t\nd\t\n'], 2], log);
 }
 
+async function leavesOnlySmallJobsToUberMode(t, driver: Driver) {
+  const uber = { 'mapreduce.job.ubertask.enable': true, 'mapreduce.job.ubertask.maxbytes': 2 };
+  const streaming = (input) =>
+    runJob(driver, { input: [input], properties: uber, args: ['-mapper', 'cat', '-reducer', 'cat'] });
+  const wordcount = [await examplesJar('3.3.5'), 'wordcount', ...defined(uber), await writeInput(driver, 'x\n')];
+  const [small, large, java] = await Promise.all([
+    streaming('x\n'),
+    streaming('xy\n'),
+    runJar(driver, [...wordcount, '/tests/uber']),
+  ]);
+  for (const log of [small.log, java.stderr]) t.regex(log, /Shuffle: stock.*uber mode[\s\S]*NUM_UBER_SUBREDUCES=1/);
+  t.notRegex(large.log, /Shuffle: stock|NUM_UBER/);
+  const counted = (await filesIn(driver, '/tests/uber'))['part-r-00000'];
+  t.deepEqual([small.parts, large.parts, counted], [['x\t\n'], ['xy\t\n'], 'x\t1\n']);
+}
+
 async function attachFindsTheSame(t, driver: Driver) {
   const { 'hadoop.conf': conf, 'kafka.brokers': brokers, 'hadoop.version': version, 'hdfs.url': url } = driver.settings;
   const second = new Driver(join(driver.home, 'attached'));
@@ -160,6 +185,7 @@ for (const version of ['0.20.205.0', '2.10.2', '3.3.5']) {
           isNewest && failsWhileClientIsFrozen(t, driver),
         ]);
         await visitsMatchStock(t, driver, { combine: true });
+        if (isNewest) await leavesOnlySmallJobsToUberMode(t, driver);
         if (isNewest) await fallsBackFromAFinalShuffle(t, driver);
         await attachFindsTheSame(t, driver);
         t.deepEqual(await leftovers(driver), []);

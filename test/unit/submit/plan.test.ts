@@ -56,6 +56,16 @@ test('the tasks are to check whatever the plan has read, but not the address tha
   t.false(consulted.includes('mapred.job.tracker'));
 });
 
+test('a job that fits uber mode is left to it, unless it asks for what only the bridge does', (t) => {
+  const plan = (more) => planShuffle(spec({}, { uber: true }, '3.3.5'), { ...settings, ...more });
+  t.like(plan({}), { shuffle: 'stock', reason: 'the job is small enough for uber mode, which is faster' });
+  const asked = [{ shuffle: 'push' }, { shuffle: 'pull' }, { balance: true }, { encrypt: true }];
+  t.deepEqual(
+    asked.map((more) => plan(more).shuffle),
+    ['push', 'pull', 'auto', 'auto'],
+  );
+});
+
 test('each fallback gives its reason', (t) => {
   const reason = (properties) => planShuffle(spec(properties), settings).reason;
   t.is(reason({ 'mapred.reduce.tasks': '0' }), 'the job has no reducers');

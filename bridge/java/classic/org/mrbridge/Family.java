@@ -47,6 +47,11 @@ public final class Family {
   /** The committer does all that is needed. */
   static void install(JobConf job) {}
 
+  /** A JobTracker runs no tasks itself. */
+  public static boolean isUber(JobConf job, Path staged) {
+    return false;
+  }
+
   /** The job's own setting is only a hint; the client counts the splits in a copy of it, and writes them here. */
   public static int submittedMaps(JobConf job, RunningJob running) {
     Path folder = new Path(job.get("mapreduce.job.dir"));

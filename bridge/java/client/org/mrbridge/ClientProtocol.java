@@ -24,7 +24,7 @@ public final class ClientProtocol {
   public static final class Parsed {
 
     public String output, lack, user;
-    public boolean elsewhere, plainCommit;
+    public boolean elsewhere, plainCommit, uber;
     public Map<String, String> file = new LinkedHashMap<>(),
       conf = new LinkedHashMap<>();
   }

@@ -80,6 +80,7 @@ final class DriverJob {
     parsed.user = UserGroupInformation.getCurrentUser().getShortUserName();
     parsed.elsewhere = Site.isElsewhere(job, site);
     parsed.plainCommit = commitsPlainly(job);
+    parsed.uber = Family.isUber(job, submission.folder);
     parsed.conf = Swaps.resolved(job);
     return parsed;
   }

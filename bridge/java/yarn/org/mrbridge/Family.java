@@ -76,6 +76,11 @@ public final class Family {
     Swaps.require(job, "mapreduce.job.ubertask.enable", "false");
   }
 
+  /** Whether Hadoop would run the job in uber mode. {@code staged} is its staging folder, if it has one yet. */
+  public static boolean isUber(JobConf job, Path staged) {
+    return UberLimits.allow(job, staged);
+  }
+
   /** The client submits a copy of the configuration, and counts the splits in that. */
   public static int submittedMaps(JobConf job, RunningJob running) {
     return running.getConfiguration().getInt("mapreduce.job.maps", 0);

@@ -66,6 +66,7 @@ public final class BridgeSubmitter extends StreamJob {
     job.output = output_;
     job.elsewhere = Site.isElsewhere(jobConf_, args);
     for (int i = 0; i < usersFiles; i++) job.file.put(String.valueOf(i), String.valueOf(packageFiles_.get(i)));
+    job.uber = Family.isUber(jobConf_, null);
     job.conf = Swaps.resolved(jobConf_);
     job.lack = lack.join();
     console.send(job);
