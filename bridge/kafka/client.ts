@@ -15,7 +15,6 @@ interface FullBroker extends Broker {
 }
 
 const REQUEST_MS = 20_000;
-const DELETION_MS = 2000;
 const MAX_REPLICAS = 3;
 const LATEST = -1;
 const EARLIEST = -2;
@@ -104,8 +103,9 @@ export class KafkaClient implements MessageLog {
     });
     // kafkajs would go on asking for the deleted topic's metadata, and fail on it.
     this.#connection?.drop(new Error('a topic was deleted'));
-    // The controller answers before the brokers have caught up.
-    await until(DELETION_MS, async () => !(await this.listTopics()).includes(topic), 10);
+    // The controller answers before the brokers have caught up, and a busy one goes on serving the topic for seconds.
+    // One that lags for longer still is no failure: the deletion is on record.
+    await until(REQUEST_MS, async () => !(await this.listTopics()).includes(topic), 10);
   }
 
   listTopics(): Promise<string[]> {

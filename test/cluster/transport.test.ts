@@ -15,9 +15,12 @@ import { PushTransport } from '../../bridge/shuffle/transport/push.ts';
 import { AS_SUPERUSER, lines, sharedCluster } from '../harness/jobs.ts';
 import { testLogContract } from '../harness/log-contract.ts';
 
-const driver = sharedCluster();
+const WIDE_TOPIC = 'wide';
 
-testLogContract('Kafka', connectTo(kafkaOptions(driver.settings)));
+const driver = sharedCluster();
+const connect = connectTo(kafkaOptions(driver.settings));
+
+testLogContract('Kafka', connect);
 
 const remove = (storage, shuffle) => new Cleaner(storage).withdraw(shuffle);
 
@@ -102,6 +105,18 @@ for (const name of ['push', 'pull', 'auto']) {
     await t.throwsAsync(() => loaded(transports[name], 0, location), { code: 'NOT_FOUND' });
   });
 }
+
+test.serial('a removal waits for a broker that is busy making the partitions of another topic', async (t) => {
+  const { storage, shuffle } = await openShuffle(t);
+  await storage.kafka.createTopic({ topic: WIDE_TOPIC, partitions: 1000, config: {} });
+  await remove(storage, shuffle);
+  t.false((await storage.kafka.listTopics()).includes(shuffle.topic));
+});
+
+test.after.always(async () => {
+  const kafka = connect(5000);
+  await kafka.deleteTopic(WIDE_TOPIC).finally(() => kafka.close());
+});
 
 for (const codec of ['gzip', 'snappy', 'lz4', 'zstd']) {
   test(`push reads what the broker has compressed with ${codec}`, async (t) => {
