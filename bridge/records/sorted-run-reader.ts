@@ -36,9 +36,11 @@ export class SortedRunReader implements EntrySource {
     entry.keyLength = this.#varint();
     entry.valueLength = this.#varint();
     entry.count = this.#varint();
+    // Past its end, the window holds whatever was there before.
+    if (this.#at > this.#end || (entry.keyLength | entry.valueLength | entry.count) < 0) throw damaged();
     const large = this.#read !== undefined && entry.valueLength > LARGE_VALUE_BYTES;
     const held = entry.keyLength + (large ? 0 : entry.valueLength);
-    if (this.#end - this.#at < held && !this.#refill(held)) throw cutShort();
+    if (this.#end - this.#at < held && !this.#refill(held)) throw damaged();
     entry.bytes = this.#window;
     entry.keyStart = this.#at;
     entry.valueStart = this.#at + entry.keyLength;
@@ -79,7 +81,7 @@ export class SortedRunReader implements EntrySource {
 
   *#stream(length: number): Generator<Buffer> {
     for (let left = length; left > 0; ) {
-      if (this.#at === this.#end && !this.#refill(1)) throw cutShort();
+      if (this.#at === this.#end && !this.#refill(1)) throw damaged();
       const start = this.#at;
       this.#at = Math.min(this.#end, start + left);
       left -= this.#at - start;
@@ -88,8 +90,8 @@ export class SortedRunReader implements EntrySource {
   }
 }
 
-function cutShort(): BridgeError {
-  return new BridgeError('DATA_LOST', "A sorted run ends in the middle of a record. Check this worker's disk.");
+function damaged(): BridgeError {
+  return new BridgeError('DATA_LOST', "A sorted run is cut short or damaged. Check this worker's disk.");
 }
 
 /** Where the entry at `start` ends, which may be beyond the bytes. Undefined if its header is. */

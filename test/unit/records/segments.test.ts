@@ -63,8 +63,13 @@ test('the largest count survives a segment', (t) => {
   t.deepEqual(drain(new SortedRunReader(segment)), records);
 });
 
-function readerOver(chunks: Buffer[]): SortedRunReader {
-  return new SortedRunReader((into) => chunks.shift()?.copy(into) ?? 0);
+/** `stale` is what the window holds beyond the bytes that were read. */
+function readerOver(chunks: Buffer[], stale = '00'): SortedRunReader {
+  return new SortedRunReader((into) => {
+    const count = chunks.shift()?.copy(into) ?? 0;
+    into.subarray(count, count + 16).fill(stale, 'hex');
+    return count;
+  });
 }
 
 test('a run reads back from memory, and from reads that stop anywhere', (t) => {
@@ -80,10 +85,16 @@ test('a run that is cut inside any part of a record is lost data', (t) => {
   for (let length = 1; length < segment.length; length++) {
     const part = segment.subarray(0, length);
     t.throws(() => drain(new SortedRunReader(part)), { code: 'DATA_LOST' }, `${length} bytes in memory`);
-    t.throws(() => drain(readerOver([part])), { code: 'DATA_LOST' }, `${length} bytes on disk`);
+    for (const stale of ['00', '7f', 'ff', 'ffffff0f', '808080800f'])
+      t.throws(() => drain(readerOver([part], stale)), { code: 'DATA_LOST' }, `${length} bytes on disk, then ${stale}`);
   }
   const large = segmentOf([{ key: 'key', value: 'v'.repeat(70 * KIB), count: 1 }]);
   t.throws(() => drain(readerOver([large.subarray(0, -1)])), { code: 'DATA_LOST' });
+});
+
+test('a header with a number past 31 bits is lost data', (t) => {
+  for (const header of ['ffffffff0f0101', '01ffffffff0f01', '0101ffffffff0f'])
+    t.throws(() => drain(new SortedRunReader(Buffer.from(`${header}6b76`, 'hex'))), { code: 'DATA_LOST' }, header);
 });
 
 function framed(blocks: Buffer[], compression: Compression): Buffer[] {
