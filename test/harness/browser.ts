@@ -27,8 +27,13 @@ export async function open(t: ExecutionContext, url: string): Promise<{ page: Pa
 
 /** Waits until a part of the page reads so, and fails with what it does read. */
 export async function reads(t: ExecutionContext, page: Page, selector: string, text: RegExp, ms = 45_000) {
-  await until(ms, async () => text.test(await page.innerText(selector)), 100);
-  t.regex(await page.innerText(selector), text);
+  let shown = '';
+  const matches = async () => {
+    shown = await page.innerText(selector);
+    return text.test(shown);
+  };
+  await until(ms, matches, 100);
+  t.regex(shown, text);
 }
 
 export function openDashboard(t: ExecutionContext, driver: Driver, job = '') {

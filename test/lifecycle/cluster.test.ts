@@ -16,16 +16,16 @@ const services = async (driver: Driver) =>
 
 /** The local addresses, in /proc's hex, of the TCP sockets on which a cluster listens. */
 function listeningAddresses(driver: Driver) {
-  const link = (path: string) => {
+  const unlessGone = (read, path: string) => {
     try {
-      return readlinkSync(path);
+      return [read(path)].flat();
     } catch {
-      return '';
+      return [];
     }
   };
-  const own = new Set(
-    membersOf(driver).flatMap(({ pid }) => readdirSync(`/proc/${pid}/fd`).map((fd) => link(`/proc/${pid}/fd/${fd}`))),
-  );
+  const filesOf = ({ pid }) =>
+    unlessGone(readdirSync, `/proc/${pid}/fd`).flatMap((fd) => unlessGone(readlinkSync, `/proc/${pid}/fd/${fd}`));
+  const own = new Set(membersOf(driver).flatMap(filesOf));
   const tables = readdirSync('/proc/net').filter((name) => /^tcp6?$/.test(name));
   const rows = tables
     .flatMap((name) => readFileSync(`/proc/net/${name}`, 'utf8').split('\n'))

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import test from 'ava';
 import { execa } from 'execa';
 import { packagePath } from '../../bridge/base/paths.ts';
-import { pause } from '../../bridge/base/waiting.ts';
+import { pause, retry } from '../../bridge/base/waiting.ts';
 import { Processes } from '../../bridge/cluster/processes.ts';
 import { detachedFailure } from '../harness/detached-job.ts';
 import { Driver, scratchFolder } from '../harness/driver.ts';
@@ -21,11 +21,13 @@ const cache = join(root, 'cache');
 let jar: string;
 let site: Awaited<ReturnType<typeof startSecureSite>>;
 
-/** This broker keeps the files of a deleted topic for ten minutes. */
+/** This broker keeps the files of a deleted topic for ten minutes. It renames their folders, perhaps in mid-read. */
 function storedInKafka() {
   const folder = join(site.kafka.folder, 'data');
-  const logs = readdirSync(folder, { recursive: true }).filter((name) => /^mrbridge.*\.log$/.test(name));
-  return Buffer.concat(logs.map((name) => readFileSync(join(folder, name))));
+  return retry({ retryTimeoutMs: 10_000 }, async () => {
+    const logs = readdirSync(folder, { recursive: true }).filter((name) => /^mrbridge.*\.log$/.test(name));
+    return Buffer.concat(logs.map((name) => readFileSync(join(folder, name))));
+  });
 }
 
 test.before(async () => {
@@ -83,7 +85,7 @@ test.serial(
       args: ['-mapper', 'sh map.sh', '-reducer', 'cat'],
     };
     const [push, stock, failed] = await Promise.all([
-      job('push').then((ended) => ({ ...ended, stored: storedInKafka() })),
+      job('push').then(async (ended) => ({ ...ended, stored: await storedInKafka() })),
       job('stock'),
       runJob(driver, failing),
     ]);
