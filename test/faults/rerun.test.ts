@@ -5,6 +5,7 @@ import { SavedJobs } from '../../bridge/submit/saved-job.ts';
 import { INPUT, KEEPING, MAPPER, MENDED_REDUCER, runBrokenJob, sorted, TOTALS } from '../harness/broken-job.ts';
 import { startGatedJob } from '../harness/gated-job.ts';
 import { eventually, inTurn, leftovers, lines, sharedCluster } from '../harness/jobs.ts';
+import { agentsOf } from '../harness/meter.ts';
 
 const driver = sharedCluster();
 const savedJobs = new SavedJobs(driver.home);
@@ -110,6 +111,8 @@ test.serial(
     await eventually('it is kept', async () =>
       /kept until/.test((await driver.must(['job', 'status', job.id()])).stdout),
     );
+    // A TaskTracker hears of the kill later. A map that was let go before then would finish, and be kept too.
+    await eventually('its tasks have ended', () => agentsOf(driver.home).length === 0);
     job.open();
     const rerun = await driver.must(['job', 'rerun', job.id()]);
     t.regex(rerun.stderr, /2 of 4 maps ran no mapper/);
