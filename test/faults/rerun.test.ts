@@ -2,6 +2,7 @@ import test from 'ava';
 import { shufflesDirectory } from '../../bridge/config/connections.ts';
 import { ShuffleStorage } from '../../bridge/shuffle/storage.ts';
 import { SavedJobs } from '../../bridge/submit/saved-job.ts';
+import { shuffleOf } from '../chaos/losses.ts';
 import { INPUT, KEEPING, MAPPER, MENDED_REDUCER, runBrokenJob, sorted, TOTALS } from '../harness/broken-job.ts';
 import { startGatedJob } from '../harness/gated-job.ts';
 import { eventually, inTurn, leftovers, lines, sharedCluster } from '../harness/jobs.ts';
@@ -98,6 +99,8 @@ test.serial(
   async (t) => {
     const job = await startGatedJob(driver, 'map', { env: KEEPING });
     await job.reachGate();
+    // Progress can reach a half a moment before the second tag is written.
+    await shuffleOf({ driver, job });
     const peeked = await driver.must(['job', 'peek', job.id(), '--limit', '2000']);
     t.regex(peeked.stderr, /The output of 2 of 4 maps \(50%\), sorted/);
     const all = (await driver.must(['job', 'peek', job.id(), '--limit', '0'])).stdout.split('\n');
