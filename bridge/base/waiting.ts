@@ -3,7 +3,16 @@ import { BridgeError } from './errors.ts';
 
 /** Sleeps, and ends early without an error when `signal` aborts. */
 export function pause(ms: number, signal?: AbortSignal, clock = systemClock): Promise<void> {
-  return withDeadline(ms, signal, () => new Promise<void>(() => {}), clock).catch(() => {});
+  return new Promise((resolve) => {
+    if (signal?.aborted) return resolve();
+    const wake = (): void => {
+      cancel();
+      signal?.removeEventListener('abort', wake);
+      resolve();
+    };
+    const cancel = clock.after(ms, wake);
+    signal?.addEventListener('abort', wake);
+  });
 }
 
 /**

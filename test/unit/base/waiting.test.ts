@@ -1,3 +1,4 @@
+import { getEventListeners } from 'node:events';
 import test from 'ava';
 import { backOff, mapLimited, pause, retry } from '../../../bridge/base/waiting.ts';
 import { passingFaults } from '../../../bridge/kafka/faults.ts';
@@ -52,4 +53,18 @@ test('after one error no more work is started', async (t) => {
   await t.throwsAsync(mapLimited([0, 1, 2, 3, 4], 2, work));
   await pause(20);
   t.deepEqual(started, [0, 1]);
+});
+
+test('a pause lasts its time, ends early on abort, and leaves no listener behind', async (t) => {
+  const clock = new ManualClock();
+  const controller = new AbortController();
+  const start = clock.now();
+  await clock.run(pause(1000, controller.signal, clock));
+  t.is(clock.now() - start, 1000);
+  t.deepEqual(getEventListeners(controller.signal, 'abort'), []);
+
+  const cut = pause(1000, controller.signal, clock);
+  controller.abort();
+  await Promise.all([cut, pause(1000, controller.signal, clock)]);
+  t.deepEqual(getEventListeners(controller.signal, 'abort'), []);
 });
