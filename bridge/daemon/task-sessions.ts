@@ -1,16 +1,24 @@
 import type { AttemptId } from '../hadoop/ids.ts';
 import type { AttemptState } from '../hadoop/master.ts';
 
+/** Progress is counted in whole steps, so that its sums stay exact. */
+const STEPS = 1_000_000;
+
 interface TaskSession {
-  isMap: boolean;
-  progress: number;
+  steps: number;
   /** The last state of each of its attempts. */
   attempts: Map<string, AttemptState>;
+}
+
+/** A figure that is no fraction would stay in the sum for good. */
+function stepsOf(progress: number): number {
+  return Math.round(Math.min(progress, 1) * STEPS) || 0;
 }
 
 /** One session for each task of a job. They hold general messages, which go when the job's session ends. */
 export class TaskSessions {
   readonly #tasks = new Map<string, TaskSession>();
+  readonly #steps = { maps: 0, reducers: 0 };
 
   get size(): number {
     return this.#tasks.size;
@@ -18,22 +26,21 @@ export class TaskSessions {
 
   /** Returns whether the state is news. */
   update(id: AttemptId, attempt: string, state: AttemptState, progress: number): boolean {
-    const task = this.#tasks.get(id.task) ?? { isMap: id.isMap, progress: 0, attempts: new Map() };
+    const task = this.#tasks.get(id.task) ?? { steps: 0, attempts: new Map() };
     this.#tasks.set(id.task, task);
     const before = task.attempts.get(attempt);
     // Reports and heartbeats may cross, and an attempt that has ended does not run again.
     if (before !== undefined && before !== 'running' && state === 'running') return false;
     task.attempts.set(attempt, state);
-    if (state === 'succeeded') task.progress = 1;
-    else if (state === 'running') task.progress = Math.max(task.progress, progress);
-    else if (![...task.attempts.values()].some((other) => other === 'running' || other === 'succeeded'))
-      task.progress = 0;
+    const stepsBefore = task.steps;
+    if (state === 'succeeded') task.steps = STEPS;
+    else if (state === 'running') task.steps = Math.max(task.steps, stepsOf(progress));
+    else if (![...task.attempts.values()].some((other) => other === 'running' || other === 'succeeded')) task.steps = 0;
+    this.#steps[id.isMap ? 'maps' : 'reducers'] += task.steps - stepsBefore;
     return state !== before;
   }
 
   progress(isMap: boolean, taskCount: number): number {
-    let total = 0;
-    for (const task of this.#tasks.values()) if (task.isMap === isMap) total += task.progress;
-    return taskCount > 0 ? total / taskCount : 0;
+    return taskCount > 0 ? this.#steps[isMap ? 'maps' : 'reducers'] / (STEPS * taskCount) : 0;
   }
 }
