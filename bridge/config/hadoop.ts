@@ -5,13 +5,14 @@ import { BridgeError } from '../base/errors.ts';
 import { readIfPresent } from '../base/files.ts';
 import { alsoTrust } from '../base/trust.ts';
 import type { HadoopClient } from '../hadoop/client.ts';
+import { onBehalfOf } from '../hadoop/hdfs/proxy-user.ts';
 import { WebHdfs } from '../hadoop/hdfs/webhdfs.ts';
 import { Helper } from '../hadoop/helper.ts';
 import { type Installation, siteClient } from '../hadoop/installation.ts';
 import type { Master, MasterOptions } from '../hadoop/master.ts';
 import { prepareToolkit, toolkitClient } from '../hadoop/toolkit.ts';
 import { familyOf, profileOf } from '../hadoop/versions.ts';
-import { loginByKerberos, onBehalfOf } from '../hadoop/web-login.ts';
+import { loginByKerberos } from '../hadoop/web-login.ts';
 import { currentUser } from './connections.ts';
 import type { Settings } from './schema.ts';
 

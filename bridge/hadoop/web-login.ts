@@ -6,7 +6,7 @@ import type { Helper } from './helper.ts';
 /** Makes a request to one of Hadoop's web servers, and tells it who is asking. */
 export type WebLogin = Send;
 
-function withParameter(url: URL, name: string, value: string): URL {
+export function withParameter(url: URL, name: string, value: string): URL {
   const copy = new URL(url);
   copy.searchParams.set(name, value);
   return copy;
@@ -44,15 +44,5 @@ export function loginByKerberos(helper: Helper, user: () => Promise<string>): We
     response.resume();
     const next = "Check this machine's clock, and that the site files call the server by the name in its principal.";
     throw new BridgeError('REFUSED', `${url.host} has not taken the Kerberos ticket. ${next}`);
-  };
-}
-
-/** Tries its own rights first, which do for HDFS's superuser, and then as a proxy for `user`. */
-export function onBehalfOf(user: string, login: WebLogin): WebLogin {
-  return async (url, options) => {
-    const response = await login(url, options);
-    if (response.statusCode !== 403) return response;
-    response.resume();
-    return login(withParameter(url, 'doas', user), options);
   };
 }

@@ -110,19 +110,13 @@ export async function startSecureSite(root: string, version: string) {
   };
   let active = MASTERS[0];
   /** WebHDFS, as the superuser. */
-  const administer = (path: string, ...operations: string[]) => {
+  const askHdfs = (method: string, path: string, ...operations: string[]) => {
     const url = `https://${files['hdfs-site.xml'][`dfs.namenode.https-address.site.${active}`]}/webhdfs/v1${path}?op=`;
     const login = ['--negotiate', '--user', ':', '--cacert', join(root, 'ca.pem'), '--noproxy', '*'];
-    return run('hdfs', [
-      'curl',
-      '-sSf',
-      '--fail-early',
-      '-X',
-      'PUT',
-      ...login,
-      ...operations.map((each) => url + each),
-    ]);
+    const urls = operations.map((each) => url + each);
+    return run('hdfs', ['curl', '-sSf', '--fail-early', '-X', method, ...login, ...urls]);
   };
+  const administer = (path: string, ...operations: string[]) => askHdfs('PUT', path, ...operations);
 
   const startHdfs = async () => {
     await run('hdfs', nameNode(MASTERS[0], '-format'));
@@ -175,6 +169,8 @@ export async function startSecureSite(root: string, version: string) {
   return {
     realm,
     administer,
+    /** The standby hears of it only while it takes over, since it reads no segment of the edit log that is still open. */
+    newToken: async () => JSON.parse((await askHdfs('GET', '/', 'GETDELEGATIONTOKEN')).stdout).Token.urlString,
     kafka: broker,
     daemonAddress: `127.0.0.1:${nextPort()}`,
     /** A gateway's: no Node, Maven or compiler, and nothing that names the configuration. */

@@ -3,8 +3,11 @@ import { join } from 'node:path';
 import test from 'ava';
 import { execa } from 'execa';
 import { packagePath } from '../../bridge/base/paths.ts';
-import { pause, retry } from '../../bridge/base/waiting.ts';
+import { pause, retry, until } from '../../bridge/base/waiting.ts';
 import { Processes } from '../../bridge/cluster/processes.ts';
+import { connectHdfs } from '../../bridge/config/hadoop.ts';
+import { WebHdfs } from '../../bridge/hadoop/hdfs/webhdfs.ts';
+import { loginByToken } from '../../bridge/hadoop/web-login.ts';
 import { detachedFailure } from '../harness/detached-job.ts';
 import { Driver, scratchFolder } from '../harness/driver.ts';
 import { EXPECTED_PARTS, startGatedJob } from '../harness/gated-job.ts';
@@ -28,6 +31,15 @@ function storedInKafka() {
     const logs = readdirSync(folder, { recursive: true }).filter((name) => /^mrbridge.*\.log$/.test(name));
     return Buffer.concat(logs.map((name) => readFileSync(join(folder, name))));
   });
+}
+
+/** Asks HDFS without a pause until it answers, so that some request meets each stage of a takeover. */
+async function faultsUntilAnswered(token: string) {
+  const hdfs = new WebHdfs({ url: driver.settings['hdfs.url'], user: 'hdfs', login: loginByToken(token) }, 0);
+  const codes = new Set();
+  const ask = () => hdfs.query('/', 'GETFILESTATUS').catch(({ code }) => void codes.add(code));
+  await until(120_000, async () => Boolean(await ask()), 1);
+  return [...codes];
 }
 
 test.before(async () => {
@@ -135,6 +147,13 @@ test.serial("the stand-in hands other commands to the site's own", async (t) => 
   t.regex(await run('hdfs', 'dfs', '-ls', '-d', '/user/ada'), /^drwx------ +- ada/);
 });
 
+test.serial("one who needs no proxy's rights is not asked for them when the standby comes first", async (t) => {
+  const standbyFirst = driver.settings['hdfs.url'].split(',').toReversed().join();
+  const forBob = connectHdfs({ ...driver.settings, 'hdfs.url': standbyFirst }, 'bob', 0);
+  t.like(await forBob.query('/user/bob', 'GETFILESTATUS'), { FileStatus: { owner: 'bob' } });
+  await t.throwsAsync(forBob.query('/user/bob', 'LISTSTATUS'), { code: 'REFUSED', message: /a proxy user of HDFS/ });
+});
+
 test.serial('a pull job outlives both masters and its client, and the daemon cleans up by keytab', async (t) => {
   const env = { MRBRIDGE_HDFS_DIRECTORY: '/user/{user}/shuffles' };
   const login = { MRBRIDGE_DAEMON_PRINCIPAL: principal('mrbridge'), MRBRIDGE_DAEMON_KEYTAB: site.realm.keytab };
@@ -149,8 +168,11 @@ test.serial('a pull job outlives both masters and its client, and the daemon cle
   const directory = `/user/ada/shuffles/${driver.settings['cluster.id']}`;
   t.is((await driver.list(directory)).size, 1);
   job.client.kill('SIGKILL');
+  const token = await site.newToken();
   const failingOver = site.failOver();
   job.open();
+  // Any other code would end a task.
+  t.deepEqual(await faultsUntilAnswered(token), ['UNREACHABLE']);
   await failingOver;
   const record = async () => (await driver.daemon(`/api/v1/jobs/${job.id()}`)).record;
   await eventually('the daemon has cleaned up', async () => (await record()).cleaned, 180_000);

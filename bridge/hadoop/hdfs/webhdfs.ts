@@ -2,9 +2,9 @@ import type { IncomingMessage } from 'node:http';
 import { BridgeError, hasCode, messageOf } from '../../base/errors.ts';
 import { bodyText, request } from '../../base/http.ts';
 import { retry } from '../../base/waiting.ts';
-import { askActive, StandbyError, serversIn } from '../failover.ts';
-import { needsKerberos } from '../master.ts';
-import { loginByName, type WebLogin, wantsKerberos } from '../web-login.ts';
+import { askActive, serversIn } from '../failover.ts';
+import { loginByName, type WebLogin } from '../web-login.ts';
+import { faultIn } from './faults.ts';
 
 export interface WebHdfsOptions {
   /** The NameNode's web address with the version's prefix, such as http://master:50070/webhdfs/v1. Under HA, a list. */
@@ -186,24 +186,5 @@ async function targetOf(redirect: IncomingMessage): Promise<URL> {
 async function expectStatus(response: IncomingMessage, status: number): Promise<string> {
   const text = await bodyText(response);
   if (response.statusCode === status) return text;
-  const complaint = /"message":"(.*?)(?:\\n|(?<!\\)")/.exec(text)?.[1] ?? `HTTP status ${response.statusCode}`;
-  if (/StandbyException/.test(text)) throw new StandbyError('no NameNode is active');
-  if (/FileNotFoundException|does not exist/.test(text)) throw new BridgeError('NOT_FOUND', 'it does not exist.');
-  if (/QuotaExceeded|quota of .* is exceeded/.test(text)) {
-    throw new BridgeError('DISK_FULL', `${complaint}. Free some space, or raise the quota.`);
-  }
-  if (/not allowed to impersonate|Unauthorized connection for super-user/.test(text)) {
-    throw new BridgeError('REFUSED', `${complaint}. Make the daemon's user a proxy user of HDFS, or its superuser.`);
-  }
-  if (wantsKerberos(response)) throw needsKerberos('It');
-  if (/InvalidToken/.test(text)) {
-    throw new BridgeError('REFUSED', "the job's delegation token has expired or was cancelled. Run the job again.");
-  }
-  if (/AccessControlException|Permission denied/.test(text) || response.statusCode === 401) {
-    throw new BridgeError('REFUSED', `${complaint}. Set mrbridge.hdfs.directory to a place that this user may write.`);
-  }
-  if (/user\.name|does not belong to the domain/.test(text)) {
-    throw new BridgeError('REFUSED', `${complaint}. Widen dfs.webhdfs.user.provider.user.pattern on the cluster.`);
-  }
-  throw new Error(complaint);
+  throw faultIn(response, text);
 }

@@ -1,0 +1,15 @@
+import { bodyText } from '../../base/http.ts';
+import { type WebLogin, withParameter } from '../web-login.ts';
+import { deniesAccess, faultIn } from './faults.ts';
+
+/** Tries its own rights first, which do for HDFS's superuser, and then as a proxy for `user`. */
+export function onBehalfOf(user: string, login: WebLogin): WebLogin {
+  return async (url, options) => {
+    const response = await login(url, options);
+    if (response.statusCode !== 403) return response;
+    // A standby and a NameNode in safe mode answer with this status too.
+    const text = await bodyText(response);
+    if (!deniesAccess(text)) throw faultIn(response, text);
+    return login(withParameter(url, 'doas', user), options);
+  };
+}
