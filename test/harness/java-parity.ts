@@ -172,8 +172,10 @@ export function examples(version: string) {
       await same(t, driver, (output) => ['aggregatewordcount', input, output, '2', 'textinputformat']);
     },
     async terasort(t, driver) {
-      const input = await generate(t, driver, 'teragen', '30000');
-      const { output } = await same(t, driver, (output) => ['terasort', ...two, input, output]);
+      // Hadoop 1's driver writes its partition file among its input, so each run needs its own. TeraGen repeats itself.
+      const teragen = () => generate(t, driver, 'teragen', '30000');
+      const inputs = [await teragen(), await teragen()];
+      const { output } = await same(t, driver, (output) => ['terasort', ...two, inputs.pop(), output]);
       const report = Object.values(await filesIn(driver, await generate(t, driver, 'teravalidate', output))).join('');
       t.regex(report, isNew ? /^checksum\t\w+\n$/ : /^$/);
     },
