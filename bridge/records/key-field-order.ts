@@ -5,13 +5,14 @@ import { compareNumeric, type Field, normaliseNumeric } from './numeric-fields.t
 /** The most that normalising adds to one field. */
 const FIELD_OVERHEAD = 3;
 
-function normaliseText({ buffer, start, end }: Field, out: Buffer, from: number): number {
+function normaliseText({ buffer, start, end }: Field, out: Buffer, from: number, flip: number): number {
   let at = from;
   for (let i = start; i < end; i++) {
-    if (buffer[i] === 0) return -1;
-    out[at++] = buffer[i];
+    const byte = buffer[i];
+    if (byte === 0) return -1;
+    out[at++] = byte ^ flip;
   }
-  out[at++] = 0;
+  out[at++] = flip;
   return at;
 }
 
@@ -53,10 +54,9 @@ export class KeyFieldOrder {
     for (const spec of this.#specs) {
       if (!this.#select(key, start, length, spec, field) || field.end < field.start) return -1;
       if (at + field.end - field.start + FIELD_OVERHEAD > out.length) return -1;
-      const end = spec.numeric ? normaliseNumeric(field, out, at) : normaliseText(field, out, at);
-      if (end < 0) return -1;
-      if (spec.reverse) for (let i = at; i < end; i++) out[i] ^= 0xff;
-      at = end;
+      const flip = spec.reverse ? 0xff : 0;
+      at = spec.numeric ? normaliseNumeric(field, out, at, flip) : normaliseText(field, out, at, flip);
+      if (at < 0) return -1;
     }
     return at;
   }

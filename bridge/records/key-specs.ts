@@ -68,7 +68,8 @@ export class FieldFinder {
     const begin = this.#seek(key, keyStart, keyEnd, spec.beginField);
     if (begin < 0 || begin + spec.beginChar > keyEnd) return false;
     this.start = begin + spec.beginChar - 1;
-    const last = spec.endField === 0 ? -1 : this.#seek(key, keyStart, keyEnd, spec.endField);
+    let last = spec.endField === 0 ? -1 : begin;
+    if (last >= 0 && spec.endField !== spec.beginField) last = this.#seek(key, keyStart, keyEnd, spec.endField);
     this.end = last < 0 ? keyEnd : Math.min(keyEnd, last + (spec.endChar || this.#fieldLength));
     return true;
   }

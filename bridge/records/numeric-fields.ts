@@ -78,11 +78,11 @@ export function compareNumeric(a: Field, b: Field): number {
 
 /**
  * Writes a plain decimal so that byte order is numeric order, and returns the end. It returns -1 for anything else,
- * such as padding or trailing text, on which Hadoop's order is not the numeric one.
+ * such as padding or trailing text, on which Hadoop's order is not the numeric one. A `flip` of all ones reverses it.
  *
  *   | sign class | whole digits | digits, less trailing zeros of the fraction | 0 |     inverted when negative
  */
-export function normaliseNumeric(field: Field, out: Buffer, from: number): number {
+export function normaliseNumeric(field: Field, out: Buffer, from: number, flip: number): number {
   const { buffer, start, end } = field;
   const negative = buffer[start] === MINUS;
   const first = start + Number(negative);
@@ -94,11 +94,11 @@ export function normaliseNumeric(field: Field, out: Buffer, from: number): numbe
   const whole = buffer[first] === ZERO ? point : first;
   let at = from;
   if (whole === point && last <= point + 1) {
-    out[at++] = 2;
+    out[at++] = 2 ^ flip;
     return at;
   }
-  const mask = negative ? 0xff : 0;
-  out[at++] = negative ? 1 : 3;
+  const mask = (negative ? 0xff : 0) ^ flip;
+  out[at++] = (negative ? 1 : 3) ^ flip;
   out[at++] = (point - whole) ^ mask;
   for (let i = whole; i < last; i++) if (i !== point) out[at++] = buffer[i] ^ mask;
   out[at++] = mask;
