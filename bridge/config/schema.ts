@@ -55,7 +55,7 @@ export const SCHEMA = {
   shuffle: setting(oneOf('auto', 'push', 'pull', 'stock'), 'auto', 'The path that map output takes'),
   balance: setting(flag, 'false', 'Even out the reducers; changes which part a key lands in'),
   compress: setting(oneOf('auto', 'always', 'never'), 'auto', 'Compress segments; auto does so where they shrink well'),
-  encrypt: setting(flag, 'false', 'Encrypt map output even where neither the site nor the job asks for it'),
+  encrypt: setting(flag, 'true', 'Encrypt map output; false holds only where neither the site nor the job asks for it'),
   'map.buffer.mb': setting(whole(1, 512), '64', 'Memory in which a map agent collects and sorts one spill'),
   'reduce.buffer.mb': setting(whole(1, 1024), '128', 'Memory for segments in a reduce agent, before it uses the disk'),
   'record.max.mb': setting(whole(1, 1024), '128', 'The largest map output record'),

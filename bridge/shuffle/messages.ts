@@ -107,6 +107,8 @@ export interface Tag extends AttemptReport {
   heavy?: HeavyBucketKey[];
   /** What the map read, as `splitId` gives it. Absent if a rerun cannot use this output. */
   split?: string;
+  /** Whether the attempt committed files of its own, which only Hadoop can vouch for. */
+  sideFiles?: boolean;
   /** The attempt of an earlier job whose output this is. */
   keptFrom?: string;
 }

@@ -102,8 +102,8 @@ function skipping(conf: JobConf): string | undefined {
 }
 
 /** The bridge's tasks need containers, which take longer to start than such a job takes to run. */
-function uberMode({ uber }: JobSpec, { shuffle, balance, encrypt }: Settings): string | undefined {
-  const needsBridge = shuffle !== 'auto' || balance || encrypt;
+function uberMode({ uber }: JobSpec, { shuffle, balance }: Settings): string | undefined {
+  const needsBridge = shuffle !== 'auto' || balance;
   return uber && !needsBridge ? 'the job is small enough for uber mode, which is faster' : undefined;
 }
 
