@@ -16,10 +16,9 @@ export class MapCommit {
   readonly #task: Pick<Task, 'assignment' | 'start' | 'kafka' | 'report'>;
   readonly #segments: ReadonlyMap<number, Segment[]>;
   readonly #digests = new Map<number, Digest>();
-  /** A retry's, which has been read from the top. */
+  /** A retry's, which it has read from the top as it started. */
   #log: CommitLog | undefined;
   #endAtStart: Promise<number> | undefined;
-  #epoch = 0;
   #indexes: number[] | undefined;
 
   constructor(task: Pick<Task, 'assignment' | 'start' | 'kafka' | 'report'>, segments: ReadonlyMap<number, Segment[]>) {
@@ -34,12 +33,12 @@ export class MapCommit {
       this.#endAtStart = kafka.endOffset({ topic: assignment.shuffle.topic, partition: 0 }).catch(() => 0);
   }
 
-  /** For a retry: whose tag stands already, if anybody's does. */
+  /** For a retry: whose tag spares it the mapper, if anybody's does. */
   async earlierWork(): Promise<AgentMessage<'earlier'>> {
-    this.#log = new CommitLog(this.#task.kafka, this.#task.assignment.shuffle);
+    const { kafka, start, assignment } = this.#task;
+    this.#log = new CommitLog(kafka, assignment.shuffle);
     const earlier = await this.#rival(this.#log);
-    this.#epoch = this.#log.state.epochOf(this.#task.start.number);
-    return earlier;
+    return this.#log.state.sparesMapper(start.number, start.attempt) ? earlier : {};
   }
 
   /** Adds records that the mapper wrote. */
@@ -76,19 +75,21 @@ export class MapCommit {
     const { kafka, start, assignment } = this.#task;
     const { shuffle } = assignment;
     // Only a map with side files has prepared already, and a rerun would not get those back.
-    const split = start.split && !this.#indexes ? splitId(start.split) : undefined;
+    const sideFiles = this.#indexes !== undefined;
+    const split = start.split && !sideFiles ? splitId(start.split) : undefined;
     const indexes = await this.prepare(counters);
     const offset = await new CommitLog(kafka, shuffle).publish({
       type: 'tag',
       ...this.#task.report(),
       map: start.number,
-      epoch: this.#epoch,
+      epoch: this.#log?.state.epochToTag(start.number, sideFiles) ?? 0,
       digest: addDigests(this.#digests.values()),
       records: this.total((segment) => segment.records),
       pushedBytes: this.total(({ location, storedBytes }) => ('offsets' in location ? storedBytes : 0)),
       pulledBytes: this.total(({ location, storedBytes }) => ('path' in location ? storedBytes : 0)),
       indexes,
       split,
+      sideFiles: sideFiles || undefined,
       ...notes,
     });
     const started = Math.min(offset, (await this.#endAtStart) ?? 0);

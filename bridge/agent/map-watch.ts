@@ -13,7 +13,8 @@ const MAX_REPORTING_LOOKS = 300;
 
 /**
  * Compares the commit log with what Hadoop says of the maps. A map succeeds only after its tag is in the log. So if
- * it has succeeded and has none, that was revoked or lost, and Hadoop must run the map again.
+ * it has succeeded and has none, that was revoked or lost, and Hadoop must run the map again. So it must if the tag
+ * came with the side files of another attempt.
  */
 export class MapWatch {
   readonly #log: CommitLog;
@@ -23,7 +24,7 @@ export class MapWatch {
   /** By map: the attempt that Hadoop takes for its result. */
   readonly #succeeded = new Map<number, string>();
   readonly #givenUp = new Set<number>();
-  /** By attempt: at how many looks in a row it had succeeded and its map was not settled. */
+  /** By attempt: at how many looks in a row it had succeeded and no tag went with it. */
   #suspects = new Map<string, number>();
   #lookedAt: number;
 
@@ -57,7 +58,7 @@ export class MapWatch {
   }
 
   #untagged(): string[] {
-    return [...this.#succeeded].filter(([map]) => !this.#log.state.winners.has(map)).map(([, attempt]) => attempt);
+    return [...this.#succeeded].flatMap(([map, attempt]) => (this.#log.state.goesWith(map, attempt) ? [] : attempt));
   }
 
   #note(statuses: Record<string, string>): void {

@@ -19,3 +19,11 @@ export function parseAttempt(attempt: string): AttemptId | undefined {
     ? { job: `job_${match[1]}`, task: match[2], isMap: match[3] === 'm', number: Number(match[4]) }
     : undefined;
 }
+
+/** Each ApplicationMaster of a job numbers a task's attempts from the next thousand. */
+const ATTEMPTS_PER_MASTER = 1000;
+
+export function haveSameMaster(attempt: string, other: string): boolean {
+  const masterOf = (id: string): number => Math.floor(Number(id.split('_').at(-1)) / ATTEMPTS_PER_MASTER);
+  return masterOf(attempt) === masterOf(other);
+}

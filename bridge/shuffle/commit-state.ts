@@ -1,4 +1,4 @@
-import { parseAttempt } from '../hadoop/ids.ts';
+import { haveSameMaster, parseAttempt } from '../hadoop/ids.ts';
 import { Merges } from './merges.ts';
 import type { Kept, Revocation, Shuffle, ShuffleMessage, Submitted, Tag, Tombstone } from './messages.ts';
 
@@ -28,6 +28,31 @@ export class CommitState {
 
   tags(): Tag[] {
     return [...this.winners.values()].filter((winner) => winner.type === 'tag');
+  }
+
+  /**
+   * Whether an attempt that starts now may skip its mapper. Hadoop is running the map again, so it may have dropped the
+   * side files of the attempt that tagged, and a new master may have had the job's committer undo anything else.
+   */
+  sparesMapper(map: number, attempt: string): boolean {
+    const tag = this.tagOf(map);
+    return tag !== undefined && !tag.sideFiles && haveSameMaster(tag.attempt, attempt);
+  }
+
+  /**
+   * The epoch of an attempt that starts now. Its tag replaces the standing one if either has side files, so that files
+   * and records are of one attempt. It replaces a tombstone too, since only a new master tries such a map again.
+   */
+  epochToTag(map: number, sideFiles: boolean): number {
+    const winner = this.winners.get(map);
+    const replaces = winner && (winner.type === 'tombstone' || winner.sideFiles || sideFiles);
+    return this.epochOf(map) + (replaces ? 1 : 0);
+  }
+
+  /** Whether the map's output goes with what else Hadoop keeps of the attempt that it calls successful. */
+  goesWith(map: number, succeeded: string): boolean {
+    const tag = this.tagOf(map);
+    return tag !== undefined && (!tag.sideFiles || tag.attempt === succeeded);
   }
 
   /** Returns whether the message counts. One of an unknown type changes nothing. */
@@ -70,8 +95,8 @@ export class CommitState {
     // A client that died just after submitting wrote no job id, but every tag names its job.
     const job = parseAttempt(tag.attempt)?.job;
     if (job) this.submitted ??= { job, name: '', maps: 0 };
-    // A later epoch means a revocation that Kafka has lost.
-    this.#revoke({ map: tag.map, epoch: tag.epoch - 1 });
+    // A later epoch means that it replaces what stands, or follows a revocation that Kafka has lost.
+    if (tag.epoch > this.epochOf(tag.map)) this.#open(tag.map, tag.epoch);
     if (tag.epoch < this.epochOf(tag.map)) return false;
     if (this.winners.has(tag.map)) return false;
     this.winners.set(tag.map, tag);
@@ -81,8 +106,12 @@ export class CommitState {
   #revoke({ map, epoch }: Pick<Revocation, 'map' | 'epoch'>): boolean {
     if (epoch < this.epochOf(map)) return false;
     if (this.winners.get(map)?.type === 'tombstone') return false;
-    this.winners.delete(map);
-    this.#epochs.set(map, epoch + 1);
+    this.#open(map, epoch + 1);
     return true;
+  }
+
+  #open(map: number, epoch: number): void {
+    this.winners.delete(map);
+    this.#epochs.set(map, epoch);
   }
 }

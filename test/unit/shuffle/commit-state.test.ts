@@ -39,7 +39,10 @@ test('a revocation ends one epoch, once', (t) => {
     [tag(0, 2, 2), 2],
     [revoke(2), undefined],
     [{ type: 'tombstone', map: 0 }, undefined],
-    [tag(0, 3, 4), undefined],
+    [revoke(3), undefined],
+    [tag(0, 3, 3), undefined],
+    // As under a new master, which tries the map again.
+    [tag(0, 1000, 4), 1000],
   ];
   for (const [message, winner] of steps) {
     state.apply(message);

@@ -44,7 +44,7 @@ public final class BridgeMapRunner implements MapRunnable<Object, Object, Object
       if (output.alreadyDone()) return;
       map(user, input, output, lines, combiner, reporter);
       output.finish();
-      // A later attempt would find the tag and skip the mapper, so side files must be committed before it appears.
+      // Hadoop lets one attempt commit side files, and the records that count must be that attempt's.
       handedOver = ((BridgeCommitter) task.committer()).deferIfSideFiles(task.context(), output);
       if (!handedOver) output.publishTag();
     } finally {

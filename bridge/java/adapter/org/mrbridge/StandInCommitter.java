@@ -47,7 +47,7 @@ final class StandInCommitter extends OutputCommitter {
     if (!task.attempt().isMap()) reduce();
     if (output == null && account == null) own.abortTask(task.context());
     else if (own.needsTaskCommit(task.context())) committing = own;
-    // A later attempt would find the tag and skip the mapper, so side files must be committed before it appears.
+    // Hadoop lets one attempt commit side files, and the records that count must be that attempt's.
     if (output != null && committing != null) {
       output.prepare();
       deferred = output;
