@@ -45,6 +45,15 @@ async function needsOf(classes: string[]): Promise<string> {
   return [...new Set(foreign.map(([, ...parts]) => `${parts.join(' ')}\n`))].sort().join('');
 }
 
+/** It extends the JDK's inner classes, which the compiler shows only at a source level that has no modules. */
+async function packLoopback(jar: string, classes: string): Promise<void> {
+  const sources = packagePath('bridge', 'java', 'loopback');
+  const flags = ['-source', '8', '-target', '8', '-XDignore.symbol.file', '-nowarn', '-d', classes];
+  await tool('javac', ...flags, ...filesIn(sources, '.java'));
+  await pack(jar, '-C', classes, '.', '-C', sources, 'META-INF/services');
+  rmSync(classes, { recursive: true });
+}
+
 async function compile(family: Family, jars: string[], folder: string): Promise<void> {
   const parts = javaParts(family, folder);
   const [adapter, client, plugin, worker] = [
@@ -73,6 +82,7 @@ async function compile(family: Family, jars: string[], folder: string): Promise<
     await pack(parts.pluginJar, '-C', plugin, '.', ...borrowed);
     await pack(parts.workerJar, '-C', worker, '.');
   }
+  if (family.local.needsLoopbackJar) await packLoopback(parts.loopbackJar, join(folder, 'loopback'));
   await pack(parts.clientJar, '-C', client, '.', '-C', adapter, '.');
   await pack(parts.loggingJar, '-C', packagePath('hadoop-conf'), 'log4j.properties');
   for (const scratch of [client, plugin, worker]) rmSync(scratch, { recursive: true, force: true });

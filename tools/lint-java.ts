@@ -10,10 +10,19 @@ import { findJdk } from '../bridge/toolchain/jdk.ts';
 import { fetchJars } from '../bridge/toolchain/maven.ts';
 
 const COMMON = ['bridge/java/adapter', 'bridge/java/client'];
-const SOURCES = {
-  '1.2.1': [...COMMON, 'bridge/java/classic', 'bridge/java/plugin', 'bridge/java/worker', 'test/fixtures'],
-  '3.3.5': [...COMMON, 'bridge/java/yarn'],
-};
+const SOURCES = [
+  {
+    version: '1.2.1',
+    folders: [...COMMON, 'bridge/java/classic', 'bridge/java/plugin', 'bridge/java/worker', 'test/fixtures'],
+  },
+  { version: '3.3.5', folders: [...COMMON, 'bridge/java/yarn'] },
+  // build-java.ts says why.
+  {
+    version: '3.3.5',
+    folders: ['bridge/java/loopback'],
+    flags: ['-source', '8', '-Xlint:-options', '-XDignore.symbol.file'],
+  },
+];
 const ERROR_PRONE = {
   name: 'error-prone',
   artifacts: ['com.google.errorprone:error_prone_core:2.42.0'],
@@ -34,7 +43,7 @@ const COMPILER_PACKAGES = ['api', 'code', 'comp', 'file', 'main', 'model', 'pars
 
 const plugin = await fetchJars(ERROR_PRONE, console.error);
 const kafka = await fetchJars(KAFKA_JARS, console.error);
-for (const [version, folders] of Object.entries(SOURCES)) {
+for (const { version, folders, flags = [] } of SOURCES) {
   const jars = [...(await fetchJars({ name: `hadoop-${version}`, ...profileOf(version) }, console.error)), ...kafka];
   const sources = folders.flatMap((folder) =>
     readdirSync(packagePath(folder), { recursive: true, encoding: 'utf8' })
@@ -50,7 +59,7 @@ for (const [version, folders] of Object.entries(SOURCES)) {
       plugin.join(delimiter),
       `-Xplugin:ErrorProne ${OFF.map((name) => `-Xep:${name}:OFF`).join(' ')}`,
     ],
-    ...['-proc:none', '-encoding', 'UTF-8', '-cp', jars.join(delimiter), '-d', classes, ...sources],
+    ...[...flags, '-proc:none', '-encoding', 'UTF-8', '-cp', jars.join(delimiter), '-d', classes, ...sources],
   ];
   const { failed, stderr } = await execa(join(findJdk().home, 'bin', 'javac'), args, {
     cwd: packagePath(),

@@ -12,6 +12,8 @@ export interface JavaParts {
   pluginJar: string;
   /** For TaskTrackers that mrbridge starts. Tasks inherit it, so it shares no class with the adapter. */
   workerJar: string;
+  /** For the workers and containers of a local cluster, in a family that would listen on every interface. */
+  loopbackJar: string;
   /** Logging settings for a Hadoop from Maven. hadoop-core has its own, and a class archive allows no folder first. */
   loggingJar: string;
 }
@@ -23,6 +25,7 @@ export function javaParts(family: Family, folder = packagePath('dist', 'java', f
     clientJar: `${folder}/client.jar`,
     pluginJar: `${folder}/mrbridge-plugin.jar`,
     workerJar: `${folder}/mrbridge-worker.jar`,
+    loopbackJar: `${folder}/mrbridge-loopback.jar`,
     loggingJar: `${folder}/logging.jar`,
   };
 }

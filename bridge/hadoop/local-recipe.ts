@@ -38,6 +38,10 @@ export interface LocalRecipe {
   workerName: string;
   /** What a user should know when it starts. */
   notice?: string;
+  /** Whether some of its servers have no setting for the address on which they listen. */
+  needsLoopbackJar?: boolean;
+  /** What the JVMs of its daemons and tasks need beyond the release's own flags. */
+  clusterFlags?: string[];
   /** Folders in HDFS in which each user's jobs make their own, parents first. */
   stagingFolders: string[];
   /** The one of them that is emptied before the master starts, given the user's properties. */

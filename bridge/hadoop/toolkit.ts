@@ -42,6 +42,7 @@ export async function prepareToolkit(profile: HadoopProfile, say: (line: string)
     parts.pluginJar = await cachedCopy(parts.pluginJar);
     parts.workerJar = await cachedCopy(parts.workerJar);
   }
+  if (profile.family.local.needsLoopbackJar) parts.loopbackJar = await cachedCopy(parts.loopbackJar);
   const classPath = [await cachedCopy(parts.loggingJar), ...(await fetchJars({ name, ...profile }, say))];
   const archive = await cachedFolder(
     cachePath(`${name}-classes-${digest([jdk.home, jdk.version, ...classPath].join())}`),

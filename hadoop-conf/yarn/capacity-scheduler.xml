@@ -13,4 +13,9 @@
     <name>yarn.scheduler.capacity.maximum-am-resource-percent</name>
     <value>0.4</value>
   </property>
+  <!-- The default counts memory alone. -->
+  <property>
+    <name>yarn.scheduler.capacity.resource-calculator</name>
+    <value>org.apache.hadoop.yarn.util.resource.DominantResourceCalculator</value>
+  </property>
 </configuration>

@@ -1,9 +1,24 @@
 <?xml version="1.0"?>
 <!-- Each worker has room for an ApplicationMaster and four tasks. -->
 <configuration>
+  <!-- The cores set that number, so that it is the same for a bridge job, whose containers are larger. -->
+  <property>
+    <name>yarn.nodemanager.resource.cpu-vcores</name>
+    <value>5</value>
+  </property>
   <property>
     <name>yarn.nodemanager.resource.memory-mb</name>
-    <value>5120</value>
+    <value>7680</value>
+  </property>
+  <!-- Containers are rounded up to a multiple of this. The default would double one that asks for a little more. -->
+  <property>
+    <name>yarn.scheduler.minimum-allocation-mb</name>
+    <value>128</value>
+  </property>
+  <!-- Otherwise Hadoop 3 leaves the limit on physical memory to cgroups, which need root, and checks nothing. -->
+  <property>
+    <name>yarn.nodemanager.resource.memory.enforced</name>
+    <value>false</value>
   </property>
   <property>
     <name>yarn.nodemanager.aux-services</name>

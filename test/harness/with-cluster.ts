@@ -3,7 +3,7 @@
 import { execa } from 'execa';
 import { DEFAULT_VERSION } from '../../bridge/hadoop/versions.ts';
 import { Driver } from './driver.ts';
-import { TEST_CLUSTER } from './shape.ts';
+import { testCluster } from './shape.ts';
 
 /** Not HDFS's superuser, so that permissions apply. Every Linux has this account, which spares Hadoop a failed look-up. */
 const USER = 'bin';
@@ -15,7 +15,7 @@ const slots = ['map', 'reduce'].flatMap((kind) => [
 
 process.exitCode = await Driver.inScratchHome('test', async (driver) => {
   console.log('Starting a cluster for the tests.');
-  await driver.up(...TEST_CLUSTER, ...slots, '--hadoop', process.env.TEST_HADOOP ?? DEFAULT_VERSION);
+  await driver.up(...testCluster(process.env.TEST_HADOOP ?? DEFAULT_VERSION), ...slots);
   const env = { MRBRIDGE_TEST_HOME: driver.home, HADOOP_USER_NAME: USER };
   const ava = await execa('ava', ['--concurrency=1', ...process.argv.slice(2)], {
     env,

@@ -19,6 +19,7 @@ import {
   writeInput,
 } from '../harness/java-parity.ts';
 import { eventually, leftovers, runJob, startJob } from '../harness/jobs.ts';
+import { isExposed, listenersOf } from '../harness/listeners.ts';
 import { confFolders, markFinal } from '../harness/site.ts';
 
 async function failureIsExplained(t, driver: Driver) {
@@ -163,6 +164,7 @@ for (const version of ['0.20.205.0', '2.10.2', '3.3.5']) {
           const job = await (mode === 'pull'
             ? startJobThatLosesAFile(driver, env)
             : startGatedJob(driver, 'reduce', { properties: { 'mrbridge.shuffle': mode } }));
+          t.deepEqual(listenersOf(driver).filter(isExposed), []);
           job.open();
           const { parts, log, id, counter } = await job.finished();
           t.deepEqual(parts, EXPECTED_PARTS, log);

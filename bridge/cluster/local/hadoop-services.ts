@@ -29,6 +29,7 @@ export function writeConf(folder: string, family: Family, layers: SiteFiles[]): 
 
 /** Users' programs inherit this, so it carries none of mrbridge's settings, some of which are secret. */
 function daemonEnvironment(layout: ClusterLayout, { jdk, profile }: Toolkit): NodeJS.ProcessEnv {
+  const { clusterFlags = [] } = layout.family.local;
   const inherited = Object.entries(utf8Environment()).filter(
     ([name]) => !/^(MRBRIDGE|HADOOP)_|^NODE_OPTIONS$/.test(name),
   );
@@ -37,7 +38,7 @@ function daemonEnvironment(layout: ClusterLayout, { jdk, profile }: Toolkit): No
     PATH: [layout.guardFolder, process.env.PATH, dirname(process.execPath)].join(delimiter),
     JAVA_HOME: jdk.home,
     // Here and not in mapred.child.java.opts, which a job may replace.
-    JDK_JAVA_OPTIONS: [...profile.jvmFlags, '-Djava.net.preferIPv4Stack=true'].join(' '),
+    JDK_JAVA_OPTIONS: [...profile.jvmFlags, ...clusterFlags, '-Djava.net.preferIPv4Stack=true'].join(' '),
   };
 }
 

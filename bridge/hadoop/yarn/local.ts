@@ -8,11 +8,15 @@ const folders = ['webapps/hdfs', 'webapps/datanode', 'webapps/static'];
 const HISTORY = 'local.history.address';
 const HADOOP_2_HISTORY = { 'mapreduce.jobhistory.address': `\${${HISTORY}}`, [HISTORY]: 'localhost:10020' };
 
+/** For LoopbackProvider.java. */
+const OPEN_CHANNELS = '--add-opens=java.base/sun.nio.ch=ALL-UNNAMED';
+
 /** Tasks get no class archive: a container's class path starts with its own folder, so its JVM would reject one. */
 export const local: LocalRecipe = {
   masterName: 'resourcemanager',
   workerName: 'nodemanager',
-  notice: 'the shuffle service and ApplicationMasters of YARN listen on every interface, not only on loopback.',
+  needsLoopbackJar: true,
+  clusterFlags: [OPEN_CHANNELS],
   stagingFolders: ['', '/staging', '/staging/history'].map((path) => `/tmp/hadoop-yarn${path}`),
   clientFlags: [`-D${HISTORY}=`],
   workerHost: () => LOOPBACK,
@@ -31,9 +35,10 @@ export const local: LocalRecipe = {
       },
     },
   }),
-  worker: (places, n) => ({
+  worker: (places, n, { loopbackJar }) => ({
     mainClass: 'yarn.server.nodemanager.NodeManager',
     ready: /Registered with ResourceManager/,
+    extraClassPath: [loopbackJar],
     own: {
       // The shuffle service ignores its port in yarn-site.xml.
       'mapred-site.xml': { 'mapreduce.shuffle.port': String(places.port('shuffle', n)) },
@@ -48,7 +53,7 @@ export const local: LocalRecipe = {
       },
     },
   }),
-  site: (places, replication, { classPath, profile }) => ({
+  site: (places, replication, { classPath, loopbackJar, profile }) => ({
     'core-site.xml': { 'fs.defaultFS': `hdfs://${places.address('nameNode')}`, 'hadoop.tmp.dir': places.path('tmp') },
     'hdfs-site.xml': {
       'dfs.namenode.http-address': places.address('nameNodeWeb'),
@@ -59,11 +64,11 @@ export const local: LocalRecipe = {
       ...(profile.version.startsWith('2.') && HADOOP_2_HISTORY),
       'mapreduce.application.classpath': classPath[0],
       'mapreduce.client.submit.file.replication': replication,
-      'mapreduce.admin.map.child.java.opts': profile.jvmFlags.join(' '),
-      'mapreduce.admin.reduce.child.java.opts': profile.jvmFlags.join(' '),
+      'mapreduce.admin.map.child.java.opts': [...profile.jvmFlags, OPEN_CHANNELS].join(' '),
+      'mapreduce.admin.reduce.child.java.opts': [...profile.jvmFlags, OPEN_CHANNELS].join(' '),
     },
     'yarn-site.xml': {
-      'yarn.application.classpath': join(classPath[1], '..', '*'),
+      'yarn.application.classpath': [join(classPath[1], '..', '*'), loopbackJar].join(),
       'yarn.resourcemanager.address': places.address('master'),
       'yarn.resourcemanager.webapp.address': places.address('masterWeb'),
       'yarn.resourcemanager.scheduler.address': places.address('scheduler'),
