@@ -34,7 +34,7 @@ const command = new Command('npm run bench --')
   .option('--runs <n>', 'runs of each variant', wholeNumber(1, 99), 3)
   .option(
     '--modes <names>',
-    "the bridge's shuffles to time; also encrypted, tuned as stock is, and rerun after a broken reducer",
+    "the bridge's shuffles to time; also clear (not encrypted), tuned as stock is, and rerun after a broken reducer",
     list,
     ['auto', 'push', 'pull'],
   )

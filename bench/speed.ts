@@ -130,7 +130,7 @@ export class SpeedBench {
   #properties(variant: string): string[] {
     if (variant.endsWith('default')) return [];
     if (variant.endsWith('uber')) return UBER;
-    if (variant === 'encrypted') return ['mrbridge.encrypt=true'];
+    if (variant === 'clear') return ['mrbridge.encrypt=false'];
     if (!variant.endsWith('tuned')) return [`mrbridge.shuffle=${variant}`];
     return tunedProperties(this.#driver);
   }

@@ -81,7 +81,8 @@ export class Shipper {
 
   #newSegment(bucket: number): PendingSegment {
     const sequence = this.#key?.sequence();
-    return { bucket, frames: [], storedBytes: 0, bytes: 0, checksum: 0, records: 0, recordBytes: 0, sequence };
+    const checksum = sequence ? undefined : 0;
+    return { bucket, frames: [], storedBytes: 0, bytes: 0, checksum, records: 0, recordBytes: 0, sequence };
   }
 
   #append(segment: PendingSegment, block: Buffer): void {
@@ -89,7 +90,7 @@ export class Shipper {
     segment.frames.push(frame);
     segment.storedBytes += frame.length;
     segment.bytes += block.length;
-    segment.checksum = crc32(block, segment.checksum);
+    if (segment.checksum !== undefined) segment.checksum = crc32(block, segment.checksum);
   }
 
   /** Sends what was added, without waiting for it. */

@@ -1,5 +1,6 @@
 import { createCipheriv, createDecipheriv, randomBytes } from 'node:crypto';
 import { BridgeError } from './errors.ts';
+import { sum } from './units.ts';
 
 const ALGORITHM = 'aes-256-gcm';
 const KEY_BYTES = 32;
@@ -41,17 +42,27 @@ export class BlockSequence {
     this.nonce = nonce;
   }
 
-  /** In pieces, which spares a copy. */
-  encrypt(block: Buffer): Buffer[] {
+  /** In pieces, which spares a copy. The tag vouches for the `header` too, which stays in the clear. */
+  encrypt(block: Buffer, header?: Buffer): Buffer[] {
     const cipher = createCipheriv(ALGORITHM, this.#key, this.#nextNonce());
+    if (header) cipher.setAAD(header);
     return [cipher.update(block), cipher.final(), cipher.getAuthTag()];
   }
 
-  decrypt(block: Buffer): Buffer {
+  /** Takes one block, cut anywhere, and gives it in pieces, so that it is never copied to be joined. */
+  decrypt(pieces: Buffer[], header?: Buffer): Buffer[] {
     try {
       const decipher = createDecipheriv(ALGORITHM, this.#key, this.#nextNonce(), { authTagLength: ENCRYPTION_BYTES });
-      const plain = decipher.setAuthTag(block.subarray(-ENCRYPTION_BYTES)).update(block.subarray(0, -ENCRYPTION_BYTES));
-      decipher.final();
+      if (header) decipher.setAAD(header);
+      const plain: Buffer[] = [];
+      const tag: Buffer[] = [];
+      let beforeTag = sum(pieces.map(({ length }) => length)) - ENCRYPTION_BYTES;
+      for (const piece of pieces) {
+        if (beforeTag > 0) plain.push(decipher.update(piece.subarray(0, beforeTag)));
+        if (beforeTag < piece.length) tag.push(piece.subarray(Math.max(0, beforeTag)));
+        beforeTag -= piece.length;
+      }
+      decipher.setAuthTag(Buffer.concat(tag)).final();
       return plain;
     } catch {
       throw new BridgeError('BAD_FORMAT', "it is damaged, or was not written with the job's key");

@@ -9,10 +9,13 @@ import { KIB, MIB } from '../base/units.ts';
  *   0        1         2                6
  *   | format | packing | payload length | entries, plain or in brotli |
  *
- * In format 2 the payload is encrypted, as the next block of its segment's sequence.
+ * In format 3 the payload is encrypted, as the next block of its segment's sequence, and its tag covers the header too.
+ * So the tags show any frame that was changed or moved, the segment's size shows one that is missing at the end, and
+ * there is no checksum. Format 2, which is only read, left the header to the segment's checksum.
  */
 const CLEAR_FORMAT = 1;
-const ENCRYPTED_FORMAT = 2;
+const CHECKSUMMED_ENCRYPTED_FORMAT = 2;
+const ENCRYPTED_FORMAT = 3;
 const HEADER_BYTES = 6;
 const PLAIN = 0;
 const BROTLI = 1;
@@ -54,7 +57,8 @@ export class Framer {
     frame[1] = payload === block ? PLAIN : BROTLI;
     frame.writeUInt32BE(length, 2);
     let at = HEADER_BYTES;
-    for (const piece of sequence?.encrypt(payload) ?? [payload]) at += piece.copy(frame, at);
+    for (const piece of sequence?.encrypt(payload, frame.subarray(0, HEADER_BYTES)) ?? [payload])
+      at += piece.copy(frame, at);
     return frame;
   }
 
@@ -89,7 +93,8 @@ function corrupt(what: string): BridgeError {
   return new BridgeError('BAD_FORMAT', what);
 }
 
-function unpack(packed: Buffer): Buffer {
+function unpack(pieces: Buffer[]): Buffer {
+  const packed = pieces.length === 1 ? pieces[0] : Buffer.concat(pieces);
   try {
     return brotliDecompressSync(packed, { chunkSize: MIB, maxOutputLength: FRAME_PAYLOAD_BYTES });
   } catch {
@@ -98,8 +103,7 @@ function unpack(packed: Buffer): Buffer {
 }
 
 /** The payloads of frames that arrive cut anywhere. Plain ones pass through piece by piece, uncopied. */
-async function* payloads(stored: Pieces, sequence: BlockSequence | undefined): AsyncGenerator<Buffer> {
-  const format = sequence ? ENCRYPTED_FORMAT : CLEAR_FORMAT;
+async function* payloads(stored: Pieces, format: number, sequence: BlockSequence | undefined): AsyncGenerator<Buffer> {
   const header = Buffer.alloc(HEADER_BYTES);
   let headerBytes = 0;
   let left = 0;
@@ -120,9 +124,8 @@ async function* payloads(stored: Pieces, sequence: BlockSequence | undefined): A
       else held.push(piece);
       if (left > 0) continue;
       if (held.length > 0) {
-        const whole = held.length === 1 ? held[0] : Buffer.concat(held);
-        const payload = sequence?.decrypt(whole) ?? whole;
-        yield header[1] === BROTLI ? unpack(payload) : payload;
+        const payload = sequence?.decrypt(held, format === ENCRYPTED_FORMAT ? header : undefined) ?? held;
+        yield* header[1] === BROTLI ? [unpack(payload)] : payload;
       }
       held = [];
       headerBytes = 0;
@@ -134,16 +137,18 @@ async function* payloads(stored: Pieces, sequence: BlockSequence | undefined): A
 /** A segment's entries. Nothing that it yields may be used until it has ended without an error. */
 export async function* unframe(
   stored: Pieces,
-  segment: { bytes: number; checksum: number },
+  segment: { bytes: number; checksum?: number },
   sequence?: BlockSequence,
 ): AsyncGenerator<Buffer> {
+  const encryptedFormat = segment.checksum === undefined ? ENCRYPTED_FORMAT : CHECKSUMMED_ENCRYPTED_FORMAT;
+  const format = sequence ? encryptedFormat : CLEAR_FORMAT;
   let bytes = 0;
-  let checksum = 0;
-  for await (const piece of payloads(stored, sequence)) {
+  let checksum = format === ENCRYPTED_FORMAT ? undefined : 0;
+  for await (const piece of payloads(stored, format, sequence)) {
     if (piece.length === 0) continue;
     bytes += piece.length;
     if (bytes > segment.bytes) throw corrupt(`it has more than its ${segment.bytes} bytes`);
-    checksum = crc32(piece, checksum);
+    if (checksum !== undefined) checksum = crc32(piece, checksum);
     yield piece;
   }
   if (bytes < segment.bytes) throw corrupt(`it has ${bytes} of its ${segment.bytes} bytes`);

@@ -83,7 +83,7 @@ export class EncryptedSpillFile extends SpillFile {
     let unread: Buffer = Buffer.alloc(0);
     return (into) => {
       if (unread.length === 0 && blocks < this.#blockLengths.length)
-        unread = sequence.decrypt(stored.subarray(0, read(stored.subarray(0, this.#blockLengths[blocks++]))));
+        [unread] = sequence.decrypt([stored.subarray(0, read(stored.subarray(0, this.#blockLengths[blocks++])))]);
       const count = unread.copy(into);
       unread = unread.subarray(count);
       return count;

@@ -29,5 +29,5 @@ export function decodeRecord<T>(stored: Buffer, key: SecretKey | undefined): T {
   if (!key) return outline as T;
   if (typeof encrypted?.whole !== 'string' || typeof encrypted.nonce !== 'string')
     throw new BridgeError('BAD_FORMAT', 'it is not encrypted, as all of this job must be');
-  return unseal(key.sequence(encrypted.nonce).decrypt(Buffer.from(encrypted.whole, 'base64')));
+  return unseal(Buffer.concat(key.sequence(encrypted.nonce).decrypt([Buffer.from(encrypted.whole, 'base64')])));
 }

@@ -22,7 +22,7 @@ export const REREAD_MS = 1500;
 /** Only the sizes. */
 function outline({ run, attempt, buckets }: Index): Index {
   const sizes = (segments: Segment[]): Segment[] =>
-    segments.map((segment) => ({ ...segment, checksum: 0, nonce: undefined, location: { offsets: [] } }));
+    segments.map((segment) => ({ ...segment, checksum: undefined, nonce: undefined, location: { offsets: [] } }));
   const outlined = Object.entries(buckets).map(([bucket, segments]) => [bucket, sizes(segments)]);
   return { run, attempt, buckets: Object.fromEntries(outlined), digests: {} };
 }

@@ -49,8 +49,8 @@ export interface Segment {
   /** The size of its entries, before compression. */
   bytes: number;
   storedBytes: number;
-  /** CRC-32 of its entries. */
-  checksum: number;
+  /** CRC-32 of its entries. Absent where its frames are encrypted, since their tags do that work. */
+  checksum?: number;
   /** Of its frames, if they are encrypted. */
   nonce?: string;
   location: Location;

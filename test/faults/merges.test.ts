@@ -24,7 +24,7 @@ function run(properties, mapping = ['-mapper', 'cat']) {
 for (const properties of [
   { 'mrbridge.shuffle': 'auto' },
   { 'mrbridge.shuffle': 'push' },
-  { 'mrbridge.shuffle': 'pull', 'mrbridge.encrypt': true },
+  { 'mrbridge.shuffle': 'pull', 'mrbridge.encrypt': false },
 ]) {
   test.serial(`a wide job's segments are merged once for each lane, with ${JSON.stringify(properties)}`, async (t) => {
     const { parts, log, id } = await run({ ...properties, 'mrbridge.keep.succeeded.minutes': 5 });

@@ -122,7 +122,8 @@ async function push(kafka, shuffle, bucket: number, keys: string[]) {
     { bucket, frames: [frame], storedBytes: frame.length },
   ]);
   const sizes = { recordBytes: keys.join('').length, bytes: block.length, storedBytes: frame.length };
-  return { records: keys.length, ...sizes, checksum: crc32(block), nonce: sequence?.nonce, location };
+  const proof = sequence ? { nonce: sequence.nonce } : { checksum: crc32(block) };
+  return { records: keys.length, ...sizes, ...proof, location };
 }
 
 let started = 0;

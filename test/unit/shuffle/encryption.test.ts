@@ -3,6 +3,7 @@ import { existsSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { crc32 } from 'node:zlib';
 import test from 'ava';
+import { Shipper } from '../../../bridge/agent/shipper.ts';
 import { SecretKey } from '../../../bridge/base/encryption.ts';
 import { seal } from '../../../bridge/kafka/envelope.ts';
 import { Framer, unframe } from '../../../bridge/records/frames.ts';
@@ -53,12 +54,11 @@ test('what is written without the key does not count', async (t) => {
 });
 
 for (const compression of ['never', 'always']) {
-  test(`frames that are changed, swapped or in the clear are refused (compress ${compression})`, async (t) => {
+  test(`frames that are changed, swapped, missing, doubled or in the clear are refused (compress ${compression})`, async (t) => {
     const key = new SecretKey();
     const [sequence, framer, block] = [key.sequence(), new Framer(compression), Buffer.alloc(300, 'ab')];
     const frames = [framer.frame(block, sequence), framer.frame(block, sequence)];
-    // The blocks are alike, so the checksum could tell nothing.
-    const segment = { bytes: 600, checksum: crc32(block, crc32(block)) };
+    const segment = { bytes: 600 };
     const read = async (stored) => {
       const pieces = [];
       for await (const piece of unframe(stored, segment, key.sequence(sequence.nonce))) pieces.push(piece);
@@ -69,12 +69,38 @@ for (const compression of ['never', 'always']) {
     const changed = [...whole.keys()].map((at) => [whole.map((byte, i) => (i === at ? byte ^ 1 : byte))]);
     const others = [
       frames.toReversed(),
+      [],
+      [frames[0]],
+      [frames[1]],
+      [frames[0], frames[0]],
+      [...frames, frames[1]],
+      [...frames, framer.frame(block, sequence)],
+      [whole.subarray(0, -1)],
       [frames[0], framer.frame(block)],
       [framer.frame(block, key.sequence()), frames[1]],
     ];
     for (const stored of [...changed, ...others]) await t.throwsAsync(read(stored), { code: 'BAD_FORMAT' });
   });
 }
+
+test('an encrypted segment has no checksum, and a frame of it cannot pass for another packing', async (t) => {
+  const key = new SecretKey();
+  const entries = Buffer.alloc(300, 'ab');
+  const frames = [];
+  const transport = { store: async (_name, [segment]) => [frames.push(...segment.frames)] };
+  const shipper = new Shipper(transport, 'attempt', new Framer('always'), key);
+  await shipper.addCopy(0, { records: 1, recordBytes: 300 }, [entries]);
+  shipper.dispatch();
+  await shipper.idle();
+  const [segment] = shipper.segments.get(0);
+  t.is(segment.checksum, undefined);
+  t.deepEqual([...frames[0].subarray(0, 2)], [3, 1]);
+  const first = () => unframe(frames, segment, key.sequence(segment.nonce)).next();
+  t.deepEqual((await first()).value, entries);
+  // Peek uses a segment's first entries without waiting for its end.
+  frames[0][1] = 0;
+  await t.throwsAsync(first(), { code: 'BAD_FORMAT' });
+});
 
 test('a spill reads back whole, and its file does not hold what was written', (t) => {
   const file = new EncryptedSpillFile(tmpdir(), new SecretKey());
