@@ -85,6 +85,12 @@ function routing(settings: Settings, { shuffle, isReplicated }: Opened) {
   };
 }
 
+/** Left to itself, auto compresses only what shrinks well. A job that asks Hadoop for compression wants all of it. */
+function compressionOf({ conf }: JobSpec, { compress }: Settings): Assignment['compress'] {
+  const asked = conf.get('mapred.compress.map.output')?.trim().toLowerCase() === 'true';
+  return compress === 'auto' && asked ? 'always' : compress;
+}
+
 function assignmentOf(spec: JobSpec, settings: Settings, opened: Opened, isJava: boolean): Assignment {
   const { shuffle, topicSpec, reuse } = opened;
   return {
@@ -95,7 +101,7 @@ function assignmentOf(spec: JobSpec, settings: Settings, opened: Opened, isJava:
     hdfsUrl: serversIn(settings['hdfs.url']).join(),
     limits: agentLimits(spec, isJava),
     retryTimeoutMs: settings['retry.timeout.seconds'] * 1000,
-    compress: settings.compress,
+    compress: compressionOf(spec, settings),
     mapBufferBytes: settings['map.buffer.mb'] * MIB,
     reduceBufferBytes: settings['reduce.buffer.mb'] * MIB,
     maxRecordBytes: settings['record.max.mb'] * MIB,

@@ -50,7 +50,7 @@ test("Streaming's usual classes go through the broker", (t) => {
 });
 
 test('the tasks are to check whatever the plan has read, but not the address that a relay changes', (t) => {
-  const { consulted } = planShuffle(spec(), settings);
+  const { consulted } = planShuffle(spec(), { ...settings, encrypt: false });
   for (const name of ['mapred.reduce.tasks', 'mapred.partitioner.class', 'mapreduce.shuffle.ssl.enabled'])
     t.true(consulted.includes(name), name);
   t.false(consulted.includes('mapred.job.tracker'));
@@ -59,10 +59,10 @@ test('the tasks are to check whatever the plan has read, but not the address tha
 test('a job that fits uber mode is left to it, unless it asks for what only the bridge does', (t) => {
   const plan = (more) => planShuffle(spec({}, { uber: true }, '3.3.5'), { ...settings, ...more });
   t.like(plan({}), { shuffle: 'stock', reason: 'the job is small enough for uber mode, which is faster' });
-  const asked = [{ shuffle: 'push' }, { shuffle: 'pull' }, { balance: true }, { encrypt: true }];
+  const asked = [{ shuffle: 'push' }, { shuffle: 'pull' }, { balance: true }];
   t.deepEqual(
     asked.map((more) => plan(more).shuffle),
-    ['push', 'pull', 'auto', 'auto'],
+    ['push', 'pull', 'auto'],
   );
 });
 
@@ -103,10 +103,23 @@ test('under a limit on memory, a Java job makes room for its agent, and its own 
   t.is(decodeAssignment(swapsOf({})['bridge.assignment']).limits.map.physical, 512 * 2 ** 20);
 });
 
-test('a job is encrypted when it, its site or Kerberos asks for that', (t) => {
-  const encrypted = (properties, more) => planShuffle(spec(properties), { ...settings, ...more }).encrypted;
+test('a job that asks Hadoop to compress its map output gets that, unless mrbridge.compress says otherwise', (t) => {
+  const compression = (job, compress = 'auto') => {
+    const { swap } = instructionsFor(job, { ...settings, compress }, { shuffle: { id: 'r', buckets: 1 } });
+    return decodeAssignment(swap['bridge.assignment']).compress;
+  };
+  t.is(compression(spec()), 'auto');
+  t.is(compression(spec({ 'mapred.compress.map.output': 'false' })), 'auto');
+  t.is(compression(spec({ 'mapred.compress.map.output': 'true' })), 'always');
+  t.is(compression(spec({ 'mapreduce.map.output.compress': 'TRUE' }, {}, '3.3.5')), 'always');
+  t.is(compression(spec({ 'mapred.compress.map.output': 'true' }), 'never'), 'never');
+});
+
+test('a job is encrypted unless it turns that off, which it cannot where it, its site or Kerberos asks for it', (t) => {
+  t.true(planShuffle(spec(), settings).encrypted);
+  const encrypted = (properties, more) =>
+    planShuffle(spec(properties), { ...settings, encrypt: false, ...more }).encrypted;
   t.false(encrypted({}));
-  t.true(encrypted({}, { encrypt: true }));
   t.true(encrypted({ 'mapreduce.job.encrypted-intermediate-data': 'TRUE' }));
   t.true(encrypted({ 'mapreduce.shuffle.ssl.enabled': 'true' }));
   t.true(encrypted({ 'hadoop.security.authentication': 'kerberos' }, { 'hadoop.kerberos': true }));
