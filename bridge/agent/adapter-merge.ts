@@ -5,8 +5,8 @@ import type { Read } from '../records/sorted-run-reader.ts';
 import { formOf, type Message, type MessageWriter } from './pipe.ts';
 import { AGENT, Kind } from './protocol.ts';
 
-/** What the task's heap holds of all runs together. */
-const WINDOW_BYTES = 16 * MIB;
+/** What the task's heap holds of all runs together. With less, hundreds of runs would wait on the pipe. */
+const WINDOW_BYTES = 4 * MIB;
 
 /** Has the adapter merge runs whose order only the job's comparator knows. RunMerge.java is the other side. */
 export class AdapterMerge {

@@ -10,6 +10,7 @@ import { SortedRunStore } from '../records/sorted-run-store.ts';
 import { CommitLog } from '../shuffle/commit-log.ts';
 import { AdapterMerge } from './adapter-merge.ts';
 import { Fetcher } from './fetcher.ts';
+import { localFolders } from './local-folders.ts';
 import { formOf, type Message, type MessageWriter } from './pipe.ts';
 import { AGENT, Kind } from './protocol.ts';
 import { showAttempt, type Task } from './task.ts';
@@ -86,13 +87,15 @@ export class ReduceAgent {
     const store = new SortedRunStore({
       budgetBytes: task.buffers.reduceBufferBytes,
       maxKeyBytes: task.assignment.maxRecordBytes,
-      folder: task.start.scratch,
+      folders: localFolders(task.conf, task.start.scratch),
       order: task.dialect.order,
       key: task.assignment.shuffle.key,
+      compresses: task.assignment.compress === 'always',
       merge: adapter && ((runs) => adapter.merge(runs)),
     });
     const fetcher = new Fetcher(task, store, (failedFetches) => this.#ask(failedFetches));
     await writer.whileBusy(fetcher.fetchAll(), () => ({ fetched: fetcher.mapsDone / Math.max(1, task.start.maps) }));
+    await writer.whileBusy(store.mergeLongKeys());
     const { records, recordBytes, storedBytes } = fetcher.fetched;
     const receipt = { reducer: task.start.number, records, recordBytes, spilledBytes: store.spilledBytes };
     await writer.whileBusy(this.#log.publish({ type: 'receipt', ...task.report(), ...receipt }));

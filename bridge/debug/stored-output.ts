@@ -86,7 +86,7 @@ export class StoredOutput {
   ): Promise<T> {
     const { shuffle } = this;
     const { order } = dialectOf(conf, shuffle.buckets);
-    const store = new SortedRunStore({ budgetBytes: STORE_BYTES, folder, order, key: shuffle.key });
+    const store = new SortedRunStore({ budgetBytes: STORE_BYTES, folders: [folder], order, key: shuffle.key });
     const lanes = [...new Set(buckets.map((bucket) => laneNumber(shuffle, bucket)))];
     try {
       await mapLimited(this.tags, MAPS_AT_ONCE, async (tag) => {

@@ -54,7 +54,7 @@ async function map(
       wants(partition) {
         const { order } = dialectOf(job.spec.conf, reducers);
         if (stores.size < MAX_PARTITIONS && !stores.has(partition))
-          stores.set(partition, new SortedRunStore({ budgetBytes: STORE_BYTES, folder: job.scratch, order }));
+          stores.set(partition, new SortedRunStore({ budgetBytes: STORE_BYTES, folders: [job.scratch], order }));
         return stores.has(partition);
       },
       async onRun(partition, table, ids) {

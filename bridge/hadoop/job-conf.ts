@@ -12,6 +12,7 @@ const NEW_NAMES: Record<string, string> = {
   'mapred.job.reuse.jvm.num.tasks': 'job.jvm.numtasks',
   'mapred.line.input.format.linespermap': 'input.lineinputformat.linespermap',
   'mapred.linerecordreader.maxlength': 'input.linerecordreader.line.maxlength',
+  'mapred.local.dir': 'cluster.local.dir',
   'mapred.map.child.java.opts': 'map.java.opts',
   'mapred.map.max.attempts': 'map.maxattempts',
   'mapred.map.output.compression.codec': 'map.output.compress.codec',

@@ -30,7 +30,7 @@ type Pieces = AsyncIterable<Buffer> | Iterable<Buffer>;
 
 export type Compression = 'auto' | 'always' | 'never';
 
-function compress(block: Buffer): Buffer {
+export function compress(block: Buffer): Buffer {
   return brotliCompressSync(block, { chunkSize: block.length + KIB, params: { [constants.BROTLI_PARAM_QUALITY]: 0 } });
 }
 
@@ -93,10 +93,10 @@ function corrupt(what: string): BridgeError {
   return new BridgeError('BAD_FORMAT', what);
 }
 
-function unpack(pieces: Buffer[]): Buffer {
+export function decompress(pieces: Buffer[], mostBytes: number): Buffer {
   const packed = pieces.length === 1 ? pieces[0] : Buffer.concat(pieces);
   try {
-    return brotliDecompressSync(packed, { chunkSize: MIB, maxOutputLength: FRAME_PAYLOAD_BYTES });
+    return brotliDecompressSync(packed, { chunkSize: mostBytes + KIB, maxOutputLength: mostBytes });
   } catch {
     throw corrupt('a frame cannot be decompressed');
   }
@@ -125,7 +125,7 @@ async function* payloads(stored: Pieces, format: number, sequence: BlockSequence
       if (left > 0) continue;
       if (held.length > 0) {
         const payload = sequence?.decrypt(held, format === ENCRYPTED_FORMAT ? header : undefined) ?? held;
-        yield* header[1] === BROTLI ? [unpack(payload)] : payload;
+        yield* header[1] === BROTLI ? [decompress(payload, FRAME_PAYLOAD_BYTES)] : payload;
       }
       held = [];
       headerBytes = 0;

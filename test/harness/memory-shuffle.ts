@@ -130,7 +130,7 @@ let started = 0;
 
 /** Starts one reducer's fetching. `keys` are all that it got, in order. `hadoop` is what it hears and reports. */
 export function fetchKeys({ clock, storage }, shuffle, maps: number, number: number, storeOptions = {}) {
-  const store = new SortedRunStore({ budgetBytes: 1e6, folder: tmpdir(), order: undefined, ...storeOptions });
+  const store = new SortedRunStore({ budgetBytes: 1e6, folders: [tmpdir()], order: undefined, ...storeOptions });
   const task = {
     assignment: { shuffle, retryTimeoutMs: 75_000, compress: 'never' },
     buffers: { reduceBufferBytes: 1e6 },

@@ -4,11 +4,14 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import test from 'ava';
 import fc from 'fast-check';
+import { SecretKey } from '../../../bridge/base/encryption.ts';
 import { KIB, MIB, sum } from '../../../bridge/base/units.ts';
 import { GroupTally } from '../../../bridge/records/group-tally.ts';
-import { LineLayout } from '../../../bridge/records/layouts.ts';
+import { LineLayout, SegmentLayout } from '../../../bridge/records/layouts.ts';
+import { LongestKey } from '../../../bridge/records/longest-key.ts';
 import { Merge } from '../../../bridge/records/merge.ts';
 import { Packer } from '../../../bridge/records/packer.ts';
+import { SortedRunReader } from '../../../bridge/records/sorted-run-reader.ts';
 import { SortedRunStore } from '../../../bridge/records/sorted-run-store.ts';
 import { balance, bucketsOf } from '../../../bridge/shuffle/balance.ts';
 import {
@@ -28,6 +31,7 @@ import {
 } from './records.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'mrbridge-runs-'));
+const folders = [folder];
 test.after.always(() => rmSync(folder, { recursive: true }));
 
 const anyRuns = listOf(
@@ -56,8 +60,9 @@ test('a store with little memory and few files gives back everything in order', 
     budgets,
     fc.integer({ min: 2, max: 5 }),
     fc.boolean(),
-    async (runs, budgetBytes, maxFiles, atOnce) => {
-      const store = new SortedRunStore({ budgetBytes, maxFiles, folder, order: undefined });
+    fc.record({ key: fc.constantFrom(undefined, new SecretKey()), compresses: fc.boolean() }),
+    async (runs, budgetBytes, maxFiles, atOnce, encoding) => {
+      const store = new SortedRunStore({ budgetBytes, maxFiles, folders, order: undefined, ...encoding });
       if (atOnce) await Promise.all(runs.map((run, rank) => add(store, rank, run)));
       else for (const [rank, run] of runs.entries()) await add(store, rank, run);
       const merged = drain(store.merged());
@@ -72,7 +77,7 @@ test('a store with little memory and few files gives back everything in order', 
 });
 
 test('within the budget nothing spills, and equal keys follow rank rather than arrival', async (t) => {
-  const store = new SortedRunStore({ budgetBytes: MIB, folder, order: undefined });
+  const store = new SortedRunStore({ budgetBytes: MIB, folders, order: undefined });
   for (const rank of [2, 0, 1]) await add(store, rank, [{ key: 'k', value: `map ${rank}`, count: 1 }]);
   t.deepEqual(
     drain(store.merged()).map(({ value }) => value),
@@ -90,7 +95,7 @@ test('keys and values larger than the read window pass through merges on disk', 
       value: ''.padEnd(valueBytes, `\0value ${i}\xff`),
       count: 1,
     }));
-    const store = new SortedRunStore({ budgetBytes: KIB, maxFiles: 2, folder, order: undefined });
+    const store = new SortedRunStore({ budgetBytes: KIB, maxFiles: 2, folders, order: undefined });
     for (const rank of [0, 1, 2, 3])
       await add(
         store,
@@ -111,7 +116,7 @@ for (const [place, budgetBytes] of [
   ['a file', 1],
 ] as const) {
   test(`a run that fails on its way into ${place} leaves nothing behind`, async (t) => {
-    const store = new SortedRunStore({ budgetBytes, folder, order: undefined });
+    const store = new SortedRunStore({ budgetBytes, folders, order: undefined });
     t.teardown(() => store.close());
     async function* broken(): AsyncGenerator<Buffer> {
       yield segmentOf([{ key: 'lost', value: '', count: 1 }]);
@@ -176,7 +181,7 @@ test('balance gives each bucket to one reducer, and evens out Zipf sizes', (t) =
 
 test('long keys are merged while those at the heads fit together, and refused when they do not', async (t) => {
   const merge = async (...runs: string[][]) => {
-    const store = new SortedRunStore({ budgetBytes: 1, folder, order: undefined, maxKeyBytes: 2 * MIB });
+    const store = new SortedRunStore({ budgetBytes: 1, folders, order: undefined, maxKeyBytes: 2 * MIB });
     t.teardown(() => store.close());
     for (const [rank, keys] of runs.entries()) {
       const run = keys.map((key) => ({ key: key.padEnd(MIB, '.'), value: '', count: 1 }));
@@ -189,4 +194,40 @@ test('long keys are merged while those at the heads fit together, and refused wh
     code: 'LIMIT_EXCEEDED',
     message: /more than 2.0 MiB.*record.max.mb/,
   });
+});
+
+test('the longest key of a run is found wherever the run is cut', (t) => {
+  const sizes = fc.array(fc.integer({ min: 1, max: 300 }), { minLength: 1 });
+  const property = fc.property(listOf(anyRecord, 10), sizes, (run, sizes) => {
+    const longest = new LongestKey();
+    for (const piece of cut(segmentOf(run), sizes)) longest.scan(piece);
+    deepStrictEqual(longest.bytes, Math.max(0, ...run.map(({ key }) => key.length)));
+  });
+  t.notThrows(() => fc.assert(property, seeded(100)));
+});
+
+test('whoever merges for the store gets ten runs with long keys at a time, and any number with short ones', async (t) => {
+  const widestMerge = async (keyBytes: number, budgetBytes: number) => {
+    let widest = 0;
+    const mergeOf = (runs) => {
+      widest = Math.max(widest, runs.length);
+      return new Merge(
+        runs.map((run) => new SortedRunReader(run)),
+        undefined,
+      );
+    };
+    const merge = (runs) => new Packer(new SegmentLayout(), MIB).pack(mergeOf(runs));
+    const store = new SortedRunStore({ budgetBytes, maxFiles: 32, folders, order: undefined, merge });
+    t.teardown(() => store.close());
+    const keys = Array.from({ length: 40 }, (_, n) => String(10 + ((n * 7) % 40)));
+    for (const [rank, key] of keys.entries())
+      await add(store, rank, [{ key: key.padEnd(keyBytes, '.'), value: 'v', count: 1 }]);
+    await store.mergeLongKeys();
+    const merged = drain(mergeOf(store.runs())).map(({ key }) => key.slice(0, 2));
+    t.deepEqual(merged, keys.toSorted());
+    return widest;
+  };
+  t.is(await widestMerge(10, MIB), 40);
+  t.is(await widestMerge(200 * KIB, 64 * MIB), 10);
+  t.is(await widestMerge(200 * KIB, 1), 10);
 });

@@ -7,7 +7,7 @@ import { Shipper } from '../../../bridge/agent/shipper.ts';
 import { SecretKey } from '../../../bridge/base/encryption.ts';
 import { seal } from '../../../bridge/kafka/envelope.ts';
 import { Framer, unframe } from '../../../bridge/records/frames.ts';
-import { EncryptedSpillFile } from '../../../bridge/records/spill-file.ts';
+import { SpillFile } from '../../../bridge/records/spill-file.ts';
 import { decodeAssignment, encodeAssignment } from '../../../bridge/shuffle/assignment.ts';
 import { CommitLog } from '../../../bridge/shuffle/commit-log.ts';
 import { bucketSizes, readIndex } from '../../../bridge/shuffle/indexes.ts';
@@ -103,7 +103,7 @@ test('an encrypted segment has no checksum, and a frame of it cannot pass for an
 });
 
 test('a spill reads back whole, and its file does not hold what was written', (t) => {
-  const file = new EncryptedSpillFile(tmpdir(), new SecretKey());
+  const file = new SpillFile([tmpdir()], { key: new SecretKey() });
   t.teardown(() => file.close());
   const blocks = [1, 65_536, 0, 200_001].map((length) => randomBytes(length));
   for (const block of blocks) file.append(block);
