@@ -48,6 +48,7 @@ function ordersFor(settings: Settings, shuffle: Shuffle, scratch: string, { maps
   const { open } = encodeAssignment({
     ...{ shuffle, knowsNewNames: false, kafka: kafkaOptions(settings), hdfsUrl: settings['hdfs.url'] },
     ...{ limits: { map: {}, reduce: {} }, retryTimeoutMs: 60_000, pulledCopies: 1, compress: settings.compress },
+    kafkaTimeoutMs: 60_000,
     mapBufferBytes: settings['map.buffer.mb'] * MIB,
     reduceBufferBytes: settings['reduce.buffer.mb'] * MIB,
     maxRecordBytes: settings['record.max.mb'] * MIB,

@@ -5,8 +5,6 @@ import type { Assignment } from '../shuffle/assignment.ts';
 
 export type Buffers = Pick<Assignment, 'mapBufferBytes' | 'reduceBufferBytes' | 'maxRecordBytes'>;
 
-/** The rest of a container is for the JVM and the user's program. */
-const PHYSICAL_SHARE = 1 / 3;
 /** Of the address space that is still free, the user's program gets the rest. */
 const VIRTUAL_SHARE = 1 / 2;
 /** What Node takes with no buffers, and what it goes on to map for its heap and sockets. */
@@ -36,7 +34,7 @@ export function fitBuffers(
   { physical = Number.POSITIVE_INFINITY }: MemoryLimits,
   free: number,
 ): Buffers {
-  const resident = physical * PHYSICAL_SHARE - BASE_BYTES;
+  const resident = physical - BASE_BYTES;
   const mapped = free * VIRTUAL_SHARE - BASE_BYTES;
   const within = (bytes: number, ...rooms: number[]): number =>
     Math.min(bytes, Math.max(LEAST_BYTES, Math.floor(Math.min(...rooms) / MIB) * MIB));

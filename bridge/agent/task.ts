@@ -38,14 +38,14 @@ export class Task {
   constructor(start: AgentMessage<'start'>, earlier?: Task) {
     this.start = start;
     this.assignment = decodeAssignment(start.assignment, start.secrets);
-    const { shuffle, topicSpec, kafka, authorities, retryTimeoutMs } = this.assignment;
+    const { shuffle, topicSpec, kafka, authorities, kafkaTimeoutMs } = this.assignment;
     const limits = this.assignment.limits[start.isMap ? 'map' : 'reduce'];
     this.buffers = earlier?.buffers ?? fitBuffers(this.assignment, limits, freeAddressSpace(limits));
     alsoTrust(authorities);
     this.conf = new JobConf(Object.entries(start.conf), this.assignment);
     // A job's own classes have done what Streaming's settings describe.
     this.dialect = dialectOf(start.keys ? new JobConf([], this.assignment) : this.conf, shuffle.buckets);
-    this.connection = earlier?.connection ?? new KafkaClient(kafka, retryTimeoutMs);
+    this.connection = earlier?.connection ?? new KafkaClient(kafka, kafkaTimeoutMs);
     const job = { job: parseAttempt(start.attempt)?.job ?? '', name: this.conf.get('mapred.job.name') ?? '' };
     this.kafka = topicSpec
       ? restoring(this.connection, shuffle, topicSpec, { type: 'submitted', ...job, maps: start.maps })

@@ -2,6 +2,7 @@
 export type ErrorCode =
   | 'BAD_CONFIG'
   | 'BAD_FORMAT'
+  | 'CLIENT_ENDED'
   | 'CLUSTER_FAILED'
   | 'DATA_LOST'
   | 'DISK_FULL'

@@ -2,16 +2,19 @@ import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom
 import { parseAttempt } from '../hadoop/ids.ts';
 import type { JobRecord, JournalEntry } from '../history/job-record.ts';
 import { type MessageClass, missingRelays, type Readings } from '../history/views.ts';
+import type { Obstacle } from '../streaming/obstacle.ts';
 
-/** The reasons in plan.ts and fallback.ts, as a few labels. */
-const FALLBACKS: Record<string, RegExp> = {
-  java_class: /Java class|skipping is on/,
-  site_setting: /^the site /,
-  hadoop_version: /cannot load the adapter|workers' Hadoop|of the kind that the bridge needs/,
-  lost_output: /was lost|was not committed/,
-  memory: /memory/,
-  hdfs: /HDFS/,
-  other: /^/,
+/** Obstacles, as a few labels. */
+const FALLBACKS: Record<string, Obstacle['code'][]> = {
+  java_class: ['OWN_SHUFFLE', 'SKIPPING'],
+  site_setting: ['OVERRIDDEN'],
+  hadoop_version: ['MISSING_API', 'UNLINKED'],
+  lost_output: ['OUTPUT_LOST', 'UNACCOUNTED'],
+  memory: ['NO_ROOM', 'OVER_MEMORY'],
+  hdfs: ['NO_HDFS'],
+  kafka: ['NO_KAFKA', 'KAFKA_AWAY'],
+  agent: ['AGENT_FAILED'],
+  other: [],
 };
 
 export class Metrics {
@@ -101,8 +104,10 @@ export class Metrics {
     ) {
       this.#failedAttempts.inc({ task: parseAttempt(entry.attempt)?.isMap ? 'map' : 'reduce' });
     } else if (entry.type === 'description' && entry.description.fallback) {
-      const { fallback } = entry.description;
-      this.#fallbacks.inc({ reason: Object.keys(FALLBACKS).find((reason) => FALLBACKS[reason].test(fallback)) });
+      const code = entry.description.obstacle as Obstacle['code'];
+      this.#fallbacks.inc({
+        reason: Object.keys(FALLBACKS).find((label) => FALLBACKS[label].includes(code)) ?? 'other',
+      });
     }
   }
 

@@ -8,6 +8,7 @@ import { MAX_WORDS } from '../diagnosis/description.ts';
 import { JOB_ID } from '../hadoop/ids.ts';
 import { JOB_STATES, type JobQuery, MAX_PAGE } from '../history/search.ts';
 import { SHUFFLE_ID } from '../shuffle/messages.ts';
+import type { Obstacle } from '../streaming/obstacle.ts';
 
 const MAX_BODY_BYTES = MIB;
 const MAX_SEARCH_LENGTH = 200;
@@ -23,6 +24,7 @@ const Description = z.object({
     combiner: z.optional(text),
     reducer: z.optional(text),
     isJava: z.optional(z.boolean()),
+    obstacle: z.optional(text),
   },
   ...{ properties: z.record(text, z.string()), files: z.record(text, text) },
 });
@@ -54,6 +56,7 @@ export const Registration = z.object({
 });
 const someText = z.optional(z.string());
 const end = z.enum(['succeeded', 'failed', 'killed']);
+const CodeAndFields = z.catchall(z.object({ code: text }), z.union([z.string(), z.number()]));
 export const ClientReport = z.object({
   progress: z.optional(z.object({ map: z.number(), reduce: z.number() })),
   attempts: z.optional(z.array(z.object({ attempt: text, host: text, state: end, ms: z.number() }))),
@@ -69,6 +72,7 @@ export const ClientReport = z.object({
       },
       ...{ stderr: someText, details: someText, lastKey: someText, replay: someText },
       ...{ recordsIn: z.optional(z.number()), recordsOut: z.optional(z.number()) },
+      obstacle: z.optional(z.custom<Obstacle>((value) => CodeAndFields.safeParse(value).success)),
       split: z.optional(z.object({ start: z.number(), length: z.number() })),
     }),
   ),

@@ -2,6 +2,7 @@ import { closeSync, existsSync, openSync, readSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import { cachedFilesOf, type JobSpec, shellOperatorIn, wordsOf } from '../streaming/job-spec.ts';
 import type { Diagnosis } from '../streaming/outcome.ts';
+import { FETCH_FAILURES, markedFailureIn, OVER_MEMORY } from './obstacles.ts';
 
 /** What is known of one failed attempt. */
 export interface Evidence {
@@ -53,17 +54,19 @@ function shippedHead({ spec }: Case, word: string): string | undefined {
 }
 
 function bridgeFailure({ details }: Case): Cause | undefined {
-  const [, code, message] = /mrbridge \[(\w+)\] (.*)/.exec(details) ?? [];
-  if (code === undefined) return undefined;
+  const marked = markedFailureIn(details);
+  if (!marked) return undefined;
+  const { code, fields, message } = marked;
   if (code === 'BUG')
     return {
       cause: `The shuffle agent crashed: ${message}`,
       nextStep: 'Please report this, with the output of -verbose.',
     };
   if (code === 'AGENT_DIED') {
-    const nextStep = message.includes(`status ${KILLED}`)
-      ? 'It was killed, most likely for want of memory. Lower mrbridge.map.buffer.mb and mrbridge.reduce.buffer.mb.'
-      : 'Run "mrbridge doctor" to check that the workers have Node 20.15, 22.2 or later.';
+    const nextStep =
+      fields.status === KILLED
+        ? 'It was killed, most likely for want of memory. Lower mrbridge.map.buffer.mb and mrbridge.reduce.buffer.mb.'
+        : 'Run "mrbridge doctor" to check that the workers have Node 20.15, 22.2 or later.';
     return { cause: message, nextStep };
   }
   return diagnosisOfMessage(message);
@@ -76,7 +79,7 @@ export function diagnosisOfMessage(message: string): Cause {
 }
 
 function lostOutput({ details }: Case): Cause | undefined {
-  if (!/Too many fetch.failures/.test(details)) return undefined;
+  if (!FETCH_FAILURES.test(details)) return undefined;
   return {
     cause: 'The map had succeeded, but reducers could not read its output.',
     nextStep: 'If that happens often, check the disks and the retention of Kafka and HDFS.',
@@ -132,7 +135,7 @@ function outOfMemory({ details, stderr, exitStatus, who, command }: Case): Cause
     };
   }
   const complained = /MemoryError|out of memory|std::bad_alloc|Cannot allocate memory/i.test(stderr);
-  if (exitStatus !== KILLED && !complained && !/beyond .*memory.limit/i.test(details)) return undefined;
+  if (exitStatus !== KILLED && !complained && !OVER_MEMORY.test(details)) return undefined;
   return {
     cause: complained ? `${who} ran out of memory.` : `${who} was killed, most likely for running out of memory.`,
     nextStep: 'Have it hold less at once, or give the workers more memory or fewer slots.',

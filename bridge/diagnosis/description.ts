@@ -2,6 +2,7 @@ import { JobConf } from '../hadoop/job-conf.ts';
 import { partitionsByFields } from '../records/dialect.ts';
 import { parseArguments, valuesOf } from '../streaming/arguments.ts';
 import { commandOf, type JobSpec, type Stage } from '../streaming/job-spec.ts';
+import { describeObstacle, type Obstacle } from '../streaming/obstacle.ts';
 import { headOf } from './causes.ts';
 import type { DiagnosedJob } from './diagnosis.ts';
 
@@ -18,6 +19,8 @@ export interface JobDescription {
   output: string;
   /** Why it does not take the shuffle that was asked for. */
   fallback?: string;
+  /** The same, as the code of an Obstacle. */
+  obstacle?: string;
   /** Whether only some fields of a key choose its reducer. */
   partitionsByFields: boolean;
   /** What another process needs to diagnose it: some properties, and each shipped file's #! line or line end. */
@@ -47,7 +50,7 @@ function classOf(conf: JobConf, stage: Stage, role: string): string | undefined 
   );
 }
 
-export function describeJob(spec: JobSpec, fallback: string | undefined): JobDescription {
+export function describeJob(spec: JobSpec, obstacle: Obstacle | undefined): JobDescription {
   const { args, conf, files } = spec;
   const options = parseArguments(spec.driver ? [] : args);
   const program = (stage: Stage, option: string): string | undefined => {
@@ -73,7 +76,8 @@ export function describeJob(spec: JobSpec, fallback: string | undefined): JobDes
       (conf.get('mapred.input.dir') ?? conf.get('mapreduce.input.fileinputformat.inputdir'))?.split(/(?<!\\),/) ?? [],
     ),
     output: shown(conf.get('mapred.output.dir') ?? spec.output),
-    fallback: fallback && shown(fallback),
+    fallback: obstacle && shown(describeObstacle(obstacle)),
+    obstacle: obstacle?.code,
     partitionsByFields: partitionsByFields(conf),
     properties: Object.fromEntries(properties),
     files: Object.fromEntries(files.slice(0, MAX_WORDS).map(({ name, path }) => [name, lineOf(path)])),

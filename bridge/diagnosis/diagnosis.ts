@@ -7,6 +7,7 @@ import { commandOf, type JobSpec, type Stage } from '../streaming/job-spec.ts';
 import { oldClassName } from '../streaming/newer-names.ts';
 import type { Diagnosis } from '../streaming/outcome.ts';
 import { type Evidence, probableCause } from './causes.ts';
+import { blameIn } from './obstacles.ts';
 import type { FailedAttempt } from './remote-job.ts';
 
 /** What a diagnosis needs to know of a job. */
@@ -87,7 +88,7 @@ export async function diagnose(spec: DiagnosedJob, failure: FailedAttempt, maste
   const stderr = endOf(rawStderr.replace(STREAMING_TRACE, '').replace(LAST_RECORDS, ''));
   const host = URL.canParse(web) ? new URL(web).hostname : undefined;
   const finding = probableCause({ spec, role: ROLES[stage], command, input: records.input, stderr, details });
-  return { ...finding, attempt, command, host, ...records, stderr: stderr || undefined, details };
+  return { ...finding, ...blameIn(details), attempt, command, host, ...records, stderr: stderr || undefined, details };
 }
 
 /** For a job that Hadoop would not take. */
@@ -115,7 +116,12 @@ export function diagnoseRefusal(message: string, details: string | undefined): D
   ];
   const working = newClass && oldClassName(newClass);
   const nextStep = working ? `Use ${working}.` : steps.find(([pattern]) => pattern.test(message))?.[1];
-  return { cause, nextStep: nextStep ?? "Run it with -verbose to see Hadoop's full account.", details };
+  return {
+    cause,
+    nextStep: nextStep ?? "Run it with -verbose to see Hadoop's full account.",
+    ...blameIn(message),
+    details,
+  };
 }
 
 export function formatDiagnosis(diagnosis: Diagnosis): string {

@@ -1,4 +1,5 @@
 import type { Diagnosis } from '../streaming/outcome.ts';
+import { blameIn } from './obstacles.ts';
 import type { JobStatus } from './remote-job.ts';
 
 /** A TaskTracker can lose an attempt's account, so the latest that has one speaks for them all. */
@@ -10,7 +11,8 @@ export function whyItEnded({ end, reason = '' }: JobStatus, diagnoses: Map<strin
   const all = [...diagnoses.values()];
   // Hadoop names the task that used up its attempts; other failures may have been retried with success.
   const task = /task_(\d+_\d+_[mr]_\d+)/.exec(reason)?.[1];
-  const blamed = mostTelling(all.filter(({ attempt }) => task && attempt?.includes(task)));
+  const itsAttempts = all.filter(({ attempt }) => task && attempt?.includes(task));
+  const blamed = mostTelling(itsAttempts);
   if (end === 'succeeded' || (end === 'killed' && !blamed)) return undefined;
   if (/counter/i.test(reason) && !blamed) {
     return { cause: `The job has too many counters: ${reason}`, nextStep: 'Use a few fixed counter names.' };
@@ -20,5 +22,8 @@ export function whyItEnded({ end, reason = '' }: JobStatus, diagnoses: Map<strin
     nextStep: "See the master's log.",
     details: reason,
   };
-  return blamed ?? mostTelling(all) ?? fallback;
+  const diagnosis: Diagnosis = blamed ?? mostTelling(all) ?? fallback;
+  // If the bridge has cost that task even one attempt, the task might have succeeded on stock.
+  const obstacle = blameIn(reason).obstacle ?? itsAttempts.findLast((each) => each.obstacle)?.obstacle;
+  return obstacle ? { ...diagnosis, obstacle } : diagnosis;
 }

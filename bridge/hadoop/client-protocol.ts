@@ -19,6 +19,8 @@ export const CLIENT = {
     ...{ user: optionalText, plainCommit: flag },
     /** Whether it is small enough for the uber mode that it has turned on. */
     uber: flag,
+    /** The properties that the client's files mark final, with spaces. */
+    finals: optionalText,
   }),
   /**
    * From Node. `handOver` leaves the whole job to Hadoop's own client. `consulted` are names, with spaces. `node` is

@@ -1,6 +1,6 @@
 import type { JobConf } from './job-conf.ts';
 import type { LocalRecipe } from './local-recipe.ts';
-import type { Master, MasterOptions } from './master.ts';
+import type { ContainerRequest, Master, MasterOptions } from './master.ts';
 import type { Lookup, SiteAddresses } from './site-addresses.ts';
 
 /** What a task may use, its JVM and every child process included, in bytes. Absent where nothing enforces it. */
@@ -8,6 +8,15 @@ export interface MemoryLimits {
   physical?: number;
   virtual?: number;
 }
+
+/** A task with more memory, and the same heap. */
+export interface Enlargement {
+  properties: Record<string, string>;
+  limits: MemoryLimits;
+  container: ContainerRequest;
+}
+
+export type FamilyObstacle = { code: 'OTHER_FRAMEWORK'; framework: string } | { code: 'CLASS_LOADER' };
 
 /** All in which the two families of Hadoop differ. Other code asks for what it needs, never which family it has. */
 export interface Family {
@@ -46,8 +55,12 @@ export interface Family {
   fileShell: string;
   local: LocalRecipe;
   memoryLimits(conf: JobConf, stage: 'map' | 'reduce'): MemoryLimits;
+  /** Undefined if it is left to the JVM. */
+  heapBytes(conf: JobConf, stage: 'map' | 'reduce'): number | undefined;
+  /** Undefined where a task's size is not the bridge's to change. */
+  enlarge(conf: JobConf, stage: 'map' | 'reduce', more: Required<MemoryLimits>): Enlargement | undefined;
   /** Why the adapter could not run in this job's tasks, if there is a reason that only this family has. */
-  obstacleIn(conf: JobConf): string | undefined;
+  obstacleIn(conf: JobConf): FamilyObstacle | undefined;
   /** Undefined if the site files name no cluster of this family. `version` decides defaults, and may be empty. */
   addressesIn(get: Lookup, nameNode: string, version: string): SiteAddresses | undefined;
   connect(master: string, user: string, options?: MasterOptions): Master;

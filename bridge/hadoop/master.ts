@@ -37,6 +37,13 @@ export interface MasterOptions {
   history?: string;
 }
 
+/** A task's container, beside its job's ApplicationMaster. */
+export interface ContainerRequest {
+  mb: number;
+  masterMb: number;
+  queue: string;
+}
+
 /** The JobTracker or the ResourceManager, and the logs on its workers. */
 export interface Master {
   version(): Promise<string>;
@@ -45,6 +52,8 @@ export interface Master {
   identity(hdfs: { nameNode: string; nameNodeWeb: string }): Promise<string>;
   stateOf(job: string): Promise<JobState>;
   unfinishedJobs(): Promise<string[]>;
+  /** Absent where tasks have no containers. */
+  grants?(requests: ContainerRequest[]): Promise<boolean[]>;
   /** Resolves once the kill is accepted, before the job has ended. */
   kill(job: string, client: ClientCommand): Promise<void>;
   attemptsOf(job: string, client: ClientCommand): Promise<AttemptLocations>;

@@ -54,10 +54,11 @@ export async function forgetJob(job: string, { home, jobs, settings, master, say
   say(wasThere ? `Freed the map output of ${job}.` : `Nothing is kept of ${job}.`);
 }
 
-/** Does for one of the user's own jobs what its client would have done at the end, had it stayed. */
+/** Does for one of the user's own jobs what its client would have done at the end, had it stayed. Unless it `mayKeep`, nothing is kept. */
 export async function tidyAfter(
   { summary: { job }, view }: Found,
   { home, settings, master }: JobAccess,
+  mayKeep: boolean,
 ): Promise<void> {
   const saved = findSaved(home, job);
   const { state = 'unknown', counters, failure, endedAt = Date.now() } = view?.record ?? {};
@@ -65,8 +66,8 @@ export async function tidyAfter(
   await withStorage(settings, saved, async (storage) => {
     const cleaner = new Cleaner(storage, master);
     const own = withJobProperties(settings, Object.entries(saved.conf));
-    if (saved.shuffle) await cleaner.cleanOwn(saved.shuffle, job);
-    const notes = new JobNotes(new SavedJobs(home), saved, own, undefined);
+    if (saved.shuffle) await cleaner[mayKeep ? 'cleanOwn' : 'forgetOwn'](saved.shuffle, job);
+    const notes = new JobNotes(new SavedJobs(home), saved, own);
     notes.end({ state, at: endedAt, counters, failure, failures: failure ? [failure] : [] }, cleaner);
     await notes.freeDue(cleaner);
   });

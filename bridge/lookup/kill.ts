@@ -1,6 +1,7 @@
 import { pause } from '../base/waiting.ts';
 import { hadoopClient } from '../config/hadoop.ts';
 import type { JobState } from '../hadoop/master.ts';
+import { replacementOf } from '../submit/saved-job.ts';
 import type { JobAccess } from './access.ts';
 import { unknownJob } from './job-source.ts';
 
@@ -8,7 +9,8 @@ const END_MS = 30_000;
 const POLL_MS = 200;
 
 /** Waits a while for the job to end, so that a script can go on to remove its output. Returns its state by then. */
-export async function kill(job: string, { settings, master, jobs, say }: JobAccess): Promise<JobState> {
+export async function kill(named: string, { home, settings, master, jobs, say }: JobAccess): Promise<JobState> {
+  const job = replacementOf(home, named) ?? named;
   let state = await master.stateOf(job);
   const recorded = state === 'unknown' ? await jobs.recorded(job) : undefined;
   if (state === 'unknown' && !recorded) throw unknownJob(job);

@@ -6,6 +6,7 @@ import type { JobEvent, JobResult } from '../submit/events.ts';
 import type { JobAccess } from './access.ts';
 import type { Found } from './job-source.ts';
 import { keptUntilOf, tidyAfter } from './kept.ts';
+import { successorOf } from './successor.ts';
 
 /** Streaming itself uses 1 to 5. */
 const EXIT_CODES = { succeeded: 0, failed: 1, killed: 6 };
@@ -36,7 +37,7 @@ function resultOf({ summary: { job, state }, view }: Found): JobResult {
   };
 }
 
-/** Follows a job by its record until it ends. Aborting stops the wait, and leaves the job running. */
+/** Follows a job by its record until it ends, and then any that takes its place. Aborting stops the wait, and leaves the job running. */
 export async function waitFor(
   job: string,
   access: JobAccess,
@@ -76,9 +77,12 @@ export async function waitFor(
     if (progress && shown !== told.progress) emit({ type: 'progress', ...progress });
     told.progress = shown;
     if (summary.state !== 'running') {
-      await tidyAfter(found, access).catch((error) =>
+      const successor =
+        summary.state === 'succeeded' ? undefined : await successorOf(found, { home: access.home, emit, signal });
+      await tidyAfter(found, access, !successor).catch((error) =>
         access.say(`The job's shuffle data stays until the next sweep. ${messageOf(error)}`),
       );
+      if (successor) return waitFor(successor, access, emit, signal);
       const keptUntil = await keptUntilOf(found, access);
       return { ...resultOf(found), ...(keptUntil && { keptUntil }) };
     }

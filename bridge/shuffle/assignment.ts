@@ -17,8 +17,11 @@ export interface Assignment {
   /** In PEM: what the client trusts beyond its machine's own authorities. */
   authorities?: string;
   hdfsUrl: string;
+  /** As `Room` has them. */
   limits: Record<'map' | 'reduce', MemoryLimits>;
   retryTimeoutMs: number;
+  /** The same for Kafka, which some jobs wait longer for. */
+  kafkaTimeoutMs: number;
   compress: 'auto' | 'always' | 'never';
   mapBufferBytes: number;
   reduceBufferBytes: number;

@@ -38,6 +38,8 @@ export interface JobSpec {
   elsewhere: boolean;
   /** Whether Hadoop would run its tasks inside the ApplicationMaster. */
   uber?: boolean;
+  /** The properties that the client's files let no job change. */
+  finals?: string[];
   files: ShippedFile[];
   /** For a job that a Java program submits. Its `args` are then those of "hadoop jar". */
   driver?: { user: string; plainCommit: boolean };
@@ -83,6 +85,7 @@ export function jobSpecOf(parsed: ClientMessage<'parsed'>, args: string[], cwd: 
     lack: parsed.lack,
     elsewhere: parsed.elsewhere,
     uber: parsed.uber,
+    finals: parsed.finals?.split(' '),
     files: [...inJar, ...cached],
     driver: parsed.user === undefined ? undefined : { user: parsed.user, plainCommit: parsed.plainCommit },
   };

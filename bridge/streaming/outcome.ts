@@ -1,3 +1,5 @@
+import type { Obstacle } from './obstacle.ts';
+
 /** Values by group and name, as Hadoop displays them. */
 export type Counters = Record<string, Record<string, bigint>>;
 
@@ -5,6 +7,8 @@ export type Counters = Record<string, Record<string, bigint>>;
 export interface Diagnosis {
   cause: string;
   nextStep: string;
+  /** Present where the bridge may be at fault, and absent where the job is. */
+  obstacle?: Obstacle;
   attempt?: string;
   command?: string;
   host?: string;

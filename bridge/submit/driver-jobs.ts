@@ -10,8 +10,8 @@ import { CLIENT } from '../hadoop/client-protocol.ts';
 import { familyOf } from '../hadoop/versions.ts';
 import { type JobSpec, jobSpecOf } from '../streaming/job-spec.ts';
 import type { JobEvent, JobResult } from './events.ts';
-import type { Fallback } from './fallback.ts';
-import { MAX_MAPS } from './plan.ts';
+import { failedWith } from './open-shuffle.ts';
+import type { Fallback } from './restart.ts';
 import { type JobRequest, submitSpec } from './submit-job.ts';
 import { Submitter } from './submitter.ts';
 
@@ -32,9 +32,10 @@ export interface DriverOptions {
 /** Until its greeting, a connection could be anybody's on this machine. */
 const GREETING_MS = 60_000;
 
-function obstacleTo({ driver, conf }: JobSpec, user: string): Fallback | undefined {
-  if (driver?.user !== user) return { stockBecause: `the driver submits it as ${driver?.user}, not as ${user}` };
-  return conf.int('mapred.map.tasks', 0) > MAX_MAPS ? { stockBecause: `it has over ${MAX_MAPS} maps` } : undefined;
+function otherUser({ driver }: JobSpec, user: string): Fallback | undefined {
+  return driver && driver.user !== user
+    ? { obstacle: { code: 'OTHER_USER', submitter: driver.user, user } }
+    : undefined;
 }
 
 /** Serves a Java program's submissions, each on a loopback connection of its own. DriverJob.java is the other side. */
@@ -97,14 +98,16 @@ export class DriverJobs {
     // Nothing of the bridge's may keep a job from Hadoop that would have run without it.
     let outcome: JobResult | Fallback;
     try {
-      outcome = await run(obstacleTo(spec, user), withJobProperties(settings, spec.conf.properties));
+      outcome = await run(otherUser(spec, user), withJobProperties(settings, spec.conf.properties));
       if ('state' in outcome && outcome.state === 'refused' && outcome.exitCode === 0)
-        outcome = { stockBecause: `the adapter could not be added: ${outcome.diagnosis?.cause}` };
+        outcome = {
+          obstacle: failedWith('NOT_PREPARED', `the adapter could not be added: ${outcome.diagnosis?.cause}`),
+        };
     } catch (error) {
       if (isSubmitted) throw error;
-      outcome = { stockBecause: messageOf(error).replace(/\.$/, '') };
+      outcome = { obstacle: failedWith('NOT_PREPARED', error) };
     }
-    if ('stockBecause' in outcome) outcome = await run(outcome, settings);
+    if ('obstacle' in outcome) outcome = await run(outcome, settings);
     if ('state' in outcome) listener.result(outcome);
   }
 }

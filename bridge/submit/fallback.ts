@@ -1,38 +1,42 @@
-/** The bridge cannot run this job, or has not finished it, for a reason that Hadoop's own shuffle does not have. */
-export interface Fallback {
-  stockBecause: string;
-  /** The number that the site has fixed. Unless the job asks for just that, Hadoop itself can lose records. */
-  reducers?: number;
+// The one decision on what becomes of a job that has met an obstacle, or has failed. It does no I/O.
+
+import type { Obstacle } from '../streaming/obstacle.ts';
+import type { ShuffleMode } from './events.ts';
+
+export interface Situation {
+  /** The shuffle that the job has asked for, or is on. */
+  shuffle: ShuffleMode;
+  /** A driver holds its job's id, so that job cannot start again. */
+  isDriver: boolean;
+  phase: 'planning' | 'running' | 'ended';
 }
 
-/** A setting that has been undone, or accounts that do not add up. No further attempt can cure either. */
-const HOPELESS = /mrbridge \[(?:OVERRIDDEN|UNACCOUNTED)\] (.+?)\. Run /;
-const FIXED_REDUCERS =
-  /(?:sets (?:mapred\.reduce\.tasks|mapreduce\.job\.reduces) to|reducers and Hadoop ran) ([1-9]\d*)/;
-/** The workers' Java or Hadoop is not what the client's probe saw. */
-const UNLINKED =
-  /^(?=.*(?:mrbridge|Bridge(?:Task|Program)|MarkerShuffle|ClassicCommitter)).*?((?:NoSuch(?:Method|Field)|IncompatibleClassChange|AbstractMethod|IllegalAccess|UnsupportedClassVersion)Error[^\n]*)/s;
-/** The agent counts against the limit too, so the job may fit without it. */
-const OVER_LIMIT = /beyond .*memory.limit/i;
-const LOST = /mrbridge \[DATA_LOST\]|Too many fetch.failures/;
+/** `proceed` leaves the job on the bridge, for Hadoop to try again if it must. */
+export type Decision = 'proceed' | 'stock' | 'fail';
 
-/** From Hadoop's account of any failure: why the job should go to Hadoop's shuffle at once, if it should. */
-export function fallbackAtOnce(details: string | undefined): Fallback | undefined {
-  const unlinked = UNLINKED.exec(details ?? '')?.[1];
-  if (unlinked) return { stockBecause: `the workers cannot load the adapter: ${unlinked}` };
-  const stockBecause = HOPELESS.exec(details ?? '')?.[1].replace(/^The /, 'the ');
-  return stockBecause
-    ? { stockBecause, reducers: Number(FIXED_REDUCERS.exec(stockBecause)?.[1]) || undefined }
-    : undefined;
+type Code = Obstacle['code'];
+
+/** Whoever names push or pull wants to hear of these, and not to have them covered up. */
+const REPORTED_BY_NAME: Code[] = ['PAST_LIMIT', 'NO_KAFKA', 'NO_HDFS', 'KAFKA_AWAY', 'AGENT_FAILED'];
+/** These are precautions, which naming push or pull waives. */
+const WAIVED_BY_NAME: Code[] = ['UBER', 'NO_ROOM', 'NO_NODE'];
+const INCURABLE: Code[] = ['PAST_LIMIT', 'OVERRIDDEN', 'UNACCOUNTED', 'UNLINKED', 'KAFKA_AWAY'];
+
+/** Whether another attempt, perhaps on another worker, could succeed. */
+function isCurable(obstacle: Obstacle): boolean {
+  return obstacle.code === 'AGENT_FAILED' ? obstacle.error !== 'LIMIT_EXCEEDED' : !INCURABLE.includes(obstacle.code);
 }
 
-/** The same, from the account of the failure that ended the job. */
-export function fallbackAtEnd(details: string | undefined): Fallback | undefined {
-  const lost = LOST.test(details ?? '')
-    ? { stockBecause: 'map output was lost, and a task had no attempt left' }
-    : undefined;
-  const tooLarge = OVER_LIMIT.test(details ?? '')
-    ? { stockBecause: 'a task and its agent went over their memory limit' }
-    : undefined;
-  return fallbackAtOnce(details) ?? lost ?? tooLarge;
+/** Without an obstacle the job itself is at fault, and stock would do no better. */
+export function decide(obstacle: Obstacle | undefined, { shuffle, isDriver, phase }: Situation): Decision {
+  if (!obstacle || shuffle === 'stock' || shuffle === 'none') return phase === 'ended' ? 'fail' : 'proceed';
+  const isNamed = shuffle !== 'auto';
+  const isReported = isNamed && REPORTED_BY_NAME.includes(obstacle.code);
+  if (phase === 'planning') {
+    if (isNamed && WAIVED_BY_NAME.includes(obstacle.code)) return 'proceed';
+    return isReported && !isDriver ? 'fail' : 'stock';
+  }
+  // Ending a driver's job gains nothing, unless each further attempt would wait out the same outage.
+  if (phase === 'running' && (isDriver ? obstacle.code !== 'KAFKA_AWAY' : isCurable(obstacle))) return 'proceed';
+  return isReported || isDriver ? 'fail' : 'stock';
 }

@@ -15,13 +15,15 @@ import type { Diagnosis } from '../streaming/outcome.ts';
 import { countersToJson } from '../streaming/outcome.ts';
 import { cleanUp, leftoverParts } from './aftermath.ts';
 import { DaemonClient } from './daemon-client.ts';
-import type { JobEvent, JobResult } from './events.ts';
-import { type Fallback, fallbackAtEnd, fallbackAtOnce } from './fallback.ts';
+import type { JobEvent, JobResult, ShuffleMode } from './events.ts';
+import { decide, type Situation } from './fallback.ts';
 import type { JobNotes } from './job-notes.ts';
 import { Monitor } from './monitor.ts';
-import { MAX_MAPS } from './plan.ts';
+import { MAX_MAPS, TOO_MANY_MAPS } from './plan.ts';
 import { Reporter } from './reporter.ts';
+import { type Fallback, restartNotice } from './restart.ts';
 import { ShuffleWatch } from './shuffle-watch.ts';
+import { clientEnded } from './submitter.ts';
 import { noMapOutput } from './warnings.ts';
 
 /** A job that the master has accepted. */
@@ -41,26 +43,41 @@ export interface Submission {
 }
 
 const LAST_LOOK_MS = 10_000;
-const KAFKA_AWAY = /mrbridge \[UNREACHABLE\] Kafka at/;
 
-/** Why the client should end a bridge job that Hadoop would go on with. */
-function verdictOn(
-  { facts: { maps }, spec }: Submission,
-  watch: ShuffleWatch,
-  diagnoses: Diagnosis[],
-): Diagnosis | undefined {
+function situationOf({ facts, spec }: Submission, phase: Situation['phase']): Situation {
+  return { shuffle: facts.shuffle as ShuffleMode, isDriver: spec.driver !== undefined, phase };
+}
+
+/** What only the client can see of a job that Hadoop would go on with. */
+function* findings(
+  { facts: { maps } }: Submission,
+  { outage }: ShuffleWatch,
+  latest?: Diagnosis,
+): Generator<Diagnosis> {
   if (maps > MAX_MAPS) {
-    return {
-      cause: `The job has ${maps} maps, and the limit is ${MAX_MAPS}.`,
-      nextStep: 'Raise mapred.min.split.size, or join small files.',
-    };
+    const cause = `The job has ${maps} maps, and the limit is ${MAX_MAPS}.`;
+    yield { cause, nextStep: 'Raise mapred.min.split.size, or join small files.', obstacle: TOO_MANY_MAPS };
   }
-  // A driver holds the job's id, so its job cannot start again and is left to fail.
-  const hopeless = spec.driver ? undefined : diagnoses.find(({ details }) => fallbackAtOnce(details));
   // The client's own view proves nothing, since it may have slept or lost its network. The latest failure must agree.
-  const agrees = watch.outage && KAFKA_AWAY.test(diagnoses.at(-1)?.details ?? '');
-  const nextStep = 'Bring Kafka back, then run the job again.';
-  return hopeless ?? (agrees ? { cause: messageOf(watch.outage), nextStep } : undefined);
+  if (outage && latest?.obstacle?.code === 'AGENT_FAILED' && latest.obstacle.error === 'UNREACHABLE') {
+    const nextStep = 'Bring Kafka back, then run the job again.';
+    yield { cause: messageOf(outage), nextStep, obstacle: { code: 'KAFKA_AWAY' } };
+  }
+}
+
+/** Why the client should end a bridge job now. */
+function verdictOn(submission: Submission, watch: ShuffleWatch, diagnoses: Diagnosis[]): Diagnosis | undefined {
+  const situation = situationOf(submission, 'running');
+  return [...findings(submission, watch, diagnoses.at(-1)), ...diagnoses].find(
+    ({ obstacle }) => decide(obstacle, situation) !== 'proceed',
+  );
+}
+
+/** Undefined unless the job is to start again on stock, by this client. */
+function claimFallback(submission: Submission, { obstacle }: Partial<Diagnosis> = {}): Fallback | undefined {
+  const { signal, notes, job } = submission;
+  if (!obstacle || signal?.aborted || decide(obstacle, situationOf(submission, 'ended')) !== 'stock') return undefined;
+  return notes.claimRestart(obstacle) ? { obstacle, replaces: job.id } : undefined;
 }
 
 /** Sees a job to its end, explains it, and makes sure that somebody cleans up. Undefined if its driver leaves first. */
@@ -101,12 +118,15 @@ export async function followJob(submission: Submission): Promise<JobResult | Fal
   let verdict: Diagnosis | undefined;
   try {
     status = await monitor.untilEnd(() => {
-      if (submission.hasLeft?.()) throw new Error('the Hadoop client has ended');
+      if (submission.hasLeft?.()) throw clientEnded();
       verdict ??= watch && verdictOn(submission, watch, [...failures.diagnoses.values()]);
+      // Before the kill, so that whoever waits for the job by its id does not take that for its end.
+      if (verdict) claimFallback(submission, verdict);
       return signal?.aborted === true || verdict !== undefined;
     });
   } catch (error) {
     if (submission.hasLeft?.()) return undefined;
+    notes.releaseRestart();
     // The job may still be running, so its data stays. The daemon or a sweep removes it once the job has ended.
     const nextStep = `Check the master, then look at the job with "mrbridge job status ${job.id}".`;
     return { ...result, exitCode: 5, diagnosis: { cause: `Lost track of the job: ${messageOf(error)}`, nextStep } };
@@ -119,12 +139,7 @@ export async function followJob(submission: Submission): Promise<JobResult | Fal
   if (status.end === 'failed' && !signal?.aborted) await failures.searchLogs(status.reason ?? '').catch(() => {});
   const diagnosis = succeeded ? undefined : (verdict ?? whyItEnded(status, failures.diagnoses));
   const state = verdict && !succeeded ? 'failed' : (status.end ?? 'failed');
-  const fallback =
-    shuffle &&
-    !spec.driver &&
-    state === 'failed' &&
-    !signal?.aborted &&
-    (fallbackAtOnce(status.reason) ?? fallbackAtEnd(diagnosis?.details));
+  const fallback = state === 'failed' ? claimFallback(submission, diagnosis) : undefined;
   const discarded =
     fallback &&
     (!notes.saved.madeOutput ||
@@ -160,9 +175,10 @@ export async function followJob(submission: Submission): Promise<JobResult | Fal
   // What this leaves, the next job or a sweep removes.
   if (!watch?.outage) await withDeadline(LAST_LOOK_MS, undefined, () => notes.freeDue(cleaner)).catch(() => {});
   if (discarded) {
-    warn(`The bridge could not finish ${job.id}, so the job starts again on Hadoop's own shuffle.`);
+    warn(restartNotice(job.id));
     return fallback;
   }
+  notes.releaseRestart();
   const keptUntil = shuffle && cleaner.kept.get(shuffle.id)?.until;
   if (watch?.reusedMaps)
     emit({ type: 'notice', message: `${watch.reusedMaps} of ${counted(facts.maps, 'map')} ran no mapper.` });

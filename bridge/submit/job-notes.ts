@@ -3,11 +3,18 @@ import { storagePlaces } from '../config/connections.ts';
 import type { Settings } from '../config/schema.ts';
 import type { Cleaner } from '../shuffle/cleaner.ts';
 import { dueToGo } from '../shuffle/keeping.ts';
+import type { Obstacle } from '../streaming/obstacle.ts';
 import type { SavedJob, SavedJobs } from './saved-job.ts';
 
 /** Pruning looks at every saved job, so only one job in so many does it. */
 const JOBS_PER_PRUNING = 16;
 const OUTPUT_PROPERTY = /^mapred(uce)?\.output\.(fileoutputformat\.output)?dir$/;
+
+/** The job that this one runs again, or takes the place of on stock. */
+interface Lineage {
+  rerunOf?: string;
+  replaces?: string;
+}
 
 /** Keeps one running job's SavedJob up to date. A home that cannot be written costs the notes, never the job. */
 export class JobNotes {
@@ -16,17 +23,37 @@ export class JobNotes {
   fault: string | undefined;
   readonly #all: SavedJobs | undefined;
   readonly #settings: Settings;
+  #mayRestart: boolean | undefined;
 
   /** Without `savedJobs`, nothing is written. */
-  constructor(savedJobs: SavedJobs | undefined, saved: SavedJob, settings: Settings, rerunOf: string | undefined) {
+  constructor(
+    savedJobs: SavedJobs | undefined,
+    saved: SavedJob,
+    settings: Settings,
+    { rerunOf, replaces }: Lineage = {},
+  ) {
     this.#all = savedJobs;
     this.saved = saved;
     this.#settings = settings;
     this.#write((all) => {
       all.save(saved);
+      if (replaces) all.noteReplacement(replaces, saved.job);
       const earlier = rerunOf && all.find(rerunOf);
       if (earlier) all.save({ ...earlier, reruns: [...(earlier.reruns ?? []), saved.job] });
     });
+  }
+
+  /** Whether the client may start the job again, which somebody who waits for it may have done meanwhile. */
+  claimRestart(obstacle: Obstacle): boolean {
+    this.#write((all) => {
+      this.#mayRestart ??= all.claimRestart(this.saved.job, obstacle);
+    });
+    return this.#mayRestart ?? true;
+  }
+
+  /** For a client that has not started the job again after all. */
+  releaseRestart(): void {
+    if (this.#mayRestart) this.#write((all) => all.releaseRestart(this.saved.job));
   }
 
   /** To be called once the shuffle has been cleaned up or kept. */

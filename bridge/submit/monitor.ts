@@ -1,4 +1,4 @@
-import { messageOf } from '../base/errors.ts';
+import { hasCode } from '../base/errors.ts';
 import { Notifier, retry, withDeadline } from '../base/waiting.ts';
 import type { Settings } from '../config/schema.ts';
 import type { Failures } from '../diagnosis/failures.ts';
@@ -23,8 +23,6 @@ export interface MonitorParts {
 
 /** With the daemon reporting, the master is asked only in case the daemon is wrong. */
 const SAFETY_POLL_MS = 30_000;
-/** The submitter's JVM has died, or a restarted JobTracker has forgotten the job. */
-const BEYOND_WAITING = /client has ended|been removed/;
 const FAILURE_POLL_MS = 3000;
 const FIRST_WAIT_NOTICE_MS = 4000;
 const LAST_DIAGNOSES_MS = 120_000;
@@ -64,7 +62,7 @@ export class Monitor {
     const policy = {
       retryTimeoutMs: settings['retry.timeout.seconds'] * 1000,
       worthRetrying: (error: unknown, elapsedMs: number) =>
-        !BEYOND_WAITING.test(messageOf(error)) && !(signal?.aborted && elapsedMs > 0),
+        !hasCode(error, 'CLIENT_ENDED', 'NOT_FOUND') && !(signal?.aborted && elapsedMs > 0),
     };
     for (let killed = false; !this.#status.end; ) {
       await retry(policy, async (tries) => {

@@ -6,12 +6,16 @@ import { needsKerberos } from '../hadoop/master.ts';
 import { comparatorSpecs, KEY_FIELD_COMPARATOR, KEY_FIELD_PARTITIONER, partitionerSpecs } from '../records/dialect.ts';
 import type { KeepPolicy } from '../shuffle/messages.ts';
 import type { JobSpec } from '../streaming/job-spec.ts';
+import { describeObstacle, type Obstacle } from '../streaming/obstacle.ts';
 import type { ShuffleMode } from './events.ts';
+import { decide } from './fallback.ts';
 import { type KeyForm, keyFormOf, mapOutputClass } from './key-forms.ts';
+import { type Room, roomFor, STAGES, type TaskStage } from './room.ts';
 
 export const MAX_REDUCERS = 10_000;
 export const MAX_MAPS = 200_000;
 export const MAX_RUNNING_JOBS = 250;
+export const TOO_MANY_MAPS: Obstacle = { code: 'PAST_LIMIT', of: 'maps', limit: MAX_MAPS };
 /** Enough that the largest key's bucket holds little else. */
 const BUCKETS_PER_REDUCER = 32;
 const MAX_BUCKETS = 8192;
@@ -19,13 +23,15 @@ const MAX_BUCKETS = 8192;
 export interface Plan {
   shuffle: ShuffleMode;
   /** Why it is not the shuffle that was asked for. */
-  reason?: string;
+  obstacle?: Obstacle;
   reducers: number;
   buckets: number;
   encrypted: boolean;
   /** Set where Hadoop runs the job's own classes, and the bridge only has their serialised records. */
   keys?: KeyForm;
   keep?: KeepPolicy;
+  /** Without these, each agent shares its task's memory as it is. */
+  rooms?: Record<TaskStage, Room>;
   /** The properties that it rests on, which must mean the same to every task. */
   consulted: string[];
 }
@@ -68,20 +74,21 @@ export function runsInClient({ conf, profile }: JobSpec): boolean {
   return (conf.get(profile.family.localModeProperty) ?? 'local') === 'local';
 }
 
-function unknownClass(conf: JobConf, roles = KNOWN_CLASSES): string | undefined {
+function unknownClass(conf: JobConf, roles = KNOWN_CLASSES): Obstacle | undefined {
   for (const [role, property, ...known] of roles) {
     const name = conf.get(property);
-    if (name && !known.some((pattern) => pattern.test(name))) return `the ${role} is the Java class ${name}`;
+    if (name && !known.some((pattern) => pattern.test(name))) return { code: 'OWN_SHUFFLE', role, name };
   }
   return undefined;
 }
 
 /** Why only Hadoop could partition and sort this job's records, if that is so. */
 export function unknownOrder(conf: JobConf): string | undefined {
-  return unknownClass(
+  const unknown = unknownClass(
     conf,
     KNOWN_CLASSES.filter(([role]) => /partitioner|comparator/.test(role)),
   );
+  return unknown && describeObstacle(unknown);
 }
 
 /** Whether its records are bytes from program to program, which the agent can divide and sort as Hadoop would. */
@@ -96,15 +103,42 @@ function isPlainStreaming(conf: JobConf): boolean {
   }
 }
 
-function skipping(conf: JobConf): string | undefined {
-  const limits = ['mapred.skip.map.max.skip.records', 'mapred.skip.reduce.max.skip.groups'];
-  return limits.some((name) => Number(conf.get(name)) > 0) ? 'bad-record skipping is on' : undefined;
+function isAnyPositive(conf: JobConf, ...names: string[]): boolean {
+  return names.some((name) => Number(conf.get(name)) > 0);
 }
 
-/** The bridge's tasks need containers, which take longer to start than such a job takes to run. */
-function uberMode({ uber }: JobSpec, { shuffle, balance }: Settings): string | undefined {
-  const needsBridge = shuffle !== 'auto' || balance;
-  return uber && !needsBridge ? 'the job is small enough for uber mode, which is faster' : undefined;
+/** In the order in which they are worth telling. `conf` notes what was read. */
+function* obstaclesTo(spec: JobSpec, conf: JobConf, settings: Settings, plan: Plan): Generator<Obstacle | undefined> {
+  const { profile, driver } = spec;
+  if (spec.lack) yield { code: 'MISSING_API', version: profile.version, member: spec.lack };
+  yield profile.family.obstacleIn(conf);
+  if (isAnyPositive(conf, 'mapred.skip.map.max.skip.records', 'mapred.skip.reduce.max.skip.groups'))
+    yield { code: 'SKIPPING' };
+  // Hadoop counts every failed attempt alike, and some, such as a killed container, can leave no word of their cause.
+  if (isAnyPositive(conf, 'mapred.max.map.failures.percent', 'mapred.max.reduce.failures.percent'))
+    yield { code: 'TOLERATES_FAILURES' };
+  // The bridge's tasks need containers, which take longer to start than such a job takes to run.
+  if (spec.uber && !settings.balance) yield { code: 'UBER' };
+  if (plan.keys) yield unknownClass(conf, SHUFFLE_CLASSES);
+  if (plan.reducers > MAX_REDUCERS) yield { code: 'PAST_LIMIT', of: 'reducers', limit: MAX_REDUCERS };
+  // Only a driver has counted its splits by now.
+  if (driver && spec.conf.int('mapred.map.tasks', 0) > MAX_MAPS) yield TOO_MANY_MAPS;
+  if (driver && process.platform !== 'linux') yield { code: 'NO_NODE' };
+  for (const stage of STAGES) if (!plan.rooms?.[stage].fits) yield { code: 'NO_ROOM', stage };
+}
+
+/** For an obstacle that a job which has named its shuffle is not taken past. */
+export function refusalFor(obstacle: Obstacle): BridgeError {
+  if ('error' in obstacle && 'detail' in obstacle) return new BridgeError(obstacle.error, obstacle.detail);
+  const next = "Use -D mrbridge.shuffle=auto, which leaves such a job to Hadoop's own shuffle.";
+  return new BridgeError('LIMIT_EXCEEDED', `The bridge cannot take the job: ${describeObstacle(obstacle)}. ${next}`);
+}
+
+/** Whether a job that has yet to be submitted goes to stock for this. Throws if it is refused. */
+export function goesToStock(obstacle: Obstacle, spec: JobSpec, { shuffle }: Settings): boolean {
+  const decision = decide(obstacle, { shuffle, isDriver: spec.driver !== undefined, phase: 'planning' });
+  if (decision === 'fail') throw refusalFor(obstacle);
+  return decision === 'stock';
 }
 
 function keepPolicy(settings: Settings): KeepPolicy | undefined {
@@ -114,45 +148,39 @@ function keepPolicy(settings: Settings): KeepPolicy | undefined {
   return failedMs + succeededMs > 0 && budgetBytes > 0 ? { failedMs, succeededMs, budgetBytes } : undefined;
 }
 
-/** `stockBecause` is why the bridge has proved unable to run this job. */
-export function planShuffle(spec: JobSpec, settings: Settings, stockBecause?: string): Plan {
+/** `met` is an obstacle that the bridge has met already with this job. */
+export function planShuffle(spec: JobSpec, settings: Settings, met?: Obstacle): Plan {
   const kerberos = spec.conf.get('hadoop.security.authentication')?.trim().toLowerCase() === 'kerberos';
-  if (kerberos && !settings['hadoop.kerberos']) throw needsKerberos('This cluster');
+  if (kerberos && !settings['hadoop.kerberos'] && !spec.elsewhere) throw needsKerberos('This cluster');
   const conf = new JobConf(spec.conf.properties, spec.profile.family);
   const reducers = conf.int('mapred.reduce.tasks', 1);
-  const counts = { reducers, buckets: reducers, encrypted: false, consulted: [] };
-  if (reducers <= 0) return { shuffle: 'none', reason: 'the job has no reducers', ...counts };
-  if (settings.shuffle === 'stock') return { shuffle: 'stock', ...counts };
-  if (runsInClient(spec)) return { shuffle: 'stock', reason: "the job runs in Hadoop's local mode", ...counts };
-  const lack = spec.lack && `Hadoop ${spec.profile.version} has no ${spec.lack} of the kind that the bridge needs`;
-  const keys = spec.driver || !isPlainStreaming(conf) ? keyFormOf(conf) : undefined;
+  const stock: Plan = { shuffle: 'stock', reducers, buckets: reducers, encrypted: false, consulted: [] };
+  if (reducers <= 0) return { ...stock, shuffle: 'none' };
+  if (settings.shuffle === 'stock') return stock;
+  if (runsInClient(spec)) return { ...stock, obstacle: { code: 'LOCAL_MODE' } };
   // Clean-up asks this cluster's master, which would call the job unknown.
-  const reason = spec.elsewhere
-    ? "the job goes to another cluster's master"
-    : (stockBecause ??
-      lack ??
-      spec.profile.family.obstacleIn(conf) ??
-      skipping(conf) ??
-      uberMode(spec, settings) ??
-      (keys && unknownClass(conf, SHUFFLE_CLASSES)));
-  if (reason) return { shuffle: 'stock', reason, ...counts };
-  if (reducers > MAX_REDUCERS) {
-    const next = 'Use fewer, or -D mrbridge.shuffle=stock.';
-    throw new BridgeError(
-      'LIMIT_EXCEEDED',
-      `The job has ${reducers} reducers, and the limit is ${MAX_REDUCERS}. ${next}`,
-    );
-  }
+  if (spec.elsewhere) return { ...stock, obstacle: { code: 'OTHER_CLUSTER' } };
+  if (met) return { ...stock, obstacle: met };
+
+  const keys = spec.driver || !isPlainStreaming(conf) ? keyFormOf(conf) : undefined;
   const balanced = settings.balance && reducers > 1 && !keys;
-  const buckets = balanced ? Math.max(reducers, Math.min(reducers * BUCKETS_PER_REDUCER, MAX_BUCKETS)) : reducers;
-  const encrypted = settings.encrypt || SECRECY.some(([name, value]) => conf.get(name)?.trim().toLowerCase() === value);
-  return {
+  const [map, reduce] = STAGES.map((stage) => roomFor(spec, stage, keys !== undefined));
+  const plan: Plan = {
     shuffle: settings.shuffle,
     reducers,
-    buckets,
-    encrypted,
+    buckets: balanced ? Math.max(reducers, Math.min(reducers * BUCKETS_PER_REDUCER, MAX_BUCKETS)) : reducers,
+    encrypted: settings.encrypt || SECRECY.some(([name, value]) => conf.get(name)?.trim().toLowerCase() === value),
     keys,
     keep: keys ? undefined : keepPolicy(settings),
-    consulted: [...conf.consulted],
+    rooms: { map, reduce },
+    consulted: [],
   };
+  for (const obstacle of obstaclesTo(spec, conf, settings, plan))
+    if (obstacle && goesToStock(obstacle, spec, settings)) return { ...stock, obstacle };
+  return { ...plan, consulted: [...conf.consulted] };
+}
+
+/** What the `Shuffle:` line says beside the mode. */
+export function reasonFor({ shuffle, obstacle }: Plan): string | undefined {
+  return shuffle === 'none' ? 'the job has no reducers' : obstacle && describeObstacle(obstacle);
 }

@@ -6,7 +6,7 @@ import { familyOf } from '../hadoop/versions.ts';
 import { misplacedOption, parseArguments } from '../streaming/arguments.ts';
 import { serialisable } from '../streaming/outcome.ts';
 import type { JobOptions, JobResult } from './events.ts';
-import type { Fallback } from './fallback.ts';
+import { findSaved, SavedJobs } from './saved-job.ts';
 import type { JobRequest } from './submit-job.ts';
 import { startSubmitter } from './submitter.ts';
 
@@ -23,7 +23,7 @@ export function submitStreamingJob(args: string[], options: JobOptions = {}): Pr
   return runJob(args, options, { detach: true });
 }
 
-export type Manner = Pick<JobRequest, 'rerun' | 'detach'>;
+export type Manner = Pick<JobRequest, 'rerun' | 'detach' | 'fallback'>;
 
 export async function runJob(args: string[], options: JobOptions, manner: Manner = {}): Promise<JobResult> {
   // JavaScript callers pass numbers too.
@@ -39,7 +39,8 @@ async function untilOutcome(args: string[], options: JobOptions, manner: Manner)
   const client = await hadoopClient(settings, (line) => emit({ type: 'printed', stream: 'stderr', text: `${line}\n` }));
   // Hadoop's client would retry for ten seconds first, and then print a stack trace.
   if (args.includes('-input') && !args.includes('-fs')) await assertClusterAnswers(settings['hdfs.url']);
-  for (let fallback: Fallback | undefined; ; ) {
+  for (let { fallback } = manner; ; ) {
+    const replaces = fallback?.replaces;
     const submitter = startSubmitter(client, familyOf(settings), args, cwd, emit);
     try {
       // The Kafka and HDFS clients load, and the user logs in, while the JVM starts.
@@ -57,10 +58,11 @@ async function untilOutcome(args: string[], options: JobOptions, manner: Manner)
         signal,
       });
       // Only a job with a shuffle of the bridge's falls back, so there is one more round at most.
-      if (!('stockBecause' in outcome)) return outcome;
+      if ('state' in outcome) return outcome;
       fallback = outcome;
     } finally {
       submitter.link.close();
+      if (replaces && findSaved(home, replaces)) new SavedJobs(home).releaseRestart(replaces);
     }
   }
 }

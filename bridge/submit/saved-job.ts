@@ -1,4 +1,5 @@
-import { mkdirSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { linkSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { SecretKey } from '../base/encryption.ts';
 import { BridgeError, hasCode } from '../base/errors.ts';
@@ -8,6 +9,7 @@ import type { JobEnd } from '../hadoop/master.ts';
 import type { JobFacts } from '../history/job-record.ts';
 import type { Kept, Shuffle } from '../shuffle/messages.ts';
 import type { ShippedFile } from '../streaming/job-spec.ts';
+import type { Obstacle } from '../streaming/obstacle.ts';
 import type { Diagnosis, JsonCounters } from '../streaming/outcome.ts';
 import type { Stamps } from './stamps.ts';
 
@@ -46,8 +48,26 @@ export interface KeptNote extends Omit<Kept, 'type'> {
   places: string;
 }
 
+/** Who is starting a job again on stock, and then as which job. Its client and those who wait for it may all want to. */
+export interface RestartNote {
+  obstacle: Obstacle;
+  host: string;
+  pid: number;
+  replacement?: string;
+}
+
 const FORMAT = 1;
 const DAY_MS = 86_400_000;
+
+/** One on another machine that shares the home cannot be looked at. */
+function hasDied({ host, pid }: RestartNote): boolean {
+  try {
+    if (host === hostname()) process.kill(pid, 0);
+    return false;
+  } catch {
+    return true;
+  }
+}
 
 /** The jobs that this user has submitted from one home. Only they can read or write the folder. */
 export class SavedJobs {
@@ -88,10 +108,43 @@ export class SavedJobs {
     return readdirSync(this.#folder).flatMap((name) => (name.endsWith('.kept') && this.#read<KeptNote>(name)) || []);
   }
 
+  restartOf(job: string): RestartNote | undefined {
+    return this.#read<RestartNote>(`${job}.restart`);
+  }
+
+  /** Returns whether it falls to the caller. That holds for one at a time, and for none once the job is replaced. */
+  claimRestart(job: string, obstacle: Obstacle): boolean {
+    const file = join(this.#folder, `${job}.restart`);
+    const earlier = this.restartOf(job);
+    if (earlier && !earlier.replacement && hasDied(earlier)) rmSync(file, { force: true });
+    const claim = `${job}.claim-${process.pid}`;
+    this.#write(claim, { obstacle, host: hostname(), pid: process.pid });
+    try {
+      linkSync(join(this.#folder, claim), file);
+      return true;
+    } catch (error) {
+      if (hasCode(error, 'EEXIST')) return false;
+      throw error;
+    } finally {
+      rmSync(join(this.#folder, claim));
+    }
+  }
+
+  noteReplacement(job: string, replacement: string): void {
+    this.#write(`${job}.restart`, { ...this.restartOf(job), replacement });
+  }
+
+  /** For whoever has claimed it. A job that was not replaced may then be tried by another. */
+  releaseRestart(job: string): void {
+    const note = this.restartOf(job);
+    if (note?.pid === process.pid && !note.replacement) rmSync(join(this.#folder, `${job}.restart`), { force: true });
+  }
+
   prune(days: number): void {
     for (const name of readdirSync(this.#folder)) {
       const file = join(this.#folder, name);
-      if (name.endsWith('.json') && Date.now() - statSync(file).mtimeMs > days * DAY_MS) rmSync(file, { force: true });
+      if (/\.(json|restart)$/.test(name) && Date.now() - statSync(file).mtimeMs > days * DAY_MS)
+        rmSync(file, { force: true });
     }
   }
 
@@ -131,4 +184,9 @@ export function findSaved(home: string, job: string): SavedJob | undefined {
     if (hasCode(error, 'REFUSED', 'EACCES')) return undefined;
     throw error;
   }
+}
+
+/** The job that has taken this one's place on stock. That is known only of the user's own. */
+export function replacementOf(home: string, job: string): string | undefined {
+  return findSaved(home, job) && new SavedJobs(home).restartOf(job)?.replacement;
 }

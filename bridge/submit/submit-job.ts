@@ -19,12 +19,12 @@ import { type JobSpec, jobSpecOf } from '../streaming/job-spec.ts';
 import { newerArgument } from '../streaming/newer-names.ts';
 import { DaemonClient } from './daemon-client.ts';
 import type { JobEvent, JobResult } from './events.ts';
-import { type Fallback, fallbackAtOnce } from './fallback.ts';
 import { followJob } from './follow-job.ts';
 import { JobNotes } from './job-notes.ts';
-import { openShuffle } from './open-shuffle.ts';
-import { planShuffle, runsInClient } from './plan.ts';
+import { prepareShuffle } from './open-shuffle.ts';
+import { goesToStock, MAX_MAPS, type Plan, planShuffle, reasonFor, runsInClient } from './plan.ts';
 import { planReuse, type Rerun, takeOverOutput } from './rerun.ts';
+import { type Fallback, takeOverUnattended } from './restart.ts';
 import { SavedJobs } from './saved-job.ts';
 import { takeStamps } from './stamps.ts';
 import type { Submitter } from './submitter.ts';
@@ -33,7 +33,7 @@ import { warningsFor } from './warnings.ts';
 
 export interface JobRequest {
   /** Set when the bridge has been tried already. */
-  fallback: Fallback | undefined;
+  fallback?: Fallback;
   args: string[];
   cwd: string;
   home: string;
@@ -76,6 +76,16 @@ async function whileMasterAnswers<T>(work: Promise<T>, master: Master, { setting
   return Promise.race([work, watch()]).finally(() => done.abort());
 }
 
+function announce(plan: Plan, spec: JobSpec, { fallback, emit }: JobRequest): void {
+  emit({ type: 'planned', shuffle: plan.shuffle, reason: reasonFor(plan) });
+  if (!fallback && !spec.driver) for (const message of warningsFor(spec)) emit({ type: 'warning', message });
+}
+
+/** The number that the site has fixed. Unless the job asks for just that, Hadoop itself can lose records. */
+function fixedReducers({ obstacle }: Plan): number | undefined {
+  return obstacle && 'reducers' in obstacle ? obstacle.reducers : undefined;
+}
+
 /** Takes a job that has been described to its end. */
 export async function submitSpec(
   submitter: Submitter,
@@ -84,10 +94,9 @@ export async function submitSpec(
 ): Promise<JobResult | Fallback> {
   const { settings, user, rerun, fallback, emit, signal, hasLeft } = request;
   const warn = (message: string): void => emit({ type: 'warning', message });
-  const plan = planShuffle(spec, settings, fallback?.stockBecause);
-  emit({ type: 'planned', shuffle: plan.shuffle, reason: plan.reason });
-  if (!fallback && !spec.driver) for (const message of warningsFor(spec)) warn(message);
+  const wanted = planShuffle(spec, settings, fallback?.obstacle);
   if (!spec.driver && (runsInClient(spec) || spec.lack)) {
+    announce(wanted, spec, request);
     submitter.instruct({ ...stockInstructions(spec), handOver: true });
     await submitter.link.receive();
     const exitCode = await submitter.link.exited;
@@ -99,12 +108,16 @@ export async function submitSpec(
   const cleaner = new Cleaner(storage, master);
   try {
     const savedJobs = new SavedJobs(request.home);
+    const detaches = request.detach || (!spec.driver && spec.args.includes('-background'));
     // Whatever keeps the files from being looked at, Hadoop will say it better when it submits the job.
-    const [opened, stamps] = await Promise.all([
-      openShuffle({ storage, master, cleaner }, plan, user),
-      plan.keep || rerun ? takeStamps(submitter, spec, request.startedAt, signal).catch(() => undefined) : undefined,
+    const [{ plan, opened }, stamps] = await Promise.all([
+      prepareShuffle({ storage, master, cleaner }, spec, request, wanted),
+      wanted.keep || rerun || (detaches && wanted.rooms)
+        ? takeStamps(submitter, spec, request.startedAt, signal).catch(() => undefined)
+        : undefined,
     ]);
-    if (opened && 'stockBecause' in opened) return opened;
+    announce(plan, spec, request);
+    if (fallback?.unattended) await takeOverUnattended(fallback.unattended, spec, user, submitter);
     const shuffle = opened?.shuffle;
     if (rerun && !signal?.aborted) {
       try {
@@ -120,7 +133,7 @@ export async function submitSpec(
     let answer: Form | undefined;
     if (!signal?.aborted) {
       submitter.instruct(
-        fallback ? stockInstructions(spec, fallback.reducers) : instructionsFor(spec, settings, opened, plan),
+        fallback ? stockInstructions(spec, fixedReducers(plan)) : instructionsFor(spec, settings, opened, plan),
       );
       answer = await (spec.elsewhere
         ? submitter.link.receive()
@@ -130,12 +143,13 @@ export async function submitSpec(
       if (shuffle) await cleaner.withdraw(shuffle).catch(() => {});
       if (signal?.aborted) return { exitCode: 1, state: 'killed', counters: {} };
       const result = await refusal(submitter, answer);
-      return (shuffle && fallbackAtOnce(result.diagnosis?.details)) ?? result;
+      const obstacle = shuffle && result.diagnosis?.obstacle;
+      return obstacle && goesToStock(obstacle, spec, settings) ? { obstacle } : result;
     }
     const { job: id, name, maps, madeOutput, url = '' } = answer.as(CLIENT.submitted);
-    const reducers = fallback?.reducers ?? Math.max(0, plan.reducers);
+    const reducers = fixedReducers(plan) ?? Math.max(0, plan.reducers);
     const facts = { job: id, name, user, maps, reducers, shuffle: plan.shuffle };
-    const description = describeJob(spec, plan.shuffle === 'stock' ? plan.reason : undefined);
+    const description = describeJob(spec, plan.obstacle);
     const { args, cwd, files, output } = spec;
     const saved = { job: id, facts, startedAt: Date.now(), description, args, cwd, files, madeOutput, stamps };
     const notes = new JobNotes(
@@ -143,7 +157,7 @@ export async function submitSpec(
       spec.driver ? undefined : savedJobs,
       { ...saved, shuffle: plan.keys ? undefined : shuffle, conf: Object.fromEntries(spec.conf.properties) },
       settings,
-      rerun?.earlier.job,
+      { rerunOf: rerun?.earlier.job, replaces: fallback?.replaces },
     );
     emit({ type: 'submitted', job: id, url });
     const detach = async (): Promise<JobResult> => {
@@ -159,7 +173,8 @@ export async function submitSpec(
         warn(`No daemon is following the job, so its shuffle stays until "mrbridge job wait ${id}" or a sweep.`);
       return { exitCode: 0, job: id, state: 'detached', output, counters: {} };
     };
-    if (request.detach || (!spec.driver && args.includes('-background'))) return await detach();
+    // Only now have its splits been counted. Following a job that has too many ends it at once.
+    if (detaches && !(shuffle && maps > MAX_MAPS)) return await detach();
     const job = new RemoteJob(submitter.ask.bind(submitter), id, master, spec.profile.family);
     const outcome = await followJob({
       spec,

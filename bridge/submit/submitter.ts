@@ -14,6 +14,13 @@ import type { JobEvent } from './events.ts';
 const BULK: Question['ask'][] = ['files', 'split', 'fetch'];
 const BULK_MS = 1_800_000;
 
+/** What Hadoop's client says once a restarted JobTracker has lost the job. */
+const FORGOTTEN_JOB = /been removed/;
+
+export function clientEnded(): BridgeError {
+  return new BridgeError('CLIENT_ENDED', 'the Hadoop client has ended');
+}
+
 export type SubmitterLink = Pick<ClientProcess, 'receive' | 'send' | 'exchange' | 'exited' | 'close'>;
 
 /** Starts the JVM that parses a streaming job's arguments: BridgeSubmitter.java. */
@@ -56,6 +63,8 @@ export class Submitter {
     const ms = BULK.includes(ask) ? BULK_MS : undefined;
     const form = await this.link.exchange(writeForm(CLIENT.question, { ask, from: 0, ...details }), ms, signal);
     if (form?.type === ask) return form.as<unknown>(CLIENT[ask]) as ClientMessage<Name>;
-    throw new BridgeError('UNREACHABLE', form?.as(CLIENT.failure).error ?? 'the Hadoop client has ended');
+    if (!form) throw clientEnded();
+    const { error } = form.as(CLIENT.failure);
+    throw new BridgeError(FORGOTTEN_JOB.test(error) ? 'NOT_FOUND' : 'UNREACHABLE', error);
   }
 }

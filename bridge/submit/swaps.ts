@@ -5,11 +5,16 @@ import type { Settings } from '../config/schema.ts';
 import { QUICK_COMPILER } from '../hadoop/client.ts';
 import type { ClientMessage } from '../hadoop/client-protocol.ts';
 import { serversIn } from '../hadoop/failover.ts';
+import { JobConf } from '../hadoop/job-conf.ts';
 import { type Assignment, encodeAssignment } from '../shuffle/assignment.ts';
 import type { JobSpec } from '../streaming/job-spec.ts';
 import type { Plan } from './plan.ts';
+import { STAGES, sharedLimits } from './room.ts';
 
-const STAGES = ['map', 'reduce'] as const;
+/** A driver's job cannot start again on stock, so its tasks wait this long for Kafka. */
+const DRIVER_KAFKA_WAIT_MS = 15 * 60_000;
+/** The most that mrbridge.record.max.mb takes. */
+const LARGEST_RECORD_BYTES = 1024 * MIB;
 
 /** Where ShippedNode.java has it put. */
 const SHIPPED_NODE = './mrbridge-node';
@@ -49,13 +54,19 @@ function javaJobSwaps(spec: JobSpec): Record<string, string> {
   return isLimited ? jvmFlagSwaps(spec, [ROOM_FOR_AGENT]) : {};
 }
 
-/** A job's own classes may use their heap, so their agent sizes its buffers for half the container. */
-function agentLimits({ conf, profile }: JobSpec, isJava: boolean): Assignment['limits'] {
-  const [map, reduce] = STAGES.map((stage) => {
-    const limits = profile.family.memoryLimits(conf, stage);
-    return isJava && limits.physical ? { ...limits, physical: limits.physical / 2 } : limits;
-  });
-  return { map, reduce };
+/**
+ * Stock takes any record that fits a task's heap, and so must a job that cannot start again. An agent only reserves
+ * address space for it, which is free unless that is limited.
+ */
+function driverRecordBytes({ conf, profile }: JobSpec): number {
+  if (profile.family.memoryLimits(conf, 'map').virtual || conf.get('mapred.child.ulimit')) return 0;
+  return Math.min(LARGEST_RECORD_BYTES, profile.family.heapBytes(conf, 'map') ?? LARGEST_RECORD_BYTES);
+}
+
+/** The workers of a local cluster run this very Node. Those of any other may lack one, which a driver cannot risk. */
+function shipsNode({ driver }: JobSpec, settings: Settings): boolean {
+  const isLocal = settings.node === process.execPath && /^https?:\/\/127\./.test(settings['hdfs.url']);
+  return settings['node.ship'] !== false || (driver !== undefined && !isLocal && process.platform === 'linux');
 }
 
 /**
@@ -91,20 +102,24 @@ function compressionOf({ conf }: JobSpec, { compress }: Settings): Assignment['c
   return compress === 'auto' && asked ? 'always' : compress;
 }
 
-function assignmentOf(spec: JobSpec, settings: Settings, opened: Opened, isJava: boolean): Assignment {
+function assignmentOf(spec: JobSpec, settings: Settings, opened: Opened, rooms: Plan['rooms']): Assignment {
   const { shuffle, topicSpec, reuse } = opened;
+  const [map, reduce] = STAGES.map((stage) => rooms?.[stage].limits ?? sharedLimits(spec, stage));
+  const retryTimeoutMs = settings['retry.timeout.seconds'] * 1000;
+  const mustFinish = spec.driver !== undefined && settings.shuffle === 'auto';
   return {
     ...{ shuffle, topicSpec, reuse },
     knowsNewNames: spec.profile.family.knowsNewNames,
     kafka: jobKafkaOptions(settings, shuffle.user),
     authorities: settings['kafka.tls'] || settings['hdfs.url'].startsWith('https') ? extraAuthorities() : undefined,
     hdfsUrl: serversIn(settings['hdfs.url']).join(),
-    limits: agentLimits(spec, isJava),
-    retryTimeoutMs: settings['retry.timeout.seconds'] * 1000,
+    limits: { map, reduce },
+    retryTimeoutMs,
+    kafkaTimeoutMs: Math.max(retryTimeoutMs, mustFinish ? DRIVER_KAFKA_WAIT_MS : 0),
     compress: compressionOf(spec, settings),
     mapBufferBytes: settings['map.buffer.mb'] * MIB,
     reduceBufferBytes: settings['reduce.buffer.mb'] * MIB,
-    maxRecordBytes: settings['record.max.mb'] * MIB,
+    maxRecordBytes: Math.max(settings['record.max.mb'] * MIB, mustFinish ? driverRecordBytes(spec) : 0),
     ...routing(settings, opened),
   };
 }
@@ -124,7 +139,7 @@ export function instructionsFor(
   spec: JobSpec,
   settings: Settings,
   opened: Opened | undefined,
-  { consulted = [], keys }: Partial<Pick<Plan, 'consulted' | 'keys'>> = {},
+  { consulted = [], keys, rooms }: Partial<Plan> = {},
 ): ClientMessage<'instructions'> {
   const { conf, profile, driver } = spec;
   const swaps: Record<string, string | number | boolean> = {};
@@ -136,11 +151,15 @@ export function instructionsFor(
     swaps[opened ? 'bridge.inline.commit' : 'bridge.stand.in'] = true;
     if (driver && profile.family.hasControlPlane) swaps['mapred.output.dir'] = output;
   }
-  const assignment = opened && encodeAssignment(assignmentOf(spec, settings, opened, keys !== undefined));
+  const assignment = opened && encodeAssignment(assignmentOf(spec, settings, opened, rooms));
   if (opened) {
+    const enlarged = STAGES.flatMap((stage) => Object.entries(rooms?.[stage].enlargement?.properties ?? {}));
+    // JVM flags go before the options as the enlargement has left them.
+    const sized = { ...spec, conf: new JobConf([...conf.properties, ...enlarged], profile.family) };
     Object.assign(
       swaps,
-      keys ? { ...javaJobSwaps(spec), 'bridge.keys': keys } : { ...taskJvmSwaps(spec), ...packetSwaps(spec) },
+      Object.fromEntries(enlarged),
+      keys ? { ...javaJobSwaps(sized), 'bridge.keys': keys } : { ...taskJvmSwaps(sized), ...packetSwaps(spec) },
       {
         'bridge.run': opened.shuffle.id,
         'bridge.reuses': opened.reuse !== undefined,
@@ -156,7 +175,7 @@ export function instructionsFor(
     handOver: false,
     adapter: opened !== undefined,
     secrets: assignment?.secrets,
-    node: opened && settings['node.ship'] ? process.execPath : undefined,
+    node: opened && shipsNode(spec, settings) ? process.execPath : undefined,
     consulted: consulted.join(' '),
     swap: Object.fromEntries(Object.entries(swaps).map(([name, value]) => [name, String(value)])),
   };

@@ -40,10 +40,10 @@ diagnosis('a failing combiner', 'cat', /Combiner "sh -c 'cat; exit 7'" ended wit
 });
 diagnosis('a record past the limit', 'cat', /record is larger than 1\.0 MiB[\s\S]*mrbridge\.record\.max\.mb/, {
   input: ['x'.repeat(1_200_000)],
-  properties: { 'mrbridge.record.max.mb': 1 },
+  properties: { 'mrbridge.record.max.mb': 1, 'mrbridge.shuffle': 'push' },
 });
 diagnosis('a worker without Node', 'cat', /cannot run "no-node"[\s\S]*mrbridge\.node\.ship/, {
-  properties: { 'mrbridge.node': 'no-node' },
+  properties: { 'mrbridge.node': 'no-node', 'mrbridge.shuffle': 'push' },
 });
 
 test('a failed job names the parts that it left, and job logs shows the stderr of its attempt', async (t) => {

@@ -1,6 +1,7 @@
 import { MIB } from '../../base/units.ts';
 import type { Family } from '../family.ts';
 import { ANY_HOST, addressOf, hostOf } from '../site-addresses.ts';
+import { namedHeapBytes } from '../task-jvm.ts';
 import { connectJobTracker } from './job-tracker.ts';
 import { local } from './local.ts';
 
@@ -33,6 +34,9 @@ export const CLASSIC: Family = {
     );
     return { physical: physical > 0 ? physical * MIB : undefined, virtual: virtual > 0 ? virtual * MIB : undefined };
   },
+  heapBytes: namedHeapBytes,
+  // A larger task would take more slots, or be refused by a limit that only the JobTracker knows.
+  enlarge: () => undefined,
   obstacleIn: () => undefined,
   addressesIn(get, nameNode) {
     const jobTracker = get('mapred.job.tracker') ?? 'local';

@@ -1,6 +1,6 @@
 import type { Family } from '../family.ts';
 import { addressesIn } from './addresses.ts';
-import { memoryLimits } from './containers.ts';
+import { enlarge, heapBytes, memoryLimits } from './containers.ts';
 import { local } from './local.ts';
 import { connectResourceManager } from './resource-manager.ts';
 
@@ -24,10 +24,12 @@ export const YARN: Family = {
   connect: connectResourceManager,
   addressesIn,
   memoryLimits,
+  heapBytes,
+  enlarge,
   obstacleIn(conf) {
-    const framework = conf.get('mapreduce.framework.name');
-    if (framework !== 'yarn') return `the job runs on ${framework}, which has a shuffle of its own`;
+    const framework = conf.get('mapreduce.framework.name') ?? '';
+    if (framework !== 'yarn') return { code: 'OTHER_FRAMEWORK', framework };
     const isolated = conf.get('mapreduce.job.classloader')?.trim().toLowerCase() === 'true';
-    return isolated ? "mapreduce.job.classloader is on, which keeps the adapter from Hadoop's classes" : undefined;
+    return isolated ? { code: 'CLASS_LOADER' } : undefined;
   },
 };

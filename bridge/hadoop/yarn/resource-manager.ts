@@ -3,6 +3,7 @@ import { bodyText, getText } from '../../base/http.ts';
 import { askActive, StandbyError } from '../failover.ts';
 import { type JobEnd, MASTER_ANSWER_MS, type Master, type MasterOptions, needsKerberos } from '../master.ts';
 import { loginByName, wantsKerberos } from '../web-login.ts';
+import { grants } from './capacity.ts';
 import { TaskLogs } from './task-logs.ts';
 
 /** The parts of the ResourceManager's and the NameNode's answers that are read. */
@@ -12,7 +13,9 @@ interface Answer {
   beans: { BlockPoolId: string }[];
   app?: { finalStatus: string; trackingUrl?: string };
   apps?: { app?: { id: string }[] };
-  nodes?: { node?: { nodeHTTPAddress: string }[] };
+  nodes?: { node?: { nodeHTTPAddress: string; usedMemoryMB: number; availMemoryMB: number }[] };
+  property?: { value: string };
+  scheduler?: unknown;
 }
 
 const ENDS: Record<string, JobEnd> = { SUCCEEDED: 'succeeded', FAILED: 'failed', KILLED: 'killed' };
@@ -62,6 +65,17 @@ export function connectResourceManager(address: string, user: string, options: M
     async unfinishedJobs() {
       const { apps } = await ask('/ws/v1/cluster/apps?finalStatus=UNDEFINED');
       return (apps?.app ?? []).map(({ id }) => id.replace('application_', 'job_'));
+    },
+    async grants(requests) {
+      // A site may keep these two to its administrators.
+      const askIfAllowed = (path: string): Promise<Partial<Answer>> => ask(path).catch(() => ({}));
+      const [{ nodes }, { property }, { scheduler }] = await Promise.all([
+        ask('/ws/v1/cluster/nodes?states=RUNNING'),
+        askIfAllowed('/conf?name=yarn.scheduler.maximum-allocation-mb'),
+        askIfAllowed('/ws/v1/cluster/scheduler'),
+      ]);
+      const workersMb = (nodes?.node ?? []).map(({ usedMemoryMB, availMemoryMB }) => usedMemoryMB + availMemoryMB);
+      return requests.map((request) => grants({ workersMb, largestMb: Number(property?.value), scheduler }, request));
     },
     // Hadoop's client goes through the ApplicationMaster, which removes the job's unfinished output.
     async kill(job, client) {

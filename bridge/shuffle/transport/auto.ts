@@ -15,14 +15,14 @@ const MAX_THROTTLED_MS = 2000;
 
 /**
  * Pushes small segments, since each pulled range costs the NameNode a call. It pulls large ones, and all of them
- * once the budget is spent or Kafka has turned one down or held it back. When HDFS has no room, it pushes them all.
+ * once the budget is spent or Kafka has turned one down or held it back. When HDFS will not take them, it pushes them all.
  */
 export class AutoTransport implements Transport {
   readonly #push: Transport;
   readonly #pull: Transport;
   readonly #policy: AutoPolicy;
   #budgetBytes: number;
-  #hdfsIsFull = false;
+  #onlyPushes = false;
 
   constructor(push: Transport, pull: Transport, policy: AutoPolicy) {
     this.#push = push;
@@ -38,7 +38,7 @@ export class AutoTransport implements Transport {
       for (const [i, location] of stored.entries()) locations.set(chosen[i], location);
     };
     const rest = (): FramedSegment[] => segments.filter((segment) => !locations.has(segment));
-    if (!this.#hdfsIsFull) {
+    if (!this.#onlyPushes) {
       const admitted = segments.filter((segment) => this.#admit(segment));
       await send(this.#push, admitted, () => this.#assertUnthrottled()).catch((error) => {
         if (!hasCode(error, 'REFUSED', 'UNREACHABLE')) throw error;
@@ -46,8 +46,8 @@ export class AutoTransport implements Transport {
         this.#policy.onRefusal(messageOf(error));
       });
       await send(this.#pull, rest()).catch((error) => {
-        if (!hasCode(error, 'DISK_FULL')) throw error;
-        this.#hdfsIsFull = true;
+        if (!hasCode(error, 'DISK_FULL', 'REFUSED', 'UNREACHABLE')) throw error;
+        this.#onlyPushes = true;
         this.#policy.onRefusal(messageOf(error));
       });
     }

@@ -5,8 +5,8 @@ import { JobConf } from '../../../bridge/hadoop/job-conf.ts';
 import { YARN } from '../../../bridge/hadoop/yarn/family.ts';
 
 const WANTED = { maxRecordBytes: 128 * MIB, mapBufferBytes: 64 * MIB, reduceBufferBytes: 128 * MIB };
-const sizes = (physicalMb: number, freeMb: number) =>
-  Object.values(fitBuffers(WANTED, { physical: physicalMb * MIB }, freeMb * MIB)).map((bytes) => bytes / MIB);
+const sizes = (containerMb: number, freeMb: number) =>
+  Object.values(fitBuffers(WANTED, { physical: (containerMb * MIB) / 3 }, freeMb * MIB)).map((bytes) => bytes / MIB);
 
 test('buffers shrink to the container, and the record limit last', (t) => {
   t.deepEqual(sizes(1024, Number.POSITIVE_INFINITY), [128, 64, 128]);

@@ -30,7 +30,11 @@ test("a job's course is counted once", async (t) => {
   const metrics = fresh();
   const record = recordOf([]);
   const failed = mishap(attemptId('r', 0, 1), 'failed');
-  const description = { type: 'description', at: START, description: { fallback: 'the mapper is the Java class a.B' } };
+  const description = {
+    type: 'description',
+    at: START,
+    description: { fallback: 'any words', obstacle: 'OWN_SHUFFLE' },
+  };
   const [facts, firstTag, ...rest] = entriesOf();
   for (const entry of [
     facts,

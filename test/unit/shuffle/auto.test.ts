@@ -3,12 +3,12 @@ import { BridgeError } from '../../../bridge/base/errors.ts';
 import { AutoTransport } from '../../../bridge/shuffle/transport/auto.ts';
 
 /** Where a small and a large segment go. */
-async function storesOf({ throttledMs = 0, hdfsIsFull = false }) {
+async function storesOf({ throttledMs = 0, hdfsIsFull = false, code = 'DISK_FULL' }) {
   const store = (name: string, refuses: boolean) => ({
     store: async (_name, segments, check) =>
       segments.map(() => {
         check?.();
-        if (refuses) throw new BridgeError('DISK_FULL', 'The quota is exceeded.');
+        if (refuses) throw new BridgeError(code, 'The quota is exceeded.');
         return name;
       }),
   });
@@ -21,5 +21,6 @@ test('auto moves to the store that has room, and waits for Kafka if neither has'
   t.deepEqual(await storesOf({}), ['kafka', 'hdfs']);
   t.deepEqual(await storesOf({ throttledMs: 5000 }), ['hdfs', 'hdfs']);
   t.deepEqual(await storesOf({ hdfsIsFull: true }), ['kafka', 'kafka']);
+  t.deepEqual(await storesOf({ hdfsIsFull: true, code: 'REFUSED' }), ['kafka', 'kafka']);
   t.deepEqual(await storesOf({ throttledMs: 5000, hdfsIsFull: true }), ['kafka', 'kafka']);
 });

@@ -7,7 +7,7 @@ import { comparatorSpecs, dialectOf } from '../../../bridge/records/dialect.ts';
 import { decodeAssignment } from '../../../bridge/shuffle/assignment.ts';
 import { wordsOf } from '../../../bridge/streaming/job-spec.ts';
 import { newerArgument } from '../../../bridge/streaming/newer-names.ts';
-import { planShuffle } from '../../../bridge/submit/plan.ts';
+import { planShuffle, reasonFor } from '../../../bridge/submit/plan.ts';
 import { instructionsFor } from '../../../bridge/submit/swaps.ts';
 import { warningsFor } from '../../../bridge/submit/warnings.ts';
 
@@ -58,7 +58,7 @@ test('the tasks are to check whatever the plan has read, but not the address tha
 
 test('a job that fits uber mode is left to it, unless it asks for what only the bridge does', (t) => {
   const plan = (more) => planShuffle(spec({}, { uber: true }, '3.3.5'), { ...settings, ...more });
-  t.like(plan({}), { shuffle: 'stock', reason: 'the job is small enough for uber mode, which is faster' });
+  t.like(plan({}), { shuffle: 'stock', obstacle: { code: 'UBER' } });
   const asked = [{ shuffle: 'push' }, { shuffle: 'pull' }, { balance: true }];
   t.deepEqual(
     asked.map((more) => plan(more).shuffle),
@@ -67,7 +67,7 @@ test('a job that fits uber mode is left to it, unless it asks for what only the 
 });
 
 test('each fallback gives its reason', (t) => {
-  const reason = (properties) => planShuffle(spec(properties), settings).reason;
+  const reason = (properties) => reasonFor(planShuffle(spec(properties), settings));
   t.is(reason({ 'mapred.reduce.tasks': '0' }), 'the job has no reducers');
   t.is(
     reason({ 'mapred.mapper.class': 'Own', 'mapreduce.job.map.output.collector.class': 'Fast' }),
@@ -75,7 +75,36 @@ test('each fallback gives its reason', (t) => {
   );
   t.is(reason({ 'mapred.skip.map.max.skip.records': '1' }), 'bad-record skipping is on');
   t.is(reason({ 'mapred.job.tracker': 'local' }), "the job runs in Hadoop's local mode");
-  t.regex(planShuffle(spec({}, { elsewhere: true }), settings).reason, /another cluster's master/);
+  t.regex(reasonFor(planShuffle(spec({}, { elsewhere: true }), settings)), /another cluster's master/);
+});
+
+test('a job that tolerates failed tasks goes to stock under any shuffle', (t) => {
+  for (const name of ['mapred.max.map.failures.percent', 'mapreduce.reduce.failures.maxpercent']) {
+    for (const shuffle of ['auto', 'push', 'pull']) {
+      const plan = planShuffle(spec({ [name]: '1' }, {}, '3.3.5'), { ...settings, shuffle });
+      t.like(plan, { shuffle: 'stock', obstacle: { code: 'TOLERATES_FAILURES' } });
+    }
+  }
+  t.true(planShuffle(spec(), settings).consulted.includes('mapred.max.map.failures.percent'));
+});
+
+test('past the limit on reducers, auto goes to stock and push is refused', (t) => {
+  const job = spec({ 'mapred.reduce.tasks': '10001' });
+  t.is(reasonFor(planShuffle(job, settings)), 'the job has more reducers than the limit of 10000');
+  t.throws(() => planShuffle(job, { ...settings, shuffle: 'push' }), { code: 'LIMIT_EXCEEDED' });
+});
+
+test("a driver's job waits 15 minutes for Kafka, takes any record that fits its heap, and brings Node", (t) => {
+  const told = (more, own = {}) => {
+    const job = spec({ 'mapred.child.java.opts': '-Xmx300m' }, more);
+    const { swap, node } = instructionsFor(job, { ...settings, ...own }, { shuffle: { id: 'r', buckets: 1 } });
+    const { kafkaTimeoutMs, maxRecordBytes } = decodeAssignment(swap['bridge.assignment']);
+    return [kafkaTimeoutMs / 1000, maxRecordBytes / 2 ** 20, node];
+  };
+  t.deepEqual(told({}), [75, 128, undefined]);
+  t.deepEqual(told({ driver: {} }), [900, 300, process.execPath]);
+  const local = { node: process.execPath, 'hdfs.url': 'http://127.0.0.1:9870', shuffle: 'push' };
+  t.deepEqual(told({ driver: {} }, local), [75, 128, undefined]);
 });
 
 test("a job's own classes are left to Hadoop, in an ordinary JVM, and only Hadoop's own keys sort as bytes", (t) => {
@@ -96,8 +125,10 @@ test("a job's own classes are left to Hadoop, in an ordinary JVM, and only Hadoo
 test('under a limit on memory, a Java job makes room for its agent, and its own options win', (t) => {
   const swapsOf = (properties) => {
     const job = spec({ 'mapreduce.map.java.opts': '-Xmx800m', ...properties }, {}, '3.3.5');
-    return instructionsFor(job, settings, { shuffle: { id: 'r', buckets: 1 } }, { keys: 'text' }).swap;
+    const plan = planShuffle({ ...job, driver: {} }, settings);
+    return instructionsFor(job, settings, { shuffle: { id: 'r', buckets: 1 } }, plan).swap;
   };
+  t.is(swapsOf({})['mapreduce.map.memory.mb'], '1756');
   t.is(swapsOf({})['mapreduce.map.java.opts'], '-XX:CompressedClassSpaceSize=128m -Xmx800m');
   t.is(swapsOf({ 'yarn.nodemanager.vmem-check-enabled': 'false' })['mapreduce.map.java.opts'], undefined);
   t.is(decodeAssignment(swapsOf({})['bridge.assignment']).limits.map.physical, 512 * 2 ** 20);
@@ -128,7 +159,7 @@ test('a job is encrypted unless it turns that off, which it cannot where it, its
 
 test('a Hadoop that lacks something, and a job for Tez, stay on their own shuffle', (t) => {
   t.like(planShuffle(spec({}, { lack: 'Task.committer' }), settings), { shuffle: 'stock' });
-  t.regex(planShuffle(spec({ 'mapreduce.framework.name': 'yarn-tez' }, {}, '3.3.5'), settings).reason, /yarn-tez/);
+  t.regex(reasonFor(planShuffle(spec({ 'mapreduce.framework.name': 'yarn-tez' }, {}, '3.3.5'), settings)), /yarn-tez/);
 });
 
 test('what only a later Hadoop knows is named with the release that it needs', (t) => {

@@ -26,10 +26,9 @@ public final class Accounts {
 
   private Accounts() {}
 
-  /** This tells a reducer that failed, which the job may tolerate, from one that Hadoop never ran. */
+  /** This tells a reducer that failed, which a site may tolerate, from one that Hadoop never ran. */
   static void enterStart(JobConf job, TaskAttemptID attempt) throws IOException {
-    if (attempt.isMap() || job.getMaxReduceTaskFailuresPercent() == 0) return;
-    enter(job, String.valueOf(attempt.getTaskID().getId()));
+    if (!attempt.isMap()) enter(job, String.valueOf(attempt.getTaskID().getId()));
   }
 
   /** Must come before the reducer's files are committed, so that even half a commit is on record. */
@@ -53,17 +52,12 @@ public final class Accounts {
     } catch (FileNotFoundException none) {
       // Hadoop 3's way of saying null.
     }
-    String fault = fault(entries, reducers, job.getMaxReduceTaskFailuresPercent());
-    if (fault == null) return;
-    throw new IOException(
-      "mrbridge [UNACCOUNTED] The job was not committed, since " +
-        fault +
-        ". Run it again, with as many reducers as Hadoop ran."
-    );
+    String fault = fault(entries, reducers);
+    if (fault != null) throw new IOException(fault);
   }
 
   /** Null if all is well. A bare number among the entries is a reducer that has started. */
-  public static String fault(List<String> entries, int reducers, int toleratedPercent) {
+  public static String fault(List<String> entries, int reducers) {
     Set<String> started = new HashSet<>();
     Set<String> tagged = new HashSet<>();
     Map<String, String> received = new HashMap<>();
@@ -74,26 +68,42 @@ public final class Accounts {
       started.add(parts[0]);
       if (parts.length == 1) continue;
       String earlier = received.put(parts[0], parts[1]);
-      if (earlier != null && !earlier.equals(parts[1])) return (
+      if (earlier != null && !earlier.equals(parts[1])) return unaccounted(
+        "",
         "reducer " + parts[0] + " committed two different inputs"
       );
       tagged.add(parts[2]);
     }
-    long missing = (long) reducers - received.size();
-    if (started.size() < reducers) return (
+    if (started.size() < reducers) return unaccounted(
+      " reducers=" + started.size(),
       "its maps wrote for " + reducers + " reducers and Hadoop ran " + started.size()
     );
-    if (missing * 100 > (long) toleratedPercent * reducers) return missing + " reducers have not read their share";
+    // Hadoop may have given one up for a failure of the bridge's.
+    int missing = reducers - received.size();
+    if (missing > 0) return unaccounted("", missing + " reducers have not read their share");
     long records = 0;
     long hash = 0;
     for (String digest : received.values()) {
       records += Long.parseLong(digest.split("-")[0]);
       hash = (hash + Long.parseLong(digest.split("-")[1])) & 0xffffffffL;
     }
-    if (missing > 0 ? tagged.size() <= 1 : tagged.contains(records + "-" + hash)) return null;
-    return tagged.size() > 1
-      ? "a map whose output was lost wrote other records when it ran again, after a reducer had used the first"
-      : "the " + records + " records that its reducers read are not those that its maps wrote";
+    if (tagged.contains(records + "-" + hash)) return null;
+    return unaccounted(
+      "",
+      tagged.size() > 1
+        ? "a map whose output was lost wrote other records when it ran again, after a reducer had used the first"
+        : "the " + records + " records that its reducers read are not those that its maps wrote"
+    );
+  }
+
+  private static String unaccounted(String fields, String why) {
+    return (
+      "mrbridge [UNACCOUNTED" +
+      fields +
+      "] The job was not committed, since " +
+      why +
+      ". Run it again, with as many reducers as Hadoop ran."
+    );
   }
 
   private static Path folder(JobConf job) {

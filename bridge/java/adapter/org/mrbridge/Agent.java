@@ -73,7 +73,7 @@ final class Agent implements Closeable {
     return named != null ? named : InetAddress.getLocalHost().getHostName();
   }
 
-  /** The client finds the bridge's own failures among Hadoop's diagnostics by this prefix. */
+  /** The client finds the bridge's own failures among Hadoop's diagnostics by this prefix: see obstacles.ts. */
   static IOException failure(String message) {
     return new IOException("mrbridge " + message);
   }
@@ -111,7 +111,7 @@ final class Agent implements Closeable {
       } catch (StreamCorruptedException e) {
         throw failure("[BAD_CONFIG] The worker's Node prints text of its own. Name Node itself in mrbridge.node.");
       } catch (IOException e) {
-        throw failure("[AGENT_DIED] The shuffle agent ended early, " + process.exitStatus() + ".");
+        throw process.death();
       }
       if (kind == AgentProtocol.FAILED) throw failure(last(AgentProtocol.Failed.class).message);
       if (kind == AgentProtocol.CREDIT) credits.release();

@@ -67,10 +67,13 @@ final class AgentProcess {
     return builder;
   }
 
-  /** A Node that is too old does not know the flag. */
+  /** A Node that is too old does not know the flag. A wrapper that prints text of its own would spoil the pipe. */
   private static boolean runs(String node) {
     try {
-      return command(node, "--version", "-").start().waitFor() == 0;
+      Process probe = command(node, "--version", "-").start();
+      try (InputStream printed = probe.getInputStream()) {
+        return printed.read() == 'v' && probe.waitFor() == 0;
+      }
     } catch (IOException absent) {
       return false;
     } catch (InterruptedException e) {
@@ -100,12 +103,18 @@ final class AgentProcess {
     script.delete();
   }
 
-  String exitStatus() {
+  /** For a process whose pipe has ended. */
+  IOException death() {
     try {
-      return process.waitFor(2, TimeUnit.SECONDS) ? "with exit status " + process.exitValue() : "closing its pipe";
-    } catch (InterruptedException e) {
+      if (process.waitFor(2, TimeUnit.SECONDS)) {
+        int status = process.exitValue();
+        return Agent.failure(
+          "[AGENT_DIED status=" + status + "] The shuffle agent ended early, with exit status " + status + "."
+        );
+      }
+    } catch (InterruptedException taskStopped) {
       Thread.currentThread().interrupt();
-      return "as its task was stopped";
     }
+    return Agent.failure("[AGENT_DIED] The shuffle agent ended early, closing its pipe.");
   }
 }

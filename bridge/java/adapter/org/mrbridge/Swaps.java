@@ -88,7 +88,9 @@ public final class Swaps {
     for (Map.Entry<String, String> required : required(job).entrySet()) {
       String value = seen.get(required.getKey(), "");
       if (value.equals(required.getValue())) continue;
-      throw overridden("sets " + required.getKey() + " to " + value + ", and lets no job change that");
+      boolean countsReducers = required.getKey().equals(Family.spelling("mapred.reduce.tasks"));
+      String fields = countsReducers ? " reducers=" + Math.max(0, seen.getNumReduceTasks()) : "";
+      throw overridden(fields, "sets " + required.getKey() + " to " + value + ", and lets no job change that");
     }
   }
 
@@ -97,8 +99,16 @@ public final class Swaps {
   }
 
   static IOException overridden(String how) {
+    return overridden("", how);
+  }
+
+  private static IOException overridden(String fields, String how) {
     return Agent.failure(
-      "[OVERRIDDEN] The site " + how + ". Run the job with that setting, and with -D mrbridge.shuffle=stock."
+      "[OVERRIDDEN" +
+        fields +
+        "] The site " +
+        how +
+        ". Run the job with that setting, and with -D mrbridge.shuffle=stock."
     );
   }
 

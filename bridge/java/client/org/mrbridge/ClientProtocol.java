@@ -23,7 +23,7 @@ public final class ClientProtocol {
 
   public static final class Parsed {
 
-    public String output, lack, user;
+    public String output, lack, user, finals;
     public boolean elsewhere, plainCommit, uber;
     public Map<String, String> file = new LinkedHashMap<>(),
       conf = new LinkedHashMap<>();

@@ -81,6 +81,7 @@ final class DriverJob {
     parsed.elsewhere = Site.isElsewhere(job, site);
     parsed.plainCommit = commitsPlainly(job);
     parsed.uber = Family.isUber(job, submission.folder);
+    parsed.finals = Site.finals(site);
     parsed.conf = Swaps.resolved(job);
     return parsed;
   }

@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.lang.reflect.Field;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.net.NetUtils;
@@ -40,6 +41,11 @@ public final class Site {
     JobConf seen = new JobConf();
     seen.addResource(new ByteArrayInputStream(xml.toByteArray()));
     Swaps.verify(job, seen);
+  }
+
+  /** The names of the properties that no job may change, with spaces. */
+  public static String finals(JobConf site) {
+    return finalNames(site).stream().map(String::valueOf).collect(Collectors.joining(" "));
   }
 
   private static Set<?> finalNames(JobConf job) {

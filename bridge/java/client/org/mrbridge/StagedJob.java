@@ -54,7 +54,8 @@ public final class StagedJob {
     }
     if (plan.node == null) return;
     Path node = ShippedNode.stored(site, new File(plan.node));
-    if (node == null && !ShippedNode.isNeeded(conf)) return;
+    // A driver's job cannot start again, so it takes a copy of its own rather than count on the workers'.
+    if (node == null && adapter == null && !ShippedNode.isNeeded(conf)) return;
     cache(node != null ? node : upload(new File(plan.node), Swaps.SHIPPED_NODE), "#" + Swaps.SHIPPED_NODE);
     Swaps.swap(conf, Family.spelling("mapred.create.symlink"), "yes");
   }
@@ -67,7 +68,13 @@ public final class StagedJob {
 
   private Path upload(File file, String name) throws IOException {
     Path path = files.makeQualified(new Path(submission.folder, name));
-    files.copyFromLocalFile(new Path(file.toURI()), path);
+    try {
+      files.copyFromLocalFile(new Path(file.toURI()), path);
+    } catch (IOException e) {
+      // The job goes on without the bridge, and may need the room.
+      files.delete(path, false);
+      throw e;
+    }
     return path;
   }
 

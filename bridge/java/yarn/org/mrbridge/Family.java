@@ -36,6 +36,8 @@ public final class Family {
         return "mapreduce.map.output.compress";
       case "mapred.linerecordreader.maxlength":
         return "mapreduce.input.linerecordreader.line.maxlength";
+      case "mapred.reduce.tasks":
+        return "mapreduce.job.reduces";
       case "mapred.task.id":
         return "mapreduce.task.attempt.id";
       case "mapred.textoutputformat.separator":

@@ -246,7 +246,7 @@ public final class BridgeTask {
 
   private static IllegalStateException unsupported(Exception cause) {
     return new IllegalStateException(
-      "mrbridge [OVERRIDDEN] The workers' Hadoop is not the client's. Run the job with -D mrbridge.shuffle=stock.",
+      "mrbridge [UNLINKED] The workers' Hadoop is not the client's. Run the job with -D mrbridge.shuffle=stock.",
       cause
     );
   }

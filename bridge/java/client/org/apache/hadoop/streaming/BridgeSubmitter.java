@@ -67,6 +67,7 @@ public final class BridgeSubmitter extends StreamJob {
     job.elsewhere = Site.isElsewhere(jobConf_, args);
     for (int i = 0; i < usersFiles; i++) job.file.put(String.valueOf(i), String.valueOf(packageFiles_.get(i)));
     job.uber = Family.isUber(jobConf_, null);
+    job.finals = Site.finals(jobConf_);
     job.conf = Swaps.resolved(jobConf_);
     job.lack = lack.join();
     console.send(job);
