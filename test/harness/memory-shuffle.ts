@@ -82,7 +82,7 @@ export function memoryCluster() {
         { assignment: { shuffle }, start: { attempt, number: map }, kafka: storage.kafka, report },
         segments,
       );
-      const write = async (keysByBucket: string[][], scattered = false) => {
+      const write = async (keysByBucket: string[][], scattered = false, sideFiles = false) => {
         for (const [bucket, keys] of keysByBucket.entries()) {
           const runs = scattered ? keys.map((key) => [key]) : [keys].filter(({ length }) => length > 0);
           const stored = [];
@@ -90,6 +90,8 @@ export function memoryCluster() {
           segments.set(bucket, stored);
           commit.count(bucket, addDigests(keys.map((key) => [1, crc32(key)])));
         }
+        // The adapter asks for the indexes ahead of the tag only when it has files to commit in between.
+        if (sideFiles) await commit.prepare(`counters of ${number}`);
         return { attempt, ...(await commit.commit(`counters of ${number}`, undefined)) };
       };
       return { commit, write };
@@ -138,8 +140,13 @@ export function fetchKeys({ clock, storage }, shuffle, maps: number, number: num
     kafka: storage.kafka,
     transport: () => new PushTransport(storage.kafka, shuffle, clock),
   };
-  const hadoop = { events: {}, failedFetches: [] };
+  const hadoop = { events: {}, failedFetches: [], hearsOfEachTag: true, asked: 0 };
+  const log = new CommitLog(storage.kafka, shuffle, clock);
   const ask = async (failedFetches: string[]) => {
+    hadoop.asked++;
+    if (hadoop.hearsOfEachTag)
+      for await (const message of log.backlog())
+        if (message.type === 'tag') hadoop.events[message.attempt] ??= 'SUCCEEDED';
     hadoop.failedFetches.push(...failedFetches);
     const { events } = hadoop;
     hadoop.events = {};
