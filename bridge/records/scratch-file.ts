@@ -42,7 +42,8 @@ function failure(faults: Fault[]): BridgeError {
 export class ScratchFile {
   bytes = 0;
   readonly #untried: string[];
-  readonly #parts: Part[] = [];
+  /** By folder, in the order in which they were written. */
+  readonly #parts = new Map<string, Part>();
   readonly #faults: Fault[] = [];
 
   constructor(folders: string[]) {
@@ -53,8 +54,7 @@ export class ScratchFile {
     for (; this.#untried.length > 0; this.#untried.shift()) {
       const [folder] = this.#untried;
       try {
-        if (this.#parts.at(-1)?.folder !== folder) this.#parts.push(openPart(folder));
-        const part = this.#parts[this.#parts.length - 1];
+        const part = this.#partIn(folder);
         writeFileSync(part.descriptor, block);
         part.bytes += block.length;
         this.bytes += block.length;
@@ -68,7 +68,7 @@ export class ScratchFile {
 
   /** What one `append` has written can be had from one read. */
   reader(): Read {
-    const parts = this.#parts.filter(({ bytes }) => bytes > 0);
+    const parts = [...this.#parts.values()].filter(({ bytes }) => bytes > 0);
     let position = 0;
     return (into) => {
       if (position === parts[0]?.bytes) {
@@ -88,6 +88,13 @@ export class ScratchFile {
   }
 
   close(): void {
-    for (const { descriptor } of this.#parts.splice(0)) closeSync(descriptor);
+    for (const { descriptor } of this.#parts.values()) closeSync(descriptor);
+    this.#parts.clear();
+  }
+
+  #partIn(folder: string): Part {
+    const part = this.#parts.get(folder) ?? openPart(folder);
+    this.#parts.set(folder, part);
+    return part;
   }
 }
