@@ -1,7 +1,8 @@
+import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { closest, distance } from 'fastest-levenshtein';
 import { BridgeError } from '../base/errors.ts';
-import { readIfPresent } from '../base/files.ts';
+import { readText } from '../base/text-file.ts';
 import { readClusterFile } from './cluster-file.ts';
 import {
   ALIASES,
@@ -55,7 +56,7 @@ function apply(settings: Settings, given: Given[]): Settings {
 
 /** Lines of `name = value` or `name: value`. The prefix and the quotes are optional, and case does not count. */
 function fromFile(file: string): Given[] {
-  return (readIfPresent(file) ?? '').split(/\r\n|\r|\n/).flatMap((raw, index) => {
+  return (statSync(file, { throwIfNoEntry: false }) ? readText(file) : '').split(/\r\n|\r|\n/).flatMap((raw, index) => {
     const line = raw.trim();
     const source = `${file}, line ${index + 1}`;
     if (line === '' || /^[#!;]/.test(line)) return [];

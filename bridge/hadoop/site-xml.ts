@@ -1,7 +1,8 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { XMLBuilder, XMLParser } from 'fast-xml-parser';
 import { BridgeError, messageOf } from '../base/errors.ts';
+import { readText } from '../base/text-file.ts';
 
 export type Properties = Record<string, string>;
 /** Properties by the file that they belong in, such as `core-site.xml`. */
@@ -26,7 +27,7 @@ const parser = new XMLParser({
 
 function parse(file: string): Element[] {
   try {
-    return parser.parse(readFileSync(file, 'utf8'), true);
+    return parser.parse(readText(file), true);
   } catch (error) {
     throw new BridgeError('BAD_CONFIG', `${file} cannot be read as XML: ${messageOf(error)} Fix it and try again.`);
   }

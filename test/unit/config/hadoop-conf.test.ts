@@ -28,6 +28,11 @@ test('values stay text, and comments and empty values are skipped', (t) => {
   t.deepEqual(read(t, { 'site.xml': `\ufeff${site(body)}` }), { umask: '007', flag: 'true', size: '1e3' });
 });
 
+test('a site file may be in UTF-16 of either byte order', (t) => {
+  const bytes = () => Buffer.from(`\ufeff${site(property('a', 'é'))}`, 'utf16le');
+  for (const file of [bytes(), bytes().swap16()]) t.deepEqual(read(t, { 'site.xml': file }), { a: 'é' });
+});
+
 test('entities, character references and CDATA are decoded once', (t) => {
   const body =
     property('a', '&lt;&amp;lt;') + property('b', 'x&#9;&#xe9;&amp;#9;') + property('c', '<![CDATA[<&amp;>]]>');

@@ -30,6 +30,7 @@ test('each source overrides the one before: defaults, cluster, file, environment
 
 for (const [form, text] of Object.entries({
   'a byte order mark': '\ufeffshuffle=pull\nkafka.brokers=a:1,b:2',
+  'UTF-16': Buffer.from('\ufeffshuffle=pull\r\nkafka.brokers=a:1,b:2', 'utf16le'),
   'CRLF line ends': 'shuffle=pull\r\nkafka.brokers=a:1,b:2\r\n',
   'CR line ends': 'shuffle=pull\rkafka.brokers=a:1,b:2\r',
   colons: 'shuffle: pull\nkafka.brokers:a:1,b:2',
