@@ -1,7 +1,7 @@
 import { closeSync, existsSync, mkdirSync, mkdtempSync, openSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { BridgeError } from '../base/errors.ts';
+import { dirname, join } from 'node:path';
+import { BridgeError, hasCode } from '../base/errors.ts';
 import { KIB } from '../base/units.ts';
 import { SECRETS, variableOf } from '../config/schema.ts';
 import { probableCause } from '../diagnosis/causes.ts';
@@ -86,6 +86,11 @@ export class LocalJob {
     const job = new LocalJob(spec, options);
     try {
       return await work(job);
+    } catch (error) {
+      if (!hasCode(error, 'ENOSPC', 'EDQUOT')) throw error;
+      const where = (error as NodeJS.ErrnoException).path ?? dirname(job.scratch);
+      const next = 'Free some, or point TMPDIR at a larger disk.';
+      throw new BridgeError('DISK_FULL', `There is no room left for ${where}. ${next}`, { cause: error });
     } finally {
       job.files.close();
       rmSync(job.scratch, { recursive: true, force: true });
