@@ -28,7 +28,7 @@ function listenerFor(job: string): JobListener {
 
 /** `hadoop jar`, with each job that it submits going through the bridge. Returns the driver's exit status. */
 export async function runJar(settings: Settings, args: string[]): Promise<number> {
-  if (!settings['hadoop.command']) await assertClusterAnswers(settings['hdfs.url']);
+  if (!settings['hadoop.command']) await assertClusterAnswers(settings);
   const client = await hadoopClient(settings, say, []);
   const jobs = new DriverJobs({ home: defaultHome(), settings, args, listenerFor });
   const launch = client('org.mrbridge.Driver', [javaParts(familyOf(settings)).adapterJar, ...args]);

@@ -64,7 +64,7 @@ export class JobFiles {
     this.#submitter = startSubmitter(await hadoopClient(settings, () => {}), familyOf(settings), args, cwd, (event) => {
       if (event.type === 'printed') printed += event.text;
     });
-    const [form] = await Promise.all([this.#submitter.link.receive(), assertClusterAnswers(settings['hdfs.url'])]);
+    const [form] = await Promise.all([this.#submitter.link.receive(), assertClusterAnswers(settings)]);
     if (form?.type === 'parsed') return this.#submitter;
     const why = form?.as(CLIENT.failure).error ?? printed.split(/^Usage/m)[0].trim();
     throw new BridgeError('BAD_CONFIG', `Hadoop does not take the job's arguments: ${why}\nMend that, and try again.`);

@@ -38,7 +38,7 @@ async function untilOutcome(args: string[], options: JobOptions, manner: Manner)
   if (diagnosis) return { exitCode: 1, state: 'refused', counters: {}, diagnosis };
   const client = await hadoopClient(settings, (line) => emit({ type: 'printed', stream: 'stderr', text: `${line}\n` }));
   // Hadoop's client would retry for ten seconds first, and then print a stack trace.
-  if (args.includes('-input') && !args.includes('-fs')) await assertClusterAnswers(settings['hdfs.url']);
+  if (args.includes('-input') && !args.includes('-fs')) await assertClusterAnswers(settings);
   for (let { fallback } = manner; ; ) {
     const replaces = fallback?.replaces;
     const submitter = startSubmitter(client, familyOf(settings), args, cwd, emit);
