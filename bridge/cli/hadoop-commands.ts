@@ -18,7 +18,7 @@ export interface Invocation {
   options: string[];
   command: string;
   args: string[];
-  /** Whether --config has named another cluster than the attached one. */
+  /** Whether the configuration directory is of another cluster than the attached one. */
   elsewhere: boolean;
 }
 
@@ -67,7 +67,7 @@ export async function runCommand(settings: Settings, invocation: Invocation): Pr
   }
   const needsCluster = command !== 'version' && !elsewhere;
   if (isFileCommand || command.includes('.'))
-    return runHadoopTool(isFileCommand ? fileShell : command, args, needsCluster);
+    return runHadoopTool(isFileCommand ? fileShell : command, args, needsCluster, settings);
   const tool = TOOLS.get(command) ?? (knowsNewNames ? NEWER_TOOLS.get(command) : undefined);
   // That class serves several commands, and is told which.
   if (tool)
@@ -75,6 +75,7 @@ export async function runCommand(settings: Settings, invocation: Invocation): Pr
       `org.apache.hadoop.${tool}`,
       command === 'application' ? [command, ...args] : args,
       needsCluster,
+      settings,
     );
   const known = ['streaming', 'fs', 'classpath', ...TOOLS.keys(), ...(knowsNewNames ? NEWER_TOOLS.keys() : [])];
   const fault = NEWER_TOOLS.has(command)

@@ -17,8 +17,12 @@ export async function runOnTerminal({ program, args, env }: Launch): Promise<num
 }
 
 /** Runs a main class as a client of the cluster. */
-export async function runHadoopTool(mainClass: string, args: string[], needsCluster = true): Promise<number> {
-  const settings = loadClusterSettings(defaultHome());
+export async function runHadoopTool(
+  mainClass: string,
+  args: string[],
+  needsCluster = true,
+  settings = loadClusterSettings(defaultHome()),
+): Promise<number> {
   if (needsCluster && args.length > 0 && !['-help', '-fs'].includes(args[0])) await assertClusterAnswers(settings);
   return runOnTerminal(
     (await hadoopClient(settings, say, mainClass.endsWith('.RunJar') ? [] : undefined))(mainClass, args),

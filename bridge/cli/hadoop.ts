@@ -1,18 +1,17 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
-import { basename, join, resolve } from 'node:path';
+import { basename } from 'node:path';
 import { BridgeError } from '../base/errors.ts';
-import { defaultHome } from '../base/paths.ts';
 import { MIB } from '../base/units.ts';
-import { variableOf } from '../config/schema.ts';
-import { loadClusterSettings } from '../config/settings.ts';
 import { LAUNCHER } from '../hadoop/installation.ts';
 import { runCommand } from './hadoop-commands.ts';
+import { chooseCluster, type Target } from './hadoop-conf.ts';
 import { runHadoopTool } from './hadoop-tool.ts';
 import { print, say } from './terminal.ts';
 
 const HELP = `Usage: mrbridge-hadoop [--config DIR] COMMAND, or mrbridge hadoop COMMAND
 
 Stands in for hadoop, and for hdfs, mapred and yarn if it is linked under those names.
+It acts on the cluster that --config or HADOOP_CONF_DIR names, and otherwise on the attached one.
 
   streaming ARGS   run Hadoop Streaming through the bridge
   jar JAR [ARGS]   the same for Streaming's jar, and for each job that any other submits
@@ -28,6 +27,7 @@ Anything else goes to the site's own command, if one is attached.
 Example:
   mrbridge-hadoop jar hadoop-streaming.jar -input in -output out -mapper cat -reducer wc`;
 
+const OWN_NAME = 'mrbridge';
 const OTHER_NAMES = /^(hdfs|mapred|yarn)$/;
 const OPTIONS_WITH_VALUE = ['--config', '--loglevel', '--daemon', '--hosts', '--hostnames'];
 
@@ -41,28 +41,25 @@ function isStreamingJar(jar: string): boolean {
   return statSync(jar).size < 16 * MIB && readFileSync(jar).includes('org/apache/hadoop/streaming/StreamJob.class');
 }
 
-/** Makes this process read another configuration directory. Returns whether that is of another cluster. */
-async function useConf(directory: string): Promise<boolean> {
-  if (!existsSync(directory))
-    throw new BridgeError('BAD_CONFIG', `--config ${directory} does not exist. Check the path.`);
-  const attached = loadClusterSettings(defaultHome())['hadoop.conf'];
-  if (!existsSync(join(directory, 'core-site.xml'))) {
-    say(`${directory} has no core-site.xml, so ${attached} is read instead.`);
-    return false;
-  }
-  process.env[variableOf('hadoop.conf')] = directory;
-  const { readClusterConf } = await import('../cluster/attach/conf-directory.ts');
-  try {
-    const [given, own] = [directory, attached].map((each) => readClusterConf(each));
-    return given.master !== own.master || given.nameNode !== own.nameNode;
-  } catch {
-    // Such as one for local mode, or for Tez.
-    return true;
-  }
+/** Streaming, for the cluster that `hadoop` would send the job to. */
+export async function runStreaming(args: string[], asHadoop: boolean, target?: Target): Promise<number> {
+  const { OWN_FLAGS, streaming, wantsHelp } = await import('./streaming.ts');
+  if (wantsHelp(args)) return streaming(args, asHadoop);
+  const { settings, elsewhere } = target ?? (await chooseCluster('hadoop'));
+  if (!elsewhere) return streaming(args, asHadoop);
+  const flag = OWN_FLAGS.find((each) => args.includes(each));
+  if (flag)
+    throw new BridgeError('BAD_CONFIG', `${elsewhere} is not for the attached cluster. Leave out that, or ${flag}.`);
+  sayStock(elsewhere);
+  return runHadoopTool('org.apache.hadoop.streaming.HadoopStreaming', args, false, settings);
+}
+
+function sayStock(elsewhere: string | undefined): void {
+  say(`Shuffle: stock${elsewhere ? ` (${elsewhere} is not for the attached cluster's MapReduce)` : ''}`);
 }
 
 /** `calledAs` is the path by which the stand-in was started. */
-export async function hadoop(given: string[], calledAs = 'hadoop'): Promise<number> {
+export async function hadoop(given: string[], calledAs = OWN_NAME): Promise<number> {
   if (given.includes(LAUNCHER))
     throw new BridgeError('BAD_CONFIG', "This hadoop is mrbridge's stand-in. Name the real one with --hadoop.");
   const words = [...given];
@@ -78,18 +75,16 @@ export async function hadoop(given: string[], calledAs = 'hadoop'): Promise<numb
     print(HELP);
     return command === undefined ? 1 : 0;
   }
-  const elsewhere = conf !== undefined && (await useConf(resolve(conf)));
-  const job = command === 'streaming' ? args : command === 'jar' && isStreamingJar(args[0] ?? '') && args.slice(1);
-  if (job && !elsewhere) return (await import('./streaming.ts')).streaming(job, true);
-  if (job) {
-    say(`Shuffle: stock (${conf} is not for the attached cluster's MapReduce)`);
-    return runHadoopTool('org.apache.hadoop.streaming.HadoopStreaming', job, false);
-  }
   const name = OTHER_NAMES.exec(basename(calledAs))?.[0] ?? 'hadoop';
-  const settings = loadClusterSettings(defaultHome());
+  const target = await chooseCluster(name, conf);
+  const { settings, elsewhere } = target;
+  const job = command === 'streaming' ? args : command === 'jar' && isStreamingJar(args[0] ?? '') && args.slice(1);
+  if (job) return runStreaming(job, true, target);
   if (command === 'jar' && args.length > 0) {
     if (!elsewhere && settings.shuffle !== 'stock') return (await import('./hadoop-jar.ts')).runJar(settings, args);
-    say(`Shuffle: stock${elsewhere ? ` (${conf} is not for the attached cluster's MapReduce)` : ''}`);
+    sayStock(elsewhere);
   }
-  return runCommand(settings, { name, options, command, args, elsewhere });
+  // Who types mrbridge's own name may have forgotten the variable.
+  if (elsewhere && calledAs === OWN_NAME) say(`${elsewhere} is read, which is not for the attached cluster.`);
+  return runCommand(settings, { name, options, command, args, elsewhere: elsewhere !== undefined });
 }

@@ -8,7 +8,7 @@ async function dispatch(args: string[]): Promise<number> {
   if (command === 'try') return (await import('./try.ts')).tryCommand(rest);
   if (command === 'job' && rest[0] === 'rerun') return (await import('./job-rerun.ts')).rerun(rest.slice(1));
   if (command === 'job' && rest.join(' ') === 'help rerun') return dispatch(['job', 'rerun', '--help']);
-  if (command === 'streaming') return (await import('./streaming.ts')).streaming(rest, false);
+  if (command === 'streaming') return (await import('./hadoop.ts')).runStreaming(rest, false);
   if (command === 'hadoop') return (await import('./hadoop.ts')).hadoop(rest, process.argv[1]);
   if (command === 'fs')
     return (await import('./hadoop.ts')).hadoop(['fs', ...(rest[0] === '--help' ? ['-help'] : rest)]);

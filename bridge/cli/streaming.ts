@@ -26,12 +26,16 @@ export const OWN_FLAGS = ['--json', '--detach'];
 /** Streaming's exit status for an I/O error during submission. */
 const IO_ERROR = 5;
 
+export function wantsHelp(args: string[]): boolean {
+  return args.length === 0 || args[0] === '--help' || args[0] === '-h';
+}
+
 export async function streaming(given: string[], asHadoop: boolean): Promise<number> {
   const tool = given[0]?.toLowerCase();
   if (tool === 'dumptb' || tool === 'loadtb')
     return runHadoopTool('org.apache.hadoop.streaming.HadoopStreaming', given);
   const args = tool === 'streamjob' ? given.slice(1) : given;
-  if (args.length === 0 || args[0] === '--help' || args[0] === '-h') {
+  if (wantsHelp(args)) {
     print(HELP);
     return args.length === 0 ? 1 : 0;
   }

@@ -19,6 +19,6 @@ export function ownJob(home: string, job: string): OwnJob {
   const { args, cwd, files } = saved;
   const profile = { version: cluster['hadoop.version'], family: familyOf(cluster) };
   const conf = new JobConf(Object.entries(saved.conf), profile.family);
-  const spec = { args, cwd, files, conf, profile, output: conf.get('mapred.output.dir') ?? '', elsewhere: false };
+  const spec = { args, cwd, files, conf, profile, output: conf.get('mapred.output.dir') ?? '' };
   return { saved, spec, settings: withJobProperties(cluster, conf.properties) };
 }

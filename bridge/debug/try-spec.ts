@@ -68,7 +68,6 @@ export function specToTry(options: Option[], cwd: string, profile: Release): Job
     {
       conf,
       file: Object.fromEntries(valuesOf(options, 'file').entries()),
-      elsewhere: false,
       plainCommit: false,
       uber: false,
     },

@@ -9,12 +9,12 @@ export const CLIENT = {
   /** What Hadoop printed on stdout, in base64. */
   printed: z.object({ bytes: text }),
   failure: z.object({ error: text, trace: text, exit: number }),
-  /**
-   * The job as Streaming has parsed it, with its -file arguments. `elsewhere` is for another cluster's master, and
-   * `lack` names what the bridge needs and this Hadoop does not have.
-   */
+  /** The job as Streaming has parsed it, with its -file arguments. `lack` is what the bridge misses in this Hadoop. */
   parsed: z.object({
-    ...{ output: optionalText, lack: optionalText, elsewhere: flag, file: group(text), conf: group(text) },
+    output: optionalText,
+    lack: optionalText,
+    file: group(text),
+    conf: group(text),
     /** From a driver: who submits the job, and whether its committer is Hadoop's own. */
     ...{ user: optionalText, plainCommit: flag },
     /** Whether it is small enough for the uber mode that it has turned on. */

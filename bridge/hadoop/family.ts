@@ -63,5 +63,7 @@ export interface Family {
   obstacleIn(conf: JobConf): FamilyObstacle | undefined;
   /** Undefined if the site files name no cluster of this family. `version` decides defaults, and may be empty. */
   addressesIn(get: Lookup, nameNode: string, version: string): SiteAddresses | undefined;
+  /** The IPC addresses to which a client with these properties would submit a job. */
+  mastersIn(get: Lookup): string[];
   connect(master: string, user: string, options?: MasterOptions): Master;
 }

@@ -15,6 +15,7 @@ export interface SiteAddresses {
 }
 
 export const ANY_HOST = '0.0.0.0';
+export const NAME_NODE_PORT = 8020;
 
 /** Hadoop takes an address with or without a scheme, and with or without a port. */
 export function addressOf(text: string, defaultPort: number, hostForAny = ANY_HOST): string {
@@ -25,4 +26,9 @@ export function addressOf(text: string, defaultPort: number, hostForAny = ANY_HO
 
 export function hostOf(address: string): string {
   return address.replace(/:\d+$/, '');
+}
+
+/** What HA adds to the names of each server's properties. */
+export function suffixes(ids: string | undefined, prefix: string): string[] | undefined {
+  return ids?.match(/[^\s,]+/g)?.map((id) => `${prefix}.${id}`);
 }

@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
-import { dirname, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { XMLBuilder, XMLParser } from 'fast-xml-parser';
 import { BridgeError, messageOf } from '../base/errors.ts';
 import { readText } from '../base/text-file.ts';
+import type { Lookup } from './site-addresses.ts';
 
 export type Properties = Record<string, string>;
 /** Properties by the file that they belong in, such as `core-site.xml`. */
@@ -11,6 +12,7 @@ export type SiteFiles = Record<string, Properties>;
 /** One element in the parser's ordered form: `{ name: children, ':@': attributes }`. */
 type Element = Record<string, Element[]> & { '#text'?: string; ':@'?: Record<string, string> };
 
+const SITE_FILES = ['core-site.xml', 'hdfs-site.xml', 'yarn-site.xml', 'mapred-site.xml'];
 const MAX_INCLUDE_DEPTH = 10;
 /** Hadoop's own limit. */
 const MAX_SUBSTITUTIONS = 20;
@@ -70,6 +72,10 @@ export function readSiteFiles(files: string[]): Properties {
   return properties;
 }
 
+export function readSiteFolder(directory: string): Properties {
+  return readSiteFiles(SITE_FILES.map((name) => join(directory, name)).filter((file) => existsSync(file)));
+}
+
 /** The value with each `${name}` filled in. As in Hadoop, an unknown name is left as it is. */
 export function expanded(properties: Properties, name: string): string | undefined {
   let value = properties[name];
@@ -81,6 +87,16 @@ export function expanded(properties: Properties, name: string): string | undefin
   }
   if (value === undefined) return undefined;
   throw new BridgeError('BAD_CONFIG', `${name} refers to itself through its variables. Break the loop.`);
+}
+
+export function lookupIn(properties: Properties): Lookup {
+  return (...spellings) => {
+    const name = spellings.find((spelling) => spelling in properties);
+    const value = name && expanded(properties, name)?.trim();
+    if (!value?.includes('${')) return value;
+    const next = 'Define the variable in a site file, or write the value out.';
+    throw new BridgeError('BAD_CONFIG', `${name} is "${value}", with a variable that no site file defines. ${next}`);
+  };
 }
 
 export function siteXml(properties: Properties): string {

@@ -129,3 +129,8 @@ export function profileOf(given: string): HadoopProfile {
   const next = `Use a release of 0.20.205, 1.x, 2.x or 3.x, such as ${TESTED_VERSIONS.join(', ')}.`;
   throw new BridgeError('UNSUPPORTED', `Hadoop ${given} is not supported. ${next}`);
 }
+
+/** The variable that a script of Hadoop's puts above even its --config. Before Hadoop 3, `yarn` overwrites it instead. */
+export function overridingConfVariable(script: string, version: string): string | undefined {
+  return script === 'yarn' && Number.parseInt(version, 10) >= 3 ? 'YARN_CONF_DIR' : undefined;
+}

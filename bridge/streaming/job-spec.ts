@@ -34,8 +34,8 @@ export interface JobSpec {
   /** What the bridge needs and this Hadoop does not have. */
   lack?: string;
   output: string;
-  /** Whether it goes to another master than the one that mrbridge is attached to. */
-  elsewhere: boolean;
+  /** Whether it is for another cluster than the one that mrbridge is attached to. */
+  elsewhere?: boolean;
   /** Whether Hadoop would run its tasks inside the ApplicationMaster. */
   uber?: boolean;
   /** The properties that the client's files let no job change. */
@@ -83,7 +83,6 @@ export function jobSpecOf(parsed: ClientMessage<'parsed'>, args: string[], cwd: 
     profile,
     output: parsed.output ?? '',
     lack: parsed.lack,
-    elsewhere: parsed.elsewhere,
     uber: parsed.uber,
     finals: parsed.finals?.split(' '),
     files: [...inJar, ...cached],

@@ -7,10 +7,10 @@ import type { Settings } from '../config/schema.ts';
 import { withJobProperties } from '../config/settings.ts';
 import { ClientLink } from '../hadoop/client-link.ts';
 import { CLIENT } from '../hadoop/client-protocol.ts';
-import { familyOf } from '../hadoop/versions.ts';
-import { type JobSpec, jobSpecOf } from '../streaming/job-spec.ts';
+import type { JobSpec } from '../streaming/job-spec.ts';
 import type { JobEvent, JobResult } from './events.ts';
 import { failedWith } from './open-shuffle.ts';
+import { specOfParsed } from './parsed-job.ts';
 import type { Fallback } from './restart.ts';
 import { type JobRequest, submitSpec } from './submit-job.ts';
 import { Submitter } from './submitter.ts';
@@ -79,10 +79,7 @@ export class DriverJobs {
     const parsed = await link.receive();
     if (parsed?.type !== 'parsed') return;
     const cwd = process.cwd();
-    const spec = jobSpecOf(parsed.as(CLIENT.parsed), args, cwd, {
-      version: settings['hadoop.version'],
-      family: familyOf(settings),
-    });
+    const spec = await specOfParsed(parsed.as(CLIENT.parsed), args, cwd, settings);
     const listener = listenerFor(/job_\d+_\d+$/.exec(spec.conf.get('mapreduce.job.dir') ?? '')?.[0] ?? '');
     const submitter = new Submitter(Object.assign(link, { exited: Promise.resolve(1), close() {} }));
     const user = await hadoopUser(settings);

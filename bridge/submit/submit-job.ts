@@ -15,13 +15,14 @@ import { CommitLog } from '../shuffle/commit-log.ts';
 import { ShuffleStorage } from '../shuffle/storage.ts';
 import { parseArguments, usageError } from '../streaming/arguments.ts';
 import { shortClassName } from '../streaming/class-names.ts';
-import { type JobSpec, jobSpecOf } from '../streaming/job-spec.ts';
+import type { JobSpec } from '../streaming/job-spec.ts';
 import { newerArgument } from '../streaming/newer-names.ts';
 import { DaemonClient } from './daemon-client.ts';
 import type { JobEvent, JobResult } from './events.ts';
 import { followJob } from './follow-job.ts';
 import { JobNotes } from './job-notes.ts';
 import { prepareShuffle } from './open-shuffle.ts';
+import { specOfParsed } from './parsed-job.ts';
 import { goesToStock, MAX_MAPS, type Plan, planShuffle, reasonFor, runsInClient } from './plan.ts';
 import { planReuse, type Rerun, takeOverOutput } from './rerun.ts';
 import { type Fallback, takeOverUnattended } from './restart.ts';
@@ -209,6 +210,6 @@ export async function submitJob(submitter: Submitter, request: JobRequest): Prom
       (result.diagnosis || result.exitCode === 0 ? undefined : usageError(parseArguments(args)));
     return diagnosis ? { ...result, diagnosis } : result;
   }
-  const spec = jobSpecOf(form.as(CLIENT.parsed), args, cwd, profile);
+  const spec = await specOfParsed(form.as(CLIENT.parsed), args, cwd, settings);
   return await submitSpec(submitter, spec, { ...request, settings: withJobProperties(settings, spec.conf.properties) });
 }

@@ -1,9 +1,10 @@
-import { cpSync, mkdtempSync, readFileSync, symlinkSync } from 'node:fs';
+import { cpSync, existsSync, mkdtempSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import test from 'ava';
 import { execa } from 'execa';
 import { getText } from '../../bridge/base/http.ts';
 import { packagePath } from '../../bridge/base/paths.ts';
+import { siteXml } from '../../bridge/hadoop/site-xml.ts';
 import { profileOf } from '../../bridge/hadoop/versions.ts';
 import { Driver } from '../harness/driver.ts';
 import { runJob, sharedCluster } from '../harness/jobs.ts';
@@ -52,6 +53,26 @@ test('the stand-in answers to the names and the file flags of today', async (t) 
       'hadoop-core-1.2.1.jar',
     ],
   ]);
+});
+
+test('HADOOP_CONF_DIR takes files and jobs off the cluster, unless it holds settings for that cluster', async (t) => {
+  const [local, copy] = ['local-', 'copy-'].map((name) => mkdtempSync(join(driver.home, name)));
+  cpSync(driver.settings['hadoop.conf'], copy, { recursive: true });
+  writeFileSync(join(local, 'core-site.xml'), siteXml({ 'hadoop.tmp.dir': join(local, 'tmp') }));
+  const [file, output] = [join(local, 'words.0'), join(local, 'out')];
+  writeFileSync(file, 'local\n');
+  await driver.write(join(local, 'words'), 'remote\n');
+  const env = { HADOOP_CONF_DIR: local };
+  const args = ['-mapper', 'cat', '-reducer', 'cat'];
+
+  const { stderr } = await driver.must(['streaming', '-input', file, '-output', output, ...args], { env, cwd: local });
+  t.regex(stderr, /Shuffle: stock \(HADOOP_CONF_DIR=/);
+  t.is(readFileSync(join(output, 'part-00000'), 'utf8'), 'local\t\n');
+  await driver.must(['hadoop', 'fs', '-rm', file], { env });
+  t.deepEqual([existsSync(file), [...(await driver.list(local)).keys()]], [false, ['words.0']]);
+
+  const { parts, log } = await runJob(driver, { env: { HADOOP_CONF_DIR: copy }, args });
+  t.deepEqual([parts, log.match(/Shuffle: .*/g)], [['x\t\n'], ['Shuffle: auto']], log);
 });
 
 test("a second home attaches through the site's own hadoop, and runs a job on a PATH with no JDK", async (t) => {

@@ -2,8 +2,8 @@ import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { BridgeError } from '../../base/errors.ts';
 import type { Family } from '../../hadoop/family.ts';
-import { ANY_HOST, addressOf, type Lookup, type SiteAddresses } from '../../hadoop/site-addresses.ts';
-import { expanded, type Properties, readSiteFiles } from '../../hadoop/site-xml.ts';
+import { ANY_HOST, addressOf, NAME_NODE_PORT, type SiteAddresses } from '../../hadoop/site-addresses.ts';
+import { lookupIn, type Properties, readSiteFolder } from '../../hadoop/site-xml.ts';
 import { FAMILIES } from '../../hadoop/versions.ts';
 
 /** What a configuration directory says about its cluster. */
@@ -15,20 +15,8 @@ export interface ClusterConf extends SiteAddresses {
   kerberos: boolean;
 }
 
-const SITE_FILES = ['core-site.xml', 'hdfs-site.xml', 'yarn-site.xml', 'mapred-site.xml'];
-const NAME_NODE_PORT = 8020;
 /** The one default that other properties are commonly built from. */
 const DEFAULTS: Properties = { 'yarn.resourcemanager.hostname': ANY_HOST };
-
-function lookupIn(properties: Properties): Lookup {
-  return (...spellings) => {
-    const name = spellings.find((spelling) => spelling in properties);
-    const value = name && expanded(properties, name)?.trim();
-    if (!value?.includes('${')) return value;
-    const next = 'Define the variable in a site file, or write the value out.';
-    throw new BridgeError('BAD_CONFIG', `${name} is "${value}", with a variable that no site file defines. ${next}`);
-  };
-}
 
 function assertHdfs(fileSystem: string): void {
   if (/^(?!hdfs:)\w+:\//.test(fileSystem)) {
@@ -53,10 +41,9 @@ export function clusterConfOf(directory: string, properties: Properties, version
 
 export function readClusterConf(given: string, version?: string): ClusterConf {
   const directory = resolve(given);
-  const files = SITE_FILES.map((name) => join(directory, name));
-  if (!existsSync(files[0])) {
+  if (!existsSync(join(directory, 'core-site.xml'))) {
     const next = 'Give --conf the directory with the site files, often $HADOOP_CONF_DIR.';
     throw new BridgeError('BAD_CONFIG', `${directory} has no core-site.xml. ${next}`);
   }
-  return clusterConfOf(directory, readSiteFiles(files.filter((file) => existsSync(file))), version);
+  return clusterConfOf(directory, readSiteFolder(directory), version);
 }

@@ -1,15 +1,11 @@
-import { ANY_HOST, addressOf, hostOf, type Lookup, type SiteAddresses } from '../site-addresses.ts';
+import { ANY_HOST, addressOf, hostOf, type Lookup, type SiteAddresses, suffixes } from '../site-addresses.ts';
 
 const NAME_NODE_PORTS = { http: 9870, https: 9871 };
 const HADOOP_2_PORTS = { http: 50_070, https: 50_470 };
+const MANAGER_PORT = 8032;
 
 function schemeOf(get: Lookup, policy: string): 'http' | 'https' {
   return get(policy)?.toUpperCase() === 'HTTPS_ONLY' ? 'https' : 'http';
-}
-
-/** What HA adds to the names of each server's properties. */
-function suffixes(ids: string | undefined, prefix: string): string[] | undefined {
-  return ids?.match(/[^\s,]+/g)?.map((id) => `${prefix}.${id}`);
 }
 
 function nameNodes(get: Lookup, nameNode: string, version: string): string[] {
@@ -24,14 +20,26 @@ function nameNodes(get: Lookup, nameNode: string, version: string): string[] {
   });
 }
 
-function resourceManagers(get: Lookup, otherwise: string): string[] {
+/** Under HA, the properties without an id count for nothing. */
+function eachManager(get: Lookup): { own: string; address: string }[] {
   const name = (end: string): string => `yarn.resourcemanager.${end}`;
+  const ids = get(name('ha.enabled'))?.toLowerCase() === 'true' ? get(name('ha.rm-ids')) : undefined;
+  return (suffixes(ids, '') ?? ['']).map((own) => ({
+    own,
+    address: addressOf(get(name(`address${own}`), name(`hostname${own}`)) ?? ANY_HOST, MANAGER_PORT),
+  }));
+}
+
+export function mastersIn(get: Lookup): string[] {
+  return eachManager(get).map(({ address }) => address);
+}
+
+function resourceManagers(get: Lookup, otherwise: string): string[] {
   const scheme = schemeOf(get, 'yarn.http.policy');
   const [web, port] = scheme === 'https' ? ['webapp.https.address', 8090] : ['webapp.address', 8088];
-  const ids = get(name('ha.enabled'))?.toLowerCase() === 'true' ? get(name('ha.rm-ids')) : undefined;
-  return (suffixes(ids, '') ?? ['']).map((own) => {
-    const host = hostOf(addressOf(get(name(`address${own}`), name(`hostname${own}`)) ?? ANY_HOST, 0, otherwise));
-    return `${scheme}://${addressOf(get(name(web + own)) ?? ANY_HOST, port, host)}`;
+  return eachManager(get).map(({ own, address }) => {
+    const host = hostOf(addressOf(address, 0, otherwise));
+    return `${scheme}://${addressOf(get(`yarn.resourcemanager.${web}${own}`) ?? ANY_HOST, port, host)}`;
   });
 }
 

@@ -1,5 +1,5 @@
 import type { Family } from '../family.ts';
-import { addressesIn } from './addresses.ts';
+import { addressesIn, mastersIn } from './addresses.ts';
 import { enlarge, heapBytes, memoryLimits } from './containers.ts';
 import { local } from './local.ts';
 import { connectResourceManager } from './resource-manager.ts';
@@ -23,6 +23,7 @@ export const YARN: Family = {
   local,
   connect: connectResourceManager,
   addressesIn,
+  mastersIn,
   memoryLimits,
   heapBytes,
   enlarge,

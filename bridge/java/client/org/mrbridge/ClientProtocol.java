@@ -24,7 +24,7 @@ public final class ClientProtocol {
   public static final class Parsed {
 
     public String output, lack, user, finals;
-    public boolean elsewhere, plainCommit, uber;
+    public boolean plainCommit, uber;
     public Map<String, String> file = new LinkedHashMap<>(),
       conf = new LinkedHashMap<>();
   }

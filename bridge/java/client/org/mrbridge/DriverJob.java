@@ -25,6 +25,8 @@ final class DriverJob {
   private final Set<DriverJob> followed;
   private final JobConf site = new JobConf();
   private final CompletableFuture<Void> done = new CompletableFuture<>();
+  /** The job's own, which may name another master than the site's. */
+  private JobConf conf;
   private JobClient client;
   private RunningJob running;
 
@@ -42,6 +44,7 @@ final class DriverJob {
       greeting.text = token;
       console.send(greeting);
       StagedJob staged = new StagedJob(submission, site);
+      conf = new JobConf(staged.conf);
       console.send(describe(staged.conf, lack));
       ClientProtocol.Submitted submitted = new ClientProtocol.Submitted();
       submitted.job = submission.job;
@@ -78,7 +81,6 @@ final class DriverJob {
     if (output != null) parsed.output = output.getFileSystem(job).makeQualified(output).toString();
     parsed.lack = lack;
     parsed.user = UserGroupInformation.getCurrentUser().getShortUserName();
-    parsed.elsewhere = Site.isElsewhere(job, site);
     parsed.plainCommit = commitsPlainly(job);
     parsed.uber = Family.isUber(job, submission.folder);
     parsed.finals = Site.finals(site);
@@ -119,7 +121,7 @@ final class DriverJob {
   }
 
   private synchronized RunningJob running() throws IOException {
-    if (client == null) client = new JobClient(site);
+    if (client == null) client = new JobClient(conf);
     if (running == null) running = client.getJob(JobID.forName(submission.job));
     if (running == null) throw new IOException("The master does not know " + submission.job + ".");
     return running;

@@ -9,25 +9,11 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.mapred.JobConf;
-import org.apache.hadoop.net.NetUtils;
 
 /** Compares a job with the client's site files. Reading those again takes time, so it does only when it must. */
 public final class Site {
 
   private Site() {}
-
-  /** Whether the job's options send it to another master than the site's. */
-  public static boolean isElsewhere(JobConf job, String[] args) {
-    String options = " " + String.join(" ", args);
-    if (!options.contains("-jt") && !options.contains("-conf") && !options.contains(Family.MASTER)) return false;
-    return isElsewhere(job, new JobConf());
-  }
-
-  static boolean isElsewhere(JobConf job, JobConf site) {
-    String own = site.get(Family.MASTER);
-    if (own.equals(job.get(Family.MASTER, own))) return false;
-    return !NetUtils.createSocketAddr(job.get(Family.MASTER), 0).equals(NetUtils.createSocketAddr(own, 0));
-  }
 
   /** Does what a task will: loads the job over the site's files, whose final properties stand, and checks it. */
   public static void verifySwaps(JobConf job, JobConf site) throws IOException {

@@ -32,20 +32,18 @@ public final class BridgeSubmitter extends StreamJob {
 
   private final Console console = new Console();
   private final String[] shipped;
-  private final String[] args;
   private final CompletableFuture<String> lack = CompletableFuture.supplyAsync(Probe::lackForJobs);
   private int usersFiles;
 
-  private BridgeSubmitter(String[] shipped, String[] args) {
+  private BridgeSubmitter(String[] shipped) {
     this.shipped = shipped;
-    this.args = args;
   }
 
   public static void main(String[] args) {
     String[] own = Arrays.copyOfRange(args, 1, args.length);
-    BridgeSubmitter submitter = new BridgeSubmitter(args[0].split(File.pathSeparator), own);
+    BridgeSubmitter submitter = new BridgeSubmitter(args[0].split(File.pathSeparator));
     try {
-      System.exit(ToolRunner.run(submitter, own.clone()));
+      System.exit(ToolRunner.run(submitter, own));
     } catch (Exception e) {
       submitter.console.send(ClientProtocol.failure(e, 1));
       System.exit(1);
@@ -64,7 +62,6 @@ public final class BridgeSubmitter extends StreamJob {
   public int submitAndMonitorJob() throws IOException {
     ClientProtocol.Parsed job = new ClientProtocol.Parsed();
     job.output = output_;
-    job.elsewhere = Site.isElsewhere(jobConf_, args);
     for (int i = 0; i < usersFiles; i++) job.file.put(String.valueOf(i), String.valueOf(packageFiles_.get(i)));
     job.uber = Family.isUber(jobConf_, null);
     job.finals = Site.finals(jobConf_);

@@ -1,0 +1,21 @@
+import type { Settings } from '../config/schema.ts';
+import type { ClientMessage } from '../hadoop/client-protocol.ts';
+import { compareWithCluster } from '../hadoop/same-cluster.ts';
+import { familyOf } from '../hadoop/versions.ts';
+import { type JobSpec, jobSpecOf } from '../streaming/job-spec.ts';
+
+/** The job that Hadoop's client has described, and whether it is for the cluster of these settings. */
+export async function specOfParsed(
+  parsed: ClientMessage<'parsed'>,
+  args: string[],
+  cwd: string,
+  settings: Settings,
+): Promise<JobSpec> {
+  const family = familyOf(settings);
+  const same = await compareWithCluster(parsed.conf, settings['hadoop.conf'], family);
+  return {
+    ...jobSpecOf(parsed, args, cwd, { version: settings['hadoop.version'], family }),
+    // Under Kerberos, tasks keep their segments in the job's default file system.
+    elsewhere: !same.master || (settings['hadoop.kerberos'] && !same.fileSystem),
+  };
+}
