@@ -47,8 +47,8 @@ export const AGENT = {
     ...{ host: text, startedAt: number, scratch: text, isMap: flag, retry: flag, combines: flag },
     /** PATH:START+LENGTH, for a map that reads a range of one file. */
     split: optionalText,
-    /** The job's delegation token, on a cluster with Kerberos. */
-    hdfsToken: optionalText,
+    /** The way to the task's own HDFS client, on a cluster with Kerberos. */
+    fileServer: optionalText,
     /** A KeyForm, for a job whose own classes Hadoop runs. They count their own records. */
     keys: optionalText,
     /** Whether keys and values are Text. */

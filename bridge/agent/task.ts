@@ -1,9 +1,9 @@
 import { systemClock } from '../base/clock.ts';
 import { alsoTrust } from '../base/trust.ts';
+import { ownClientAt } from '../hadoop/hdfs/own-client.ts';
 import { WebHdfs } from '../hadoop/hdfs/webhdfs.ts';
 import { parseAttempt } from '../hadoop/ids.ts';
 import { JobConf } from '../hadoop/job-conf.ts';
-import { loginByToken } from '../hadoop/web-login.ts';
 import { KafkaClient } from '../kafka/client.ts';
 import type { MessageLog, Partitions } from '../kafka/log.ts';
 import { type Dialect, dialectOf } from '../records/dialect.ts';
@@ -69,10 +69,10 @@ export class Task {
     const { isMap, maps } = this.start;
     const least = this.conf.int('dfs.namenode.replication.min', this.conf.int('dfs.replication.min', 1));
     const replication = Math.max(least, Math.min(pulledCopies, this.conf.int('dfs.replication', pulledCopies)));
-    const login = this.start.hdfsToken ? loginByToken(this.start.hdfsToken) : undefined;
+    const ownClient = this.start.fileServer ? ownClientAt(this.start.fileServer) : undefined;
     const push = new PushTransport(this.kafka, shuffle, systemClock, isMap && mergesSegments(shuffle, maps));
     const pull = new PullTransport(
-      new WebHdfs({ url: hdfsUrl, user: shuffle.user, login }, retryTimeoutMs),
+      new WebHdfs({ url: hdfsUrl, user: shuffle.user, ownClient }, retryTimeoutMs),
       shuffle,
       replication,
     );

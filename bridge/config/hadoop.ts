@@ -5,9 +5,9 @@ import { BridgeError } from '../base/errors.ts';
 import { readIfPresent } from '../base/files.ts';
 import { alsoTrust } from '../base/trust.ts';
 import type { HadoopClient } from '../hadoop/client.ts';
-import { onBehalfOf } from '../hadoop/hdfs/proxy-user.ts';
+import { asProxied, onBehalfOf } from '../hadoop/hdfs/proxy-user.ts';
 import { WebHdfs } from '../hadoop/hdfs/webhdfs.ts';
-import { Helper } from '../hadoop/helper.ts';
+import { Helper, type Identity } from '../hadoop/helper.ts';
 import { type Installation, siteClient } from '../hadoop/installation.ts';
 import type { Master, MasterOptions } from '../hadoop/master.ts';
 import { prepareToolkit, toolkitClient } from '../hadoop/toolkit.ts';
@@ -16,7 +16,7 @@ import { loginByKerberos } from '../hadoop/web-login.ts';
 import { currentUser } from './connections.ts';
 import type { Settings } from './schema.ts';
 
-type Login = Required<MasterOptions>['kerberos'] & { user?: string; jobs?: Helper };
+type Login = Required<MasterOptions>['kerberos'] & { identity?: Identity; jobs?: Helper };
 
 /** A process has one for each cluster, however many jobs it runs there. */
 const logins = new Map<string, Login>();
@@ -73,12 +73,20 @@ export function useDaemonKeytab(settings: Settings): void {
   if (file) helperOf(settings).keytab = { principal, file: resolve(file) };
 }
 
+async function identityOf(settings: Settings): Promise<Identity> {
+  const login = loginOf(settings);
+  login.identity ??= await login.helper.identity();
+  return login.identity;
+}
+
 /** Who this process is to Hadoop. Under Kerberos that is for the ticket and the site's rules to say. */
 export async function hadoopUser(settings: Settings): Promise<string> {
-  if (!settings['hadoop.kerberos']) return currentUser();
-  const login = loginOf(settings);
-  login.user ??= await login.helper.ask('user');
-  return login.user;
+  return settings['hadoop.kerberos'] ? (await identityOf(settings)).user : currentUser();
+}
+
+/** Whether this process has delegation tokens and no ticket. Hadoop's client takes those, but its web servers do not. */
+export async function hasOnlyTokens(settings: Settings): Promise<boolean> {
+  return settings['hadoop.kerberos'] && (await identityOf(settings)).by === 'tokens';
 }
 
 function trustSite(settings: Settings): void {
@@ -91,9 +99,16 @@ function trustSite(settings: Settings): void {
 
 export function connectHdfs(settings: Settings, user: string, retryTimeoutMs: number): WebHdfs {
   trustSite(settings);
-  const own = settings['hadoop.kerberos'] ? loginOf(settings) : undefined;
-  const login = own && (own.user === user ? own.login : onBehalfOf(user, own.login));
-  return new WebHdfs({ url: settings['hdfs.url'], user, login }, retryTimeoutMs);
+  const url = settings['hdfs.url'];
+  if (!settings['hadoop.kerberos']) return new WebHdfs({ url, user }, retryTimeoutMs);
+  const own = loginOf(settings);
+  const proxied = async (): Promise<string | undefined> => {
+    const identity = await identityOf(settings);
+    return identity.by === 'proxy' ? identity.user : undefined;
+  };
+  const ownLogin = asProxied(proxied, own.login);
+  const login = own.identity?.user === user ? ownLogin : onBehalfOf(user, ownLogin);
+  return new WebHdfs({ url, user, login, ownClient: own.helper.files }, retryTimeoutMs);
 }
 
 export function masterAddress(settings: Settings): string {

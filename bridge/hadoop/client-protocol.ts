@@ -81,8 +81,8 @@ export const CLIENT = {
     ask: z.enum([
       // Hadoop's version and Java's; what a `job` or the `plugin` would miss; the certificates that the site trusts.
       ...(['build', 'lack', 'authorities'] as const),
-      // Who has logged in; a SPNEGO token for a host.
-      ...(['user', 'negotiate'] as const),
+      // Who has logged in, and how; a SPNEGO token for a host; the way to its FileServer.
+      ...(['identity', 'negotiate', 'files'] as const),
       // For a JobTracker, whose IPC Node cannot speak under Kerberos.
       ...(['workers', 'system', 'unfinished', 'state', 'kill'] as const),
     ]),

@@ -3,10 +3,18 @@ import { type Form, writeForm } from '../base/form.ts';
 import type { HadoopClient } from './client.ts';
 import { ClientProcess } from './client-process.ts';
 import { type Ask, CLIENT, type ClientMessage } from './client-protocol.ts';
+import { type OwnClient, ownClientAt } from './hdfs/own-client.ts';
 
 export interface Keytab {
   principal: string;
   file: string;
+}
+
+/** Who a process is to a cluster with Kerberos. */
+export interface Identity {
+  user: string;
+  /** The user's own ticket, another's under HADOOP_PROXY_USER, or only delegation tokens, as under Oozie. */
+  by: 'ticket' | 'proxy' | 'tokens';
 }
 
 const IDLE_MS = 60_000;
@@ -24,6 +32,8 @@ export class Helper {
   readonly #client: () => Promise<HadoopClient>;
   readonly #mainClass: string;
   #running: { process: ClientProcess; idle: NodeJS.Timeout; lastWords: string } | undefined;
+  /** Files that are on their way through the JVM, which is therefore not idle. */
+  #transfers = 0;
 
   constructor(client: () => Promise<HadoopClient>, mainClass = 'org.mrbridge.Helper') {
     this.#client = client;
@@ -31,8 +41,25 @@ export class Helper {
   }
 
   async ask(ask: ClientMessage<'inquiry'>['ask'], about = ''): Promise<string> {
-    return (await this.#exchange(writeForm(CLIENT.inquiry, { ask, about }), ask === 'user')).as(CLIENT.answer).text;
+    return (await this.#exchange(writeForm(CLIENT.inquiry, { ask, about }), ask === 'identity')).as(CLIENT.answer).text;
   }
+
+  async identity(): Promise<Identity> {
+    const [by, user] = (await this.ask('identity')).split(/ (.*)/);
+    return { user, by: by as Identity['by'] };
+  }
+
+  readonly files: OwnClient = async (query, options) => {
+    const send = ownClientAt(await this.ask('files'));
+    const done = (): void => void this.#transfers--;
+    this.#transfers++;
+    try {
+      return (await send(query, options)).once('close', done);
+    } catch (error) {
+      done();
+      throw error;
+    }
+  };
 
   /** For a helper that is JobQuestions.java. */
   about(job: string): Ask {
@@ -65,7 +92,8 @@ export class Helper {
       running.lastWords = (running.lastWords + text).slice(-LAST_WORDS_BYTES);
     });
     process.unref();
-    const running = { process, idle: setTimeout(() => this.#end(process), IDLE_MS).unref(), lastWords: '' };
+    const onIdle = (): void => void (this.#transfers > 0 ? running.idle.refresh() : this.#end(process));
+    const running = { process, idle: setTimeout(onIdle, IDLE_MS).unref(), lastWords: '' };
     return running;
   }
 

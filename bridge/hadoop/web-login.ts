@@ -21,11 +21,6 @@ export function loginByName(user: string): WebLogin {
   return (url, options) => request(withParameter(url, 'user.name', user), options);
 }
 
-/** With a job's delegation token, which only WebHDFS takes. */
-export function loginByToken(token: string): WebLogin {
-  return (url, options) => request(withParameter(url, 'delegation', token), options);
-}
-
 /** SPNEGO, where a server asks for it: many a site with Kerberos leaves YARN's pages on simple authentication. */
 export function loginByKerberos(helper: Helper, user: () => Promise<string>): WebLogin {
   /** By origin. A server's cookie spares the JVM for hours. */

@@ -1,4 +1,5 @@
 import { cpSync, mkdirSync, writeFileSync } from 'node:fs';
+import { userInfo } from 'node:os';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { packagePath } from '../../bridge/base/paths.ts';
@@ -16,10 +17,13 @@ import { installHadoop, plainPrograms, writeHadoopEnv } from './installation.ts'
 import { makeRealm } from './kerberos.ts';
 import { MASTERS, principal, siteFiles } from './properties.ts';
 
+/** With no ticket, Hadoop's client takes itself for the system's user. */
+const SYSTEM_USER = userInfo().username;
 /** Owner, group and mode. */
 const FOLDERS = {
   ...{ '/tmp': 'hdfs hadoop 1777', '/tmp/logs': 'yarn hadoop 1777', '/tests': 'hdfs hadoop 1777' },
   ...{ '/history': 'mapred hadoop 755', '/user/ada': 'ada staff 700', '/user/bob': 'bob staff 700' },
+  [`/user/${SYSTEM_USER}`]: `${SYSTEM_USER} staff 700`,
 };
 
 function writeConf(conf: string, files) {
@@ -60,7 +64,7 @@ export async function startSecureSite(root: string, version: string) {
   const services = ['hdfs', 'yarn', 'mapred', 'HTTP', 'mrbridge'].map(principal);
   const [command, realm, kafkaJars] = await Promise.all([
     installServers(root, version),
-    makeRealm(join(root, 'kerberos'), nextPort(), [...services, 'ada', 'bob']),
+    makeRealm(join(root, 'kerberos'), nextPort(), [...services, 'ada', 'bob', SYSTEM_USER]),
     fetchJars(KAFKA_JARS, console.log),
     makeCertificate(root),
   ]);
@@ -171,6 +175,17 @@ export async function startSecureSite(root: string, version: string) {
     administer,
     /** The standby hears of it only while it takes over, since it reads no segment of the edit log that is still open. */
     newToken: async () => JSON.parse((await askHdfs('GET', '/', 'GETDELEGATIONTOKEN')).stdout).Token.urlString,
+    /** The variables of a login by delegation tokens alone. */
+    async loginByTokens() {
+      const file = join(root, 'tokens');
+      const source = packagePath('test', 'fixtures', 'site', 'FetchTokens.java');
+      const classPath = `${conf}:${root}/share/hadoop/lib/*`;
+      const env = await realm.kinit(SYSTEM_USER);
+      await execa(jdk.java, [...flags, '-XX:TieredStopAtLevel=1', '-cp', classPath, source, file], { env });
+      return { HADOOP_TOKEN_FILE_LOCATION: file, KRB5CCNAME: 'FILE:/nonexistent' };
+    },
+    conf,
+    files,
     kafka: broker,
     daemonAddress: `127.0.0.1:${nextPort()}`,
     /** A gateway's: no Node, Maven or compiler, and nothing that names the configuration. */

@@ -1,19 +1,27 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
+import { pipeline } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
 import test from 'ava';
 import { execa } from 'execa';
+import { request } from '../../bridge/base/http.ts';
 import { packagePath } from '../../bridge/base/paths.ts';
 import { pause, retry, until } from '../../bridge/base/waiting.ts';
 import { Processes } from '../../bridge/cluster/processes.ts';
-import { connectHdfs } from '../../bridge/config/hadoop.ts';
+import { connectHdfs, helperOf } from '../../bridge/config/hadoop.ts';
+import { ownClientAt } from '../../bridge/hadoop/hdfs/own-client.ts';
 import { WebHdfs } from '../../bridge/hadoop/hdfs/webhdfs.ts';
-import { loginByToken } from '../../bridge/hadoop/web-login.ts';
+import { siteXml } from '../../bridge/hadoop/site-xml.ts';
+import { withParameter } from '../../bridge/hadoop/web-login.ts';
 import { detachedFailure } from '../harness/detached-job.ts';
 import { Driver, scratchFolder } from '../harness/driver.ts';
 import { EXPECTED_PARTS, startGatedJob } from '../harness/gated-job.ts';
-import { buildJavaJobs } from '../harness/java-job.ts';
+import { buildJavaJobs, examplesJar } from '../harness/java-job.ts';
 import { visitsMatchStock } from '../harness/java-parity.ts';
-import { eventually, leftovers, lines, runJob } from '../harness/jobs.ts';
+import { eventually, leftovers, lines, runJob, type TestJob } from '../harness/jobs.ts';
 import { mendLoop } from '../harness/mend-loop.ts';
 import { principal } from './properties.ts';
 import { startSecureSite } from './secure-site.ts';
@@ -22,6 +30,7 @@ const root = scratchFolder('site');
 const driver = new Driver(join(root, 'ada'));
 const cache = join(root, 'cache');
 let jar: string;
+let examples: string;
 let site: Awaited<ReturnType<typeof startSecureSite>>;
 
 /** This broker keeps the files of a deleted topic for ten minutes. It renames their folders, perhaps in mid-read. */
@@ -35,15 +44,26 @@ function storedInKafka() {
 
 /** Asks HDFS without a pause until it answers, so that some request meets each stage of a takeover. */
 async function faultsUntilAnswered(token: string) {
-  const hdfs = new WebHdfs({ url: driver.settings['hdfs.url'], user: 'hdfs', login: loginByToken(token) }, 0);
+  const login = (url, options) => request(withParameter(url, 'delegation', token), options);
+  const hdfs = new WebHdfs({ url: driver.settings['hdfs.url'], user: 'hdfs', login }, 0);
   const codes = new Set();
   const ask = () => hdfs.query('/', 'GETFILESTATUS').catch(({ code }) => void codes.add(code));
   await until(120_000, async () => Boolean(await ask()), 1);
   return [...codes];
 }
 
+const CAT = ['-mapper', 'cat', '-reducer', 'cat'];
+
+/** Hadoop's own example, as a driver, over an input of that name. */
+async function countWords(name: string, job: Partial<TestJob>) {
+  await driver.write(`/tests/${name}/words`, 'b a b\n');
+  const [command, args] = [['hadoop', 'jar', examples, 'wordcount'], [`/tests/${name}`]];
+  return runJob(driver, { command, args, isJava: true, ...job });
+}
+
 test.before(async () => {
   jar = await buildJavaJobs(root, '3.3.5');
+  examples = await examplesJar('3.3.5');
   site = await startSecureSite(root, '3.3.5');
   // From here on this process is ada on the gateway.
   process.env = { PATH: site.path, LANG: 'C.UTF-8', XDG_CACHE_HOME: cache, ...(await site.realm.kinit('ada')) };
@@ -154,6 +174,90 @@ test.serial("one who needs no proxy's rights is not asked for them when the stan
   await t.throwsAsync(forBob.query('/user/bob', 'LISTSTATUS'), { code: 'REFUSED', message: /a proxy user of HDFS/ });
 });
 
+test.serial("Hadoop's own client carries files, names each fault, and serves nobody without its secret", async (t) => {
+  const hdfs = connectHdfs(driver.settings, 'ada', 0);
+  const read = (path: string, offset: number, length: number) => buffer(hdfs.read({ path }, offset, length));
+  const content = randomBytes(20 * 2 ** 20);
+  const { path } = await hdfs.create('/tests/own client/é&%+', [content], 1);
+  t.true((await read(path, 70_001, 9_000_000)).equals(content.subarray(70_001, 9_070_001)));
+
+  await site.administer('/tests/full', 'MKDIRS', 'SETOWNER&owner=ada', 'SETQUOTA&storagespacequota=1');
+  await t.throwsAsync(hdfs.create('/tests/full/a', [content]), { code: 'DISK_FULL' });
+  await t.throwsAsync(hdfs.create('/user/bob/a', [content]), { code: 'REFUSED' });
+  await t.throwsAsync(read('/user/bob/a', 0, 1), { code: 'REFUSED' });
+  await t.throwsAsync(read('/tests/absent', 0, 1), { code: 'NOT_FOUND' });
+  await t.throwsAsync(read(path, content.length - 100_000, 200_000), { code: 'UNREACHABLE' });
+
+  const address = (await helperOf(driver.settings).ask('files')).split('@')[1];
+  const stranger = new WebHdfs({ ...hdfs.options, ownClient: ownClientAt(`guess@${address}`) }, 0);
+  await t.throwsAsync(buffer(stranger.read({ path }, 0, 1)), { code: 'REFUSED' });
+  await t.throwsAsync(stranger.create('/tests/own client/b', [Buffer.from('b')]), { code: 'REFUSED' });
+  t.is((await driver.list('/tests/own client')).size, 1);
+});
+
+test.serial("a proxy user's job pulls, and its folder is removed", async (t) => {
+  const env = { ...(await site.realm.kinit(principal('mrbridge'))), HADOOP_PROXY_USER: 'ada' };
+  const properties = { 'mrbridge.shuffle': 'pull', 'mapreduce.map.maxattempts': 1 };
+  const { parts, log } = await runJob(driver, { env, properties, args: CAT });
+  t.deepEqual([parts, log.match(/Shuffle: .*/g)], [['x\t\n'], ['Shuffle: pull']], log);
+  t.deepEqual(await leftovers(driver), []);
+});
+
+test.serial("a job whose ResourceManagers have other addresses runs on Hadoop's shuffle", async (t) => {
+  // To a client, a ResourceManager at another address is another cluster's.
+  const name = 'yarn.resourcemanager.address.a';
+  const port = Number(site.files['yarn-site.xml'][name].split(':')[1]);
+  const other = createServer((socket) => pipeline(socket, connect(port, '127.0.0.1'), socket, () => {}));
+  await once(other.listen(0, '127.0.0.1'), 'listening');
+  t.teardown(() => other.close());
+  const properties = { [name]: `localhost:${other.address().port}` };
+  const file = join(root, 'other.xml');
+  writeFileSync(file, siteXml(properties));
+  const jobs = await Promise.all([
+    runJob(driver, { command: ['streaming', '-conf', file], args: CAT }),
+    countWords('elsewhere', { properties }),
+  ]);
+  for (const { exitCode, marked, log } of jobs) {
+    t.regex(log, /Shuffle: stock \(the job goes to another cluster/);
+    t.deepEqual([exitCode, marked], [0, true], log);
+    t.notRegex(log, /ERROR/);
+  }
+});
+
+test.serial("a login by tokens alone runs jobs on Hadoop's shuffle, to their right end", async (t) => {
+  const env = await site.loginByTokens();
+  const properties = {
+    'mapreduce.job.complete.cancel.delegation.tokens': false,
+    'mapreduce.map.maxattempts': 1,
+  };
+  await site.administer('/tests/open', 'MKDIRS', 'SETPERMISSION&permission=777');
+  await driver.write('/tests/open/in/words', 'b a b\n');
+  const options = Object.entries(properties).flatMap(([name, value]) => ['-D', `${name}=${value}`]);
+  const streaming = (name: string, mapper: string) => [
+    ...['streaming', ...options, '-input', '/tests/open/in', '-output', `/tests/open/${name}`],
+    ...['-mapper', mapper, '-reducer', 'cat'],
+  ];
+  const commands = [
+    streaming('good', 'cat'),
+    streaming('bad', 'false'),
+    ['hadoop', 'jar', examples, 'wordcount', ...options, '/tests/open/in', '/tests/open/counts'],
+  ];
+  const ends = await Promise.all(commands.map((command) => driver.run(command, { env, timeout: 200_000 })));
+  const logs = ends.map(({ stderr }) => stderr);
+  t.deepEqual(
+    ends.map(({ exitCode }) => exitCode),
+    [0, 1, 0],
+    logs.join('\n\n'),
+  );
+  for (const log of logs) t.regex(log, /Shuffle: stock \(.*delegation tokens/);
+  for (const log of logs) t.notRegex(log, /kinit|Lost track/);
+  const outputs = await Promise.all(['good', 'counts'].map((name) => driver.parts(`/tests/open/${name}`)));
+  t.deepEqual(
+    outputs.map((parts) => parts.join('')),
+    ['b a b\t\n', 'a\t1\nb\t2\n'],
+  );
+});
+
 test.serial('a pull job outlives both masters and its client, and the daemon cleans up by keytab', async (t) => {
   const env = { MRBRIDGE_HDFS_DIRECTORY: '/user/{user}/shuffles' };
   const login = { MRBRIDGE_DAEMON_PRINCIPAL: principal('mrbridge'), MRBRIDGE_DAEMON_KEYTAB: site.realm.keytab };
@@ -190,4 +294,10 @@ test.serial("auto goes through Kafka when the user's quota in HDFS is spent", as
   const { parts, log, id } = await runJob(driver, { properties, args: ['-mapper', 'cat', '-reducer', 'cat'] });
   t.deepEqual(parts, ['x\t\n'], log);
   t.like((await driver.daemon(`/api/v1/jobs/${id}`)).analysis, { records: 1, pulledBytes: 0 });
+});
+
+test.serial("nothing that tasks, peek, replay and doctor have done leaves a token in the DataNode's log", (t) => {
+  const log = readFileSync(new Processes(root).logOf('datanode'), 'utf8');
+  t.regex(log, /op: HDFS_WRITE, cliID: DFSClient_/);
+  t.deepEqual(log.match(/\S+\?\S*delegation=/g), null);
 });

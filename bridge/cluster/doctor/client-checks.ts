@@ -7,12 +7,14 @@ import {
   connectHdfs,
   connectMaster,
   hadoopUser,
+  hasOnlyTokens,
   helperOf,
   installationOf,
   masterAddress,
 } from '../../config/hadoop.ts';
 import type { Settings } from '../../config/schema.ts';
 import type { WebHdfs } from '../../hadoop/hdfs/webhdfs.ts';
+import { RUN_KINIT } from '../../hadoop/helper.ts';
 import { prepareToolkit } from '../../hadoop/toolkit.ts';
 import { profileOf } from '../../hadoop/versions.ts';
 import { KafkaClient } from '../../kafka/client.ts';
@@ -67,11 +69,11 @@ export function checkAdapter(settings: Settings): Promise<Finding> {
 }
 
 export function checkKerberos(settings: Settings): Promise<Finding> {
-  return runCheck(
-    'kerberos',
-    'Nothing else can be checked without a login.',
-    async () => `logged in as ${await hadoopUser(settings)}`,
-  );
+  return runCheck('kerberos', 'Nothing else can be checked without a login.', async () => {
+    if (await hasOnlyTokens(settings))
+      throw new Error(`There are only delegation tokens, so jobs run on Hadoop's own shuffle. ${RUN_KINIT}`);
+    return `logged in as ${await hadoopUser(settings)}`;
+  });
 }
 
 export function checkConf(settings: Settings): Promise<Finding> {
@@ -89,7 +91,9 @@ export function checkWebHdfs(settings: Settings): Promise<Finding> {
       const { path } = await hdfs.create(`${folder}/probe`, [content]);
       if (!content.equals(await buffer(hdfs.read({ path }, 0, content.length))))
         throw new Error('A file came back changed.');
-      return `wrote and read a file through ${settings['hdfs.url']}`;
+      // Under Kerberos its bytes have gone another way.
+      if (!(await hdfs.query(path, 'GETFILESTATUS'))) throw new Error('WebHDFS does not show a file that was written.');
+      return `wrote and read a file in the HDFS at ${settings['hdfs.url']}`;
     }),
   );
 }

@@ -19,7 +19,10 @@ export function faultIn(response: IncomingMessage, text: string): Error {
     return new BridgeError('DISK_FULL', `${complaint}. Free some space, or raise the quota.`);
   }
   if (/not allowed to impersonate|Unauthorized connection for super-user/.test(text)) {
-    return new BridgeError('REFUSED', `${complaint}. Make the daemon's user a proxy user of HDFS, or its superuser.`);
+    return new BridgeError(
+      'REFUSED',
+      `${complaint}. Make the user who logs in a proxy user of HDFS, or its superuser.`,
+    );
   }
   if (wantsKerberos(response)) return needsKerberos('It');
   if (/InvalidToken/.test(text)) {

@@ -5,6 +5,7 @@ import { retry } from '../../base/waiting.ts';
 import { askActive, serversIn } from '../failover.ts';
 import { loginByName, type WebLogin } from '../web-login.ts';
 import { faultIn } from './faults.ts';
+import type { OwnClient } from './own-client.ts';
 
 export interface WebHdfsOptions {
   /** The NameNode's web address with the version's prefix, such as http://master:50070/webhdfs/v1. Under HA, a list. */
@@ -12,6 +13,8 @@ export interface WebHdfsOptions {
   user: string;
   /** By default, the user's name. */
   login?: WebLogin;
+  /** Carries files' bytes under Kerberos, where the way to a DataNode would leave a token in its log. */
+  ownClient?: OwnClient;
 }
 
 export interface StoredFile {
@@ -52,6 +55,11 @@ export class WebHdfs {
   create(stem: string, content: readonly Buffer[], replication = 3): Promise<StoredFile> {
     return this.#persist(`write ${stem}`, async (tries) => {
       const path = `${stem}.${tries}`;
+      const { ownClient } = this.options;
+      if (ownClient) {
+        await expectStatus(await ownClient({ path, replication }, { method: 'PUT', body: content }), 201);
+        return { path };
+      }
       const query = { op: 'CREATE', overwrite: true, replication, buffersize: 65_536 };
       const url = await this.#dataNodeIn(await this.#askNameNode('PUT', path, query));
       await request(url, { ...REQUEST, method: 'PUT', body: content })
@@ -67,9 +75,11 @@ export class WebHdfs {
   /** Streams exactly `length` bytes. It is not retried, since the caller has already taken the first of them. */
   async *read({ path, dataNode }: StoredFile, offset: number, length: number): AsyncGenerator<Buffer> {
     const query = { op: 'OPEN', offset, length, buffersize: 65_536 };
-    let source = this.#directUrl(dataNode, path, query);
+    const { ownClient } = this.options;
+    let source = ownClient ? undefined : this.#directUrl(dataNode, path, query);
     try {
-      let response = await (source ? this.#login(source, REQUEST) : this.#askNameNode('GET', path, query));
+      let response = await (ownClient?.({ path, offset, length }) ??
+        (source ? this.#login(source, REQUEST) : this.#askNameNode('GET', path, query)));
       if (response.statusCode === 307) {
         source = await this.#dataNodeIn(response);
         response = await request(source, REQUEST);

@@ -9,11 +9,9 @@ import java.net.InetAddress;
 import java.nio.charset.StandardCharsets;
 import java.util.concurrent.Semaphore;
 import java.util.function.Consumer;
-import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapred.TaskAttemptID;
 import org.apache.hadoop.security.UserGroupInformation;
-import org.apache.hadoop.security.token.Token;
 
 /** One task's conversation with the Node process that does its shuffle. pipe.ts describes the pipe. */
 final class Agent implements Closeable {
@@ -47,7 +45,7 @@ final class Agent implements Closeable {
     byte[] secrets = job.getCredentials().getSecretKey(Swaps.SECRETS);
     start.assignment = job.get(Swaps.ASSIGNMENT);
     start.secrets = secrets == null ? null : new String(secrets, StandardCharsets.UTF_8);
-    start.hdfsToken = hdfsToken(job);
+    start.fileServer = UserGroupInformation.isSecurityEnabled() ? FileServer.access(job) : null;
     start.keys = job.get(Swaps.KEYS);
     start.attempt = attempt.toString();
     start.number = attempt.getTaskID().getId();
@@ -57,15 +55,6 @@ final class Agent implements Closeable {
     start.scratch = process.scratch();
     start.conf = Swaps.resolved(user);
     send(AgentProtocol.START, start);
-  }
-
-  private static String hdfsToken(JobConf job) throws IOException {
-    if (!UserGroupInformation.isSecurityEnabled()) return null;
-    String service = FileSystem.get(job).getCanonicalServiceName();
-    for (Token<?> token : job.getCredentials().getAllTokens()) {
-      if (token.getService().toString().equals(service)) return token.encodeToUrlString();
-    }
-    return null;
   }
 
   private static String host(JobConf job) throws IOException {

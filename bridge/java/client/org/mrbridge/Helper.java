@@ -64,9 +64,11 @@ public final class Helper {
         return lack == null ? "" : lack;
       case "authorities":
         return authorities();
-      case "user":
+      case "identity":
+        return identity();
+      case "files":
         login(keytab);
-        return UserGroupInformation.getCurrentUser().getShortUserName();
+        return FileServer.access(new Configuration());
       case "negotiate":
         return login(keytab).doAs((PrivilegedExceptionAction<String>) () -> negotiate(about));
       default:
@@ -74,6 +76,16 @@ public final class Helper {
         if (client == null) client = new JobClient(new JobConf());
         return askMaster(ask, about);
     }
+  }
+
+  /** How this JVM has logged in, and as whom, with a space between. */
+  private String identity() throws IOException {
+    UserGroupInformation holder = holder(keytab);
+    UserGroupInformation user = UserGroupInformation.getCurrentUser();
+    String manner;
+    if (!holder.hasKerberosCredentials() && !user.getTokens().isEmpty()) manner = "tokens";
+    else manner = login(keytab).equals(user) ? "ticket" : "proxy";
+    return manner + " " + user.getShortUserName();
   }
 
   private String askMaster(String ask, String job) throws IOException {
@@ -91,14 +103,19 @@ public final class Helper {
   }
 
   static UserGroupInformation login(String[] keytab) throws IOException {
+    UserGroupInformation holder = holder(keytab);
+    if (holder.hasKerberosCredentials()) return holder;
+    throw new IOException("No valid credentials provided");
+  }
+
+  /** Who holds the ticket, if there is one. Under HADOOP_PROXY_USER that is not the current user. */
+  private static UserGroupInformation holder(String[] keytab) throws IOException {
     if (keytab.length > 0 && !UserGroupInformation.isLoginKeytabBased()) {
       UserGroupInformation.loginUserFromKeytab(keytab[0], keytab[1]);
     }
     UserGroupInformation user = UserGroupInformation.getLoginUser();
     user.checkTGTAndReloginFromKeytab();
-    if (user.getRealUser() != null) user = user.getRealUser();
-    if (user.hasKerberosCredentials()) return user;
-    throw new IOException("No valid credentials provided");
+    return user.getRealUser() == null ? user : user.getRealUser();
   }
 
   /** A token for SPNEGO, good for one request to the web server on this host. */

@@ -1,0 +1,21 @@
+import type { IncomingMessage } from 'node:http';
+import { type RequestOptions, request } from '../../base/http.ts';
+
+/** A request to FileServer.java, which writes and reads files with Hadoop's own client. */
+export type OwnClient = (
+  query: Record<string, string | number>,
+  options?: Pick<RequestOptions, 'method' | 'body'>,
+) => Promise<IncomingMessage>;
+
+/** Hadoop's client waits a minute for a DataNode before it tries the next, and would start over if it were cut short. */
+const SILENCE_MS = 180_000;
+
+/** `access` is what the JVM has given: SECRET@HOST:PORT. */
+export function ownClientAt(access: string): OwnClient {
+  const [secret, address] = access.split('@');
+  return (query, options) => {
+    const url = new URL(`http://${address}`);
+    for (const [name, value] of Object.entries(query)) url.searchParams.set(name, String(value));
+    return request(url, { ...options, silenceMs: SILENCE_MS, headers: { authorization: `Bearer ${secret}` } });
+  };
+}
