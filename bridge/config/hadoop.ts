@@ -7,7 +7,7 @@ import { alsoTrust } from '../base/trust.ts';
 import type { HadoopClient } from '../hadoop/client.ts';
 import { asProxied, onBehalfOf } from '../hadoop/hdfs/proxy-user.ts';
 import { WebHdfs } from '../hadoop/hdfs/webhdfs.ts';
-import { Helper, type Identity } from '../hadoop/helper.ts';
+import { Helper, type Identity, RUN_KINIT } from '../hadoop/helper.ts';
 import { type Installation, siteClient } from '../hadoop/installation.ts';
 import type { Master, MasterOptions } from '../hadoop/master.ts';
 import { prepareToolkit, toolkitClient } from '../hadoop/toolkit.ts';
@@ -46,7 +46,14 @@ function loginOf(settings: Settings): Login {
   const known = logins.get(cluster);
   if (known) return known;
   const helper = new Helper(() => hadoopClient(settings, () => {}));
-  const login = { helper, login: loginByKerberos(helper, () => hadoopUser(settings)) };
+  const ticketHolder = async (): Promise<string> => {
+    if (!(await hasOnlyTokens(settings))) return hadoopUser(settings);
+    throw new BridgeError(
+      'REFUSED',
+      `This takes a Kerberos ticket, and there are only delegation tokens. ${RUN_KINIT}`,
+    );
+  };
+  const login = { helper, login: loginByKerberos(helper, ticketHolder) };
   logins.set(cluster, login);
   return login;
 }

@@ -20,19 +20,22 @@ export class RemoteJob {
   readonly master: Master;
   readonly #ask: Ask;
   readonly #family: Family;
+  readonly #onlyThroughClient: boolean;
   #eventsSeen = 0;
 
-  constructor(ask: Ask, id: string, master: Master, family: Family) {
+  /** `onlyThroughClient` is for a job that `master` does not have, or will not tell this login about. */
+  constructor(ask: Ask, id: string, master: Master, family: Family, onlyThroughClient = false) {
     this.#ask = ask;
     this.id = id;
     this.master = master;
     this.#family = family;
+    this.#onlyThroughClient = onlyThroughClient;
   }
 
   async status(): Promise<JobStatus> {
     const status = await this.#ask('status');
     if (status.end !== 'succeeded' || this.#family.clientKnowsOutcome) return status;
-    const end = await this.master.stateOf(this.id);
+    const end = this.#onlyThroughClient ? (await this.#ask('listed')).end : await this.master.stateOf(this.id);
     return end === 'failed' || end === 'killed' ? { ...status, end } : status;
   }
 

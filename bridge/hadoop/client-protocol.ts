@@ -2,6 +2,7 @@ import * as z from 'zod/mini';
 import { flag, fraction, group, nested, number, optionalText, text } from '../base/form.ts';
 
 const event = z.object({ attempt: text, status: text, web: optionalText, ms: number });
+const end = z.optional(z.enum(['succeeded', 'failed', 'killed']));
 const counter = z.object({ group: text, name: text, value: text });
 
 /** What Node and a Hadoop client's JVM say to each other, one form a line. ClientProtocol.java is the other side. */
@@ -41,7 +42,7 @@ export const CLIENT = {
    */
   question: z.object({
     ask: z.enum([
-      ...(['status', 'events', 'diagnostics', 'counters', 'queue', 'kill'] as const),
+      ...(['status', 'listed', 'events', 'diagnostics', 'counters', 'queue', 'kill'] as const),
       ...(['files', 'split', 'fetch', 'discard'] as const),
     ]),
     from: number,
@@ -54,9 +55,11 @@ export const CLIENT = {
   status: z.object({
     map: fraction,
     reduce: fraction,
-    end: z.optional(z.enum(['succeeded', 'failed', 'killed'])),
+    end,
     reason: optionalText,
   }),
+  /** How the job has ended by the master's list of all jobs, which is long but gives no false success. */
+  listed: z.object({ end }),
   event,
   events: z.object({ event: group(nested(event)) }),
   diagnostics: z.object({ text }),

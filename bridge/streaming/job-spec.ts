@@ -36,6 +36,8 @@ export interface JobSpec {
   output: string;
   /** Whether it is for another cluster than the one that mrbridge is attached to. */
   elsewhere?: boolean;
+  /** Whether its client has delegation tokens and no ticket, and so can reach neither WebHDFS nor the master's pages. */
+  tokensOnly?: boolean;
   /** Whether Hadoop would run its tasks inside the ApplicationMaster. */
   uber?: boolean;
   /** The properties that the client's files let no job change. */

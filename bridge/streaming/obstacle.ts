@@ -8,7 +8,7 @@ import type { FamilyObstacle } from '../hadoop/family.ts';
 export type Obstacle =
   // Known before the job is submitted.
   | FamilyObstacle
-  | { code: 'LOCAL_MODE' | 'OTHER_CLUSTER' | 'SKIPPING' | 'TOLERATES_FAILURES' | 'UBER' | 'NO_NODE' }
+  | { code: 'LOCAL_MODE' | 'OTHER_CLUSTER' | 'TOKENS_ONLY' | 'SKIPPING' | 'TOLERATES_FAILURES' | 'UBER' | 'NO_NODE' }
   | { code: 'MISSING_API'; version: string; member: string }
   | { code: 'OWN_SHUFFLE'; role: string; name: string }
   | { code: 'OTHER_USER'; submitter: string; user: string }
@@ -42,6 +42,8 @@ export function describeObstacle(obstacle: Obstacle): string {
       return "the job runs in Hadoop's local mode";
     case 'OTHER_CLUSTER':
       return "the job goes to another cluster's master";
+    case 'TOKENS_ONLY':
+      return 'the login is by delegation tokens alone, and the bridge needs a ticket';
     case 'SKIPPING':
       return 'bad-record skipping is on';
     case 'TOLERATES_FAILURES':

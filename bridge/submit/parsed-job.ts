@@ -1,10 +1,11 @@
+import { hasOnlyTokens } from '../config/hadoop.ts';
 import type { Settings } from '../config/schema.ts';
 import type { ClientMessage } from '../hadoop/client-protocol.ts';
 import { compareWithCluster } from '../hadoop/same-cluster.ts';
 import { familyOf } from '../hadoop/versions.ts';
 import { type JobSpec, jobSpecOf } from '../streaming/job-spec.ts';
 
-/** The job that Hadoop's client has described, and whether it is for the cluster of these settings. */
+/** The job that Hadoop's client has described, and how it stands to the cluster of these settings. */
 export async function specOfParsed(
   parsed: ClientMessage<'parsed'>,
   args: string[],
@@ -17,5 +18,6 @@ export async function specOfParsed(
     ...jobSpecOf(parsed, args, cwd, { version: settings['hadoop.version'], family }),
     // Under Kerberos, tasks keep their segments in the job's default file system.
     elsewhere: !same.master || (settings['hadoop.kerberos'] && !same.fileSystem),
+    tokensOnly: await hasOnlyTokens(settings),
   };
 }

@@ -160,6 +160,7 @@ export function planShuffle(spec: JobSpec, settings: Settings, met?: Obstacle): 
   if (runsInClient(spec)) return { ...stock, obstacle: { code: 'LOCAL_MODE' } };
   // Clean-up asks this cluster's master, which would call the job unknown.
   if (spec.elsewhere) return { ...stock, obstacle: { code: 'OTHER_CLUSTER' } };
+  if (spec.tokensOnly) return { ...stock, obstacle: { code: 'TOKENS_ONLY' } };
   if (met) return { ...stock, obstacle: met };
 
   const keys = spec.driver || !isPlainStreaming(conf) ? keyFormOf(conf) : undefined;

@@ -106,6 +106,7 @@ export async function submitSpec(
 
   const storage = new ShuffleStorage(settings);
   const master = connectMaster(settings);
+  const onlyThroughClient = spec.elsewhere || spec.tokensOnly;
   const cleaner = new Cleaner(storage, master);
   try {
     const savedJobs = new SavedJobs(request.home);
@@ -136,7 +137,7 @@ export async function submitSpec(
       submitter.instruct(
         fallback ? stockInstructions(spec, fixedReducers(plan)) : instructionsFor(spec, settings, opened, plan),
       );
-      answer = await (spec.elsewhere
+      answer = await (onlyThroughClient
         ? submitter.link.receive()
         : whileMasterAnswers(submitter.link.receive(), master, request));
     }
@@ -176,7 +177,7 @@ export async function submitSpec(
     };
     // Only now have its splits been counted. Following a job that has too many ends it at once.
     if (detaches && !(shuffle && maps > MAX_MAPS)) return await detach();
-    const job = new RemoteJob(submitter.ask.bind(submitter), id, master, spec.profile.family);
+    const job = new RemoteJob(submitter.ask.bind(submitter), id, master, spec.profile.family, onlyThroughClient);
     const outcome = await followJob({
       spec,
       settings,

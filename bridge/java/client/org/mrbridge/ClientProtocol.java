@@ -55,6 +55,11 @@ public final class ClientProtocol {
     public String end, reason;
   }
 
+  public static final class Listed {
+
+    public String end;
+  }
+
   public static final class Event {
 
     public String attempt, status, web;

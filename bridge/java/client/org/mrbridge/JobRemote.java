@@ -27,6 +27,8 @@ public final class JobRemote {
     switch (question.ask) {
       case "status":
         return status(question.about != null);
+      case "listed":
+        return listed();
       case "events":
         return events(question.from);
       case "diagnostics":
@@ -59,8 +61,19 @@ public final class JobRemote {
     return status;
   }
 
+  private ClientProtocol.Listed listed() throws IOException {
+    ClientProtocol.Listed listed = new ClientProtocol.Listed();
+    for (JobStatus each : client.getAllJobs()) {
+      if (each.getJobID().equals(job.getID()) && each.isJobComplete()) listed.end = endOf(each.getRunState());
+    }
+    return listed;
+  }
+
   static String endOf(RunningJob job) throws IOException {
-    int state = job.getJobState();
+    return endOf(job.getJobState());
+  }
+
+  private static String endOf(int state) {
     return state == JobStatus.SUCCEEDED ? "succeeded" : state == JobStatus.KILLED ? "killed" : "failed";
   }
 
