@@ -178,7 +178,7 @@ export async function startSecureSite(root: string, version: string) {
     /** The variables of a login by delegation tokens alone. */
     async loginByTokens() {
       const file = join(root, 'tokens');
-      const source = packagePath('test', 'fixtures', 'site', 'FetchTokens.java');
+      const source = packagePath('test', 'site', 'FetchTokens.java');
       const classPath = `${conf}:${root}/share/hadoop/lib/*`;
       const env = await realm.kinit(SYSTEM_USER);
       await execa(jdk.java, [...flags, '-XX:TieredStopAtLevel=1', '-cp', classPath, source, file], { env });

@@ -3,7 +3,6 @@ package org.mrbridge;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.OutputStream;
 import java.net.HttpURLConnection;
 import java.net.InetAddress;
@@ -61,7 +60,7 @@ final class FileServer {
   private String listen() throws IOException {
     // Or each small answer waits 40 ms for an acknowledgement.
     System.setProperty("sun.net.httpserver.nodelay", "true");
-    InetSocketAddress address = new InetSocketAddress(InetAddress.getByName("127.0.0.1"), 0);
+    InetSocketAddress address = new InetSocketAddress(InetAddress.getByAddress(new byte[] { 127, 0, 0, 1 }), 0);
     ExecutorService threads = new ThreadPoolExecutor(
       0,
       MAX_REQUESTS,
@@ -149,8 +148,7 @@ final class FileServer {
   /** In WebHDFS's form, so that Node tells the faults of both apart in one place. */
   private static void complain(HttpExchange exchange, Exception fault) throws IOException {
     // A sender that is cut off would see a broken pipe instead of the cause.
-    InputStream unread = exchange.getRequestBody();
-    for (byte[] buffer = new byte[BUFFER_BYTES]; unread.read(buffer) >= 0; ) continue;
+    IOUtils.copyBytes(exchange.getRequestBody(), new IOUtils.NullOutputStream(), BUFFER_BYTES, false);
     String message = fault.toString().split("\n")[0].replace("\\", "\\\\").replace("\"", "\\\"");
     byte[] body = bytesOf("{\"RemoteException\":{\"message\":\"" + message + "\"}}");
     exchange.sendResponseHeaders(HttpURLConnection.HTTP_INTERNAL_ERROR, body.length);
