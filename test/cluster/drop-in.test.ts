@@ -44,7 +44,7 @@ test('the stand-in answers to the names and the file flags of today', async (t) 
     ./hadoop fs -test -s /tests/names/in/a || echo gone
     ./hadoop fs -ls -h / 2>&1 || ./yarn logs 2>&1 | cut -d, -f1
     ./hadoop classpath | grep -o 'hadoop-core[^:]*'`;
-  const env = { MRBRIDGE_HOME: driver.home, conf: driver.settings['hadoop.conf'] };
+  const env = { MRBRIDGE_HOME: driver.home, HADOOP_CONF_DIR: '', conf: driver.settings['hadoop.conf'] };
   t.deepEqual((await execa('bash', ['-ec', script], { cwd, env, lines: true })).stdout, [
     ...['Shuffle: auto', 'in/a', 'new\t', '4  /tests/names/in', 'gone'],
     ...[

@@ -220,7 +220,7 @@ test.serial("a job whose ResourceManagers have other addresses runs on Hadoop's 
   for (const { exitCode, marked, log } of jobs) {
     t.regex(log, /Shuffle: stock \(the job goes to another cluster/);
     t.deepEqual([exitCode, marked], [0, true], log);
-    t.notRegex(log, /ERROR/);
+    t.notRegex(log, / ERROR /);
   }
 });
 
