@@ -1,23 +1,37 @@
 import kafkajs from 'kafkajs';
 import { request } from '../../bridge/base/http.ts';
 import { pause } from '../../bridge/base/waiting.ts';
+import { CLASSIC } from '../../bridge/hadoop/classic/family.ts';
+import type { Family } from '../../bridge/hadoop/family.ts';
+import { familyOf } from '../../bridge/hadoop/versions.ts';
+import { YARN } from '../../bridge/hadoop/yarn/family.ts';
 import type { Driver } from '../harness/driver.ts';
 import type { GatedJob, Phase } from '../harness/gated-job.ts';
 import { eventually, leftovers } from '../harness/jobs.ts';
 import { agentsOf } from '../harness/meter.ts';
-import { crash, signal } from '../harness/signals.ts';
-import { LOSSES, shuffleOf } from './losses.ts';
+import { crash, membersOf, signal } from '../harness/signals.ts';
+import { LOSSES, openedShuffle, shuffleOf } from './losses.ts';
 import type { Disturbance } from './proxy.ts';
 
 export interface Context {
   driver: Driver;
   job: GatedJob;
+  /** The job has no shuffle of the bridge's. */
+  onStock?: boolean;
   /** How long an outage lasts. */
   outageMs: number;
 }
 
 export interface Fault {
   name: string;
+  /** The only family that has its victim. */
+  family?: Family;
+  /** It strikes nothing but its own job, so other runs can go on beside it. */
+  own?: boolean;
+  /** It endangers side files, and so meets mostly jobs that write them. */
+  risksSideFiles?: boolean;
+  /** Hadoop may give up half of its job's tasks. On stock none would fail that often, so no record may be missing. */
+  tolerant?: boolean;
   /** The phase that it needs; otherwise the seed chooses. */
   phase?: Phase;
   mode?: 'push' | 'pull';
@@ -28,8 +42,8 @@ export interface Fault {
   /** A finished map must run again. */
   recomputes?: boolean;
   disturbance?: Disturbance;
-  /** The job must fail, and its log match this. */
-  fatal?: (driver: Driver) => RegExp;
+  /** Kafka is away for longer than the job's retry timeout. */
+  kafkaAway?: 'for long' | 'for good';
   /** The client may give up, if its log matches this. */
   mayFail?: RegExp;
   /** Throws unless it hit a live target. What it returns runs once the job has been let go. */
@@ -50,20 +64,46 @@ const client: Target = async ({ job }) => [job.client.pid];
 
 const agent =
   (kind: string): Target =>
-  async ({ driver }) => {
-    const find = () => agentsOf(driver.home).find(({ attempt }) => attempt.includes(kind));
+  async ({ driver, job }) => {
+    const find = () => agentsOf(driver.home).find(({ attempt }) => job.owns(attempt) && attempt.includes(kind));
     await eventually('an agent runs', find);
     return [find()?.pid];
   };
 
-const leader: Target = async ({ driver }) => {
+/** Once two maps have tags, and so have committed their side files. */
+async function applicationMaster(context: Context) {
+  const { driver, job, onStock } = context;
+  if (!onStock) await shuffleOf(context);
+  for (const worker of [1, 2]) {
+    const found = membersOf(driver, `nodemanager-${worker}`).find(
+      ({ command }) => /^\S*java .*MRAppMaster/.test(command) && job.owns(command),
+    );
+    if (found) return { pid: found.pid, worker };
+  }
+  throw new Error('the job has no ApplicationMaster');
+}
+
+const masterOfJob: Target = async (context) => [(await applicationMaster(context)).pid];
+
+const masterAfterAReducer: Target = async (context) => {
+  const { driver, job } = context;
+  job.openFor(job.waiting()[0]);
+  // The second committer algorithm moves a task's files to the output at once, and the first keeps them by task.
+  const names = async (folder: string) => [...(await driver.list(job.output + folder)).keys()];
+  await eventually('a reducer has committed', async () =>
+    [...(await names('')), ...(await names('/_temporary/1'))].some((name) => /^part-|^task_.*_r_/.test(name)),
+  );
+  return masterOfJob(context);
+};
+
+const leader: Target = async (context) => {
+  const { driver } = context;
+  const { topic } = await openedShuffle(context);
   const admin = new kafkajs.Kafka({ brokers: driver.settings['kafka.brokers'], logLevel: 0 }).admin();
   try {
     await admin.connect();
-    const { topics } = await admin.fetchTopicMetadata();
-    const commitLog = topics
-      .find(({ name }) => name.startsWith('mrbridge.'))
-      ?.partitions.find(({ partitionId }) => partitionId === 0);
+    const { topics } = await admin.fetchTopicMetadata({ topics: [topic] });
+    const commitLog = topics[0].partitions.find(({ partitionId }) => partitionId === 0);
     return [driver.service(`kafka-${commitLog?.leader}`).pid];
   } finally {
     await admin.disconnect();
@@ -108,26 +148,49 @@ function both(name: string, target: Target, restart: boolean, more?: Partial<Fau
 
 const dataNodeOf = (worker: number) => (worker === 1 ? 'datanode' : `datanode-${worker}`);
 
-export const FAULTS: Fault[] = [
-  ...both('map-agent', agent('_m_'), false, { phase: 'map' }),
-  ...both('reducer', agent('_r_'), false),
-  ...both('tasktracker', onBusyWorker('tasktracker'), true),
-  {
-    name: 'kill-worker',
+/** Hadoop's services on the machine that a worker stands for. */
+function servicesOn({ driver }: Context, worker: number) {
+  return [`${familyOf(driver.settings).local.workerName}-${worker}`, dataNodeOf(worker)];
+}
+
+function killWorker(
+  name: string,
+  choose: (context: Context) => number | Promise<number>,
+  more?: Partial<Fault>,
+): Fault {
+  return {
+    name,
+    risksSideFiles: true,
+    ...more,
     async strike(context) {
-      const worker = busyWorker(context);
-      for (const name of [`tasktracker-${worker}`, `relay-${worker}`, dataNodeOf(worker)]) crash(context.driver, name);
+      const worker = await choose(context);
+      const relays = familyOf(context.driver.settings).hasControlPlane ? [`relay-${worker}`] : [];
+      for (const each of [...servicesOn(context, worker), ...relays]) crash(context.driver, each);
       return undefined;
     },
-  },
+  };
+}
+
+const OF_MASTER = { family: YARN, own: true, risksSideFiles: true } as const;
+
+const PLAIN_FAULTS: Fault[] = [
+  ...both('map-agent', agent('_m_'), false, { phase: 'map', own: true }),
+  ...both('reducer', agent('_r_'), false, { own: true }),
+  ...both('tasktracker', onBusyWorker('tasktracker'), true, { family: CLASSIC }),
+  ...both('nodemanager', onBusyWorker('nodemanager'), true, { family: YARN, risksSideFiles: true }),
+  ...both('applicationmaster', masterOfJob, false, OF_MASTER),
+  kill('applicationmaster-among-maps', masterOfJob, false, { ...OF_MASTER, phase: 'map' }),
+  kill('applicationmaster-among-reducers', masterAfterAReducer, false, { ...OF_MASTER, phase: 'reduce' }),
+  killWorker('kill-worker', busyWorker),
+  killWorker('kill-worker-of-applicationmaster', async (context) => (await applicationMaster(context)).worker, {
+    family: YARN,
+  }),
   freeze('worker', async (context) =>
-    [`tasktracker-${busyWorker(context)}`, dataNodeOf(busyWorker(context))].map(
-      (name) => context.driver.service(name).pid,
-    ),
+    servicesOn(context, busyWorker(context)).map((name) => context.driver.service(name).pid),
   ),
-  ...both('relay', onBusyWorker('relay'), false),
+  ...both('relay', onBusyWorker('relay'), false, { family: CLASSIC }),
   ...both('daemon', service('daemon'), true),
-  ...both('client', client, false),
+  ...both('client', client, false, { own: true }),
   kill(
     'client-and-daemon',
     async (context) => [...(await client(context)), ...(await service('daemon')(context))],
@@ -143,16 +206,21 @@ export const FAULTS: Fault[] = [
     phase: 'map',
     strike: async (context) => void crash(context.driver, dataNodeOf(busyWorker(context))),
   },
-  freeze('jobtracker', service('jobtracker')),
-  freeze('client-for-long', client, { long: true }),
-  freeze('daemon-for-long', service('daemon'), { long: true }),
-  freeze('jobtracker-for-long', service('jobtracker'), { long: true, mayFail: /Lost track of the job: no answer/ }),
-  kill('broker-for-long', service('kafka-1'), true, {
-    long: true,
-    mayFail: /Probable cause: Kafka at \S+ could not be reached/,
+  ...[CLASSIC, YARN].flatMap((family) => {
+    const { masterName } = family.local;
+    const mayFail = /Lost track of the job: no answer/;
+    return [
+      freeze(masterName, service(masterName), { family }),
+      freeze(`${masterName}-for-long`, service(masterName), { family, long: true, mayFail }),
+    ];
   }),
+  freeze('client-for-long', client, { long: true, own: true }),
+  freeze('daemon-for-long', service('daemon'), { long: true }),
+  kill('broker-for-long', service('kafka-1'), true, { long: true, kafkaAway: 'for long' }),
+  kill('broker-for-good', service('kafka-1'), false, { phase: 'map', kafkaAway: 'for good' }),
   {
     name: 'forge-an-end',
+    own: true,
     async strike(context) {
       const { driver, job } = context;
       const { shuffle: run } = await shuffleOf(context);
@@ -174,12 +242,13 @@ export const FAULTS: Fault[] = [
     },
   },
   ...(['cut', 'delay', 'repeat', 'corrupt'] as const).map(
-    (disturbance): Fault => ({ name: `proxy-${disturbance}`, disturbance, phase: 'map' }),
+    (disturbance): Fault => ({ name: `proxy-${disturbance}`, disturbance, phase: 'map', own: true }),
   ),
 ];
 
-/** It takes the job's whole retry timeout, so a suite has it once. */
-export const BROKER_GONE: Fault = kill('broker-for-good', service('kafka-1'), false, {
-  phase: 'map',
-  fatal: (driver) => new RegExp(`Probable cause: Kafka at ${driver.settings['kafka.brokers'][0]} could not be reached`),
-});
+/** The bridge leaves a job that tolerates failures to stock, so these are further runs and replace none. */
+const TOLERATED = /^kill-(broker-for-good|tasktracker|nodemanager|applicationmaster)$/;
+
+export const FAULTS: Fault[] = PLAIN_FAULTS.flatMap((fault) =>
+  TOLERATED.test(fault.name) ? [fault, { ...fault, name: `${fault.name}-tolerated`, tolerant: true }] : fault,
+);

@@ -10,9 +10,18 @@ import { eventually } from '../harness/jobs.ts';
 import { crash } from '../harness/signals.ts';
 import type { Context, Fault } from './faults.ts';
 
+const recordOf = async ({ driver, job }: Pick<Context, 'driver' | 'job'>) =>
+  (await driver.daemon(`/api/v1/jobs/${job.id()}`))?.record;
+
+/** A job's shuffle, as soon as the daemon knows of it. */
+export async function openedShuffle(context: Pick<Context, 'driver' | 'job'>) {
+  await eventually('the daemon knows the shuffle', async () => (await recordOf(context))?.run);
+  return (await recordOf(context)).run;
+}
+
 /** A job's shuffle, and the tag of its first map, once maps 0 and 1 have theirs. */
-export async function shuffleOf({ driver, job }: Pick<Context, 'driver' | 'job'>) {
-  const record = async () => (await driver.daemon(`/api/v1/jobs/${job.id()}`)).record;
+export async function shuffleOf(context: Pick<Context, 'driver' | 'job'>) {
+  const record = () => recordOf(context);
   await eventually('maps 0 and 1 have tags', async () => Object.keys((await record()).tags).length >= 2);
   const { run, tags } = await record();
   return { shuffle: run, tag: tags[0] };
@@ -21,7 +30,11 @@ export async function shuffleOf({ driver, job }: Pick<Context, 'driver' | 'job'>
 /** Reducers start only when every map has ended, so the harm is done to data that nobody has read yet. */
 function loss(name: string, mode: Fault['mode'], harm: (driver: Driver, shuffle, tag) => Promise<unknown>): Fault {
   return {
-    ...{ name: `lose-${name}`, phase: 'map', mode, recomputes: true },
+    name: `lose-${name}`,
+    phase: 'map',
+    mode,
+    recomputes: true,
+    own: true,
     properties: { 'mapred.reduce.slowstart.completed.maps': 1 },
     async strike(context) {
       const { shuffle, tag } = await shuffleOf(context);
@@ -83,8 +96,8 @@ export const LOSSES: Fault[] = [
   }),
   loss('frames', 'push', (driver, { topic }) => expire(driver, topic, 1)),
   loss('commit-log', undefined, (driver, { topic }) => expire(driver, topic, 0)),
-  loss('tag', undefined, (driver, { topic }) => onBrokersDisk(driver, topic, 0, cutEnd)),
-  loss('partition', undefined, (driver, { topic }) => onBrokersDisk(driver, topic, 2, wipe)),
+  { ...loss('tag', undefined, (driver, { topic }) => onBrokersDisk(driver, topic, 0, cutEnd)), own: false },
+  { ...loss('partition', undefined, (driver, { topic }) => onBrokersDisk(driver, topic, 2, wipe)), own: false },
   {
     ...loss('topic', undefined, async (driver, { topic }) => {
       const storage = new ShuffleStorage(driver.settings);

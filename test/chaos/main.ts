@@ -1,60 +1,87 @@
 import { Command } from 'commander';
+import { messageOf } from '../../bridge/base/errors.ts';
 import { formatSeconds } from '../../bridge/base/units.ts';
+import { mapLimited } from '../../bridge/base/waiting.ts';
 import { wholeNumber } from '../../bridge/cli/options.ts';
+import { DEFAULT_VERSION, profileOf } from '../../bridge/hadoop/versions.ts';
+import { YARN } from '../../bridge/hadoop/yarn/family.ts';
 import { Driver } from '../harness/driver.ts';
-import { TEST_CLUSTER } from '../harness/shape.ts';
-import { BROKER_GONE, FAULTS } from './faults.ts';
-import { runTrial, seededRandom, type Trial } from './trial.ts';
+import { testCluster } from '../harness/shape.ts';
+import { FAULTS } from './faults.ts';
+import { batchesOf, planTrials, type Trial, titleOf } from './plan.ts';
+import { quickContainers } from './quick-containers.ts';
+import { awaitCleanUp, remainsOn, runTrial } from './trial.ts';
 
 const command = new Command('npm run chaos --')
-  .option('--seed <seed>', 'decides the order, phases and timing of the faults', '1')
-  .option('--runs <n>', 'how many jobs to run', wholeNumber(1, 10_000), FAULTS.length)
+  .option('--hadoop <version>', 'the release to run', DEFAULT_VERSION)
+  .option('--seed <seed>', 'decides the jobs, and the order, phases and timing of the faults', '1')
+  .option('--runs <n>', 'the number of the last run (default: one for each fault)', wholeNumber(1, 10_000))
+  .option('--from <n>', 'the number of the first, to resume a suite or repeat a run', wholeNumber(1, 10_000), 1)
   .option('--only <pattern>', 'only the faults whose names match this regular expression', '')
-  .option('--java', 'run Java jobs, some with a comparator of its own')
+  .option('--java', 'only Java jobs, where the fault allows one')
+  .option('--at-once <n>', 'runs side by side, for faults that strike only their own job', wholeNumber(1, 8), 3)
   .parse();
-const { seed, runs, only, java } = command.opts();
+const { hadoop, seed, runs, from, only, java, atOnce } = command.opts();
 
-const matches = ({ name }: { name: string }) => new RegExp(only).test(name);
-const random = seededRandom(seed);
-const deck = FAULTS.filter(matches)
-  .map((fault) => ({ fault, place: random() }))
-  .sort((a, b) => a.place - b.place);
-if (deck.length === 0 && !matches(BROKER_GONE))
-  command.error(`No fault matches. There are: ${FAULTS.map(({ name }) => name).join(', ')}`);
+const { family } = profileOf(hadoop);
+const known = FAULTS.filter((fault) => (fault.family ?? family) === family);
+const faults = known.filter(({ name }) => new RegExp(only).test(name));
+if (faults.length === 0) command.error(`No fault matches. There are: ${known.map(({ name }) => name).join(', ')}`);
+const trials = planTrials(faults, seed, runs ?? faults.length, java).slice(from - 1);
 
-/** Every fault comes up in turn, under the other mode each time round. The long ones come every third time. */
-function* dealt() {
-  for (let round = 0; ; round++) {
-    for (const [place, { fault }] of deck.entries())
-      if (!fault.long || round % 3 === 0) yield { fault, turn: round + place };
-    if (deck.length === 0) yield { fault: BROKER_GONE, turn: round };
-  }
-}
+/** Each job at its gate holds two maps, two reducers and on YARN an ApplicationMaster. There are two workers. */
+const room = {
+  'mapred.tasktracker.map.tasks.maximum': Math.max(2, atOnce),
+  'mapred.tasktracker.reduce.tasks.maximum': Math.max(2, atOnce),
+  'yarn.nodemanager.resource.cpu-vcores': 2 + 3 * atOnce,
+  'yarn.nodemanager.resource.memory-mb': (2 + 3 * atOnce) * 2048,
+};
 
-const dealer = dealt();
-const trials = Array.from({ length: runs }, (_, i): Trial => {
-  const { fault, turn } = dealer.next().value;
-  const last = i === runs - 1 && runs > deck.length && matches(BROKER_GONE);
-  const mode = fault.mode ?? (turn % 2 === 0 ? 'push' : 'pull');
-  const variant = java && (random() < 0.5 ? 'java' : 'comparator');
-  return { fault: last ? BROKER_GONE : fault, mode, variant, seed: `${seed}/${i}` };
-});
+const since = (start: number) => formatSeconds(performance.now() - start);
+const started = performance.now();
+const failed: string[] = [];
+let isClean = true;
 
-let failed = 0;
 await Driver.inScratchHome('chaos', async (driver) => {
-  for (const brokers of new Set(trials.map(({ fault }) => fault.brokers ?? 1))) {
+  let properties: Record<string, string> | undefined;
+  /** Of the running cluster. Undefined when it is to start anew. */
+  let brokers: number | undefined;
+
+  async function restart(count: number) {
+    const start = performance.now();
     await driver.down();
-    await driver.up(...TEST_CLUSTER, '--brokers', String(brokers));
-    for (const trial of trials.filter(({ fault }) => (fault.brokers ?? 1) === brokers)) {
-      const started = performance.now();
-      const problem = await runTrial(driver, trial);
-      if (problem) failed++;
-      const took = formatSeconds(performance.now() - started);
-      console.log(
-        `${problem ? 'FAIL' : 'ok  '} ${trial.seed} ${trial.fault.name}, ${trial.mode} (${took})${problem ? `: ${problem}` : ''}`,
-      );
+    await driver.up(...testCluster(hadoop, room), '--brokers', String(count));
+    properties ??= family === YARN ? await quickContainers(driver) : {};
+    brokers = count;
+    console.log(`Hadoop ${hadoop} is up, and Kafka on ${count} (${since(start)})`);
+  }
+
+  async function run(trial: Trial, beside: boolean) {
+    const start = performance.now();
+    const { passed, account } = await runTrial(driver, trial, { properties, beside }).catch((error) => ({
+      passed: false,
+      account: messageOf(error),
+    }));
+    console.log(`${passed ? 'ok  ' : 'FAIL'} ${trial.seed} ${titleOf(trial)} (${since(start)}): ${account}`);
+    if (!passed) failed.push(trial.seed);
+    return passed;
+  }
+
+  for (const batch of batchesOf(trials)) {
+    const needed = batch[0].fault.brokers ?? 1;
+    if (needed !== brokers) await restart(needed);
+    const beside = batch.length > 1 && atOnce > 1;
+    const passed = (await mapLimited(batch, atOnce, (trial) => run(trial, beside))).every(Boolean);
+    // A failed run may have left a job that holds the workers.
+    if (!passed) brokers = undefined;
+    else if (beside && failed.length === 0) {
+      await awaitCleanUp(() => remainsOn(driver)).catch((error) => {
+        console.log(`FAIL ${batch[0].seed} to ${batch.at(-1).seed}: ${messageOf(error)}`);
+        isClean = false;
+      });
     }
   }
 });
-console.log(`${trials.length - failed} passed, ${failed} failed`);
-process.exitCode = failed > 0 ? 1 : 0;
+const which = failed.length > 0 ? ` (${failed.join(', ')})` : '';
+console.log(`${trials.length - failed.length} passed, ${failed.length} failed${which}, in ${since(started)}`);
+process.exitCode = failed.length === 0 && isClean ? 0 : 1;

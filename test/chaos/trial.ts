@@ -1,108 +1,138 @@
-import { createHash } from 'node:crypto';
 import { messageOf } from '../../bridge/base/errors.ts';
-import { pause, retry, withDeadline } from '../../bridge/base/waiting.ts';
+import { pause, until, withDeadline } from '../../bridge/base/waiting.ts';
 import { LocalCluster } from '../../bridge/cluster/local/cluster.ts';
 import { connectMaster } from '../../bridge/config/hadoop.ts';
+import { familyOf } from '../../bridge/hadoop/versions.ts';
+import { YARN } from '../../bridge/hadoop/yarn/family.ts';
 import type { Driver } from '../harness/driver.ts';
-import { type GatedJob, type Phase, startGatedJob } from '../harness/gated-job.ts';
+import { type GatedJob, startGatedJob } from '../harness/gated-job.ts';
 import { eventually, leftovers } from '../harness/jobs.ts';
 import { agentsOf } from '../harness/meter.ts';
-import type { Fault } from './faults.ts';
+import { HANG_MS, judge, masterState } from './judge.ts';
+import { logTails } from './logs.ts';
+import { openedShuffle } from './losses.ts';
+import { isJava, isScattered, oneOf, seededRandom, type Trial } from './plan.ts';
 import { FaultyProxy } from './proxy.ts';
 
-export interface Trial {
-  fault: Fault;
-  mode: 'push' | 'pull';
-  seed: string;
-  /**
-   * Whether its mapper is nondeterministic, and whether it is balanced too; by default the seed chooses among those.
-   * Or it is a Java job, perhaps with a comparator of its own.
-   */
-  variant?: 'plain' | 'scattered' | 'balanced' | 'java' | 'comparator';
+export interface Verdict {
+  passed: boolean;
+  /** How the job ended, or else what went wrong and the ends of its logs. */
+  account: string;
 }
 
-/** A job that has neither ended nor failed by then has hung. */
-const HANG_MS = 180_000;
+interface Surroundings {
+  /** For every job. */
+  properties?: Record<string, string>;
+  /** Other runs go on beside it, so only its own leftovers count. */
+  beside?: boolean;
+}
+
 /** For a long outage: the retry timeout, and a pause that outlasts both it and the deadline of any one request. */
 const SHORT_TIMEOUT_S = 3;
 const LONG_OUTAGE_MS = 24_000;
+/** Longer than the daemon waits between sweeps. */
+const CLEAN_UP_MS = 90_000;
 
-export function seededRandom(seed: string) {
-  let draws = 0;
-  return () => createHash('sha256').update(`${seed}/${draws++}`).digest().readUInt32BE(0) / 2 ** 32;
+/** A driver's JVM is the user's own, so the bridge leaves it the optimising compiler, which a small job never repays. */
+const QUICK_CLIENT = { JDK_JAVA_OPTIONS: '-XX:TieredStopAtLevel=1' };
+
+/** How tasks commit, and whether a new ApplicationMaster keeps what they did. */
+function commitProperties({ sideFiles }: Trial, random: () => number) {
+  const algorithm = oneOf([1, 2], random);
+  // Stock itself loses the side files of a map that it recovers under the first algorithm.
+  const recovers = random() < 0.6 && !(sideFiles && algorithm === 1);
+  return {
+    'mapreduce.fileoutputcommitter.algorithm.version': algorithm,
+    'yarn.app.mapreduce.am.job.recovery.enable': recovers,
+  };
 }
 
-const masterState = (driver: Driver, job: string) =>
-  retry({ retryTimeoutMs: LONG_OUTAGE_MS }, () => connectMaster(driver.settings).stateOf(job));
-
-/** Hadoop cannot take back a reducer that committed before the loss was found, so only a new job can be right. */
-const TOO_LATE = /Shuffle: stock \(.*wrote other records when it ran again, after a reducer had used the first/;
-
-async function judge(driver: Driver, job: GatedJob, fault: Fault, scattered: boolean) {
-  const { exitCode, stderr } = await job.client;
-  // A killed client leaves its job running, as Hadoop's does.
-  await eventually('the job ends', async () => (await masterState(driver, job.id())) !== 'running', HANG_MS);
-  const { parts, marked } = await retry({ retryTimeoutMs: 10_000 }, job.finished);
-  const succeeded = marked || exitCode === 0 || (await masterState(driver, job.id())) === 'succeeded';
-  if (succeeded && !(marked && job.isRight(parts)))
-    throw new Error(`WRONG OUTPUT: ${JSON.stringify(parts).slice(0, 200)}`);
-  if (/Shuffle: stock/.test(stderr) && !(scattered && fault.recomputes && TOO_LATE.test(stderr)))
-    throw new Error('it fell back');
-  if (fault.recomputes && !job.started().some((attempt) => /_m_00000[01]_[1-9]/.test(attempt)))
-    throw new Error('no map ran again');
-  if (fault.mayFail?.test(stderr)) return;
-  if (fault.fatal) {
-    if (succeeded || !fault.fatal(driver).test(stderr))
-      throw new Error(`it should have failed and named the cause:\n${stderr}`);
-  } else if (!succeeded || (exitCode !== 0 && !fault.name.startsWith('kill-client')))
-    throw new Error(`it should have recovered:\n${stderr}`);
+function jobProperties({ fault, mode, variant, clear }: Trial) {
+  return {
+    'mrbridge.shuffle': fault.mode ?? mode,
+    'mrbridge.balance': variant === 'balanced',
+    // Small buffers make several segments a map, and send the reducers to their disks.
+    'mrbridge.map.buffer.mb': 2,
+    'mrbridge.reduce.buffer.mb': 3,
+    ...(clear && { 'mrbridge.encrypt': false }),
+    ...(fault.tolerant && { 'mapred.max.map.failures.percent': 50, 'mapred.max.reduce.failures.percent': 50 }),
+    ...((fault.long || fault.kafkaAway) && { 'mrbridge.retry.timeout.seconds': SHORT_TIMEOUT_S }),
+    ...(variant === 'comparator' && { 'mapred.output.key.comparator.class': 'Gated$OwnOrder', 'io.sort.mb': 1 }),
+    ...fault.properties,
+  };
 }
 
-/** Runs one job under one fault. Returns what went wrong, or undefined. The cluster is whole again afterwards. */
-export async function runTrial(driver: Driver, { fault, mode, seed, variant }: Trial): Promise<string | undefined> {
-  const random = seededRandom(seed);
-  const phase: Phase = fault.phase ?? (random() < 0.7 ? 'map' : 'reduce');
+async function routesThrough(proxy: FaultyProxy, { settings }: Driver) {
+  return {
+    'mrbridge.kafka.brokers': await proxy.kafka(Number(settings['kafka.brokers'][0].split(':')[1])),
+    'mrbridge.hdfs.url': await proxy.webHdfs(settings['hdfs.url']),
+  };
+}
+
+/** The shuffles and agents that exist: all of them, or those of one job. */
+export async function remainsOn(driver: Driver, only?: { job: GatedJob; shuffle: string | undefined }) {
+  const shuffles = (await leftovers(driver)).filter((id) => !only || id === only.shuffle);
+  const agents = agentsOf(driver.home).filter(({ attempt }) => !only || only.job.owns(attempt));
+  return [...shuffles.map((id) => `shuffle ${id}`), ...agents.map(({ pid, attempt }) => `agent ${pid} of ${attempt}`)];
+}
+
+/** Throws unless all that `find` finds goes in time. */
+export async function awaitCleanUp(find: () => Promise<string[]>) {
+  if (!(await until(CLEAN_UP_MS, async () => (await find()).length === 0, 200)))
+    throw new Error(`LEFT BEHIND: ${(await find()).join(', ')}`);
+}
+
+async function makeWhole(driver: Driver) {
+  if (new LocalCluster(driver.home).status().some(({ pid }) => !pid)) await driver.up();
+  await eventually('both workers have joined', async () => (await connectMaster(driver.settings).countWorkers()) >= 2);
+}
+
+/** Runs one job under one fault. The cluster is whole again afterwards. */
+export async function runTrial(driver: Driver, trial: Trial, around: Surroundings = {}): Promise<Verdict> {
+  const { fault, sideFiles } = trial;
+  const random = seededRandom(trial.seed);
+  const phase = fault.phase ?? (random() < 0.7 ? 'map' : 'reduce');
   const proxy = new FaultyProxy(random);
-  const routes = fault.disturbance && {
-    'mrbridge.kafka.brokers': await proxy.kafka(Number(driver.settings['kafka.brokers'][0].split(':')[1])),
-    'mrbridge.hdfs.url': await proxy.webHdfs(driver.settings['hdfs.url']),
-  };
-  // Small buffers make several segments a map, and send the reducers to their disks.
-  const buffers = { 'mrbridge.map.buffer.mb': 2, 'mrbridge.reduce.buffer.mb': 3 };
-  const kind = variant ?? ['plain', 'scattered', 'balanced'][Math.floor(random() * 3)];
   const properties = {
-    ...{ 'mrbridge.shuffle': fault.mode ?? mode, 'mrbridge.balance': kind === 'balanced' },
-    ...(fault.long && { 'mrbridge.retry.timeout.seconds': SHORT_TIMEOUT_S }),
-    ...(kind === 'comparator' && { 'mapred.output.key.comparator.class': 'Gated$OwnOrder', 'io.sort.mb': 1 }),
-    ...{ ...buffers, ...routes, ...fault.properties },
+    ...around.properties,
+    ...(familyOf(driver.settings) === YARN && commitProperties(trial, random)),
+    ...(fault.disturbance && (await routesThrough(proxy, driver))),
+    ...jobProperties(trial),
   };
-  const [scattered, isJava] = [['scattered', 'balanced'].includes(kind), ['java', 'comparator'].includes(kind)];
-  const job = await startGatedJob(driver, phase, { properties, scattered, isJava });
-  let problem: string | undefined;
+  // What an earlier run has left is that run's failure.
+  const earlier = await remainsOn(driver);
+  const options = { properties, env: QUICK_CLIENT, sideFiles, scattered: isScattered(trial), isJava: isJava(trial) };
+  const job = await startGatedJob(driver, phase, options);
+  const problems: string[] = [];
+  const note = (error: unknown) => void problems.push(messageOf(error));
+  let shuffle: string | undefined;
+  let ending: string;
   try {
-    await job.reachGate();
+    await job.reachGate(HANG_MS / 2);
+    const onStock = /Shuffle: stock/.test(job.client.log());
+    if (onStock && !fault.tolerant) throw new Error('it was left to stock');
+    if (!onStock) shuffle = (await openedShuffle({ driver, job })).id;
     await pause(random() * 300);
     if ((await masterState(driver, job.id())) !== 'running') throw new Error('the job ended before the fault');
     proxy.disturbance = fault.disturbance;
-    const heal = await fault.strike?.({ driver, job, outageMs: fault.long ? LONG_OUTAGE_MS : 1000 + random() * 6000 });
+    const outageMs = fault.long ? LONG_OUTAGE_MS : 1000 + random() * 6000;
+    const heal = await fault.strike?.({ driver, job, onStock, outageMs });
     job.open();
-    const healed = heal?.();
-    await withDeadline(HANG_MS, undefined, () => judge(driver, job, fault, scattered)).finally(() => healed);
+    const healed = heal?.().catch(note);
+    ending = await withDeadline(HANG_MS, undefined, () => judge(driver, job, trial)).finally(() => healed);
     if (fault.disturbance && proxy.strikes === 0) throw new Error('the proxy never struck');
   } catch (error) {
-    problem = `${messageOf(error)}\n${job.client.log()}`;
+    note(error);
     job.open();
     job.client.kill('SIGINT');
   }
   proxy.close();
-  if (new LocalCluster(driver.home).status().some(({ pid }) => !pid)) await driver.up();
-  await eventually(
-    'nothing is left behind',
-    async () => [...(await leftovers(driver)), ...agentsOf(driver.home)].length === 0,
-    90_000,
-  ).catch((error) => {
-    problem ??= messageOf(error);
-  });
-  await driver.hdfs.remove(job.output.replace(/\/out$/, ''));
-  return problem;
+  await makeWhole(driver).catch(note);
+  const only = around.beside ? { job, shuffle } : undefined;
+  await awaitCleanUp(async () => (await remainsOn(driver, only)).filter((each) => !earlier.includes(each))).catch(note);
+  await driver.hdfs.remove(job.output.replace(/\/out$/, '')).catch(note);
+  if (problems.length === 0) return { passed: true, account: ending };
+  const given = Object.entries(properties).filter(([name]) => !around.properties?.[name]);
+  const setting = `Struck in the ${phase} phase, with ${given.map((pair) => pair.join('=')).join(' ')}`;
+  return { passed: false, account: [...problems, setting, logTails(driver, job)].join('\n') };
 }

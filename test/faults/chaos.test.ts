@@ -1,30 +1,20 @@
-import test from 'ava';
-import { FAULTS } from '../chaos/faults.ts';
-import { runTrial } from '../chaos/trial.ts';
-import { sharedCluster } from '../harness/jobs.ts';
+import { testTrials } from '../chaos/slice.ts';
 
-const SLICE = [
-  ['proxy-repeat', 'push', 'plain'],
-  ['proxy-corrupt', 'pull', 'plain'],
-  ['proxy-cut', 'push', 'plain'],
-  ['kill-map-agent', 'pull', 'scattered'],
-  ['kill-client-and-daemon', 'pull', 'plain'],
-  ['kill-datanode', 'pull', 'plain'],
-  ['forge-an-end', 'push', 'plain'],
-  ['lose-file', 'pull', 'scattered'],
-  ['lose-bytes', 'pull', 'balanced'],
-  ['lose-frames', 'push', 'plain'],
-  ['lose-tag', 'pull', 'scattered'],
-  ['lose-topic', 'push', 'scattered'],
-  ['kill-map-agent', 'push', 'java'],
-  ['kill-reducer', 'pull', 'comparator'],
-  ['lose-file', 'pull', 'comparator'],
-  ['lose-frames', 'push', 'java'],
-];
-
-for (const [name, mode, variant] of SLICE) {
-  test.serial(`${name}, under ${mode}, ${variant}`, async (t) => {
-    const fault = FAULTS.find((candidate) => candidate.name === name);
-    t.is(await runTrial(sharedCluster(), { fault, mode, variant, seed: name }), undefined);
-  });
-}
+testTrials([
+  { fault: 'proxy-repeat', mode: 'push', variant: 'plain' },
+  { fault: 'proxy-corrupt', mode: 'pull', variant: 'plain', clear: true },
+  { fault: 'proxy-cut', mode: 'push', variant: 'plain' },
+  { fault: 'kill-map-agent', mode: 'pull', variant: 'scattered', sideFiles: true },
+  { fault: 'kill-client-and-daemon', mode: 'pull', variant: 'plain' },
+  { fault: 'kill-datanode', mode: 'pull', variant: 'plain' },
+  { fault: 'forge-an-end', mode: 'push', variant: 'plain' },
+  { fault: 'lose-file', mode: 'pull', variant: 'scattered' },
+  { fault: 'lose-bytes', mode: 'pull', variant: 'balanced' },
+  { fault: 'lose-frames', mode: 'push', variant: 'plain' },
+  { fault: 'lose-tag', mode: 'pull', variant: 'scattered' },
+  { fault: 'lose-topic', mode: 'push', variant: 'scattered' },
+  { fault: 'kill-map-agent', mode: 'push', variant: 'java' },
+  { fault: 'kill-reducer', mode: 'pull', variant: 'comparator' },
+  { fault: 'lose-file', mode: 'pull', variant: 'comparator', sideFiles: true },
+  { fault: 'lose-frames', mode: 'push', variant: 'java', clear: true },
+]);

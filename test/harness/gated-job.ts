@@ -1,7 +1,10 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { mkdtempSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { isDeepStrictEqual } from 'node:util';
+import { LocalCluster } from '../../bridge/cluster/local/cluster.ts';
+import { currentUser } from '../../bridge/config/connections.ts';
 import type { Driver } from './driver.ts';
 import { sortRecords } from './inputs.ts';
 import { buildJavaJobs } from './java-job.ts';
@@ -19,10 +22,47 @@ pwd > "$gate/started-$mapred_task_id"
 case $mapred_task_id in
   $gated) touch "$gate/waiting-$mapred_task_id"
     # It gives up in the end, so that a test which has failed does not keep the slots.
-    for i in $(seq 750); do [ -e "$gate/open" ] && break; sleep 0.1; echo reporter:status:waiting >&2; done ;;
+    for i in $(seq 750); do
+      [ -e "$gate/open" -o -e "$gate/open-$mapred_task_id" ] && break
+      sleep 0.1; echo reporter:status:waiting >&2
+    done ;;
 esac
 exec "$@"
 `;
+
+/** Copies its input to a side file, and then gives it to its arguments. */
+const SIDE = `
+cat > "$mapred_task_id.in" && "$side_node" side.mjs "$mapred_task_id.in" && exec "$@" < "$mapred_task_id.in"
+`;
+
+/** Tries each DataNode in turn, since the NameNode goes on naming one that a fault has killed. */
+const SIDE_WRITER = `
+import { readFileSync } from 'node:fs';
+import { request } from 'node:http';
+const { env, argv } = process;
+const options = { method: 'PUT', headers: { 'content-type': 'application/octet-stream' } };
+const put = (url, body) => new Promise((resolve, reject) => request(url, options, resolve).on('error', reject).end(body));
+const folder = new URL(env.mapreduce_task_output_dir ?? env.mapred_work_output_dir).pathname;
+const file = env.side_hdfs + folder + '/side-' + env.mapred_task_id.split('_')[4];
+const { headers } = await put(file + '?op=CREATE&overwrite=true&user.name=' + env.side_user);
+for (const port of env.side_ports.split('-')) {
+  const answer = await put(Object.assign(new URL(headers.location), { port }), readFileSync(argv[2])).catch(String);
+  if (answer.statusCode === 201) process.exit(0);
+  console.error('port', port, answer.statusCode ?? answer);
+}
+process.exit(1);
+`;
+
+function sideProperties(driver: Driver) {
+  const dataNodes = new LocalCluster(driver.home).status().filter(({ name }) => name.startsWith('datanode'));
+  return {
+    'side.files': true,
+    'side.node': process.execPath,
+    'side.hdfs': driver.settings['hdfs.url'],
+    'side.user': currentUser(),
+    'side.ports': dataNodes.map(({ web }) => new URL(web).port).join('-'),
+  };
+}
 
 const batches = [...sortRecords(MAPS * RECORDS_PER_MAP)];
 const perMap = batches.length / MAPS;
@@ -40,8 +80,8 @@ export const EXPECTED_PARTS = Array.from({ length: REDUCERS }, (_, reducer) => {
 /** Gives each record a key that differs from attempt to attempt, and so sends it to another reducer. */
 const SCATTER = `BEGIN { srand(split(ENVIRON["mapred_task_id"], id, "_") + id[5] * 1000 + id[6]) }
 { print int(rand() * 1e9) "\\t" $0 }`;
-const sortedLines = (text: string) =>
-  text
+const sortedLines = (lines: string) =>
+  lines
     .split(/(?<=\n)/)
     .sort()
     .join('');
@@ -64,21 +104,33 @@ function inputIn(driver: Driver) {
 /**
  * A job with a known result that stops half-way until it is let go, so that a fault is sure to strike while it runs.
  * In the map phase two maps have finished and two wait; in the reduce phase the reducers wait with their input.
- * A `scattered` job has a nondeterministic mapper, so only all of its parts together are known.
+ * A `scattered` job has a nondeterministic mapper, so only all of its parts together are known. With `sideFiles`,
+ * each map also copies its input to a file of its own.
  */
 export async function startGatedJob(
   driver: Driver,
   phase: Phase,
-  { properties, env, scattered = false, isJava }: Partial<TestJob> & { scattered?: boolean } = {},
+  {
+    properties,
+    env,
+    scattered,
+    sideFiles,
+    isJava,
+  }: Partial<TestJob> & { scattered?: boolean; sideFiles?: boolean } = {},
 ) {
   const gate = mkdtempSync(join(driver.home, 'gate-'));
   const job = await startJob(driver, {
     input: [],
-    files: { 'gate.sh': GATE, 'scatter.awk': SCATTER },
-    properties: { gate, gated: phase === 'map' ? '*_m_00000[23]_*' : '*_r_*', ...properties },
+    files: { 'gate.sh': GATE, 'scatter.awk': SCATTER, ...(sideFiles && { 'side.sh': SIDE, 'side.mjs': SIDE_WRITER }) },
+    properties: {
+      gate,
+      gated: phase === 'map' ? '*_m_00000[23]_*' : '*_r_*',
+      ...(sideFiles && sideProperties(driver)),
+      ...properties,
+    },
     args: [
       ...['-input', await inputIn(driver)],
-      ...['-mapper', `sh gate.sh ${scattered ? 'awk -f scatter.awk' : 'cat'}`],
+      ...['-mapper', `sh gate.sh ${sideFiles ? 'sh side.sh ' : ''}${scattered ? 'awk -f scatter.awk' : 'cat'}`],
       ...['-reducer', `sh gate.sh ${scattered ? 'cut -f2-' : 'md5sum'}`, '-numReduceTasks', String(REDUCERS)],
     ],
     env,
@@ -96,6 +148,15 @@ export async function startGatedJob(
     ...job,
     isRight: (parts: string[]) =>
       scattered ? sortedLines(parts.join('')) === ALL_RECORDS : isDeepStrictEqual(parts, EXPECTED_PARTS),
+    /** Whether the output's other files are each map's side file once, or none for a job that writes none. */
+    async hasRightSideFiles() {
+      const files = [...(await driver.list(job.output))].filter(([name]) => !/^(part-|_)/.test(name));
+      const read = async ([name, size]: [string, number]) =>
+        size > 0 ? text(driver.hdfs.read({ path: `${job.output}/${name}` }, 0, size)) : '';
+      return isDeepStrictEqual((await Promise.all(files.map(read))).sort(), sideFiles ? INPUT.toSorted() : []);
+    },
+    /** Whether an attempt, or a name that holds an application's id, is of this job. */
+    owns: (name: string) => job.id() !== '' && name.includes(job.id().replace('job', '')),
     /** The attempts whose program was started. */
     started: () => marks('started'),
     waiting: () => marks('waiting'),
@@ -111,6 +172,7 @@ export async function startGatedJob(
         ms,
       ),
     open: () => writeFileSync(join(gate, 'open'), ''),
+    openFor: (attempt: string) => writeFileSync(join(gate, `open-${attempt}`), ''),
   };
 }
 

@@ -11,16 +11,20 @@ export const TEST_CLUSTER = [
 ];
 
 const ON_YARN = {
-  'yarn.nm.liveness-monitor.expiry-interval-ms': TRACKER_EXPIRY_MS,
-  'yarn.am.liveness-monitor.expiry-interval-ms': 2 * TRACKER_EXPIRY_MS,
+  'yarn.nm.liveness-monitor.expiry-interval-ms': 10_000,
+  'yarn.am.liveness-monitor.expiry-interval-ms': 40_000,
   // Otherwise an ApplicationMaster calls a dead NodeManager for three minutes, and the ResourceManager does too.
   'yarn.client.nodemanager-connect.max-wait-ms': 1000,
   'yarn.client.nodemanager-connect.retry-interval-ms': 250,
+  'yarn.nodemanager.log-container-debug-info.enabled': false,
+  // Closing a file often waits once for its last block, by default for 400 ms. The longest wait stays above stock's.
+  'dfs.client.block.write.locateFollowingBlock.initial.delay.ms': 25,
+  'dfs.client.block.write.locateFollowingBlock.retries': 10,
 };
 
 /** The flags of `cluster up` for the tests' cluster. */
-export function testCluster(version: string): string[] {
-  const properties = Object.entries(profileOf(version).family === YARN ? ON_YARN : {});
+export function testCluster(version: string, more: Record<string, number> = {}): string[] {
+  const properties = Object.entries({ ...(profileOf(version).family === YARN && ON_YARN), ...more });
   return [
     ...TEST_CLUSTER,
     '--hadoop',

@@ -1,0 +1,7 @@
+import { testTrials } from '../chaos/slice.ts';
+
+testTrials([
+  { fault: 'kill-applicationmaster-among-maps', mode: 'push', variant: 'java', sideFiles: true },
+  { fault: 'kill-nodemanager', mode: 'auto', variant: 'scattered', sideFiles: true },
+  { fault: 'kill-broker-for-good-tolerated', mode: 'auto', variant: 'plain' },
+]);
