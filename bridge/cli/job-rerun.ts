@@ -19,13 +19,15 @@ import { OWN_FLAGS, submit } from './streaming.ts';
 import { print, say } from './terminal.ts';
 
 const VOUCH = '--keep-maps';
+const ALL_MAPS = '--all-maps';
 
-const HELP = `Usage: mrbridge job rerun JOB [${VOUCH}] [--json] [--detach] [generic and streaming options]
+const HELP = `Usage: mrbridge job rerun JOB [${VOUCH} | ${ALL_MAPS}] [--json] [--detach] [generic and streaming options]
 
 Submits one of your jobs again, with its shipped files as they are now, and takes over the output folder that it left.
 No mapper runs whose output is kept and still holds. Options replace the job's own, and files are added to its own.
 
   ${VOUCH}   vouch that the mapper and combiner would write the same, though their files or variables have changed
+  ${ALL_MAPS}    run every mapper, as when one reads a database or a file that is not shipped, and that has changed
 
 Examples:
   mrbridge job rerun job_202501311405_0007
@@ -42,11 +44,14 @@ function missingScripts(earlier: Option[], given: Option[]): Option[] {
 }
 
 export async function rerun(words: string[]): Promise<number> {
-  const [id, ...args] = words.filter((word) => word !== VOUCH && !OWN_FLAGS.includes(word));
+  const [id, ...args] = words.filter((word) => ![VOUCH, ALL_MAPS, ...OWN_FLAGS].includes(word));
   if (id === undefined || [id, args[0]].some((word) => word === '--help' || word === '-h')) {
     print(HELP);
     return id === undefined ? 1 : 0;
   }
+  const [vouched, allMaps] = [VOUCH, ALL_MAPS].map((flag) => words.includes(flag));
+  if (vouched && allMaps)
+    throw new BridgeError('BAD_CONFIG', `${VOUCH} and ${ALL_MAPS} contradict each other. Give only one.`);
   const job = canonicalJobId(id);
   if (!job)
     throw new BridgeError('BAD_FORMAT', `"${id}" is not a job id. Name the job first; see "mrbridge job list".`);
@@ -62,6 +67,6 @@ export async function rerun(words: string[]): Promise<number> {
   const merged = mergeOptions(earlier, [...given, ...missingScripts(earlier, given)], process.cwd());
   return submit([...writeArguments(merged), ...words.filter((word) => OWN_FLAGS.includes(word))], false, {
     cwd: saved.cwd,
-    rerun: { earlier: saved, vouched: words.includes(VOUCH) },
+    rerun: { earlier: saved, vouched, allMaps },
   });
 }

@@ -1,10 +1,9 @@
 // Whether what an earlier job's maps wrote is what this job's would write. In doubt, it is not.
 
-import { readFileSync, statSync } from 'node:fs';
-import { basename, parse } from 'node:path';
-import { isFile } from '../base/files.ts';
-import { MIB } from '../base/units.ts';
-import { commandOf, type JobSpec, wordsOf } from '../streaming/job-spec.ts';
+import { basename } from 'node:path';
+import { cachedFilesOf, commandOf, type JobSpec, wordsOf } from '../streaming/job-spec.ts';
+import { NEW_WITH_EACH_JOB, OF_MAP_JVM, OF_REDUCERS, OF_RUNNING, OF_SHIPPING } from './inert-properties.ts';
+import { type Source, sourcesIn, wayToFile, wayToProperty } from './map-code.ts';
 import { localFilesOf, type Stamps } from './stamps.ts';
 
 export interface Changes {
@@ -12,92 +11,125 @@ export interface Changes {
   keySettings: string[];
   /** In the programs and all that they can see. The user may vouch for these. */
   programs: string[];
+  /** Why those of them count that would not otherwise concern the maps. */
+  doubts: string[];
+  /** How the maps may depend on what is new with each job. The user may vouch for these too. */
+  unrepeated: string[];
   /** Whether a map's output may depend on its number. */
   numbered: boolean;
 }
 
-type Version = Pick<JobSpec, 'conf'> & Pick<Stamps, 'files'>;
+interface Version extends Pick<JobSpec, 'conf'>, Pick<Stamps, 'files'> {
+  /** Whether it is known what the job left in its output folder. */
+  outputSeen: boolean;
+}
 
-/** Properties that decide where, when and how often tasks run, or what happens after the shuffle, or are stamped. */
-const OF_NO_EFFECT = [
-  /^(mrbridge\.|tmp(files|archives|jars)$|stream\.reduce\.streamprocessor$|mapred\.reducer\.class$)/,
-  /^mapred(uce)?\.(job\.)?(jar|cache\..*|create\.symlink|name|priority|queue\.?name|maps|map\.tasks|input\.dir)$/,
-  /^mapred(uce)?\..*(attempts|timeout|speculative.*|slowstart.*|failures\..*percent|java\.opts|memory\.mb|ulimit)$/,
-  /^mapred(uce)?\.(output\.(dir|compress.*|format\.class|\w+outputformat\..*)|textoutputformat\..*)$/,
-  /^mapred(uce)?\..*(\.inputdir|split\.(size|m..size)|genericoptionsparser.*|\.(reduce|map)debug\.script)$/,
-];
-/** A combiner is a reducer to Streaming. */
-const OF_REDUCERS = /^stream\.(num\.)?reduce\./;
 const OF_KEYS =
   /^(mapred|mapreduce|stream|map|num|key|textinputformat)\..*(partition|comparator|groupfn|separator|key\.fields|reduce\.tasks|reduces$|input\.?format|recordreader|delimiter|ignoreKey|(writer|reader|key|value)\.class)/;
 const PLAIN_NAMES: Record<string, string> = {
   'stream.map.streamprocessor': 'the mapper',
   'stream.combine.streamprocessor': 'the combiner',
   'mapred.combiner.class': 'the combiner',
+  'stream.reduce.streamprocessor': 'the reducer',
+  'mapred.reducer.class': 'the reducer',
   'stream.addenvironment': '-cmdenv',
 };
 const SCRIPT = /\.(py|pl|rb|sh|bash|awk|[cm]?js|r|php|lua|sed|tcl)$/i;
-const TASK_NUMBER = /task[._](partition|id|attempt)|tip[._]id|map[._]tasks|job[._]maps/;
-const MAX_READ_BYTES = 4 * MIB;
+const TASK_NUMBER = /task[._](partition|id|attempt)|tip[._]id/;
 
 function differing(before: ReadonlyMap<string, string>, after: ReadonlyMap<string, string>): string[] {
   return [...new Set([...before.keys(), ...after.keys()])].filter((name) => before.get(name) !== after.get(name));
 }
 
 /** A reducer's data files are left out, since a mapper might find those by a pattern. */
-function reducerScripts({ conf }: Version): string[] {
+function reducerScripts({ conf }: Pick<JobSpec, 'conf'>): string[] {
   const words = wordsOf(commandOf({ conf }, 'reduce') ?? '').flatMap((word) => word.split(/[\s|;&]+/));
   return words.filter((word, i) => i === 0 || SCRIPT.test(word)).map((word) => basename(word));
 }
 
-/** By its name, or as a module. */
-function mentions(text: string, name: string): boolean {
-  const stem = parse(name).name.replace(/\W/g, '\\$&');
-  const asModule = new RegExp(`^\\s*(from|import|use)\\s.*\\b${stem}\\b|['"/]${stem}['"]|-m ${stem}\\b`, 'm');
-  return (name.includes('.') && text.includes(name)) || asModule.test(text) || text.split(/[^\w.-]+/).includes(name);
+/** All the names of a property that concerns a map only if the map's own code reads it. */
+function inertNames(name: string, earlier: Version, { conf }: JobSpec): string[] | undefined {
+  if (name.startsWith('mrbridge.')) return [name];
+  if (OF_REDUCERS.has(name) && conf.get('mapred.combiner.class') === undefined) return OF_REDUCERS.get(name);
+  const [before, after] = [earlier.conf, conf].map((each) => (each.get(name) ?? '').replace(/-Xm[sx]\w+/g, '').trim());
+  return OF_MAP_JVM.has(name) && before === after ? OF_MAP_JVM.get(name) : OF_RUNNING.get(name);
 }
 
-function codeIn(path: string): string {
-  return isFile(path) && statSync(path).size <= MAX_READ_BYTES
-    ? readFileSync(path, 'latin1').replace(/^[ \t]*(#|\/\/).*/gm, '')
-    : '';
-}
-
-export function changesSince(earlier: Version, spec: JobSpec, stamps: Stamps): Changes {
-  const { conf } = spec;
-  const combines = conf.get('mapred.combiner.class') !== undefined;
-  const counts = (name: string): boolean =>
-    !OF_NO_EFFECT.some((pattern) => pattern.test(name)) && (combines || !OF_REDUCERS.test(name));
-  const properties = differing(earlier.conf.properties, conf.properties).filter(counts);
-  const named = (names: string[]): string[] => [
-    ...new Set(names.map((name) => PLAIN_NAMES[name] ?? conf.spelling(name))),
-  ];
-
-  // A reducer's script is the reducer's alone until something that a map can see leads to it.
-  const local = localFilesOf(spec);
-  const aside = new Set([...reducerScripts(earlier), ...reducerScripts({ conf, files: stamps.files })]);
-  const given = [...conf.properties].filter(
-    ([name]) => counts(name) && spec.args.some((arg) => arg.includes(`${name}=`)),
+/** The maps' commands, their variables, and the values of those of `properties` that the user may have set. */
+function givenSources(spec: JobSpec, properties: [string, string][], scripts: string[]): Source[] {
+  const own = properties.filter(
+    ([name, value]) =>
+      spec.args.some((arg) => arg.includes(`${name}=`)) || scripts.some((script) => value.includes(script)),
   );
-  const texts = [
-    ...[commandOf(spec, 'map') ?? '', commandOf(spec, 'combine') ?? '', conf.get('stream.addenvironment') ?? ''],
-    ...given.map(([, value]) => value),
-    ...[...local].filter(([name]) => !aside.has(name)).map(([, path]) => codeIn(path)),
+  return [
+    { label: 'the mapper', text: commandOf(spec, 'map') ?? '', kind: 'shell' },
+    { label: 'the combiner', text: commandOf(spec, 'combine') ?? '', kind: 'shell' },
+    { label: '-cmdenv', text: spec.conf.get('stream.addenvironment') ?? '', kind: 'shell' },
+    ...own.map(([label, text]): Source => ({ label, text, kind: 'code' })),
   ];
-  for (const text of texts) {
-    for (const name of aside) {
-      if (!mentions(text, name)) continue;
-      aside.delete(name);
-      texts.push(codeIn(local.get(name) ?? ''));
+}
+
+/** All that the maps may run, and for each of the reducer's `scripts` that is among it, why. */
+function reachOfMaps(spec: JobSpec, given: Source[], scripts: string[]) {
+  const paths = new Map<string, string | undefined>(localFilesOf(spec));
+  for (const { name, isArchive } of cachedFilesOf(spec)) if (isArchive || !paths.has(name)) paths.set(name, undefined);
+  const sources = [
+    ...given,
+    ...[...paths].flatMap(([name, path]) => (scripts.includes(name) ? [] : sourcesIn(name, path))),
+  ];
+  const reached = new Map<string, string>();
+  for (const source of sources) {
+    for (const script of scripts) {
+      const way = reached.has(script) ? undefined : wayToFile(source, script);
+      if (!way) continue;
+      reached.set(script, way);
+      if (paths.has(script)) sources.push(...sourcesIn(script, paths.get(script)));
     }
   }
+  return { sources, reached };
+}
+
+/** Code that cannot be examined is let off where the folder shows that it wrote nothing there. */
+function unrepeated({ conf, outputSeen }: Version, sources: Source[]): string[] {
+  const legible = sources.filter(({ text }) => text !== undefined);
+  const folder = conf.get('mapred.output.dir')?.replace(/^\w+:(\/\/[^/]*)?/, '');
+  const leadsToFolder = ({ text }: Source): boolean =>
+    text === undefined || /output[._]?dir/i.test(text) || (folder !== undefined && text.includes(folder));
+  const writer = outputSeen ? undefined : sources.find(leadsToFolder);
+  const named = wayToProperty(legible, [...NEW_WITH_EACH_JOB.keys()]);
+  return [
+    ...(named ? [`${named}, which a rerun does not repeat`] : []),
+    ...(writer ? [`${writer.label} may have written to the output folder`] : []),
+  ];
+}
+
+export function changesSince(earlier: Version, spec: JobSpec, stamps: Pick<Stamps, 'files'>): Changes {
+  const { conf } = spec;
+  const inert = (name: string): string[] | undefined => inertNames(name, earlier, spec);
+  const scripts = [...new Set([earlier, spec].flatMap(reducerScripts))].filter(
+    (name) => name in earlier.files || name in stamps.files,
+  );
+  const seen = [...conf.properties].filter(([name]) => !OF_SHIPPING.has(name) && !inert(name));
+  const { sources, reached } = reachOfMaps(spec, givenSources(spec, seen, scripts), scripts);
+
+  const properties = differing(earlier.conf.properties, conf.properties).filter((name) => !OF_SHIPPING.has(name));
+  const active = properties.filter((name) => !inert(name));
   const files = differing(new Map(Object.entries(earlier.files)), new Map(Object.entries(stamps.files)));
+  const plain = (name: string): string => PLAIN_NAMES[name] ?? conf.spelling(name);
+  const suspects = [
+    ...files.filter((name) => scripts.includes(name)).map((name) => [`the file ${name}`, reached.get(name)]),
+    ...properties.filter(inert).map((name) => [plain(name), wayToProperty(sources, inert(name) ?? [])]),
+  ].filter((suspect): suspect is [string, string] => suspect[1] !== undefined);
+  const programs = [
+    ...active.filter((name) => !OF_KEYS.test(name)).map(plain),
+    ...files.filter((name) => !scripts.includes(name)).map((name) => `the file ${name}`),
+    ...suspects.map(([what]) => what),
+  ];
   return {
-    keySettings: named(properties.filter((name) => OF_KEYS.test(name))),
-    programs: [
-      ...named(properties.filter((name) => !OF_KEYS.test(name))),
-      ...files.filter((name) => !aside.has(name)).map((name) => `the file ${name}`),
-    ],
-    numbered: texts.some((text) => TASK_NUMBER.test(text)),
+    keySettings: [...new Set(active.filter((name) => OF_KEYS.test(name)).map(plain))],
+    programs: [...new Set(programs)],
+    doubts: [...new Set(suspects.map(([, why]) => why))],
+    unrepeated: unrepeated(earlier, sources),
+    numbered: sources.some(({ text }) => text === undefined || TASK_NUMBER.test(text)),
   };
 }

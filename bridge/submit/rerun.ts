@@ -11,18 +11,23 @@ import { changesSince } from './changes.ts';
 import type { SavedJob, SavedJobs } from './saved-job.ts';
 import type { Stamps } from './stamps.ts';
 import type { Submitter } from './submitter.ts';
-import { takeoverObstacle } from './takeover.ts';
+import { besideParts, takeoverObstacle } from './takeover.ts';
 
 /** The job that is run again. */
 export interface Rerun {
   earlier: SavedJob;
   /** The user says that the mapper and the combiner would write the same, whatever has changed in their files. */
   vouched: boolean;
+  /** The user wants every mapper to run. */
+  allMaps: boolean;
 }
 
 /** Their table travels in the job's configuration, which a JobTracker limits to 5 MB. */
 const MAX_REUSED_MAPS = 100_000;
 const LISTED = 5;
+const UNSEEN =
+  'mrbridge cannot see what a mapper reads or does beyond its input, shipped files and properties, such as a database, ' +
+  "another file or the workers' own programs. If any of that has changed, run the job again with --all-maps.";
 
 function listed(names: string[]): string {
   return names.slice(0, LISTED).join(', ') + (names.length > LISTED ? ` and ${names.length - LISTED} more` : '');
@@ -39,7 +44,7 @@ function inputChanges(before: Stamps['input'], after: Stamps['input']): string[]
 
 /** Works out what the maps of a rerun may take over, and says so. */
 export async function planReuse(
-  { earlier, vouched }: Rerun,
+  { earlier, vouched, allMaps }: Rerun,
   now: { spec: JobSpec; shuffle: Shuffle; stamps: Stamps | undefined },
   kafka: Partitions,
   say: (message: string) => void,
@@ -47,16 +52,23 @@ export async function planReuse(
   const none = (why: string, more = ''): undefined => void say(`Every map runs again, since ${why}.${more}`);
   const { shuffle, stamps: before, job } = earlier;
   const notKept = `the map output of ${job} is not kept`;
+  if (allMaps) return none('you ask for that');
   if (!shuffle || !before) return none(notKept);
   if (!now.stamps) return none('the input or a shipped file could not be looked at');
+  const strays = besideParts(earlier);
+  if (strays.length > 0) return none(`a mapper may have written ${listed(strays)}, in the output folder of ${job}`);
   const conf = new JobConf(Object.entries(earlier.conf), now.spec.profile.family);
-  const { keySettings, programs, numbered } = changesSince({ conf, files: before.files }, now.spec, now.stamps);
+  const version = { conf, files: before.files, outputSeen: earlier.end?.output !== undefined };
+  const { keySettings, programs, doubts, unrepeated, numbered } = changesSince(version, now.spec, now.stamps);
   if (keySettings.length === 0 && shuffle.buckets !== now.shuffle.buckets) keySettings.push('mrbridge.balance');
   const changed = [...keySettings, ...(vouched ? [] : programs)];
+  const hint = ' If the maps would still write the same, add --keep-maps.';
   if (changed.length > 0) {
-    const hint = keySettings.length === 0 ? ' If the maps would still write the same, add --keep-maps.' : '';
-    return none(`${listed(changed)} ${changed.length > 1 ? 'have' : 'has'} changed`, hint);
+    const doubt = doubts.length > 0 ? ` The maps may read that: ${listed(doubts)}.` : '';
+    const more = keySettings.length === 0 ? doubt + hint : '';
+    return none(`${listed(changed)} ${changed.length > 1 ? 'have' : 'has'} changed`, more);
   }
+  if (unrepeated.length > 0 && !vouched) return none(unrepeated[0], hint);
 
   const log = new CommitLog(kafka, shuffle);
   await log.catchUp().catch((error) => {
@@ -78,7 +90,9 @@ export async function planReuse(
   if (log.state.tags().some(({ split }) => !split))
     say('Maps that wrote side files, or that read no single file, run again.');
   say(`The output of ${usable.length} of the ${counted(earlier.facts.maps, 'map')} of ${job} is kept and still holds.`);
-  return usable.length > 0 ? { shuffle, tags: Object.fromEntries(usable), numbered } : undefined;
+  if (usable.length === 0) return undefined;
+  say(UNSEEN);
+  return { shuffle, tags: Object.fromEntries(usable), numbered };
 }
 
 /** Removes the output folder if the earlier job or a rerun of it left it. Otherwise Hadoop refuses the job, as ever. */

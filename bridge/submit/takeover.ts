@@ -3,6 +3,20 @@ import type { SavedJob } from './saved-job.ts';
 
 /** Hadoop may still be writing these as a job ends, but names the job in all that it puts there. */
 const HADOOPS_OWN = /^_(logs|temporary)(\/|$)/;
+const PART = /^part-(\d+)(\.\w+)?(\/|$)/;
+
+/** A folder's files, each by its name in it. */
+function namesIn(stamps: Record<string, string>): string[] {
+  const [folder, ...paths] = Object.keys(stamps).sort();
+  return paths.map((path) => posix.relative(folder, path));
+}
+
+/** What was in a job's output folder at its end that a mapper may have put there, and no kept output brings back. */
+export function besideParts({ facts, end }: SavedJob): string[] {
+  return namesIn(end?.output ?? {}).filter(
+    (name) => !HADOOPS_OWN.test(name) && !(Number(PART.exec(name)?.[1]) < facts.reducers),
+  );
+}
 
 function isLeftBy({ job, madeOutput, end }: SavedJob, path: string, name: string, stamp: string): boolean {
   if (!madeOutput || end?.state === 'succeeded') return false;

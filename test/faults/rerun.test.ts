@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import test from 'ava';
 import { shufflesDirectory } from '../../bridge/config/connections.ts';
 import { ShuffleStorage } from '../../bridge/shuffle/storage.ts';
@@ -59,16 +60,49 @@ scenario("a folder with another's file is left alone, and kept output that is lo
   t.like(rerun, { exitCode: 0, mappers: 1, output: TOTALS }, rerun.log);
 });
 
-scenario('a map with side files runs again, since they go with the folder', async (t) => {
-  const side = `case $map_input_file in */001.0) curl -sfL -X PUT -d side "$web/$(echo "$mapred_work_output_dir" | cut -d/ -f4-)/side?op=CREATE&user.name=bin" -H 'content-type: application/octet-stream' >&2;; esac\n`;
-  const job = await runBrokenJob(driver, {
-    files: { 'map.sh': side + MAPPER },
-    properties: { web: driver.settings['hdfs.url'] },
+for (const [where, folder] of [
+  ['as a side file', '$(echo "$mapred_work_output_dir" | cut -d/ -f4-)'],
+  ['straight', '$(echo "$map_input_file" | cut -d/ -f4-5)/out'],
+]) {
+  scenario(`what a mapper put in the output folder ${where} is there after a rerun`, async (t) => {
+    const side = `case $map_input_file in */001.0) curl -sfL -X PUT -d side "$web/${folder}/side?op=CREATE&user.name=bin" -H 'content-type: application/octet-stream' >&2;; esac\n`;
+    const job = await runBrokenJob(driver, {
+      files: { 'map.sh': side + MAPPER },
+      properties: { web: driver.settings['hdfs.url'] },
+    });
+    job.edit('red.sh', MENDED_REDUCER);
+    const rerun = await job.rerun('--keep-maps');
+    t.like(rerun, { exitCode: 0, mappers: 3, output: TOTALS }, rerun.log);
+    t.regex(rerun.log, /Every map runs again, since a mapper may have written side, in the output folder/);
+    t.is((await driver.list(job.output)).get('side'), 4);
   });
+}
+
+scenario('a rerun says what it cannot see, and runs every map on request', async (t) => {
+  const job = await runBrokenJob(driver);
+  const kept = await job.rerun();
+  t.like(kept, { exitCode: 1, mappers: 0 }, kept.log);
+  t.regex(kept.log, /cannot see what a mapper reads .* --all-maps/);
+  t.regex((await job.rerun('--all-maps', '--keep-maps')).log, /contradict each other/);
   job.edit('red.sh', MENDED_REDUCER);
+  const all = await job.rerun('--all-maps');
+  t.like(all, { exitCode: 0, mappers: 3, output: TOTALS }, all.log);
+});
+
+scenario("a mapper in HDFS runs again for a change in the reducer's script, which it may use", async (t) => {
+  const red = (label: string, status: number) => `label=${label}; [ -n "$as_library" ] || { cat; exit ${status}; }\n`;
+  const mapper = `/tests/${randomUUID()}/map.sh`;
+  await driver.write(mapper, 'as_library=1; . ./red.sh; sed "s/.*/$label/"\n');
+  const job = await runBrokenJob(driver, {
+    input: ['x\n'],
+    files: { 'red.sh': red('old', 1) },
+    args: ['-cacheFile', `${mapper}.0#in-hdfs.sh`],
+    mapper: 'sh in-hdfs.sh',
+  });
+  job.edit('red.sh', red('new', 0));
   const rerun = await job.rerun();
-  t.like(rerun, { exitCode: 0, mappers: 1, output: TOTALS }, rerun.log);
-  t.is((await driver.list(job.output)).get('side'), 4);
+  t.like(rerun, { exitCode: 0, output: 'new\t\n' }, rerun.log);
+  t.regex(rerun.log, /since the file red\.sh has changed\. The maps may read that: in-hdfs\.sh cannot be examined/);
 });
 
 scenario('a successful job is kept on request, in a shared topic too, until it is forgotten', async (t) => {

@@ -29,7 +29,10 @@ export const sorted = (parts: (string | Buffer)[]) =>
     .join('');
 
 /** A job whose reducer fails after every map has ended, and the means to mend it. */
-export async function runBrokenJob(driver: Driver, { properties, files, args = [], ...rest }: Partial<TestJob> = {}) {
+export async function runBrokenJob(
+  driver: Driver,
+  { properties, files, args = [], mapper = 'sh map.sh', ...rest }: Partial<TestJob> & { mapper?: string } = {},
+) {
   const marks = mkdtempSync(join(driver.home, 'marks-'));
   const job = await startJob(driver, {
     input: INPUT,
@@ -41,7 +44,7 @@ export async function runBrokenJob(driver: Driver, { properties, files, args = [
       'mapred.map.tasks.speculative.execution': false,
       ...properties,
     },
-    args: ['-mapper', 'sh map.sh', '-reducer', 'sh red.sh', '-numReduceTasks', '2', ...args],
+    args: ['-mapper', mapper, '-reducer', 'sh red.sh', '-numReduceTasks', '2', ...args],
     env: KEEPING,
     ...rest,
   });
