@@ -41,7 +41,13 @@ function records(first: number, count: number): Buffer {
   return chunk;
 }
 
-function openPipe() {
+/** Hadoop's word that each map has succeeded. Only one with side files is checked against its attempt. */
+function mapEnds({ attempt, maps }: AgentMessage<'start'>): string {
+  const ends = Array.from({ length: maps }, (_, map) => [attempt.replace(/_r_.*/, `_m_${map}_0`), 'SUCCEEDED']);
+  return writeForm(AGENT.events, { status: Object.fromEntries(ends) });
+}
+
+function openPipe(onAsk = () => '') {
   const [down, up] = [new PassThrough(), new PassThrough()];
   const adapter = new MessageWriter(down);
   const heard = readMessages(up);
@@ -51,7 +57,7 @@ function openPipe() {
       const message = (await heard.next()).value as Message;
       if (message.kind === Kind.REPLY || message.kind === Kind.END) return message;
       if (message.kind === Kind.DATA) fedBytes += message.payload.length;
-      if (message.kind === Kind.ASK) await adapter.send(Kind.EVENTS);
+      if (message.kind === Kind.ASK) await adapter.send(Kind.EVENTS, onAsk());
     }
   };
   return { adapter, reply, fedBytes: () => fedBytes, messages: readMessages(down), writer: new MessageWriter(up) };
@@ -77,7 +83,7 @@ async function runMap(task: Task, count: number): Promise<object> {
 }
 
 async function runReducer(task: Task): Promise<Partial<SlotAnswer>> {
-  const { adapter, reply, fedBytes, messages, writer } = openPipe();
+  const { adapter, reply, fedBytes, messages, writer } = openPipe(() => mapEnds(task.start));
   const play = async (): Promise<AgentMessage<'account'>> => {
     await reply(); // fetched
     await reply(); // fed

@@ -51,7 +51,7 @@ export class Fetcher {
     this.#task = task;
     this.#store = store;
     this.#log = new CommitLog(task.kafka, task.assignment.shuffle, clock);
-    this.#watch = new MapWatch(this.#log, task.start.maps, ask, clock);
+    this.#watch = new MapWatch(this.#log, task.start.maps, task.assignment.shuffle.reducers, ask, clock);
     this.#loader = new SegmentLoader(task, store, clock);
     if (mergesSegments(task.assignment.shuffle, task.start.maps)) this.#turns = new MergeTurns(task, this.#log, clock);
   }
@@ -60,6 +60,7 @@ export class Fetcher {
     return this.#holdings.size;
   }
 
+  /** Returns once Hadoop too has recorded every map's end, since a reducer may ask it for what the maps counted. */
   async fetchAll(): Promise<void> {
     for (;;) {
       await this.#untilSettled((tags) => this.#fetch(tags));
@@ -78,8 +79,9 @@ export class Fetcher {
         this.fetched = nothingFetched();
       }
       const missing = this.#missing();
-      if (missing.length === 0) return;
-      await this.#fetch(missing);
+      if (missing.length > 0) await this.#fetch(missing);
+      else if (this.#watch.allEnded) return;
+      else await this.#watch.awaitEnds();
     }
   }
 

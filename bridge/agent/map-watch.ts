@@ -1,5 +1,6 @@
 import type { Clock } from '../base/clock.ts';
 import { BridgeError } from '../base/errors.ts';
+import { backOff, pause } from '../base/waiting.ts';
 import { parseAttempt } from '../hadoop/ids.ts';
 import type { CommitLog } from '../shuffle/commit-log.ts';
 
@@ -10,6 +11,16 @@ export const LOOK_MS = 2000;
 /** Hadoop acts on three reports, once they come to half the number of running reducers. */
 const REPORTS_PER_LOOK = 3;
 const MAX_REPORTING_LOOKS = 300;
+/** How often Hadoop's own reducers ask for news. */
+const STOCK_REST_MS = 1000;
+
+/**
+ * How long a reducer rests between two questions. A map's end follows its tag by moments, so at first that is short.
+ * All reducers may be asking the same master, so it grows with their number, and with the wait.
+ */
+function restMs(waitedMs: number, reducers: number): number {
+  return backOff(waitedMs, Math.max(10, 4 * reducers), Math.min(Math.max(200, 20 * reducers), STOCK_REST_MS));
+}
 
 /**
  * Compares the commit log with what Hadoop says of the maps. A map succeeds only after its tag is in the log. So if
@@ -19,6 +30,7 @@ const MAX_REPORTING_LOOKS = 300;
 export class MapWatch {
   readonly #log: CommitLog;
   readonly #maps: number;
+  readonly #reducers: number;
   readonly #ask: AskHadoop;
   readonly #clock: Clock;
   /** By map: the attempt that Hadoop takes for its result. */
@@ -27,13 +39,34 @@ export class MapWatch {
   /** By attempt: at how many looks in a row it had succeeded and no tag went with it. */
   #suspects = new Map<string, number>();
   #lookedAt: number;
+  #waitingSince: number | undefined;
 
-  constructor(log: CommitLog, maps: number, ask: AskHadoop, clock: Clock) {
+  constructor(log: CommitLog, maps: number, reducers: number, ask: AskHadoop, clock: Clock) {
     this.#log = log;
     this.#maps = maps;
+    this.#reducers = reducers;
     this.#ask = ask;
     this.#clock = clock;
     this.#lookedAt = clock.monotonic();
+  }
+
+  /** Whether Hadoop has recorded every map's end, and with it the counters, and the log as read agrees. */
+  get allEnded(): boolean {
+    return this.#heardOfAll && this.#untagged().length === 0;
+  }
+
+  /** For a reducer that has all of its input. Returns when Hadoop's last word has come, or the log is due a look. */
+  async awaitEnds(): Promise<void> {
+    const calledAt = this.#clock.monotonic();
+    this.#waitingSince ??= calledAt;
+    while (this.#clock.monotonic() - calledAt < LOOK_MS) {
+      const news = await this.#ask([]);
+      this.#note(news);
+      if (Object.keys(news).length === 0)
+        await pause(restMs(this.#clock.monotonic() - this.#waitingSince, this.#reducers), undefined, this.#clock);
+      else if (this.#heardOfAll) return;
+    }
+    await this.look();
   }
 
   /** Does nothing if it has looked lately. */
@@ -57,6 +90,10 @@ export class MapWatch {
     this.#lookedAt = this.#clock.monotonic();
   }
 
+  get #heardOfAll(): boolean {
+    return this.#succeeded.size + this.#givenUp.size >= this.#maps;
+  }
+
   #untagged(): string[] {
     return [...this.#succeeded].flatMap(([map, attempt]) => (this.#log.state.goesWith(map, attempt) ? [] : attempt));
   }
@@ -66,9 +103,10 @@ export class MapWatch {
       const id = parseAttempt(attempt);
       // Set-up and clean-up tasks count as maps too, with numbers after the real ones.
       if (!id?.isMap || id.number >= this.#maps) continue;
-      if (status === 'SUCCEEDED') this.#succeeded.set(id.number, attempt);
-      else if (this.#succeeded.get(id.number) === attempt) this.#succeeded.delete(id.number);
       if (status === 'TIPFAILED') this.#givenUp.add(id.number);
+      if (this.#givenUp.has(id.number)) this.#succeeded.delete(id.number);
+      else if (status === 'SUCCEEDED') this.#succeeded.set(id.number, attempt);
+      else if (this.#succeeded.get(id.number) === attempt) this.#succeeded.delete(id.number);
     }
   }
 }

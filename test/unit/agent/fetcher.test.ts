@@ -36,11 +36,13 @@ test('of two attempts that both tag, every reducer reads the first', async (t) =
 });
 
 test('a tombstone settles a map, and a tag after it does not count', async (t) => {
-  const { tag, log, fetch } = await setUp();
+  const { clock, tag, log, start } = await setUp();
   await log.publish({ type: 'tombstone', map: 0 });
   await tag(0, [['late']]);
   await tag(1, [['kept']]);
-  t.deepEqual(await fetch(), ['kept']);
+  const { keys, hadoop } = start();
+  hadoop.events = { [attempt(0, 3)]: 'TIPFAILED' };
+  t.deepEqual(await clock.run(keys), ['kept']);
 });
 
 test('balanced reducers share the buckets by size, and together read each once', async (t) => {

@@ -11,15 +11,9 @@ async function setUp() {
   const begin = async (n: number) => {
     const { commit, write } = job.attemptOf(0, n);
     if (n > 0 && (await commit.earlierWork()).winner) return undefined;
-    return async (key: string, sideFiles = false) => {
-      // The adapter asks for the indexes ahead of the tag only when it has files to commit in between.
-      const tag = commit.commit.bind(commit);
-      if (sideFiles) commit.commit = (counters) => commit.prepare(counters).then(() => tag(counters));
-      return write([[key]]);
-    };
+    return (key: string, sideFiles = false) => write([[key]], false, sideFiles);
   };
-  const start = () => fetchKeys(cluster, job.shuffle, 1, 0);
-  return { ...cluster, ...job, begin, start, fetch: () => cluster.clock.run(start().keys) };
+  return { ...job, begin, fetch: () => cluster.clock.run(fetchKeys(cluster, job.shuffle, 1, 0).keys) };
 }
 
 test('a tag with no side files spares later attempts of the same master their mapper', async (t) => {

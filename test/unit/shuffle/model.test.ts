@@ -44,6 +44,8 @@ const CHECKS = {
   'a revoked epoch stays over': ['if (tag.epoch < this.epochOf(tag.map)) return false;'],
   'an old revocation counts for nothing': ['if (epoch < this.epochOf(map)) return false;'],
   'the first assignment holds': ['if (this.assignment) return false;'],
+  'side files spare no mapper': ['!tag.sideFiles && haveSameMaster(tag.attempt, attempt)', 'true'],
+  'side files and records are of one attempt': ['(!tag.sideFiles || tag.attempt === succeeded)', 'true'],
   'half a map is dropped': ['if (this.#hasFragment) return true;'],
   'a map that has changed is read again': ['!sameDigest(tag.digest, tagged)', 'false'],
 };

@@ -27,7 +27,8 @@ export function runSchedule({ CommitState, Holdings }, seed: number) {
   const [maps, reducers] = [1 + random(3), 1 + random(3)];
   const shuffle = { reducers, buckets: reducers * (1 + random(2)) };
   const [nondeterministic, losesLog] = [random(2) === 0, random(4) === 0];
-  const seen = { raced: false, recomputed: false, restarted: false, truncated: false, refused: false };
+  const writesSideFiles = random(3) === 0;
+  const seen = { raced: false, recomputed: false, restarted: false, truncated: false, refused: false, replaced: false };
   const log = [];
   /** By attempt. */
   const outputs = new Map();
@@ -35,8 +36,13 @@ export function runSchedule({ CommitState, Holdings }, seed: number) {
   const lost = new Set();
   const launched = Array(maps).fill(0);
   const succeeded = Array(maps).fill(undefined);
+  /** By map: the attempt whose side files Hadoop has, and the one that it lets commit them. */
+  const [sideFiles, committer] = [Array(maps).fill(undefined), Array(maps).fill(undefined)];
   const committed = new Map();
   const tasks = new Set();
+  /** The steps of the task whose turn it is. */
+  let running: Generator;
+  let masters = 0;
 
   class Reader {
     state = new CommitState();
@@ -54,15 +60,15 @@ export function runSchedule({ CommitState, Holdings }, seed: number) {
   /** What must count, worked out apart from the state machine. It is right only for a log that has lost nothing. */
   const standing = (map: number) => {
     const own = log.filter((message) => message.map === map);
-    const epoch = Math.max(-1, ...own.filter(({ type }) => type === 'revoke').map((message) => message.epoch)) + 1;
+    const epoch = Math.max(0, ...own.map((message) => message.epoch + (message.type === 'revoke' ? 1 : 0)));
     return own.find((message) => message.type === 'tag' && message.epoch === epoch);
   };
 
   function* mapAttempt(map: number, number: number) {
     const attempt = `attempt_1_0001_m_00000${map}_${number}`;
     const reader = new Reader();
-    if (number === 0 || !reader.read().tagOf(map)) {
-      const epoch = reader.state.epochOf(map);
+    if (number === 0 || !reader.read().sparesMapper(map, attempt)) {
+      const epoch = reader.state.epochToTag(map, writesSideFiles);
       const choose = randomFrom(seed + 7919 * (map + (nondeterministic ? 10 * number : 0)));
       const records = Array.from({ length: choose(5) }, () => ({
         id: choose(2 ** 30),
@@ -70,29 +76,43 @@ export function runSchedule({ CommitState, Holdings }, seed: number) {
       }));
       outputs.set(attempt, { map, records });
       yield;
+      if (writesSideFiles) {
+        if (succeeded[map] || [...tasks].some((task) => task.steps === committer[map])) return;
+        committer[map] = running;
+        sideFiles[map] = attempt;
+        yield;
+        seen.replaced ||= standing(map)?.epoch < epoch;
+      }
       seen.raced ||= standing(map) !== undefined;
       seen.recomputed ||= epoch > 0;
-      log.push({ type: 'tag', map, attempt, epoch, digest: digestOf(records) });
+      log.push({ type: 'tag', map, attempt, epoch, digest: digestOf(records), sideFiles: writesSideFiles });
       yield;
       const counted = reader.read().tagOf(map);
       if (!seen.truncated) deepStrictEqual(counted, standing(map), 'it takes the counters of the tag that stands');
     }
     yield;
     succeeded[map] ??= attempt;
+    if (writesSideFiles) deepStrictEqual(sideFiles[map], succeeded[map], 'a map that succeeds has its side files');
+  }
+
+  /** Returns what Hadoop said of the maps. */
+  function* look(reader: Reader) {
+    const done = [...succeeded];
+    yield;
+    if (done.every((attempt, map) => !attempt || reader.state.goesWith(map, attempt))) return done;
+    reader.rewind();
+    reader.read();
+    // A fetch failure.
+    for (const [map, attempt] of done.entries())
+      if (!reader.state.goesWith(map, attempt) && succeeded[map] === attempt) succeeded[map] = undefined;
+    return done;
   }
 
   function* untilSettled(reader: Reader, onTurn = () => []) {
     while (reader.state.winners.size < maps) {
       reader.read(reader.offset + 1 + random(3));
       yield* onTurn();
-      const done = [...succeeded];
-      yield;
-      if (done.every((attempt, map) => !attempt || reader.state.winners.has(map))) continue;
-      reader.rewind();
-      reader.read();
-      // A fetch failure.
-      for (const [map, attempt] of done.entries())
-        if (!reader.state.winners.has(map) && succeeded[map] === attempt) succeeded[map] = undefined;
+      yield* look(reader);
     }
   }
 
@@ -101,6 +121,7 @@ export function runSchedule({ CommitState, Holdings }, seed: number) {
     const buckets = () => bucketsOf(reducer, shuffle, reader.state.assignment);
     let holdings = new Holdings();
     let store = [];
+    let heard = Array(maps).fill(undefined);
     function* fetch() {
       const own = buckets();
       for (const tag of own ? reader.state.tags().filter(({ map }) => !holdings.has(map)) : []) {
@@ -130,8 +151,14 @@ export function runSchedule({ CommitState, Holdings }, seed: number) {
         continue;
       }
       if (holdings.isStale(reader.state, buckets())) [holdings, store, seen.restarted] = [new Holdings(), [], true];
-      if (holdings.size === maps) break;
-      yield* fetch();
+      if (holdings.size < maps) yield* fetch();
+      else if (heard.every((attempt, map) => attempt && reader.state.goesWith(map, attempt))) break;
+      else heard = yield* look(reader);
+    }
+    if (writesSideFiles) {
+      const due = heard.flatMap((attempt) => outputs.get(attempt).records);
+      const own = due.filter(({ bucket }) => buckets().includes(bucket));
+      deepStrictEqual(idsOf(store), idsOf(own), 'its records go with the side files that Hadoop told it of');
     }
     yield; // The user's program runs.
     reader.read();
@@ -154,6 +181,13 @@ export function runSchedule({ CommitState, Holdings }, seed: number) {
     () => lost.add(pick([...outputs.keys()]) + random(shuffle.buckets)),
     // A lost worker.
     () => succeeded.splice(random(maps), 1, undefined),
+    // A new master that recovers no map. Every task ends with the old one.
+    () => {
+      if (random(3) > 0) return;
+      tasks.clear();
+      for (const each of [succeeded, sideFiles]) each.fill(undefined);
+      launched.fill(++masters * 1000);
+    },
     () => {
       if (losesLog && log.splice(random(log.length)).length > 0) seen.truncated = true;
     },
@@ -170,7 +204,8 @@ export function runSchedule({ CommitState, Holdings }, seed: number) {
     if (!committed.has(reducer)) launch(`r${reducer}`, most, () => reduceAttempt(reducer));
     if (faulty && random(6) === 0) pick(FAULTS)();
     const task = pick([...tasks]);
-    if (task?.steps.next().done) tasks.delete(task);
+    running = task?.steps;
+    if (running?.next().done) tasks.delete(task);
   }
 
   // The rule of Accounts.java.
