@@ -26,12 +26,13 @@ export class MapAgent {
   readonly #writer: MessageWriter;
   readonly #commit: MapCommit;
   readonly #collector: Collector;
-  readonly #sorter: Sorter;
+  #sorter: Sorter;
   readonly #framer: Framer;
   readonly #shipper: Shipper;
-  readonly #combiner: Combiner | undefined;
+  #combiner: Combiner | undefined;
   /** Of what is shipped, which is the combiner's output if there is one. */
   readonly #heavy: HeavyKeys;
+  #adapterSorts = false;
   #outputRecords = 0;
   #outputBytes = 0;
 
@@ -41,17 +42,16 @@ export class MapAgent {
     const { mapBufferBytes, maxRecordBytes } = task.buffers;
     this.#task = task;
     this.#writer = writer;
-    const isOpaque = task.start.keys === 'opaque';
     const options = {
       budgetBytes: mapBufferBytes,
       maxRecordBytes,
       splitter: task.start.mapsLines ? task.dialect.mapOutput : undefined,
       partition: task.dialect.partition,
-      foldRepeats: !isOpaque,
+      foldRepeats: true,
     };
     this.#collector = new Collector(options, previous ? previous.#collector.table : undefined);
     this.#framer = previous ? previous.#framer : new Framer(compress);
-    this.#sorter = new Sorter(this.#collector.table, shuffle.buckets, isOpaque ? 'given' : task.dialect.order);
+    this.#sorter = new Sorter(this.#collector.table, shuffle.buckets, task.dialect.order);
     this.#shipper = new Shipper(task.transport(), task.start.attempt, this.#framer, shuffle.key);
     this.#commit = new MapCommit(task, this.#shipper.segments);
     this.#heavy = new HeavyKeys(task.dialect.partitionFields, shuffle.reducers);
@@ -95,7 +95,8 @@ export class MapAgent {
         this.#collector.push(message.payload);
         if (message.last) this.#writer.post(Kind.CREDIT);
         if (this.#collector.full) await this.#spill();
-      } else if (message.kind === Kind.SPILL) await this.#endRun();
+      } else if (message.kind === Kind.SPILL && !this.#adapterSorts) this.#leaveSortingToAdapter();
+      else if (message.kind === Kind.SPILL) await this.#endRun();
       else if (message.kind === Kind.END) await this.#finish();
       else if (message.kind === Kind.ABANDON) await this.#abandon();
       else if (message.kind === Kind.PREPARE) {
@@ -109,6 +110,14 @@ export class MapAgent {
         return this.#writer.send(Kind.REPLY, writeForm(AGENT.earlier, rival));
       }
     }
+  }
+
+  /** The adapter learns its comparator only after START, and says with a SPILL before any DATA that it sorts and combines. */
+  #leaveSortingToAdapter(): void {
+    this.#adapterSorts = true;
+    this.#collector.stopFolding();
+    this.#sorter = new Sorter(this.#collector.table, this.#task.assignment.shuffle.buckets, 'given');
+    this.#combiner = undefined;
   }
 
   #endRun(): Promise<void> {

@@ -35,10 +35,12 @@ export class Collector {
   /** The arena holds whole records up to `#kept`, and the start of an unfinished one from there to `#tail`. */
   #kept = 0;
   #tail = 0;
+  #foldsRepeats: boolean;
 
   /** `table` is the cleared table of an earlier collector with the same options. */
   constructor(options: CollectorOptions, table?: RecordTable) {
     this.#options = options;
+    this.#foldsRepeats = options.foldRepeats;
     this.#maxRecords = Math.ceil(options.budgetBytes / BUDGET_BYTES_PER_RECORD);
     const separatorLength = options.splitter?.separator.length ?? 0;
     const normalisedBytes = options.budgetBytes + SLACK_BYTES;
@@ -51,6 +53,11 @@ export class Collector {
   get full(): boolean {
     const { size } = this.table;
     return size >= this.#maxRecords || (size > 0 && this.#tail >= this.#options.budgetBytes);
+  }
+
+  /** For records that come in an order which must be kept. */
+  stopFolding(): void {
+    this.#foldsRepeats = false;
   }
 
   /** May overwrite the chunk. */
@@ -97,7 +104,7 @@ export class Collector {
   get #folds(): boolean {
     const { kernel, size } = this.table;
     const paysOff = this.#kept < FOLD_TRIAL_BYTES || kernel.foldedLines() > size * FOLD_MIN_SHARE;
-    return this.#options.foldRepeats && this.#kept >= FOLD_FROM_BYTES && paysOff;
+    return this.#foldsRepeats && this.#kept >= FOLD_FROM_BYTES && paysOff;
   }
 
   /** Moves what the kernel has not taken, from `rest` on, down to what it has kept. */

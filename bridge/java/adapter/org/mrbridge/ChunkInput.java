@@ -3,7 +3,6 @@ package org.mrbridge;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
-import java.util.Arrays;
 
 /** The agent's DATA messages up to the next END, as one stream. */
 final class ChunkInput extends InputStream {
@@ -11,7 +10,7 @@ final class ChunkInput extends InputStream {
   private final Agent agent;
   /** Negative unless this is one of several runs, whose chunks must each be asked for. */
   private final int run;
-  private byte[] chunk;
+  private byte[] chunk = new byte[0];
   private int at;
   private int end;
   private boolean ended;
@@ -35,7 +34,11 @@ final class ChunkInput extends InputStream {
       ended = agent.next() == AgentProtocol.END;
       at = 0;
       end = ended ? 0 : agent.length;
-      chunk = run >= 0 ? Arrays.copyOf(agent.payload, end) : agent.payload;
+      if (run < 0) chunk = agent.payload;
+      else {
+        if (chunk.length < end) chunk = new byte[end];
+        System.arraycopy(agent.payload, 0, chunk, 0, end);
+      }
     }
     return at < end;
   }

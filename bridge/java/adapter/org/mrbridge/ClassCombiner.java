@@ -23,8 +23,8 @@ final class ClassCombiner {
 
   void run(RawRecords input, int partition, OutputStream out) throws IOException {
     runner.combine(input, (key, value) -> {
-      encoder.encode(partition, key, value);
-      out.write(encoder.record.bytes, 0, encoder.record.used);
+      encoder.serialise(key, value);
+      encoder.send(partition, out);
       written.increment(1);
       reporter.progress();
     });

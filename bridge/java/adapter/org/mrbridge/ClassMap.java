@@ -1,6 +1,7 @@
 package org.mrbridge;
 
 import java.io.IOException;
+import org.apache.hadoop.io.RawComparator;
 import org.apache.hadoop.mapred.BridgeCollector;
 import org.apache.hadoop.mapred.BridgeTask;
 import org.apache.hadoop.mapred.Counters;
@@ -11,40 +12,36 @@ final class ClassMap extends BridgeCollector {
 
   private final BridgeTask task;
   private final MapOutput output;
-  private final ChunkOutput chunks;
-  private final RecordEncoder encoder;
+  private final KeyForm form;
   private final int partitions;
   private final Counters.Counter records;
-  /** Null where the agent sorts. */
-  private final SortBuffer sorted;
+  /** Null if the job has none. The agent's calls for it come on another thread. */
+  private volatile ClassCombiner combiner;
+  /** Where the agent sorts. */
+  private ChunkOutput chunks;
+  private RecordEncoder encoder;
+  /** Where it cannot. */
+  private SortBuffer sorted;
   private long bytes;
-  /** A mapper that catches this must not go on to succeed. */
-  private Exception failure;
 
-  private ClassMap(BridgeTask task, MapOutput output, KeyForm form, ClassCombiner combiner) throws IOException {
+  private ClassMap(BridgeTask task, MapOutput output, KeyForm form) {
     this.task = task;
     this.output = output;
-    JobConf user = task.conf();
-    chunks = new ChunkOutput(output.agent, AgentProtocol.DATA);
-    encoder = new RecordEncoder(user, form);
-    partitions = user.getNumReduceTasks();
+    this.form = form;
+    partitions = task.conf().getNumReduceTasks();
     records = task.reporter().getCounter(Family.TASK_COUNTERS, "MAP_OUTPUT_RECORDS");
-    sorted = form == KeyForm.OPAQUE ? new SortBuffer(user, output.agent, chunks, combiner, task.reporter()) : null;
     output.serve(out -> combiner.run(new SegmentReader(new ChunkInput(output.agent), form), 0, out), () -> {});
   }
 
   /** Returns the output, stored and not yet tagged; null if another attempt's counts. {@code job} has the swaps. */
   static MapOutput run(JobConf job, BridgeTask task) throws IOException {
-    KeyForm form = KeyForm.of(job);
-    BridgeTask.Combiner runner = task.combiner();
-    ClassCombiner combiner =
-      runner == null ? null : new ClassCombiner(runner, new RecordEncoder(task.conf(), form), task.reporter());
     AgentProtocol.Start start = new AgentProtocol.Start();
-    start.combines = combiner != null && form != KeyForm.OPAQUE;
+    // By name, since a class that loads before its turn could register a comparator that stock would not sort with.
+    start.combines = job.get("mapred.combiner.class", job.get("mapreduce.combine.class")) != null;
     MapOutput output = new MapOutput(job, task.conf(), start, task.reporter());
     try {
       if (output.alreadyDone()) return null;
-      new ClassMap(task, output, form, combiner).map();
+      new ClassMap(task, output, KeyForm.of(job)).map();
       output.finish();
       return output;
     } catch (Throwable e) {
@@ -53,13 +50,25 @@ final class ClassMap extends BridgeCollector {
     }
   }
 
+  /** Comes before the first record, with the comparator that Hadoop's own sort buffer has taken. */
+  synchronized void open(RawComparator<?> comparator) throws IOException {
+    JobConf user = task.conf();
+    BridgeTask.Combiner runner = task.combiner();
+    if (runner != null) {
+      combiner = new ClassCombiner(runner, new RecordEncoder(user, form, new RecordSpace()), task.reporter());
+    }
+    if (form != KeyForm.OPAQUE && KeyOrder.isUsual(comparator, user.getMapOutputKeyClass())) {
+      chunks = new ChunkOutput(output.agent, AgentProtocol.DATA);
+      encoder = new RecordEncoder(user, form, new RecordSpace());
+    } else sorted = new SortBuffer(user, form, comparator, output.agent, combiner, task.reporter());
+  }
+
   private void map() throws IOException {
     try {
       StandInMapper.runWith(this, task);
       synchronized (this) {
-        if (failure != null) throw new IOException("The map's output could not be collected.", failure);
         if (sorted != null) sorted.spill();
-        chunks.flush();
+        else chunks.flush();
         task.addCounter("MAP_OUTPUT_BYTES", bytes);
       }
     } catch (IOException | RuntimeException e) {
@@ -74,13 +83,10 @@ final class ClassMap extends BridgeCollector {
     if (partition < 0 || partition >= partitions) {
       throw new IOException("Illegal partition for " + key + " (" + partition + ")");
     }
-    bytes += encoder.encode(partition, key, value);
-    try {
-      if (sorted != null) sorted.add(encoder.record);
-      else chunks.write(encoder.record.bytes, 0, encoder.record.used);
-    } catch (IOException | RuntimeException e) {
-      failure = e;
-      throw e;
+    if (sorted != null) bytes += sorted.add(partition, key, value);
+    else {
+      bytes += encoder.serialise(key, value);
+      encoder.send(partition, chunks);
     }
     records.increment(1);
   }

@@ -7,7 +7,10 @@ import org.apache.hadoop.io.WritableComparator;
 import org.apache.hadoop.io.WritableUtils;
 import org.apache.hadoop.mapred.JobConf;
 
-/** How a serialised key is rewritten so that byte order sorts it, and back. key-forms.ts chooses one for each job. */
+/**
+ * How a serialised key is rewritten so that byte order sorts it as its usual comparator does, and back. key-forms.ts
+ * chooses one for each job. A task that finds another comparator keeps the form, and does its own sorting or merging.
+ */
 enum KeyForm {
   /** Without its length, which is a vint. */
   TEXT,
@@ -24,15 +27,24 @@ enum KeyForm {
     return valueOf(job.get(Swaps.KEYS).toUpperCase(Locale.ROOT));
   }
 
-  /** The key is the end of the buffer, from {@code start} on. */
-  void makeSortable(RecordBuffer buffer, int start) throws IOException {
-    if (this == TEXT) buffer.remove(start, WritableUtils.decodeVIntSize(buffer.bytes[start]));
-    else if (this == BYTES) buffer.remove(start, Integer.BYTES);
-    else if (this == SIGNED) buffer.bytes[start] ^= Byte.MIN_VALUE;
-    else if (this == VARIABLE) {
-      long number = WritableComparator.readVLong(buffer.bytes, start);
-      buffer.used = start;
-      buffer.data.writeLong(number ^ Long.MIN_VALUE);
+  /**
+   * Only a key's start differs between its two forms. This appends the sortable start of the serialised key at
+   * {@code start} to {@code head}, and returns how many of the key's bytes that replaces.
+   */
+  int rewriteStart(byte[] bytes, int start, RecordBuffer head) throws IOException {
+    switch (this) {
+      case TEXT:
+        return WritableUtils.decodeVIntSize(bytes[start]);
+      case BYTES:
+        return Integer.BYTES;
+      case SIGNED:
+        head.write(bytes[start] ^ Byte.MIN_VALUE);
+        return 1;
+      case VARIABLE:
+        head.data.writeLong(WritableComparator.readVLong(bytes, start) ^ Long.MIN_VALUE);
+        return WritableUtils.decodeVIntSize(bytes[start]);
+      default:
+        return 0;
     }
   }
 

@@ -7,16 +7,10 @@ import java.io.OutputStream;
 import java.util.Arrays;
 import org.apache.hadoop.io.IOUtils;
 
-/** A growing array for one record. Hadoop's and Java's own take a lock for every byte. */
+/** A growing array for one key or value. Hadoop's and Java's own take a lock for every byte. */
 final class RecordBuffer extends OutputStream {
 
-  final DataOutputStream data = new DataOutputStream(this) {
-    @Override
-    @SuppressWarnings("UnsynchronizedOverridesSynchronized")
-    public void write(byte[] source, int from, int count) {
-      RecordBuffer.this.write(source, from, count);
-    }
-  };
+  final DataOutputStream data = new DataOutputStream(this);
   byte[] bytes = new byte[256];
   int used;
 
@@ -39,11 +33,6 @@ final class RecordBuffer extends OutputStream {
     used += count;
   }
 
-  void remove(int from, int count) {
-    used -= count;
-    System.arraycopy(bytes, from + count, bytes, from, used - from);
-  }
-
   void setInt(int at, int value) {
     bytes[at] = (byte) (value >> 24);
     bytes[at + 1] = (byte) (value >> 16);
@@ -51,7 +40,8 @@ final class RecordBuffer extends OutputStream {
     bytes[at + 3] = (byte) value;
   }
 
+  /** By no more than is needed, since a key or value is appended whole. */
   private void reserve(int count) {
-    if (used + count > bytes.length) bytes = Arrays.copyOf(bytes, Math.max(used + count, 2 * bytes.length));
+    if (used + count > bytes.length) bytes = Arrays.copyOf(bytes, used + count);
   }
 }

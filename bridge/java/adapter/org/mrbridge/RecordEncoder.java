@@ -1,6 +1,7 @@
 package org.mrbridge;
 
 import java.io.IOException;
+import java.io.OutputStream;
 import org.apache.hadoop.io.serializer.Serialization;
 import org.apache.hadoop.io.serializer.SerializationFactory;
 import org.apache.hadoop.io.serializer.Serializer;
@@ -13,15 +14,18 @@ final class RecordEncoder {
     VALUE_LENGTH = 8,
     HEADER = 12;
 
-  /** What {@link #encode} made last. */
-  final RecordBuffer record = new RecordBuffer();
+  /** Of the record that was serialised last. */
+  int keyLength;
+  private final RecordSpace record;
+  private final RecordBuffer head = new RecordBuffer();
   private final KeyForm form;
   private final Class<?> keyClass;
   private final Class<?> valueClass;
   private final Serializer<Object> keys;
   private final Serializer<Object> values;
 
-  RecordEncoder(JobConf job, KeyForm form) throws IOException {
+  RecordEncoder(JobConf job, KeyForm form, RecordSpace record) throws IOException {
+    this.record = record;
     this.form = form;
     keyClass = job.getMapOutputKeyClass();
     valueClass = job.getMapOutputValueClass();
@@ -38,19 +42,41 @@ final class RecordEncoder {
     return serializer;
   }
 
-  /** Returns the record's size as Hadoop counts it. */
-  int encode(int partition, Object key, Object value) throws IOException {
+  /** Serialises a record into this range of the space's array. Returns its size as Hadoop counts it. */
+  int serialise(Object key, Object value, int from, int to) throws IOException {
     RecordOutput.checkClass("key", key, keyClass);
     RecordOutput.checkClass("value", value, valueClass);
-    record.used = HEADER;
+    record.begin(from, to);
     keys.serialize(key);
-    int keyBytes = record.used - HEADER;
-    form.makeSortable(record, HEADER);
-    int keyEnd = record.used;
+    keyLength = record.length();
     values.serialize(value);
-    record.setInt(0, partition);
-    record.setInt(KEY_LENGTH, keyEnd - HEADER);
-    record.setInt(VALUE_LENGTH, record.used - keyEnd);
-    return keyBytes + record.used - keyEnd;
+    return record.length();
+  }
+
+  /** The same, with all of the array. */
+  int serialise(Object key, Object value) throws IOException {
+    return serialise(key, value, 0, record.bytes.length);
+  }
+
+  /** Writes the record that was serialised last. */
+  void send(int partition, OutputStream out) throws IOException {
+    record.drainTo(out, sendHead(partition, record.start, keyLength, record.length() - keyLength, out));
+  }
+
+  /** Writes a record that was serialised earlier, and lies whole in the array. */
+  void send(int partition, int start, int keyBytes, int valueBytes, OutputStream out) throws IOException {
+    int replaced = sendHead(partition, start, keyBytes, valueBytes, out);
+    out.write(record.bytes, start + replaced, keyBytes + valueBytes - replaced);
+  }
+
+  /** Returns how many bytes of the key it has dealt with. */
+  private int sendHead(int partition, int start, int keyBytes, int valueBytes, OutputStream out) throws IOException {
+    head.used = HEADER;
+    int replaced = form.rewriteStart(record.bytes, start, head);
+    head.setInt(0, partition);
+    head.setInt(KEY_LENGTH, keyBytes - replaced + head.used - HEADER);
+    head.setInt(VALUE_LENGTH, valueBytes);
+    out.write(head.bytes, 0, head.used);
+    return replaced;
   }
 }

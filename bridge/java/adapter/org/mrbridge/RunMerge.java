@@ -8,36 +8,49 @@ import org.apache.hadoop.util.PriorityQueue;
 
 /**
  * Merges sorted runs that the agent holds, with the job's comparator and the queue that Hadoop's merge is built on.
- * Hadoop's Merger itself would write what it merges to the worker's disk in the clear.
+ * Hadoop's Merger itself would write what it merges to the worker's disk in the clear. Like that, it holds a key of
+ * each run and one value.
  */
 final class RunMerge extends RawRecords {
 
   private final Agent agent;
   private final RawComparator<?> comparator;
   private final Heads heads;
+  private final KeyForm form;
+  private final RecordBuffer valueBytes = new RecordBuffer();
   private long records;
 
-  /** For the MERGE that the agent has just sent. */
   RunMerge(Agent agent, JobConf job) throws IOException {
+    this(agent, KeyForm.OPAQUE, job);
+  }
+
+  /** For the MERGE that the agent has just sent. */
+  RunMerge(Agent agent, KeyForm form, JobConf job) throws IOException {
     this.agent = agent;
+    this.form = form;
     comparator = job.getOutputKeyComparator();
     int runs = agent.last(AgentProtocol.Merge.class).runs;
     heads = new Heads(runs);
     for (int run = 0; run < runs; run++) {
-      SegmentReader reader = new SegmentReader(new ChunkInput(agent, run), KeyForm.OPAQUE);
-      if (reader.next()) heads.put(new Head(run, reader));
+      SegmentReader reader = new SegmentReader(new ChunkInput(agent, run), form);
+      if (reader.nextKey()) heads.put(new Head(run, reader));
     }
   }
 
   @Override
   public boolean next() throws IOException {
     if (records > 0 && heads.size() > 0) {
-      if (heads.top().reader.next()) heads.adjustTop();
+      SegmentReader last = heads.top().reader;
+      if (last.repeat()) {
+        records++;
+        return true;
+      }
+      if (last.nextKey()) heads.adjustTop();
       else heads.pop();
     }
     if (heads.size() == 0) return false;
     key = heads.top().reader.key;
-    value = heads.top().reader.value;
+    heads.top().reader.readValue(valueBytes, value);
     records++;
     return true;
   }
@@ -45,12 +58,17 @@ final class RunMerge extends RawRecords {
   /** Returns the runs to the agent as one. */
   void sendBack() throws IOException {
     ChunkOutput out = new ChunkOutput(agent, AgentProtocol.COMBINED);
+    RecordBuffer keyStart = new RecordBuffer();
     while (next()) {
-      for (int number : new int[] { key.getLength(), value.getLength(), 1 }) {
+      keyStart.used = 0;
+      int replaced = form.rewriteStart(key.getData(), 0, keyStart);
+      int keyRest = key.getLength() - replaced;
+      for (int number : new int[] { keyStart.used + keyRest, value.getLength(), 1 }) {
         for (; number >= 0x80; number >>>= 7) out.write(number | 0x80);
         out.write(number);
       }
-      out.write(key.getData(), 0, key.getLength());
+      out.write(keyStart.bytes, 0, keyStart.used);
+      out.write(key.getData(), replaced, keyRest);
       out.write(value.getData(), 0, value.getLength());
     }
     out.flush();

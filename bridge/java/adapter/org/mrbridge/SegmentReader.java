@@ -1,6 +1,7 @@
 package org.mrbridge;
 
 import java.io.IOException;
+import org.apache.hadoop.io.DataInputBuffer;
 
 /** Reads the segment layout of layouts.ts, and gives each record as often as it came. */
 final class SegmentReader extends RawRecords {
@@ -9,6 +10,7 @@ final class SegmentReader extends RawRecords {
   private final KeyForm form;
   private final RecordBuffer keyBytes = new RecordBuffer();
   private final RecordBuffer valueBytes = new RecordBuffer();
+  private int valueLength;
   private int repeats;
 
   SegmentReader(ChunkInput in, KeyForm form) {
@@ -18,20 +20,34 @@ final class SegmentReader extends RawRecords {
 
   @Override
   public boolean next() throws IOException {
-    if (repeats > 1) {
-      repeats--;
-      return true;
-    }
+    if (repeat()) return true;
+    if (!nextKey()) return false;
+    readValue(valueBytes, value);
+    return true;
+  }
+
+  /** Whether the last record comes once more. */
+  boolean repeat() {
+    if (repeats <= 1) return false;
+    repeats--;
+    return true;
+  }
+
+  /** Reads a record as far as its value, which must be read before the next key. */
+  boolean nextKey() throws IOException {
     if (!in.hasMore()) return false;
     int keyLength = varint();
-    int valueLength = varint();
+    valueLength = varint();
     repeats = varint();
     form.read(in, keyLength, keyBytes);
-    valueBytes.used = 0;
-    valueBytes.append(in, valueLength);
     key.reset(keyBytes.bytes, keyBytes.used);
-    value.reset(valueBytes.bytes, valueBytes.used);
     return true;
+  }
+
+  void readValue(RecordBuffer bytes, DataInputBuffer view) throws IOException {
+    bytes.used = 0;
+    bytes.append(in, valueLength);
+    view.reset(bytes.bytes, bytes.used);
   }
 
   private int varint() throws IOException {

@@ -2,6 +2,7 @@ package org.mrbridge;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.concurrent.CompletableFuture;
 import org.apache.hadoop.io.RawComparator;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapred.Reporter;
@@ -13,54 +14,107 @@ import org.apache.hadoop.util.ReflectionUtils;
 /** Sorts a map's records with Hadoop's sorter and the job's comparator, and hands each spill to the agent in order. */
 final class SortBuffer implements IndexedSortable {
 
+  /** The pipe's buffers, and what is left of Hadoop's own, come out of io.sort.mb too. */
+  private static final int OTHER_BUFFERS_MB = 2;
+
   private final Agent agent;
   private final ChunkOutput out;
   private final ClassCombiner combiner;
   private final Reporter reporter;
   private final IndexedSorter sorter;
   private final RawComparator<?> comparator;
-  /** Records as {@link RecordEncoder} spells them, from the front. From the back, where each one starts. */
+  /** From the front, serialised records, each after its partition and lengths. From the back, where each one starts. */
   private final ByteBuffer buffer;
+  private final RecordSpace record;
+  private final RecordEncoder encoder;
   private int size;
+  private int used;
+  /** A mapper that catches this must not go on to succeed. */
+  private Throwable failure;
 
   /** @param combiner null if the job has none */
-  SortBuffer(JobConf job, Agent agent, ChunkOutput out, ClassCombiner combiner, Reporter reporter) {
+  SortBuffer(
+    JobConf job,
+    KeyForm form,
+    RawComparator<?> comparator,
+    Agent agent,
+    ClassCombiner combiner,
+    Reporter reporter
+  ) throws IOException {
+    this.comparator = comparator;
     this.agent = agent;
-    this.out = out;
     this.combiner = combiner;
     this.reporter = reporter;
+    out = new ChunkOutput(agent, AgentProtocol.DATA);
     sorter = ReflectionUtils.newInstance(job.getClass("map.sort.class", QuickSort.class, IndexedSorter.class), job);
-    comparator = job.getOutputKeyComparator();
-    buffer = ByteBuffer.allocate(Math.min(2047, job.getInt(Family.spelling("io.sort.mb"), 100)) << 20);
-  }
-
-  void add(RecordBuffer record) throws IOException {
-    if (record.used > slot(size) - buffer.position()) spill();
-    if (record.used <= slot(size) - buffer.position()) {
-      buffer.putInt(slot(size++), buffer.position()).put(record.bytes, 0, record.used);
-      return;
-    }
-    // As in Hadoop, a record that is larger than the buffer is a spill by itself, and is not combined.
-    out.write(record.bytes, 0, record.used);
+    int megabytes = Math.min(2047, job.getInt(Family.spelling("io.sort.mb"), 100));
+    buffer = ByteBuffer.allocate(Math.max(1, megabytes - OTHER_BUFFERS_MB) << 20);
+    record = new RecordSpace(buffer.array(), this::makeRoom);
+    encoder = new RecordEncoder(job, form, record);
+    // The first one tells the agent to keep the order that it is given.
     endSpill();
   }
 
-  void spill() throws IOException {
+  /** Serialises straight into the buffer, as Hadoop does. Returns the record's size as Hadoop counts it. */
+  int add(int partition, Object key, Object value) throws IOException {
+    if (used + RecordEncoder.HEADER > slot(size)) spill();
+    int length = encoder.serialise(key, value, used + RecordEncoder.HEADER, slot(size));
+    if (record.fits()) {
+      buffer.putInt(slot(size++), used).putInt(used, partition);
+      buffer.putInt(used + RecordEncoder.KEY_LENGTH, encoder.keyLength);
+      buffer.putInt(used + RecordEncoder.VALUE_LENGTH, length - encoder.keyLength);
+      used += RecordEncoder.HEADER + length;
+    } else {
+      // As in Hadoop, a record that is larger than the buffer is a spill by itself, and is not combined.
+      encoder.send(partition, out);
+      endSpill();
+    }
+    return length;
+  }
+
+  private void makeRoom() throws IOException {
     if (size == 0) return;
+    spill();
+    record.move(RecordEncoder.HEADER, slot(0));
+  }
+
+  /**
+   * On a thread of its own, as in Hadoop: the mapper's may be in the middle of a record, and the combiner's
+   * serialisers must not share its thread-local buffers.
+   */
+  void spill() throws IOException {
+    if (failure == null && size > 0) {
+      CompletableFuture.runAsync(this::trySpill, work -> new Thread(work, "mrbridge-spill").start()).join();
+    }
+    if (failure != null) throw new IOException("Spill failed", failure);
+  }
+
+  private void trySpill() {
+    try {
+      sortAndSend();
+    } catch (Throwable e) {
+      failure = e;
+    }
+  }
+
+  private void sortAndSend() throws IOException {
     sorter.sort(this, 0, size, reporter);
     for (int from = 0, to = 0; from < size; from = to) {
       int partition = buffer.getInt(start(from));
       for (; to < size && buffer.getInt(start(to)) == partition; to++) {
-        if (combiner == null) out.write(
-          buffer.array(),
-          start(to),
-          RecordEncoder.HEADER + keyLength(start(to)) + valueLength(start(to))
+        int start = start(to);
+        if (combiner == null) encoder.send(
+          partition,
+          start + RecordEncoder.HEADER,
+          keyLength(start),
+          valueLength(start),
+          out
         );
       }
       if (combiner != null) combiner.run(new Range(from, to), partition, out);
     }
     size = 0;
-    buffer.clear();
+    used = 0;
     endSpill();
   }
 

@@ -8,6 +8,7 @@ import org.apache.hadoop.mapred.MapRunnable;
 import org.apache.hadoop.mapred.OutputCollector;
 import org.apache.hadoop.mapred.RecordReader;
 import org.apache.hadoop.mapred.Reporter;
+import org.apache.hadoop.mapred.SortComparator;
 import org.apache.hadoop.mapreduce.Mapper;
 import org.apache.hadoop.util.ReflectionUtils;
 
@@ -18,12 +19,20 @@ public final class StandInMapper
 {
 
   /** A JVM runs one task at a time. */
-  private static BridgeCollector collector;
+  private static ClassMap collector;
+  /** Null under the old API. */
+  private static Mapper<Object, Object, Object, Object> mapper;
   private static JobConf job;
 
-  static void runWith(BridgeCollector into, BridgeTask task) throws IOException {
+  @SuppressWarnings("unchecked")
+  static void runWith(ClassMap into, BridgeTask task) throws IOException {
     collector = into;
     job = task.conf();
+    // Hadoop makes a mapper of the new API before it takes the comparator, and one of the old API after.
+    if (job.getUseNewMapper()) {
+      Class<?> type = job.getClass(Family.spelling("mapreduce.map.class"), Mapper.class);
+      mapper = (Mapper<Object, Object, Object, Object>) ReflectionUtils.newInstance(type, job);
+    }
     Swaps.swap(job, "mapred.map.runner.class", StandInMapper.class.getName());
     Swaps.swap(job, Family.spelling("mapreduce.map.class"), StandInMapper.class.getName());
     Swaps.shrinkSortBuffer(job);
@@ -31,6 +40,7 @@ public final class StandInMapper
       task.runMapper();
     } finally {
       collector = null;
+      mapper = null;
     }
   }
 
@@ -42,23 +52,19 @@ public final class StandInMapper
   public void run(RecordReader<Object, Object> input, OutputCollector<Object, Object> output, Reporter reporter)
     throws IOException {
     Swaps.restore(job);
-    BridgeTask.replaceCollector(output, collector);
+    collector.open(SortComparator.of(BridgeTask.replaceCollector(output, collector)));
     ReflectionUtils.newInstance(job.getMapRunnerClass(), job).run(input, output, reporter);
   }
 
   @Override
-  @SuppressWarnings("unchecked")
   public void run(Context context) throws IOException, InterruptedException {
     Swaps.restore(job);
     Swaps.restore((JobConf) context.getConfiguration());
     Object output = BridgeCollector.writerOf(context);
     Object hadoops = BridgeTask.replaceCollector(output, collector);
     try {
-      ((Mapper<Object, Object, Object, Object>) ReflectionUtils.newInstance(context.getMapperClass(), job)).run(
-        context
-      );
-    } catch (ClassNotFoundException e) {
-      throw new IOException(e);
+      collector.open(SortComparator.of(hadoops));
+      mapper.run(context);
     } finally {
       BridgeTask.replaceCollector(output, hadoops);
     }

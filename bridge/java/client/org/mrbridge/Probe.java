@@ -24,6 +24,7 @@ public final class Probe {
     "org/apache/hadoop/mapred/MapTask splitMetaInfo",
     "org/apache/hadoop/mapred/MapTask$OldOutputCollector collector",
     "org/apache/hadoop/mapred/MapTask$NewOutputCollector collector",
+    "org/apache/hadoop/mapred/MapTask$MapOutputBuffer comparator",
     "org/apache/hadoop/mapred/Task committer",
     "org/apache/hadoop/mapred/Task taskContext",
     "org/apache/hadoop/util/Progress currentPhase",
