@@ -28,6 +28,7 @@ public final class BridgeMapRunner implements MapRunnable<Object, Object, Object
     throws IOException {
     Swaps.verify(job);
     JobConf user = Swaps.original(job);
+    KeyOrder.requireUnchanged(user);
     boolean lines = Streams.writesLines(user, user.getMapperClass(), "map") && Streams.shufflesText(user);
     BridgeTask task = new BridgeTask(reporter);
     Reduction combiner = new Reduction(user, user.getCombinerClass(), Streams.shufflesText(user));

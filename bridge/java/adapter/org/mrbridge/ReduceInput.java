@@ -14,6 +14,8 @@ final class ReduceInput implements Closeable {
   /** How far the merge has come, and how many records the agent has sent. */
   final Progress merged = new Progress();
   long given;
+  /** Of the runs that the agent may ask to have merged. */
+  KeyForm form;
   private final JobConf user;
   private final BridgeTask task;
   private int eventsSeen;
@@ -41,7 +43,7 @@ final class ReduceInput implements Closeable {
 
   private void awaitReply() throws IOException {
     for (int kind; (kind = agent.next()) != AgentProtocol.REPLY; ) {
-      if (kind == AgentProtocol.MERGE) new RunMerge(agent, user).sendBack();
+      if (kind == AgentProtocol.MERGE) new RunMerge(agent, form, user).sendBack();
       else carryWord();
     }
   }

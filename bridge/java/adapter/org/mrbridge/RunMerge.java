@@ -20,10 +20,6 @@ final class RunMerge extends RawRecords {
   private final RecordBuffer valueBytes = new RecordBuffer();
   private long records;
 
-  RunMerge(Agent agent, JobConf job) throws IOException {
-    this(agent, KeyForm.OPAQUE, job);
-  }
-
   /** For the MERGE that the agent has just sent. */
   RunMerge(Agent agent, KeyForm form, JobConf job) throws IOException {
     this.agent = agent;

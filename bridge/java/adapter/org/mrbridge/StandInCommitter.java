@@ -44,7 +44,7 @@ final class StandInCommitter extends OutputCommitter {
     task.passAsSetUp(false);
     OutputCommitter own = startAgain();
     MapOutput output = task.attempt().isMap() ? ClassMap.run(job, task) : null;
-    if (!task.attempt().isMap()) reduce();
+    if (!task.attempt().isMap()) account = ClassReduce.run(job, task);
     if (output == null && account == null) own.abortTask(task.context());
     else if (own.needsTaskCommit(task.context())) committing = own;
     // Hadoop lets one attempt commit side files, and the records that count must be that attempt's.
@@ -62,23 +62,6 @@ final class StandInCommitter extends OutputCommitter {
     Family.unset(task.conf(), Family.spelling("mapred.work.output.dir"));
     task.initialize();
     return (OutputCommitter) task.committer();
-  }
-
-  private void reduce() throws IOException {
-    KeyForm form = KeyForm.of(job);
-    try (ReduceInput input = new ReduceInput(job, task.conf(), new AgentProtocol.Start(), task)) {
-      input.fetch();
-      if (form == KeyForm.OPAQUE) input.agent.await(AgentProtocol.MERGE);
-      RawRecords records =
-        form == KeyForm.OPAQUE
-          ? new RunMerge(input.agent, task.conf())
-          : new SegmentReader(new ChunkInput(input.agent), form);
-      records.progress = input.merged;
-      task.runReducer(records);
-      records.skipRest();
-      account = input.account();
-      task.setCounters(account.counter);
-    }
   }
 
   @Override

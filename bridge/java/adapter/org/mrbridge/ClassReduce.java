@@ -1,0 +1,50 @@
+package org.mrbridge;
+
+import java.io.IOException;
+import org.apache.hadoop.mapred.BridgeTask;
+import org.apache.hadoop.mapred.JobConf;
+
+/** A reducer whose classes are the job's own. Hadoop runs them, with the agent's records in place of its shuffle's. */
+final class ClassReduce {
+
+  private ClassReduce() {}
+
+  /** {@code job} has the swaps. */
+  static AgentProtocol.Account run(JobConf job, BridgeTask task) throws IOException {
+    JobConf user = task.conf();
+    KeyForm form = KeyForm.of(job);
+    // Any class may register a comparator as it loads, so those load first that do on stock, and no others.
+    ShuffleClasses.loadCombiner(task);
+    Class<?> keyClass = user.getMapOutputKeyClass();
+    user.getMapOutputValueClass();
+    boolean agentMerges = form != KeyForm.OPAQUE && KeyOrder.isUsual(user.getOutputKeyComparator(), keyClass);
+    try (
+      ReduceInput input = new ReduceInput(
+        agentMerges ? job : withOpaqueKeys(job),
+        user,
+        new AgentProtocol.Start(),
+        task
+      )
+    ) {
+      input.form = form;
+      input.fetch();
+      if (!agentMerges) input.agent.await(AgentProtocol.MERGE);
+      RawRecords records = agentMerges
+        ? new SegmentReader(new ChunkInput(input.agent), form)
+        : new RunMerge(input.agent, form, user);
+      records.progress = input.merged;
+      task.runReducer(records);
+      records.skipRest();
+      AgentProtocol.Account account = input.account();
+      task.setCounters(account.counter);
+      return account;
+    }
+  }
+
+  /** Whatever form the keys have, their order is then not the agent's to know. */
+  private static JobConf withOpaqueKeys(JobConf job) {
+    JobConf copy = new JobConf(job);
+    copy.set(Swaps.KEYS, "opaque");
+    return copy;
+  }
+}
