@@ -23,7 +23,6 @@ import org.apache.hadoop.mapreduce.split.SplitMetaInfoReader;
 public final class Family {
 
   public static final String TASK_COUNTERS = "org.apache.hadoop.mapred.Task$Counter";
-  public static final String MASTER = "mapred.job.tracker";
   /** What Streaming gives exit status 4 for. */
   public static final Class<?> ALREADY_EXISTS = FileAlreadyExistsException.class;
   static final String COMMITTER = ClassicCommitter.class.getName();

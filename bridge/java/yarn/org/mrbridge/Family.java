@@ -20,7 +20,6 @@ import org.apache.hadoop.mapreduce.lib.input.FileInputFormatCounter;
 public final class Family {
 
   public static final String TASK_COUNTERS = TaskCounter.class.getName();
-  public static final String MASTER = "yarn.resourcemanager.address";
   /** What Streaming gives exit status 4 for. An output folder that exists throws another, and so gives 5. */
   public static final Class<?> ALREADY_EXISTS = FileAlreadyExistsException.class;
   static final String COMMITTER = BridgeCommitter.class.getName();
