@@ -109,7 +109,7 @@ export class Fetcher {
     return bucketsOf(this.#task.start.number, this.#task.assignment.shuffle, this.#log.state.assignment);
   }
 
-  /** Whether every map has a tag or a tombstone. */
+  /** Whether every map has a tag. */
   get #settled(): boolean {
     return this.#log.state.winners.size >= this.#task.start.maps;
   }

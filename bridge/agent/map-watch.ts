@@ -11,6 +11,8 @@ export const LOOK_MS = 2000;
 /** Hadoop acts on three reports, once they come to half the number of running reducers. */
 const REPORTS_PER_LOOK = 3;
 const MAX_REPORTING_LOOKS = 300;
+/** Within this, a job whose map has used up its attempts has failed, and its reducers have been killed. */
+const JOB_END_MS = 30_000;
 /** How often Hadoop's own reducers ask for news. */
 const STOCK_REST_MS = 1000;
 
@@ -35,7 +37,8 @@ export class MapWatch {
   readonly #clock: Clock;
   /** By map: the attempt that Hadoop takes for its result. */
   readonly #succeeded = new Map<number, string>();
-  readonly #givenUp = new Set<number>();
+  /** The first map that Hadoop has given up on, and when that was heard. */
+  #givenUp: { map: number; at: number } | undefined;
   /** By attempt: at how many looks in a row it had succeeded and no tag went with it. */
   #suspects = new Map<string, number>();
   #lookedAt: number;
@@ -73,8 +76,7 @@ export class MapWatch {
   async look(): Promise<void> {
     if (this.#clock.monotonic() - this.#lookedAt < LOOK_MS / 2) return;
     this.#note(await this.#ask([]));
-    for (const map of this.#givenUp)
-      if (!this.#log.state.winners.has(map)) await this.#log.publish({ type: 'tombstone', map });
+    this.#assertNoneGivenUp();
     // If Kafka lost the end of the log and has grown since, a reader that had seen that end has skipped something.
     if (this.#untagged().some((attempt) => this.#suspects.get(attempt) === 1)) await this.#log.rewind();
     if (this.#untagged().length > 0) await this.#log.catchUp();
@@ -91,7 +93,14 @@ export class MapWatch {
   }
 
   get #heardOfAll(): boolean {
-    return this.#succeeded.size + this.#givenUp.size >= this.#maps;
+    return this.#succeeded.size >= this.#maps;
+  }
+
+  /** No job that tolerates failed maps is bridged. If one goes on without a map, only its master has been told to. */
+  #assertNoneGivenUp(): void {
+    if (!this.#givenUp || this.#clock.monotonic() - this.#givenUp.at < JOB_END_MS) return;
+    const message = `Hadoop goes on without map ${this.#givenUp.map}, which it may have given up for a fault of the bridge's.`;
+    throw new BridgeError('DATA_LOST', `${message} Run the job with -D mrbridge.shuffle=stock.`);
   }
 
   #untagged(): string[] {
@@ -103,9 +112,8 @@ export class MapWatch {
       const id = parseAttempt(attempt);
       // Set-up and clean-up tasks count as maps too, with numbers after the real ones.
       if (!id?.isMap || id.number >= this.#maps) continue;
-      if (status === 'TIPFAILED') this.#givenUp.add(id.number);
-      if (this.#givenUp.has(id.number)) this.#succeeded.delete(id.number);
-      else if (status === 'SUCCEEDED') this.#succeeded.set(id.number, attempt);
+      if (status === 'TIPFAILED') this.#givenUp ??= { map: id.number, at: this.#clock.monotonic() };
+      if (status === 'SUCCEEDED') this.#succeeded.set(id.number, attempt);
       else if (this.#succeeded.get(id.number) === attempt) this.#succeeded.delete(id.number);
     }
   }

@@ -1,6 +1,6 @@
 import { haveSameMaster, parseAttempt } from '../hadoop/ids.ts';
 import { Merges } from './merges.ts';
-import type { Kept, Revocation, Shuffle, ShuffleMessage, Submitted, Tag, Tombstone } from './messages.ts';
+import type { Kept, Revocation, Shuffle, ShuffleMessage, Submitted, Tag } from './messages.ts';
 
 /**
  * What a commit log says so far. It depends on the order of the messages alone, so all who have read equally far
@@ -12,8 +12,8 @@ export class CommitState {
   /** The reducer of each bucket, once a balanced job has settled that. */
   assignment: number[] | undefined;
   kept: Kept | undefined;
-  /** What counts, for each map that is settled. */
-  readonly winners = new Map<number, Tag | Tombstone>();
+  /** The tag that counts, for each map that has one. */
+  readonly winners = new Map<number, Tag>();
   readonly merges = new Merges();
   readonly #epochs = new Map<number, number>();
 
@@ -22,12 +22,11 @@ export class CommitState {
   }
 
   tagOf(map: number): Tag | undefined {
-    const winner = this.winners.get(map);
-    return winner?.type === 'tag' ? winner : undefined;
+    return this.winners.get(map);
   }
 
   tags(): Tag[] {
-    return [...this.winners.values()].filter((winner) => winner.type === 'tag');
+    return [...this.winners.values()];
   }
 
   /**
@@ -41,11 +40,11 @@ export class CommitState {
 
   /**
    * The epoch of an attempt that starts now. Its tag replaces the standing one if either has side files, so that files
-   * and records are of one attempt. It replaces a tombstone too, since only a new master tries such a map again.
+   * and records are of one attempt.
    */
   epochToTag(map: number, sideFiles: boolean): number {
     const winner = this.winners.get(map);
-    const replaces = winner && (winner.type === 'tombstone' || winner.sideFiles || sideFiles);
+    const replaces = winner && (winner.sideFiles || sideFiles);
     return this.epochOf(map) + (replaces ? 1 : 0);
   }
 
@@ -68,10 +67,6 @@ export class CommitState {
         return true;
       case 'tag':
         return this.#tag(message);
-      case 'tombstone':
-        if (this.winners.has(message.map)) return false;
-        this.winners.set(message.map, message);
-        return true;
       case 'revoke':
         return this.#revoke(message);
       case 'assigned':
@@ -105,7 +100,6 @@ export class CommitState {
 
   #revoke({ map, epoch }: Pick<Revocation, 'map' | 'epoch'>): boolean {
     if (epoch < this.epochOf(map)) return false;
-    if (this.winners.get(map)?.type === 'tombstone') return false;
     this.#open(map, epoch + 1);
     return true;
   }

@@ -113,12 +113,6 @@ export interface Tag extends AttemptReport {
   keptFrom?: string;
 }
 
-/** Stands in for the tag of a map that Hadoop gave up on, in a job that tolerates that. */
-export interface Tombstone {
-  type: 'tombstone';
-  map: number;
-}
-
 /** A reducer could not read the output that won this epoch, so the map must make it again. */
 export interface Revocation {
   type: 'revoke';
@@ -178,16 +172,7 @@ export interface Kept {
 }
 
 export type ShuffleMessage =
-  | { type: 'opened'; run: Shuffle }
-  | Submitted
-  | Kept
-  | Tag
-  | Tombstone
-  | Revocation
-  | Assigned
-  | MergeMessage
-  | Receipt
-  | Reduced;
+  { type: 'opened'; run: Shuffle } | Submitted | Kept | Tag | Revocation | Assigned | MergeMessage | Receipt | Reduced;
 
 export const SHUFFLE_ID = /^[0-9a-f]{16}$/;
 

@@ -179,18 +179,11 @@ test('pull says so at once when HDFS has no room', async (t) => {
   await t.throwsAsync(() => transports.pull.store('a-0', [segment(0, 5000)]), { code: 'DISK_FULL' });
 });
 
-test("only a map's first tag or tombstone counts, for every reader", async (t) => {
+test("only a map's first tag counts, for every reader", async (t) => {
   const { storage, shuffle } = await openShuffle(t);
   const writer = new CommitLog(storage.kafka, shuffle);
   const tag = (map: number, attempt: string) => ({ type: 'tag', map, attempt, epoch: 0 });
-  const sent = [
-    tag(0, 'winner'),
-    tag(0, 'winner'),
-    { type: 'tombstone', map: 1 },
-    tag(0, 'loser'),
-    tag(1, 'late'),
-    tag(2, 'only'),
-  ];
+  const sent = [tag(0, 'winner'), tag(0, 'winner'), tag(1, 'early'), tag(0, 'loser'), tag(1, 'late'), tag(2, 'only')];
   for (const message of sent) await writer.publish(message);
   const read = [];
   for await (const message of new CommitLog(storage.kafka, shuffle).backlog()) read.push(message);

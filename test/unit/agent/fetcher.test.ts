@@ -35,16 +35,6 @@ test('of two attempts that both tag, every reducer reads the first', async (t) =
   t.deepEqual([await fetch(0), await fetch(1)], [['first'], ['first']]);
 });
 
-test('a tombstone settles a map, and a tag after it does not count', async (t) => {
-  const { clock, tag, log, start } = await setUp();
-  await log.publish({ type: 'tombstone', map: 0 });
-  await tag(0, [['late']]);
-  await tag(1, [['kept']]);
-  const { keys, hadoop } = start();
-  hadoop.events = { [attempt(0, 3)]: 'TIPFAILED' };
-  t.deepEqual(await clock.run(keys), ['kept']);
-});
-
 test('balanced reducers share the buckets by size, and together read each once', async (t) => {
   const { tag, fetch } = await setUp({ reducers: 2, buckets: 4 });
   await tag(0, [['a'.repeat(50)], ['b'], ['c'], []]);
@@ -167,12 +157,12 @@ test('a reducer gives up on a map that Hadoop does not run again, and on one tha
   await clock.run(failing);
 });
 
-test('a map that Hadoop has given up on gets a tombstone', async (t) => {
+test('no reducer goes on without a map that Hadoop has given up on', async (t) => {
   const { clock, tag, start } = await setUp();
   await tag(1, [['kept']]);
   const { keys, hadoop } = start();
   hadoop.events = { [attempt(0, 3)]: 'TIPFAILED', [attempt(2, 0)]: 'TIPFAILED' };
-  t.deepEqual(await clock.run(keys), ['kept']);
+  await t.throwsAsync(clock.run(keys), { code: 'DATA_LOST', message: /without map 0,/ });
 });
 
 test('balanced reducers keep their buckets when a map is made again with other sizes', async (t) => {

@@ -50,10 +50,3 @@ test('a speculative attempt that is never let commit takes nothing from a tag wi
   t.truthy(await begin(1));
   t.deepEqual(await fetch(), ['first']);
 });
-
-test('a map that one master gave up on counts when the next has run it', async (t) => {
-  const { log, begin, fetch } = await setUp();
-  await log.publish({ type: 'tombstone', map: 0 });
-  await (await begin(1000))('late');
-  t.deepEqual(await fetch(), ['late']);
-});

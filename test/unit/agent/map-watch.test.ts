@@ -56,9 +56,9 @@ test('neither a set-up task nor an attempt whose success is withdrawn ends the w
   t.deepEqual(await after(300, { [attempt(0, 1)]: 'SUCCEEDED' }), ['a', 'b']);
 });
 
-test('a map that Hadoop gives up on after its tag ends the wait', async (t) => {
+test('a map that Hadoop gives up on after its tag does not start the reducer', async (t) => {
   const { after } = await setUp();
-  t.deepEqual(await after(300, { [attempt(1)]: 'TIPFAILED' }), ['a', 'b']);
+  t.is(await after(10_000, { [attempt(1)]: 'TIPFAILED' }), undefined);
 });
 
 test('a reducer that waits takes a tag that has replaced the one it holds', async (t) => {

@@ -4,25 +4,18 @@ import { CommitState } from '../../../bridge/shuffle/commit-state.ts';
 const attempt = (map: number, n: number) => `attempt_1_0007_m_00000${map}_${n}`;
 const tag = (map: number, n = 0, epoch = 0) => ({ type: 'tag', map, epoch, attempt: attempt(map, n) });
 
-test("of a map's tags and tombstones only the first counts", (t) => {
+test("of a map's tags only the first counts", (t) => {
   const state = new CommitState();
-  const messages = [
-    tag(0, 1),
-    tag(0, 1),
-    tag(0, 0),
-    { type: 'tombstone', map: 0 },
-    { type: 'tombstone', map: 1 },
-    tag(1),
-  ];
+  const messages = [tag(0, 1), tag(0, 1), tag(0, 0), tag(1)];
   t.deepEqual(
     messages.map((message) => state.apply(message)),
-    [true, false, false, false, true, false],
+    [true, false, false, true],
   );
   t.deepEqual(
     [...state.winners],
     [
       [0, messages[0]],
-      [1, messages[4]],
+      [1, messages[3]],
     ],
   );
 });
@@ -38,10 +31,8 @@ test('a revocation ends one epoch, once', (t) => {
     [revoke(0), 1],
     [tag(0, 2, 2), 2],
     [revoke(2), undefined],
-    [{ type: 'tombstone', map: 0 }, undefined],
     [revoke(3), undefined],
     [tag(0, 3, 3), undefined],
-    // As under a new master, which tries the map again.
     [tag(0, 1000, 4), 1000],
   ];
   for (const [message, winner] of steps) {

@@ -36,8 +36,13 @@ test('Kafka holds no key, digest or counter of the job, and a reader without the
 test('what is written without the key does not count', async (t) => {
   const { cluster, shuffle, log, tag, outsider } = await encryptedShuffle();
   const { kafka } = cluster.storage;
-  await outsider.publish({ type: 'tombstone', map: 0 });
-  await new CommitLog(kafka, { ...shuffle, key: new SecretKey() }).publish({ type: 'tombstone', map: 0 });
+  await outsider.publish({ type: 'tag', map: 0, epoch: 0, attempt: 'forged' });
+  await new CommitLog(kafka, { ...shuffle, key: new SecretKey() }).publish({
+    type: 'tag',
+    map: 0,
+    epoch: 0,
+    attempt: 'forged',
+  });
   for (const odd of [null, { encrypted: 1 }, { encrypted: { nonce: '', whole: '' } }])
     await kafka.append({ topic: shuffle.topic, partition: 0 }, seal(odd, 3));
   await tag(0, [['true']]);
