@@ -183,8 +183,8 @@ test("a quota, a Kafka that is away and the reducer's own disk are no losses", a
   await clock.advance(120_000);
   kafka.throttled = false;
   t.deepEqual(await clock.run(keys), ['a', 'b']);
-  await t.throwsAsync(clock.run(start(0, { budgetBytes: 1, folders: ['/nonexistent'] }).keys), {
-    message: /cannot spill to \/nonexistent/,
+  await t.throwsAsync(clock.run(start(0, { budgetBytes: 1, folders: ['/dev/null/spills'] }).keys), {
+    message: /cannot spill to \/dev\/null\/spills/,
   });
   kafka.down = true;
   await t.throwsAsync(fetch(), { code: 'UNREACHABLE' });
