@@ -12,6 +12,16 @@ export function readIfPresent(file: string): string | undefined {
   }
 }
 
+/** Undefined for another user's private file too. */
+export function readIfPermitted(file: string): string | undefined {
+  try {
+    return readIfPresent(file);
+  } catch (error) {
+    if (hasCode(error, 'EACCES')) return undefined;
+    throw error;
+  }
+}
+
 export function isFile(path: string): boolean {
   return existsSync(path) && statSync(path).isFile();
 }

@@ -1,5 +1,6 @@
 import http from 'node:http';
 import https from 'node:https';
+import type { Socket } from 'node:net';
 import { defaultSecureContext } from './trust.ts';
 
 export interface RequestOptions {
@@ -9,6 +10,8 @@ export interface RequestOptions {
   /** The request fails when the server is silent for this long. */
   silenceMs: number;
   signal?: AbortSignal;
+  /** Gives a connection that is open already. */
+  createConnection?(): Socket;
 }
 
 export type Send = (url: URL, options: RequestOptions) => Promise<http.IncomingMessage>;
@@ -23,6 +26,8 @@ export function request(
   return new Promise((resolve, reject) => {
     const [client, trust] = target.protocol === 'https:' ? [https, { secureContext: defaultSecureContext() }] : [http];
     const outgoing = client.request(target, { ...options, ...trust, headers, timeout: silenceMs }, resolve);
+    // Only an agent would put the timeout on the socket.
+    if (options.createConnection) outgoing.setTimeout(silenceMs);
     outgoing.on('error', reject).on('timeout', () => outgoing.destroy(new Error(`${target.host} did not answer`)));
     for (const part of body) outgoing.write(part);
     outgoing.end();

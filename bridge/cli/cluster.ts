@@ -3,6 +3,8 @@ import { defaultHome } from '../base/paths.ts';
 import { formatSeconds } from '../base/units.ts';
 import { LocalCluster, type ServiceStatus } from '../cluster/local/cluster.ts';
 import { MAX_BROKERS, MAX_WORKERS } from '../cluster/local/layout.ts';
+import { DaemonLink } from '../config/daemon-link.ts';
+import { loadClusterSettings } from '../config/settings.ts';
 import { TESTED_VERSIONS } from '../hadoop/versions.ts';
 import { type JsonOption, property, wholeNumber } from './options.ts';
 import { interruption, print, printJson, say, table } from './terminal.ts';
@@ -16,8 +18,13 @@ interface UpFlags {
   set?: Record<string, string>;
 }
 
-function statusTable(services: ServiceStatus[]): string {
-  const rows = services.map(({ name, pid, address, web }) => [name, pid ?? 'down', address, web ?? '']);
+function statusTable(services: ServiceStatus[], dashboard?: string): string {
+  const rows = services.map(({ name, pid, address, web }) => [
+    name,
+    pid ?? 'down',
+    address,
+    (name === 'daemon' && dashboard) || (web ?? ''),
+  ]);
   return table([['SERVICE', 'PID', 'ADDRESS', 'WEB'], ...rows]);
 }
 
@@ -31,16 +38,22 @@ async function up({ hadoop, brokerHeap, set, ...flags }: UpFlags): Promise<void>
     interruption(),
   );
   print(statusTable(cluster.status()));
+  // What this command prints often ends up in a log, which is no place for a token.
+  if (!flags.stock) say('"mrbridge cluster status" prints an address that opens the dashboard with your jobs\' data.');
   say(`The cluster is up (${formatSeconds(performance.now() - started)}).`);
 }
 
-function status({ json }: JsonOption): void {
+async function status({ json }: JsonOption): Promise<void> {
   const all = new LocalCluster(defaultHome()).status();
   const services = all.filter(({ pid }) => pid !== null);
   const stopped = all.filter(({ pid }) => pid === null).map(({ name }) => name);
   if (json) printJson({ services, stopped });
   else if (services.length === 0) print('The cluster is not running. Start it with "mrbridge cluster up".');
-  else print(statusTable(all) + (stopped.length > 0 ? '\nRun "mrbridge cluster up" to restart what is down.' : ''));
+  else {
+    const dashboard = await new DaemonLink(loadClusterSettings(defaultHome())).dashboard();
+    print(statusTable(all, dashboard));
+    if (stopped.length > 0) print('Run "mrbridge cluster up" to restart what is down.');
+  }
 }
 
 export function addClusterCommands(program: Command): void {

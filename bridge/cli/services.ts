@@ -6,6 +6,7 @@ import { defaultHome } from '../base/paths.ts';
 import { askDaemon, daemonService } from '../cluster/control-plane.ts';
 import { Processes } from '../cluster/processes.ts';
 import { startService } from '../cluster/service.ts';
+import { DaemonLink, TRUST_THE_DAEMON } from '../config/daemon-link.ts';
 import { connectMaster, useDaemonKeytab } from '../config/hadoop.ts';
 import type { Settings } from '../config/schema.ts';
 import { loadClusterSettings } from '../config/settings.ts';
@@ -55,11 +56,14 @@ async function stop(): Promise<void> {
 async function status({ json }: JsonOption): Promise<void> {
   const { settings, processes } = context();
   const overview = await fetchOverview(settings);
+  const dashboard = overview && (await new DaemonLink(settings).dashboard());
+  if (overview && !dashboard) say(`The daemon cannot be verified, so jobs tell it nothing. ${TRUST_THE_DAEMON}`);
   const pid = processes.pidOf('daemon') ?? null;
   const running = overview !== undefined || pid !== null;
   const { ready = false, pluginConnected = false, jobSessions = 0, nodes = [] } = overview ?? {};
   const web = `http://${settings['daemon.address']}/`;
-  if (json) printJson({ running, ready, pid, web, pluginConnected, relays: nodes.length, jobs: jobSessions });
+  if (json)
+    printJson({ running, ready, pid, web, dashboard, pluginConnected, relays: nodes.length, jobs: jobSessions });
   else if (!running) print('The daemon is not running.');
   else if (!ready)
     print(
@@ -69,6 +73,7 @@ async function status({ json }: JsonOption): Promise<void> {
     print(
       `The daemon is ready at ${web}: ${nodes.length} relays, ${jobSessions} running jobs, plugin ${pluginConnected ? 'connected' : 'absent'}.`,
     );
+  if (dashboard && !json) print(`Your dashboard: ${dashboard}`);
   process.exitCode = ready ? 0 : running ? 1 : NOT_RUNNING;
 }
 

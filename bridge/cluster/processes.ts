@@ -2,8 +2,9 @@ import { spawn } from 'node:child_process';
 import { closeSync, mkdirSync, openSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { BridgeError } from '../base/errors.ts';
-import { readIfPresent, writeAtomically } from '../base/files.ts';
+import { readIfPermitted, writeAtomically } from '../base/files.ts';
 import { until } from '../base/waiting.ts';
+import { PRIVATE_FILE, PRIVATE_FOLDER } from '../config/home.ts';
 
 export interface Launch {
   name: string;
@@ -43,7 +44,7 @@ export class Processes {
   }
 
   pidOf(name: string): number | undefined {
-    const pid = Number(readIfPresent(this.#pidFile(name)));
+    const pid = Number(readIfPermitted(this.#pidFile(name)));
     return pid > 0 && this.#serviceOf(pid) === name ? pid : undefined;
   }
 
@@ -55,10 +56,11 @@ export class Processes {
   /** Returns a function that tells whether the launch has ended. */
   start({ name, command, environment, supervised }: Launch): () => boolean {
     const pidFile = this.#pidFile(name);
-    for (const folder of ['logs', 'run']) mkdirSync(join(this.#home, folder), { recursive: true });
+    for (const folder of ['logs', 'run'])
+      mkdirSync(join(this.#home, folder), { recursive: true, mode: PRIVATE_FOLDER });
     rmSync(pidFile, { force: true });
     const [program, ...args] = supervised ? ['/bin/sh', '-c', SUPERVISOR, pidFile, ...command] : command;
-    const log = openSync(this.logOf(name), 'a');
+    const log = openSync(this.logOf(name), 'a', PRIVATE_FILE);
     const env = { ...environment, [MARK]: `${name}@${this.#home}` };
     const child = spawn(program, args, { cwd: this.#home, env, detached: true, stdio: ['ignore', log, log] });
     closeSync(log);

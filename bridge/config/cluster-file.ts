@@ -1,6 +1,7 @@
 import { join } from 'node:path';
-import { BridgeError, messageOf } from '../base/errors.ts';
+import { BridgeError, hasCode, messageOf } from '../base/errors.ts';
 import { readIfPresent, writeAtomically } from '../base/files.ts';
+import { makeHomePrivate } from './home.ts';
 import type { SettingValues } from './schema.ts';
 
 /** What `cluster up` needs to bring the same cluster back. */
@@ -32,9 +33,19 @@ function formatOf({ settings }: ClusterFile): number {
   return listed || ADDED.some((name) => name in settings) ? 2 : 1;
 }
 
+function readStored(file: string): string | undefined {
+  try {
+    return readIfPresent(file);
+  } catch (error) {
+    if (!hasCode(error, 'EACCES')) throw error;
+    const next = 'Use an MRBRIDGE_HOME of your own, or have its owner share an attached one with "chmod 711".';
+    throw new BridgeError('REFUSED', `${file} is closed to this user. ${next}`, { cause: error });
+  }
+}
+
 export function readClusterFile(home: string): ClusterFile | undefined {
   const file = join(home, 'cluster.json');
-  const text = readIfPresent(file);
+  const text = readStored(file);
   if (text === undefined) return undefined;
   let stored: ClusterFile & { format: number };
   try {
@@ -57,4 +68,5 @@ export function writeClusterFile(home: string, content: ClusterFile): void {
     join(home, 'cluster.json'),
     `${JSON.stringify({ format: formatOf(content), ...content }, null, 2)}\n`,
   );
+  makeHomePrivate(home, content.local !== undefined);
 }

@@ -119,7 +119,7 @@ export const SCHEMA = {
   'daemon.token': setting(
     matching(/^[!-~]*$/, 'ASCII with no spaces'),
     '',
-    "What shows jobs' keys and diagnoses; never accepted with -D",
+    "The operator's token, in place of one that the daemon makes; never accepted with -D",
   ),
   'daemon.principal': setting(text, '', 'The Kerberos principal of the daemon'),
   'daemon.keytab': setting(text, '', 'Its keytab'),
@@ -129,7 +129,10 @@ export const SCHEMA = {
 };
 
 export type SettingName = keyof typeof SCHEMA;
-export type Settings = { [Name in SettingName]: z.output<(typeof SCHEMA)[Name]['type']> };
+export type Settings = { [Name in SettingName]: z.output<(typeof SCHEMA)[Name]['type']> } & {
+  /** Where they were read from, and where the keys lie. */
+  home: string;
+};
 export type SettingValues = Partial<Record<SettingName, string>>;
 
 /** Earlier names, which go on working. */

@@ -4,6 +4,7 @@ import { closest, distance } from 'fastest-levenshtein';
 import { BridgeError } from '../base/errors.ts';
 import { readText } from '../base/text-file.ts';
 import { readClusterFile } from './cluster-file.ts';
+import { makeHomePrivate } from './home.ts';
 import {
   ALIASES,
   PREFIX,
@@ -105,7 +106,7 @@ export function loadSettings(
   environment: NodeJS.ProcessEnv = process.env,
   stored: SettingValues = readClusterFile(home)?.settings ?? {},
 ): Settings {
-  return apply({} as Settings, allGiven(home, environment, stored));
+  return apply({ home } as Settings, allGiven(home, environment, stored));
 }
 
 /** Lays the `mrbridge.*` properties of one job over the settings. */
@@ -126,7 +127,10 @@ export function withJobProperties(settings: Settings, properties: Iterable<[stri
 
 /** The settings, for a command that cannot work without a cluster. */
 export function loadClusterSettings(home: string): Settings {
-  const settings = loadSettings(home);
+  const stored = readClusterFile(home);
+  // An earlier release left homes open. A folder with no cluster in it may be anything, and is left alone.
+  if (stored) makeHomePrivate(home, stored.local !== undefined);
+  const settings = loadSettings(home, process.env, stored?.settings ?? {});
   if (settings['cluster.id'] !== '') return settings;
   const next = 'Run "mrbridge cluster up" for a local one, or "mrbridge attach" for one that exists.';
   throw new BridgeError('BAD_CONFIG', `${home} has no cluster. ${next}`);

@@ -1,19 +1,25 @@
+export interface CarriedCall {
+  /** In base64, as are headers and replies. */
+  call: string;
+  /** With the relay's public key. A message that has it is of format 3. */
+  encrypted?: { by: string; nonce: string };
+}
+
 /** A TaskTracker's call, on its way to the daemon. */
-export interface Call {
+export interface Call extends CarriedCall {
   type: 'call';
   relay: string;
   sequence: number;
   /** The daemon that it is meant for, and that daemon's clock by its last beacon: a call that lingered is dropped. */
   epoch: string;
   clock: number;
-  /** In base64, as are replies. */
   header: string;
-  call: string;
 }
 
 /** A heartbeat that went direct while Kafka could be used, for those who watch its tasks. It is of format 2. */
-export interface Exchange extends Pick<Call, 'header' | 'call'> {
+export interface Exchange extends CarriedCall {
   type: 'exchange';
+  header: string;
   reply: string;
 }
 
@@ -77,6 +83,8 @@ export interface Beacon {
   startedAt: number;
   clock: number;
   host: string;
+  /** The public key for which calls are to be encrypted. */
+  key?: string;
   news?: SchedulerNews;
 }
 

@@ -3,25 +3,32 @@ import { readFileSync } from 'node:fs';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { hostname, loadavg } from 'node:os';
 import { parseAddress } from '../base/address.ts';
+import { SecretKey } from '../base/encryption.ts';
 import { BridgeError, type ErrorCode, messageOf } from '../base/errors.ts';
+import type { KeyPair } from '../base/key-pair.ts';
 import { packagePath } from '../base/paths.ts';
+import { acceptTunnels } from '../base/tunnel.ts';
 import { pause, withDeadline } from '../base/waiting.ts';
 import { storagePlaces } from '../config/connections.ts';
 import type { Settings } from '../config/schema.ts';
 import type { JobPage, JobQuery } from '../history/search.ts';
-import { type Overview, type Readings, summaryOf } from '../history/views.ts';
+import { type Overview, ownedSummaryOf, type Readings } from '../history/views.ts';
+import type { Admission } from './admission.ts';
+import { type Caller, Callers, hasRights } from './callers.ts';
 import type { History } from './history.ts';
 import type { JobSession } from './job-session.ts';
 import type { Metrics } from './metrics.ts';
 import { hostCheck } from './own-hosts.ts';
-import { bearsToken, viewJson } from './privacy.ts';
+import { viewJson } from './privacy.ts';
 import { ClientReport, Ending, LISTED_JOBS, parametersOf, Registration, readBody, readQuery } from './requests.ts';
 import type { Sessions } from './sessions.ts';
 
 export interface ApiParts {
   settings: Settings;
-  /** What a request must bear to be shown jobs' data. */
+  /** The operator's. */
   token: string;
+  key: KeyPair;
+  admission: Admission;
   sessions: Sessions;
   history: History;
   metrics: Metrics;
@@ -31,7 +38,15 @@ export interface ApiParts {
   resumed(): boolean;
 }
 
-type Handler = (request: IncomingMessage, response: ServerResponse, job: string) => unknown;
+interface Exchange {
+  request: IncomingMessage;
+  response: ServerResponse;
+  /** The one that the path names, if any. */
+  job: string;
+  caller: Caller;
+}
+
+type Handler = (exchange: Exchange) => unknown;
 
 /** A larger job's record takes too long to analyse and write out beside the heartbeats. */
 const SMALL_JOB_TASKS = 1000;
@@ -53,11 +68,11 @@ const ASSETS: Record<string, [file: string, type: string]> = {
 };
 
 /** One line of JSON at each change, and one every few seconds as a sign of life. */
-async function streamLive(session: JobSession, response: ServerResponse): Promise<void> {
+async function streamLive(session: JobSession, response: ServerResponse, caller: Caller): Promise<void> {
   response.writeHead(200, { 'content-type': 'application/x-ndjson' });
   // A client that hangs up before the end has died.
   response.on('close', () => {
-    if (session.record.state === 'running') session.watch.hasClient = false;
+    if (session.record.state === 'running' && hasRights(caller, session.record)) session.watch.hasClient = false;
   });
   for (let sent = ''; !response.destroyed; ) {
     const status = session.live();
@@ -70,14 +85,18 @@ async function streamLive(session: JobSession, response: ServerResponse): Promis
   response.end();
 }
 
-function routesOf({ settings, token, sessions, history, metrics, readings, ready }: ApiParts): Record<string, Handler> {
+function assertRights(caller: Caller, job: string, record: { owner?: string } | undefined): void {
+  if (!hasRights(caller, record ?? {})) throw new BridgeError('REFUSED', `Only the client of ${job} may report on it.`);
+}
+
+function routesOf(parts: ApiParts, callers: Callers): Record<string, Handler> {
+  const { settings, admission, sessions, history, metrics, readings, ready } = parts;
   const running = (job: string): JobSession => {
     const session = sessions.get(job);
     if (session) return session;
     throw new BridgeError('NOT_FOUND', `${job} is not running.`);
   };
-  const view: Handler = async (request, response, job) => {
-    const trusted = bearsToken(request, token);
+  const view: Handler = async ({ request, response, job, caller }) => {
     const fresh = parametersOf(request).get('fresh');
     const watch = sessions.get(job)?.watch;
     const refreshing = fresh === 'no' && !sessions.get(job)?.live().ended ? undefined : watch?.refresh();
@@ -86,61 +105,68 @@ function routesOf({ settings, token, sessions, history, metrics, readings, ready
     const session = sessions.get(job);
     const json =
       session && session.record.maps + session.record.reducers <= SMALL_JOB_TASKS
-        ? viewJson(session.record, session.shown(), trusted)
+        ? viewJson(session.record, session.shown(), caller)
         : await history.call(
             'view',
             job,
-            trusted,
+            caller,
             session && { live: session.shown(), counters: session.record.counters },
           );
     response.setHeader('content-type', 'application/json').end(json);
   };
-  const search = (request: IncomingMessage, query: JobQuery): Promise<JobPage> => {
-    const open = sessions.all().map((session) => summaryOf(session.record, session.shown()));
-    return history.call('search', query, open, bearsToken(request, token));
+  const search = (caller: Caller, query: JobQuery): Promise<JobPage> => {
+    const open = sessions.all().map((session) => ownedSummaryOf(session.record, session.shown()));
+    return history.call('search', query, open, caller);
   };
-  const overview = async (request: IncomingMessage): Promise<Overview> => {
+  const overview = async ({ request, caller }: Exchange): Promise<Overview> => {
     const limit = LISTED_JOBS + sessions.all().length;
-    const page = parametersOf(request).get('jobs') === 'no' ? undefined : await search(request, { limit });
+    const page = parametersOf(request).get('jobs') === 'no' ? undefined : await search(caller, { limit });
     // However old they are, all that run are listed.
-    const old = page?.older ? (await search(request, { limit, state: 'running', before: page.older })).jobs : [];
+    const old = page?.older ? (await search(caller, { limit, state: 'running', before: page.older })).jobs : [];
     const master = { host: hostname(), load: loadavg() };
     const jobs = [...(page?.jobs ?? []), ...old];
     return { cluster: settings['cluster.id'], ready: ready(), ...readings(), handled: metrics.handled, master, jobs };
   };
   return {
     'GET /healthz': () => ({ alive: true }),
-    'GET /readyz': (_, response) => {
+    'GET /readyz': ({ response }) => {
       response.statusCode = ready() ? 200 : 503;
       return { ready: ready() };
     },
-    'GET /metrics': async (_, response) => {
+    'GET /metrics': async ({ response }) => {
       response.setHeader('content-type', metrics.registry.contentType).end(await metrics.registry.metrics());
     },
     'GET /api/v1/overview': overview,
-    'GET /api/v1/jobs': (request) => search(request, readQuery(request)),
+    'GET /api/v1/token': ({ caller }) => ({ token: callers.tokenFor(caller) }),
+    'GET /api/v1/jobs': ({ request, caller }) => search(caller, readQuery(request)),
     'GET /api/v1/jobs/:job': view,
-    'GET /api/v1/jobs/:job/live': (_, response, job) => streamLive(running(job), response),
-    'POST /api/v1/jobs': async (request) => {
-      const { facts, run, description, detached } = await readBody(request, Registration);
+    'GET /api/v1/jobs/:job/live': ({ response, job, caller }) => streamLive(running(job), response, caller),
+    'POST /api/v1/jobs': async ({ request, caller }) => {
+      const { facts, run, key, description, detached } = await readBody(request, Registration);
       if (request.headers['mrbridge-cluster'] !== settings['cluster.id']) {
         throw new BridgeError('REFUSED', `This daemon serves the cluster ${settings['cluster.id']}.`);
       }
+      if (!(await admission.admits(caller, facts))) return { wantsProof: true };
       const session = await sessions.register(facts, run);
+      if (caller.key && !session.record.owner) session.note({ type: 'owner', at: Date.now(), owner: caller.key });
+      assertRights(caller, facts.job, session.record);
+      if (key && run?.id === session.record.run?.id) session.unlock(new SecretKey(key));
       session.watch.hasClient = !detached;
       if (description && !session.record.description)
         session.note({ type: 'description', at: Date.now(), description });
       return {};
     },
-    'POST /api/v1/jobs/:job/report': async (request, _, job) => {
+    'POST /api/v1/jobs/:job/report': async ({ request, job, caller }) => {
       const report = await readBody(request, ClientReport);
-      const { watch } = running(job);
+      const { watch, record } = running(job);
+      assertRights(caller, job, record);
       watch.hasClient = true;
       watch.take(report);
       return {};
     },
-    'POST /api/v1/jobs/:job/end': async (request, _, job) => {
+    'POST /api/v1/jobs/:job/end': async ({ request, job, caller }) => {
       const { diagnosis } = await readBody(request, Ending);
+      assertRights(caller, job, sessions.recent(job));
       if (diagnosis) sessions.noteDiagnosis(job, diagnosis);
       // The master is asked: a client's word is not enough to remove a job's data.
       const session = sessions.get(job);
@@ -153,7 +179,8 @@ function routesOf({ settings, token, sessions, history, metrics, readings, ready
 /** The daemon's HTTP side: the dashboard, its data, the clients' routes, metrics and health. */
 export async function serveApi(parts: ApiParts): Promise<{ close(): void }> {
   const { host, port } = parseAddress(parts.settings['daemon.address']);
-  const routes = routesOf(parts);
+  const callers = new Callers(parts.token);
+  const routes = routesOf(parts, callers);
   const assertOwnHost = hostCheck(parts.settings);
   const respond = async (request: IncomingMessage, response: ServerResponse): Promise<unknown> => {
     await assertOwnHost(request);
@@ -169,7 +196,8 @@ export async function serveApi(parts: ApiParts): Promise<{ close(): void }> {
     // A job that registered before its journal was read would get a second one.
     if (request.method === 'POST' && !parts.resumed())
       throw new BridgeError('UNREACHABLE', 'The daemon is starting. Try again in a moment.');
-    return handler(request, response, job);
+    const caller = callers.identify(request.headers.authorization, keyOf(request.socket));
+    return handler({ request, response, job, caller });
   };
   const server = createServer({ noDelay: true, requestTimeout: 30_000 }, async (request, response) => {
     response.setHeader('content-security-policy', "default-src 'self'; frame-ancestors 'none'");
@@ -182,6 +210,7 @@ export async function serveApi(parts: ApiParts): Promise<{ close(): void }> {
     if (!response.headersSent) response.setHeader('content-type', 'application/json').end(JSON.stringify(body));
     else response.end();
   });
+  const keyOf = acceptTunnels(server, parts.key);
   server.maxConnections = 2048;
   await once(server.listen(port, host), 'listening');
   return {

@@ -15,13 +15,15 @@ export class BeaconPublisher {
   readonly epoch = randomUUID();
   readonly #startedAt = Date.now();
   readonly #topics: ControlTopics;
+  readonly #publicKey: string;
   readonly #writer: MessageLog;
   readonly #reader: MessageLog;
   readonly #woken = new Notifier();
   #changed = false;
   #sentAt = Number.NEGATIVE_INFINITY;
 
-  constructor(connect: Connect, topics: ControlTopics) {
+  constructor(connect: Connect, topics: ControlTopics, publicKey: string) {
+    this.#publicKey = publicKey;
     this.#topics = topics;
     this.#writer = connect(2000);
     this.#reader = connect(0);
@@ -76,7 +78,7 @@ export class BeaconPublisher {
   async #send(news: () => SchedulerNews | undefined, ready: () => boolean, signal: AbortSignal): Promise<void> {
     while (!signal.aborted) {
       this.#changed = false;
-      const identity = { epoch: this.epoch, startedAt: this.#startedAt, host: hostname() };
+      const identity = { epoch: this.epoch, startedAt: this.#startedAt, host: hostname(), key: this.#publicKey };
       try {
         if (ready()) {
           const beacon: Beacon = { type: 'beacon', ...identity, clock: Date.now(), news: news() };

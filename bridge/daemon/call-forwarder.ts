@@ -2,6 +2,7 @@ import { parseAddress } from '../base/address.ts';
 import { messageOf } from '../base/errors.ts';
 import type { Logger } from '../base/logger.ts';
 import { Notifier } from '../base/waiting.ts';
+import type { CallEncryption } from '../control/call-encryption.ts';
 import type { Call, Exchange, NodeReport, Reply } from '../control/messages.ts';
 import { type ControlTopics, follow } from '../control/topics.ts';
 import { protocolOf } from '../hadoop/ipc/connection-header.ts';
@@ -28,6 +29,7 @@ export interface CallForwarderParts {
   topics: ControlTopics;
   jobTracker: string;
   epoch: string;
+  encryption: CallEncryption;
   sessions: Sessions;
   relays: RelayRoll;
   metrics: Metrics;
@@ -96,12 +98,7 @@ export class CallForwarder {
       for (const [attempt, fraction] of Object.entries(progress))
         sessions.onTaskStatus(attempt, host, 'running', fraction);
     } else if (message.type === 'exchange') {
-      const [header, call, reply] = [message.header, message.call, message.reply].map((text) =>
-        Buffer.from(text, 'base64'),
-      );
-      this.#observe(header, call, reply).catch((error) =>
-        log.warn({ reason: messageOf(error) }, 'could not read a heartbeat'),
-      );
+      this.#overhear(message).catch((error) => log.warn({ reason: messageOf(error) }, 'could not read a heartbeat'));
     } else if (message.epoch === epoch && Date.now() - message.clock < STALE_MS) {
       while (this.inFlight >= MAX_CALLS_IN_FLIGHT) await this.#slotFreed.wait(1000);
       this.inFlight++;
@@ -114,9 +111,14 @@ export class CallForwarder {
     }
   }
 
+  async #overhear({ header, reply, ...carried }: Exchange): Promise<void> {
+    const call = this.#parts.encryption.decrypt(carried);
+    await this.#observe(Buffer.from(header, 'base64'), call, Buffer.from(reply, 'base64'));
+  }
+
   async #answer({ relay, sequence, ...encoded }: Call): Promise<void> {
     const header = Buffer.from(encoded.header, 'base64');
-    const call = Buffer.from(encoded.call, 'base64');
+    const call = this.#parts.encryption.decrypt(encoded);
     // With no reply in it, the message sends the relay to the JobTracker at once, to meet the fault itself.
     const reply = await this.#ask(header, call).catch(() => undefined);
     const message: Reply = { type: 'reply', relay, sequence, reply: reply?.toString('base64') };

@@ -7,7 +7,9 @@ import { backOff, pause, retry, until } from '../base/waiting.ts';
 import { controlKafkaOptions } from '../config/connections.ts';
 import { requiredToken } from '../config/daemon-token.ts';
 import { connectMaster, hadoopUser, jobHelperOf, useDaemonKeytab } from '../config/hadoop.ts';
+import { daemonKey } from '../config/keys.ts';
 import type { Settings } from '../config/schema.ts';
+import { CallEncryption } from '../control/call-encryption.ts';
 import { ControlTopics } from '../control/topics.ts';
 import { diagnosedJobOf } from '../diagnosis/description.ts';
 import { Inspector } from '../diagnosis/inspector.ts';
@@ -19,6 +21,8 @@ import type { Readings } from '../history/views.ts';
 import { connectTo } from '../kafka/client.ts';
 import { Cleaner } from '../shuffle/cleaner.ts';
 import { ShuffleStorage } from '../shuffle/storage.ts';
+import { isProven } from '../shuffle/user-proof.ts';
+import { Admission } from './admission.ts';
 import { serveApi } from './api.ts';
 import { BeaconPublisher } from './beacon-publisher.ts';
 import { CallForwarder } from './call-forwarder.ts';
@@ -59,7 +63,8 @@ export async function runDaemon(home: string, settings: Settings, log: Logger, s
   const master = connectMaster(settings);
   const cleaner = new Cleaner(storage, master, clock);
   const journal = new Journal(home);
-  const beacons = new BeaconPublisher(connect, topics);
+  const key = daemonKey(home);
+  const beacons = new BeaconPublisher(connect, topics, key.publicKey);
   const metrics = new Metrics(
     () => readings(),
     () => ready(),
@@ -97,6 +102,7 @@ export async function runDaemon(home: string, settings: Settings, log: Logger, s
     topics,
     jobTracker: settings.jobtracker,
     epoch,
+    encryption: new CallEncryption(key),
     sessions,
     relays,
     metrics,
@@ -127,7 +133,8 @@ export async function runDaemon(home: string, settings: Settings, log: Logger, s
   const sweeper = new Sweeper({
     ...{ storage, cleaner, clock },
     isOwned: (id) => sessions.all().some(({ record }) => record.run?.id === id),
-    adopt: (facts, shuffle) => sessions.register(facts, shuffle),
+    // Whoever may write to Kafka can make up a shuffle that names another user's job.
+    adopt: (facts, shuffle) => sessions.get(facts.job)?.record.owner ?? sessions.register(facts, shuffle),
   });
   const cleanUp = async (): Promise<void> => {
     await history.call(
@@ -160,12 +167,20 @@ export async function runDaemon(home: string, settings: Settings, log: Logger, s
     if (!signal.aborted) log.info({ dashboard: `http://${settings['daemon.address']}/` }, 'daemon is ready');
   };
 
+  const admission = new Admission({
+    master,
+    isProven: (user, key) => isProven(settings, user, key),
+    open: (job) => sessions.get(job)?.record,
+    journalled: (job) => history.call('ownership', job),
+  });
   let resumed = false;
   const api = await bound(
     'daemon.address',
     serveApi({
       settings,
       token: requiredToken(home, settings),
+      key,
+      admission,
       sessions,
       history,
       metrics,

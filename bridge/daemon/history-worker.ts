@@ -6,25 +6,31 @@ import type { JobRecord, ShownStatus } from '../history/job-record.ts';
 import { Journal, type JournalFile, readRecord } from '../history/journal.ts';
 import { JournalIndex } from '../history/journal-index.ts';
 import { type JobPage, type JobQuery, Pager, placeOf } from '../history/search.ts';
-import type { JobSummary } from '../history/views.ts';
+import type { OwnedSummary } from '../history/views.ts';
+import type { Ownership } from './admission.ts';
+import type { Caller } from './callers.ts';
 import { summaryFor, viewJson } from './privacy.ts';
 
 const journal = new Journal(workerData);
 const index = new JournalIndex(journal);
 
 const CALLS = {
-  search(query: JobQuery, open: JobSummary[], trusted: boolean): JobPage {
+  search(query: JobQuery, open: OwnedSummary[], caller: Caller): JobPage {
     const pager = new Pager(query);
-    for (const summary of open) pager.add(summaryFor(summary, trusted));
-    for (const summary of index.summaries(new Set(open.map(placeOf)))) pager.add(summaryFor(summary, trusted));
+    for (const summary of open) pager.add(summaryFor(summary, caller));
+    for (const summary of index.summaries(new Set(open.map(placeOf)))) pager.add(summaryFor(summary, caller));
     return pager.page();
   },
   /** `now` is what an open session knows beyond its file. */
-  view(job: string, trusted: boolean, now?: { live: ShownStatus; counters: JobRecord['counters'] }): string {
+  view(job: string, caller: Caller, now?: { live: ShownStatus; counters: JobRecord['counters'] }): string {
     const file = journal.find(job);
     if (!file) throw new BridgeError('NOT_FOUND', `There is no ${job} in the journal.`);
     const record = readRecord(file);
-    return viewJson({ ...record, counters: record.counters ?? now?.counters }, now?.live, trusted);
+    return viewJson({ ...record, counters: record.counters ?? now?.counters }, now?.live, caller);
+  },
+  ownership(job: string): Ownership | undefined {
+    const file = journal.find(job);
+    return file && { owner: readRecord(file).owner };
   },
   unsettled: (): JournalFile[] => index.unsettled(),
   expire: (days: number, open: string[]): void => journal.expire(days, (job) => open.includes(job)),

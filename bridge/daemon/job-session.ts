@@ -1,3 +1,4 @@
+import type { SecretKey } from '../base/encryption.ts';
 import { messageOf } from '../base/errors.ts';
 import { sum } from '../base/units.ts';
 import { backOff, Notifier, pause } from '../base/waiting.ts';
@@ -60,6 +61,8 @@ export class JobSession {
   #ending: Promise<void> | undefined;
   #failingSince: number | undefined;
   #closed = false;
+  /** Apart from the record, so that it is never stored, and nothing is written with it. */
+  #key: SecretKey | undefined;
 
   constructor(context: SessionContext, record: JobRecord, journal: JournalWriter) {
     this.#context = context;
@@ -142,6 +145,13 @@ export class JobSession {
     this.followLog();
   }
 
+  /** With the job's key the commit log gives its heavy keys too, and not only outlines. */
+  unlock(key: SecretKey): void {
+    if (this.#key) return;
+    this.#key = key;
+    if (!this.#ending) this.followLog();
+  }
+
   /** Starts over from the top of the log. What is already recorded is skipped; tags still owed to the JobTracker are not. */
   followLog(): void {
     const { run: shuffle, state } = this.record;
@@ -205,7 +215,7 @@ export class JobSession {
     const kafka = this.#context.connect(KAFKA_RETRY_TIMEOUT_MS);
     signal.addEventListener('abort', () => kafka.close());
     try {
-      await read(new CommitLog(kafka, shuffle, this.#context.clock), kafka, signal);
+      await read(new CommitLog(kafka, { ...shuffle, key: this.#key }, this.#context.clock), kafka, signal);
     } catch (error) {
       if (!signal.aborted) throw error;
     } finally {
@@ -218,12 +228,18 @@ export class JobSession {
     if (message.type === 'tag') {
       const known = this.record.tags[message.map];
       const isNew = known?.attempt !== message.attempt;
+      const { at, map, heavy, strayKey } = message;
+      if (!isNew && ((heavy && !known.heavy) || (strayKey !== undefined && known.strayKey === undefined)))
+        this.note({ type: 'keys', at, map, strayKey, heavy: placedKeys(message, shuffle, log.state.assignment) });
       if (!isNew && (known.acknowledgedAt !== undefined || !this.#context.plugin.news)) return;
       if (log.state.tagOf(message.map) === message) await this.#takeTag(message, isNew, shuffle, log, kafka);
     } else if (message.type === 'assigned') {
       for (const tag of log.state.tags()) await this.#takeTag(tag, true, shuffle, log, kafka);
     } else if (message.type === 'receipt' && attempt?.fetchedAt === undefined) this.note(message);
-    else if (message.type === 'reduced' && attempt?.fedAt === undefined) this.note(message);
+    else if (message.type === 'reduced') {
+      const addsKeys = message.heaviest.length > 0 && this.record.receipts[message.reducer]?.heaviest.length === 0;
+      if (attempt?.fedAt === undefined || addsKeys) this.note(message);
+    }
   }
 
   async #takeTag(tag: Tag, record: boolean, shuffle: Shuffle, log: CommitLog, kafka: MessageLog): Promise<void> {

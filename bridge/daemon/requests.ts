@@ -5,6 +5,7 @@ import * as z from 'zod/mini';
 import { BridgeError, messageOf } from '../base/errors.ts';
 import { MIB } from '../base/units.ts';
 import { MAX_WORDS } from '../diagnosis/description.ts';
+import { MAX_FINGERPRINTS } from '../diagnosis/masking.ts';
 import { JOB_ID } from '../hadoop/ids.ts';
 import { JOB_STATES, type JobQuery, MAX_PAGE } from '../history/search.ts';
 import { SHUFFLE_ID } from '../shuffle/messages.ts';
@@ -26,7 +27,9 @@ const Description = z.object({
     isJava: z.optional(z.boolean()),
     obstacle: z.optional(text),
   },
-  ...{ properties: z.record(text, z.string()), files: z.record(text, text) },
+  properties: z.record(text, z.string()),
+  files: z.record(text, text),
+  secrets: z.optional(z.array(z.tuple([count, z.number()])).check(z.maxLength(MAX_FINGERPRINTS))),
 });
 export const Registration = z.object({
   facts: z.object({
@@ -40,6 +43,8 @@ export const Registration = z.object({
   description: z.optional(Description),
   /** Its client is not going to follow it. */
   detached: z.optional(z.boolean()),
+  /** Its shuffle's, in base64. */
+  key: z.optional(z.string().check(z.regex(/^[\w+/]{43}=$/))),
   run: z.optional(
     z.object({
       ...{

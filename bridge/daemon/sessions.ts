@@ -14,11 +14,13 @@ const CHECKS_AT_ONCE = 8;
 const MAX_CLOSED = 200;
 const CLEANING_MS = 600_000;
 
+type RecentJob = Pick<JobRecord, 'startedAt' | 'cleaned' | 'diagnosis' | 'owner'>;
+
 /** The open job sessions. */
 export class Sessions {
   readonly #open = new Map<string, JobSession>();
   /** The latest, whose clients may still have a word to say. */
-  readonly #closed = new Map<string, Pick<JobRecord, 'startedAt' | 'cleaned' | 'diagnosis'>>();
+  readonly #closed = new Map<string, RecentJob>();
   readonly #context: SessionContext;
   readonly #journal: Journal;
   readonly #master: Master;
@@ -99,15 +101,20 @@ export class Sessions {
     });
   }
 
+  /** One whose session is open, or has lately closed. */
+  recent(job: string): RecentJob | undefined {
+    return this.#open.get(job)?.record ?? this.#closed.get(job);
+  }
+
   isCleaned(job: string): boolean {
-    return (this.#open.get(job)?.record ?? this.#closed.get(job))?.cleaned ?? false;
+    return this.recent(job)?.cleaned ?? false;
   }
 
   /** Adds a client's diagnosis to a job, whose session may have closed a moment ago. */
   noteDiagnosis(job: string, text: string): void {
     const entry = { type: 'diagnosis', at: this.#context.clock.now(), text } as const;
     const session = this.#open.get(job);
-    const known = session?.record ?? this.#closed.get(job);
+    const known = this.recent(job);
     if (!known || known.diagnosis === text) return;
     session?.note(entry);
     if (session) return;
@@ -186,8 +193,8 @@ export class Sessions {
     session.close();
     if (this.#open.get(session.record.job) !== session) return;
     this.#open.delete(session.record.job);
-    const { job, startedAt, cleaned, diagnosis } = session.record;
-    this.#closed.set(job, { startedAt, cleaned, diagnosis });
+    const { job, startedAt, cleaned, diagnosis, owner } = session.record;
+    this.#closed.set(job, { startedAt, cleaned, diagnosis, owner });
     if (this.#closed.size > MAX_CLOSED) this.#closed.delete(this.#closed.keys().next().value as string);
     this.#context.log.info({ job: session.record.job, state: session.record.state }, 'closed a session');
   }

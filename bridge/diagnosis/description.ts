@@ -5,10 +5,11 @@ import { commandOf, type JobSpec, type Stage } from '../streaming/job-spec.ts';
 import { describeObstacle, type Obstacle } from '../streaming/obstacle.ts';
 import { headOf } from './causes.ts';
 import type { DiagnosedJob } from './diagnosis.ts';
+import { type Fingerprint, fingerprintsOf, MAX_FINGERPRINTS, maskCommand, maskPath } from './masking.ts';
 
 /** What a job is, as its client tells it. It is only ever shown: nothing runs a command from here. */
 export interface JobDescription {
-  /** Streaming's arguments, less the values that look like secrets. */
+  /** Streaming's arguments, with secrets masked. */
   command: string[];
   /** Whether they are those of "hadoop jar" instead. */
   isJava?: boolean;
@@ -26,22 +27,21 @@ export interface JobDescription {
   /** What another process needs to diagnose it: some properties, and each shipped file's #! line or line end. */
   properties: Record<string, string>;
   files: Record<string, string>;
+  /** What it must mask in a diagnosis. */
+  secrets?: Fingerprint[];
 }
 
 const DIAGNOSED =
   /^stream\.(num\.)?(map|combine|reduce)\.(streamprocessor|output\.(field|key)\.)|^tmparchives$|\.cache\.archives$/;
-const SECRET =
-  /((?:pass(?:word|wd)?|secret|token|credential|(?:access|api|private)[._]?key)[\w.-]*=)\S+|(:\/\/[^/:@\s]+:)[^@\s]+(?=@)/gi;
 export const MAX_WORDS = 100;
 export const MAX_WORD_LENGTH = 2000;
 
-function shown(text: string): string {
-  const masked = text.replace(SECRET, '$1$2***');
-  return masked.length > MAX_WORD_LENGTH ? `${masked.slice(0, MAX_WORD_LENGTH - 1)}…` : masked;
+function cut(text: string): string {
+  return text.length > MAX_WORD_LENGTH ? `${text.slice(0, MAX_WORD_LENGTH - 1)}…` : text;
 }
 
 function few(words: string[]): string[] {
-  return (words.length > MAX_WORDS ? [...words.slice(0, MAX_WORDS - 1), '…'] : words).map(shown);
+  return words.length > MAX_WORDS ? [...words.slice(0, MAX_WORDS - 1), '…'] : words;
 }
 
 function classOf(conf: JobConf, stage: Stage, role: string): string | undefined {
@@ -52,6 +52,9 @@ function classOf(conf: JobConf, stage: Stage, role: string): string | undefined 
 
 export function describeJob(spec: JobSpec, obstacle: Obstacle | undefined): JobDescription {
   const { args, conf, files } = spec;
+  const secrets = fingerprintsOf(spec);
+  const shown = (text: string): string => cut(maskCommand(text, secrets));
+  const shownPath = (path: string): string => cut(maskPath(path));
   const options = parseArguments(spec.driver ? [] : args);
   const program = (stage: Stage, option: string): string | undefined => {
     const text = spec.driver ? classOf(conf, stage, option) : (commandOf(spec, stage) ?? valuesOf(options, option)[0]);
@@ -65,7 +68,7 @@ export function describeJob(spec: JobSpec, obstacle: Obstacle | undefined): JobD
       return [name, command ? new URLSearchParams({ '': shown(command) }).toString().slice(1) : shown(value)];
     });
   return {
-    command: few(args),
+    command: few(args).map(shown),
     isJava: spec.driver && true,
     ...{
       mapper: program('map', 'mapper'),
@@ -74,13 +77,14 @@ export function describeJob(spec: JobSpec, obstacle: Obstacle | undefined): JobD
     },
     input: few(
       (conf.get('mapred.input.dir') ?? conf.get('mapreduce.input.fileinputformat.inputdir'))?.split(/(?<!\\),/) ?? [],
-    ),
-    output: shown(conf.get('mapred.output.dir') ?? spec.output),
+    ).map(shownPath),
+    output: shownPath(conf.get('mapred.output.dir') ?? spec.output),
     fallback: obstacle && shown(describeObstacle(obstacle)),
     obstacle: obstacle?.code,
     partitionsByFields: partitionsByFields(conf),
     properties: Object.fromEntries(properties),
-    files: Object.fromEntries(files.slice(0, MAX_WORDS).map(({ name, path }) => [name, lineOf(path)])),
+    files: Object.fromEntries(files.slice(0, MAX_WORDS).map(({ name, path }) => [name, shown(lineOf(path))])),
+    secrets: secrets.slice(0, MAX_FINGERPRINTS),
   };
 }
 
@@ -90,5 +94,6 @@ export function diagnosedJobOf(description: JobDescription | undefined): Diagnos
     conf: new JobConf(Object.entries(description?.properties ?? {}), { knowsNewNames: true }),
     files: Object.entries(description?.files ?? {}).map(([name, head]) => ({ name, head, path: '', inJar: false })),
     cwd: '/nonexistent',
+    secrets: description?.secrets ?? [],
   };
 }

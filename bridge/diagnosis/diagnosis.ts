@@ -7,11 +7,12 @@ import { commandOf, type JobSpec, type Stage } from '../streaming/job-spec.ts';
 import { oldClassName } from '../streaming/newer-names.ts';
 import type { Diagnosis } from '../streaming/outcome.ts';
 import { type Evidence, probableCause } from './causes.ts';
+import { fingerprintsOf, type MaskedJob, maskDiagnosis } from './masking.ts';
 import { blameIn } from './obstacles.ts';
 import type { FailedAttempt } from './remote-job.ts';
 
 /** What a diagnosis needs to know of a job. */
-export type DiagnosedJob = Pick<JobSpec, 'conf' | 'files' | 'cwd'>;
+export type DiagnosedJob = Pick<JobSpec, 'conf' | 'files' | 'cwd'> & MaskedJob;
 
 const STDERR_LINES = 20;
 const LAST_WORDS = /(?:Error|Exception) running child[\s:]*([\s\S]*)/;
@@ -88,7 +89,8 @@ export async function diagnose(spec: DiagnosedJob, failure: FailedAttempt, maste
   const stderr = endOf(rawStderr.replace(STREAMING_TRACE, '').replace(LAST_RECORDS, ''));
   const host = URL.canParse(web) ? new URL(web).hostname : undefined;
   const finding = probableCause({ spec, role: ROLES[stage], command, input: records.input, stderr, details });
-  return { ...finding, ...blameIn(details), attempt, command, host, ...records, stderr: stderr || undefined, details };
+  const facts = { attempt, command, host, ...records, stderr: stderr || undefined, details };
+  return maskDiagnosis({ ...finding, ...blameIn(details), ...facts }, fingerprintsOf(spec));
 }
 
 /** For a job that Hadoop would not take. */

@@ -3,6 +3,7 @@ import { countersToJson, type Diagnosis, type JsonCounters } from '../streaming/
 import type { DiagnosedJob } from './diagnosis.ts';
 import { type AttemptEnd, Failures } from './failures.ts';
 import { mostTelling, whyItEnded } from './job-failure.ts';
+import { type Fingerprint, fingerprintsOf, maskDiagnosis } from './masking.ts';
 import type { RemoteJob } from './remote-job.ts';
 
 /** What whoever follows a job has learnt from Hadoop's client since its last report. */
@@ -19,10 +20,12 @@ export interface Report {
 /** Follows a job in its client's place. */
 export class Inspector {
   readonly #job: RemoteJob;
+  readonly #secrets: Fingerprint[];
   readonly #failures: Failures;
 
   constructor(spec: DiagnosedJob, job: RemoteJob, keepsShuffle: boolean) {
     this.#job = job;
+    this.#secrets = fingerprintsOf(spec);
     this.#failures = new Failures(spec, job, keepsShuffle);
   }
 
@@ -33,10 +36,11 @@ export class Inspector {
     const counters = withCounters || end ? await this.#job.counters().catch(() => undefined) : undefined;
     await failures.check();
     if (end === 'failed') await failures.searchLogs(reason);
+    const failure = end ? whyItEnded(status, failures.diagnoses) : mostTelling([...failures.diagnoses.values()]);
     return {
       progress: end ? undefined : { map, reduce },
       attempts: failures.ends.splice(0),
-      failure: end ? whyItEnded(status, failures.diagnoses) : mostTelling([...failures.diagnoses.values()]),
+      failure: failure && maskDiagnosis(failure, this.#secrets),
       counters: counters && countersToJson(counters),
       end,
     };

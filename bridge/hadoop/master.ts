@@ -51,6 +51,8 @@ export interface Master {
   /** Made from the random id that HDFS was given when it was formatted. */
   identity(hdfs: { nameNode: string; nameNodeWeb: string }): Promise<string>;
   stateOf(job: string): Promise<JobState>;
+  /** Who submitted it. Undefined for a job that is unknown. */
+  userOf(job: string): Promise<string | undefined>;
   unfinishedJobs(): Promise<string[]>;
   /** Absent where tasks have no containers. */
   grants?(requests: ContainerRequest[]): Promise<boolean[]>;

@@ -23,11 +23,14 @@ export type TagNote = Omit<Tag, 'indexes' | 'epoch' | 'digest' | 'split' | 'heav
 /** The persistent messages: what the journal holds of a job, in the order in which the daemon handled it. */
 export type JournalEntry =
   | { type: 'job'; at: number; facts: JobFacts }
+  | { type: 'owner'; at: number; owner: string }
   | { type: 'run'; at: number; run: Shuffle }
   | { type: 'attempt'; at: number; attempt: string; host: string; state: AttemptState; startedAt?: number }
   | { type: 'description'; at: number; description: JobDescription }
   | { type: 'counters'; at: number; counters: JsonCounters }
   | TagNote
+  /** Those of a tag that was first read without the job's key. */
+  | ({ type: 'keys' } & Pick<TagNote, 'at' | 'map' | 'heavy' | 'strayKey'>)
   | { type: 'acknowledged'; at: number; map: number; attempt: string; sequence: number }
   | Receipt
   | Reduced
@@ -67,6 +70,8 @@ export interface JobRecord extends JobFacts {
   startedAt: number;
   endedAt?: number;
   cleaned: boolean;
+  /** The public key of the user whose client registered it. */
+  owner?: string;
   run?: Shuffle;
   description?: JobDescription;
   counters?: JsonCounters;
@@ -115,6 +120,9 @@ export function applyEntry(record: JobRecord, entry: JournalEntry): void {
     case 'job':
       Object.assign(record, entry.facts);
       break;
+    case 'owner':
+      record.owner ??= entry.owner;
+      break;
     case 'run':
       record.run = entry.run;
       break;
@@ -127,6 +135,9 @@ export function applyEntry(record: JobRecord, entry: JournalEntry): void {
     case 'tag':
       record.tags[entry.map] = { ...entry };
       finish(attemptOf(record, entry.attempt, entry.host, entry.startedAt), entry.at);
+      break;
+    case 'keys':
+      Object.assign(record.tags[entry.map] ?? {}, { heavy: entry.heavy, strayKey: entry.strayKey });
       break;
     case 'acknowledged':
       Object.assign(record.tags[entry.map] ?? {}, { acknowledgedAt: entry.at, sequence: entry.sequence });

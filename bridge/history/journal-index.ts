@@ -1,11 +1,12 @@
 import { appendFileSync, closeSync, openSync, readSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { StringDecoder } from 'node:string_decoder';
 import { KIB } from '../base/units.ts';
+import { PRIVATE_FILE } from '../config/home.ts';
 import { type Journal, type JournalFile, readRecord } from './journal.ts';
 import { placeOf } from './search.ts';
-import { type JobSummary, summaryOf } from './views.ts';
+import { type OwnedSummary, ownedSummaryOf } from './views.ts';
 
-type Row = [summary: JobSummary, cleaned: boolean];
+type Row = [summary: OwnedSummary, cleaned: boolean];
 
 /**
  * One line for each ended job of the journal, in a file beside it, so that a search reads that and holds none of it.
@@ -24,7 +25,7 @@ export class JournalIndex {
   }
 
   /** Every job, in no order, but those that are `open` and so are known better elsewhere. */
-  *summaries(open: Set<string>): Generator<JobSummary> {
+  *summaries(open: Set<string>): Generator<OwnedSummary> {
     const unended = this.#update(open);
     for (const [summary] of this.#rows()) if (!open.has(placeOf(summary))) yield summary;
     yield* unended;
@@ -40,21 +41,21 @@ export class JournalIndex {
   }
 
   /** Returns the summaries that it could not add. */
-  #update(open: Set<string>): JobSummary[] {
+  #update(open: Set<string>): OwnedSummary[] {
     const { mtimeMs } = statSync(this.#journal.folder);
     if (mtimeMs !== this.#folderChangedAt || statSync(this.#path, { throwIfNoEntry: false }) === undefined)
       this.#compare();
     // A time that is this fresh may be given to a later change too.
     this.#folderChangedAt = Date.now() - mtimeMs > 50 ? mtimeMs : undefined;
-    const left: JobSummary[] = [];
+    const left: OwnedSummary[] = [];
     this.#unlisted = this.#unlisted.filter((file) => {
       if (open.has(placeOf(file))) return true;
       let row: Row | undefined;
       try {
         const record = readRecord(file);
-        row = [summaryOf(record), record.cleaned];
+        row = [ownedSummaryOf(record), record.cleaned];
         if (record.state !== 'running')
-          return void appendFileSync(this.#path, `\n${JSON.stringify(row)}`, { mode: 0o600 });
+          return void appendFileSync(this.#path, `\n${JSON.stringify(row)}`, { mode: PRIVATE_FILE });
       } catch {
         // The daemon's log names a file that cannot be read at each start, and the job's own route says what is wrong.
       }
@@ -72,7 +73,7 @@ export class JournalIndex {
     this.#unlisted = [...files.values()];
     if (stale.size === 0) return;
     const temporary = `${this.#path}.tmp`;
-    const descriptor = openSync(temporary, 'w', 0o600);
+    const descriptor = openSync(temporary, 'w', PRIVATE_FILE);
     try {
       for (const row of this.#rows())
         if (!stale.has(placeOf(row[0]))) writeFileSync(descriptor, `\n${JSON.stringify(row)}`);

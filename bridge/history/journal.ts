@@ -13,20 +13,21 @@ import {
 import { join } from 'node:path';
 import { crc32 } from 'node:zlib';
 import { BridgeError } from '../base/errors.ts';
+import { PRIVATE_FILE, PRIVATE_FOLDER } from '../config/home.ts';
 import { applyEntry, emptyRecord, type JobRecord, type JournalEntry } from './job-record.ts';
 
 /*
  * One file for each job, named for the time of its first entry and its id, since ids repeat:
  *
- *   mrbridge-journal 2
+ *   mrbridge-journal 3
  *   <CRC-32 of the JSON, in eight hex digits> <one entry as JSON>
  *
  * A line counts only if it is whole and matches its checksum, so a torn write costs that entry and no other.
  */
-const FORMAT = 2;
+const FORMAT = 3;
 const HEADING = `mrbridge-journal ${FORMAT}\n`;
-/** Format 2 only adds kinds of entry and fields, so a job that runs across an upgrade goes on in its file. */
-const READABLE = /^mrbridge-journal [12]\n/;
+/** A later format only adds kinds of entry and fields, so a job that runs across an upgrade goes on in its file. */
+const READABLE = /^mrbridge-journal [123]\n/;
 const FILE_NAME = /^(\d+)-(job_\d+_\d+)\.log$/;
 const DAY_MS = 86_400_000;
 
@@ -49,7 +50,7 @@ function isIntact(line: string): boolean {
 function checkFormat(path: string, content: Buffer): void {
   if (!content.includes('\n') || READABLE.test(content.toString('utf8', 0, HEADING.length))) return;
   const next = 'Upgrade mrbridge, or move the file.';
-  throw new BridgeError('UNSUPPORTED', `${path} is not a journal of format 1 or ${FORMAT}. ${next}`);
+  throw new BridgeError('UNSUPPORTED', `${path} is not a journal of format 1 to ${FORMAT}. ${next}`);
 }
 
 export function readEntries({ path }: JournalFile): JournalEntry[] {
@@ -71,11 +72,11 @@ export class JournalWriter {
   #torn = false;
 
   constructor({ path }: JournalFile) {
-    const content = readFileSync(path, { flag: 'a+' });
-    checkFormat(path, content);
-    this.#descriptor = openSync(path, 'a');
-    const whole = content.lastIndexOf('\n') + 1;
+    this.#descriptor = openSync(path, 'a+', PRIVATE_FILE);
     try {
+      const content = readFileSync(this.#descriptor);
+      checkFormat(path, content);
+      const whole = content.lastIndexOf('\n') + 1;
       ftruncateSync(this.#descriptor, whole);
       if (whole === 0) writeFileSync(this.#descriptor, HEADING);
     } catch (error) {
@@ -105,7 +106,7 @@ export class Journal {
 
   constructor(home: string) {
     this.folder = join(home, 'journal');
-    mkdirSync(this.folder, { recursive: true });
+    mkdirSync(this.folder, { recursive: true, mode: PRIVATE_FOLDER });
   }
 
   /** The newest first. */

@@ -9,6 +9,9 @@ export type JobSummary = JobFacts &
     live?: ShownStatus;
   };
 
+/** As the daemon holds it, before it knows who asks. */
+export type OwnedSummary = JobSummary & Pick<JobRecord, 'owner'>;
+
 const MAX_TITLE_LENGTH = 200;
 
 export type MessageClass = 'temporary' | 'general' | 'persistent';
@@ -65,6 +68,8 @@ export interface JobView {
   /** Only while the job runs. */
   live?: ShownStatus;
   analysis: Analysis;
+  /** Set if the record lacks what only the job's owner and the operator may see. */
+  withheld?: true;
 }
 
 export function missingRelays({ hasControlPlane, workers = 0, nodes }: Readings): number {
@@ -102,4 +107,8 @@ export function progressOf({
 export function summaryOf(record: JobRecord, live?: ShownStatus): JobSummary {
   const { job, name, user, maps, reducers, shuffle, state, startedAt, endedAt } = record;
   return { job, name, title: titleOf(record), user, maps, reducers, shuffle, state, startedAt, endedAt, live };
+}
+
+export function ownedSummaryOf(record: JobRecord, live?: ShownStatus): OwnedSummary {
+  return { ...summaryOf(record, live), owner: record.owner };
 }

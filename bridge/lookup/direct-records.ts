@@ -1,5 +1,5 @@
 import { messageOf } from '../base/errors.ts';
-import { jobHelperOf } from '../config/hadoop.ts';
+import { hadoopUser, jobHelperOf } from '../config/hadoop.ts';
 import type { Settings } from '../config/schema.ts';
 import { diagnosedJobOf } from '../diagnosis/description.ts';
 import { Inspector, type Report } from '../diagnosis/inspector.ts';
@@ -42,8 +42,12 @@ export class DirectRecords {
     const saved = findSaved(this.#home, job);
     const isKnown = state !== undefined && state !== 'unknown';
     if (journal?.record.counters || (!saved?.end && !isKnown)) return undefined;
+    if (!saved && !(await this.#isOwn(job, journal))) return undefined;
+    // The daemon's progress is all that a wait needs, and costs no JVM.
+    if (journal?.withheld && state === 'running' && !counters) return undefined;
     if (this.#followed?.record.job !== job) {
       const record = journal?.record ?? (saved ? recordOf(saved) : emptyRecord(job, 0));
+      if (journal?.withheld) Object.assign(record, { description: saved?.description, diagnosis: undefined });
       const remote = new RemoteJob(jobHelperOf(this.#settings).about(job), job, this.#master, familyOf(this.#settings));
       this.#followed = {
         record,
@@ -73,5 +77,13 @@ export class DirectRecords {
       ...shownProgress(progress.map, progress.reduce),
     };
     return { record, live, analysis: ended && !endedAt && journal ? journal.analysis : analyse(record, now) };
+  }
+
+  /** A user whom the daemon does not know, as on another machine, is still the job's user to Hadoop. */
+  async #isOwn(job: string, journal: JobView | undefined): Promise<boolean> {
+    if (journal && !journal.withheld) return true;
+    const user = journal?.record.user || (await this.#master.userOf(job).catch(() => undefined));
+    // Where the master does not say, Hadoop's own access lists decide.
+    return user === undefined || user === (await hadoopUser(this.#settings));
   }
 }

@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { BridgeError, messageOf } from '../base/errors.ts';
+import { BridgeError, hasCode, messageOf } from '../base/errors.ts';
 import type { Settings } from '../config/schema.ts';
 import type { JobState, Master } from '../hadoop/master.ts';
 import { analyse } from '../history/analysis.ts';
 import { Journal, type JournalFile, readEntries, readRecord } from '../history/journal.ts';
 import { type JobFilter, type JobPage, MAX_PAGE, matches } from '../history/search.ts';
-import { type JobSummary, type JobView, type Overview, summaryOf } from '../history/views.ts';
+import { type JobSummary, type JobView, summaryOf } from '../history/views.ts';
 import { DaemonApi } from './daemon-api.ts';
 import type { DirectRecords } from './direct-records.ts';
 
@@ -25,7 +25,7 @@ export interface SourceParts {
   home: string;
   settings: Settings;
   master: Master;
-  /** For a job that no daemon follows. */
+  /** For a job that no daemon follows, or whose data the daemon keeps from this user. */
   direct?: Pick<DirectRecords, 'complete'>;
   warn(line: string): void;
 }
@@ -42,7 +42,7 @@ export class JobSource {
 
   constructor(parts: SourceParts) {
     this.#parts = parts;
-    this.#daemon = new DaemonApi(parts.home, parts.settings);
+    this.#daemon = new DaemonApi(parts.settings, parts.warn);
   }
 
   /** The newest first, after any running jobs that only the master knows. */
@@ -62,7 +62,7 @@ export class JobSource {
   /** With `counters`, a running job's are asked for afresh. An ended job's are always there. */
   async find(job: string, counters = true): Promise<Found> {
     const recorded = await this.recorded(job, counters);
-    if (recorded?.summary.source === 'daemon') return recorded;
+    if (recorded?.summary.source === 'daemon' && !recorded.view?.withheld) return recorded;
     const state = recorded?.summary.state ?? (await this.#stateOf(job));
     const view = await this.#parts.direct?.complete(job, recorded?.view, state, counters);
     if (view)
@@ -104,10 +104,7 @@ export class JobSource {
       before = page.older;
       if (!before || jobs.length >= limit) return jobs;
     }
-    // A daemon of an earlier release lists only its latest jobs.
     const filter = { state, user, name };
-    if (jobs.length === 0)
-      take((await this.#daemon.get<Overview>('overview'))?.jobs.filter((each) => matches(each, filter)) ?? []);
     const known = new Set(jobs.map(({ job, startedAt }) => `${job} ${startedAt}`));
     for (const file of this.#files()) {
       if (jobs.length >= limit) break;
@@ -119,7 +116,13 @@ export class JobSource {
 
   #files(): JournalFile[] {
     const { home } = this.#parts;
-    return existsSync(join(home, 'journal')) ? new Journal(home).files() : [];
+    try {
+      return existsSync(join(home, 'journal')) ? new Journal(home).files() : [];
+    } catch (error) {
+      // In a shared home, the journal is the operator's.
+      if (hasCode(error, 'EACCES')) return [];
+      throw error;
+    }
   }
 
   async #read(file: JournalFile): Promise<Found> {

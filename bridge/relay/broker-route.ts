@@ -1,13 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import type { Clock } from '../base/clock.ts';
 import { messageOf } from '../base/errors.ts';
+import { KeyPair } from '../base/key-pair.ts';
 import type { Logger } from '../base/logger.ts';
 import { MIB } from '../base/units.ts';
 import { backOff, Notifier, withDeadline } from '../base/waiting.ts';
+import { CallEncryption } from '../control/call-encryption.ts';
 import {
   BEACON_MS,
   type Beacon,
   type Call,
+  type CarriedCall,
   type Exchange,
   gapMs,
   HEARTBEATS_PER_SECOND,
@@ -49,6 +52,7 @@ export class BrokerRoute {
   readonly #topics: ControlTopics;
   readonly #parts: RouteParts;
   readonly #kafka: MessageLog;
+  readonly #encryption = new CallEncryption(new KeyPair());
   #turn: Promise<unknown> = Promise.resolve();
   #sequence = 0;
   #beacon: Beacon | undefined;
@@ -124,9 +128,16 @@ export class BrokerRoute {
 
   /** Tells the daemon of a heartbeat that has gone direct. It may be lost. */
   tell(header: Buffer, call: Buffer, reply: Buffer): void {
-    const text = (bytes: Buffer): string => bytes.toString('base64');
-    const message: Exchange = { type: 'exchange', header: text(header), call: text(call), reply: text(reply) };
-    if (this.open) this.#kafka.append(this.#topics.inbox, seal(message, 2)).catch(() => {});
+    if (!this.open) return;
+    const send = async (): Promise<unknown> => {
+      const message: Exchange = { type: 'exchange', ...this.#carried(header, call), reply: reply.toString('base64') };
+      return this.#kafka.append(this.#topics.inbox, seal(message, message.encrypted ? 3 : 2));
+    };
+    send().catch(() => {});
+  }
+
+  #carried(header: Buffer, call: Buffer): CarriedCall & Pick<Call, 'header'> {
+    return { header: header.toString('base64'), ...this.#encryption.encrypt(call, this.#beacon?.key) };
   }
 
   /** Many relays share a partition of replies, so each reads it only while it waits for one of its own. */
@@ -135,7 +146,7 @@ export class BrokerRoute {
     const clock = Math.round(this.#parts.clock.monotonic() + this.#lead);
     const sequence = this.#sequence++;
     const replies = this.#topics.repliesTo(this.id);
-    const bytes = { header: header.toString('base64'), call: call.toString('base64') };
+    const bytes = this.#carried(header, call);
     let offset = await this.#kafka.endOffset(replies);
     signal.throwIfAborted();
     await this.#send({ type: 'call', relay: this.id, sequence, epoch, clock, ...bytes });
@@ -149,7 +160,7 @@ export class BrokerRoute {
   }
 
   async #send(message: Call | NodeReport): Promise<void> {
-    await this.#kafka.append(this.#topics.inbox, seal(message));
+    await this.#kafka.append(this.#topics.inbox, seal(message, 'encrypted' in message ? 3 : 1));
   }
 
   #onBeacon(beacon: Beacon): void {

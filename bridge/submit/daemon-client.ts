@@ -1,20 +1,24 @@
 import { createInterface } from 'node:readline';
-import { bodyText, request } from '../base/http.ts';
+import { bodyText } from '../base/http.ts';
 import { backOff, pause } from '../base/waiting.ts';
 import { storagePlaces } from '../config/connections.ts';
+import { DaemonLink } from '../config/daemon-link.ts';
 import type { Settings } from '../config/schema.ts';
 import type { JobDescription } from '../diagnosis/description.ts';
 import type { Report } from '../diagnosis/inspector.ts';
+import { mask, maskDiagnosis } from '../diagnosis/masking.ts';
 import type { JobFacts, LiveStatus } from '../history/job-record.ts';
 import type { Shuffle } from '../shuffle/messages.ts';
+import { withProof } from '../shuffle/user-proof.ts';
 
 const ANSWER_MS = 5000;
 const RECONNECT_MS = 3000;
 
-/** One job's dealings with the daemon. The daemon is optional, so nothing here ever fails. */
+/** One job's dealings with the daemon. The daemon is optional, so nothing here fails, and one that cannot be verified counts as absent. */
 export class DaemonClient {
   /** Undefined while the daemon cannot be heard. */
   live: LiveStatus | undefined;
+  readonly #link: DaemonLink;
   readonly #settings: Settings;
   readonly #facts: JobFacts;
   readonly #shuffle: Shuffle | undefined;
@@ -22,6 +26,7 @@ export class DaemonClient {
   #registered = false;
 
   constructor(settings: Settings, facts: JobFacts, shuffle: Shuffle | undefined, description: JobDescription) {
+    this.#link = new DaemonLink(settings);
     this.#description = description;
     this.#settings = settings;
     this.#facts = facts;
@@ -33,7 +38,7 @@ export class DaemonClient {
     for (; !signal.aborted; await pause(backOff(0, RECONNECT_MS), signal)) {
       try {
         await this.#register(false, signal);
-        const response = await request(this.#url(`/${this.#facts.job}/live`), { silenceMs: ANSWER_MS, signal });
+        const response = await this.#link.request(`jobs/${this.#facts.job}/live`, { silenceMs: ANSWER_MS, signal });
         for await (const line of createInterface({ input: response })) {
           this.live = response.statusCode === 200 ? JSON.parse(line) : undefined;
           onChange();
@@ -56,7 +61,9 @@ export class DaemonClient {
   }
 
   /** Returns whether the daemon has it. */
-  async report(report: Report): Promise<boolean> {
+  async report({ failure, ...rest }: Report): Promise<boolean> {
+    // Not every diagnosis is an attempt's, which is masked already.
+    const report = { ...rest, failure: failure && maskDiagnosis(failure, this.#description.secrets ?? []) };
     return (
       this.#registered &&
       this.#post(`/${this.#facts.job}/report`, report, ANSWER_MS).then(
@@ -69,31 +76,26 @@ export class DaemonClient {
   /** Whether the daemon has cleaned up after the job. If not, that falls to the client. */
   async end(diagnosis: string | undefined, waitMs: number): Promise<boolean> {
     if (!this.#registered) return false;
-    const answer = await this.#post(`/${this.#facts.job}/end`, { diagnosis }, waitMs).catch(() => '{}');
+    const body = { diagnosis: diagnosis && mask(diagnosis, this.#description.secrets ?? []) };
+    const answer = await this.#post(`/${this.#facts.job}/end`, body, waitMs).catch(() => '{}');
     const { cleaned, places } = JSON.parse(answer);
     // A job may have been given another Kafka or directory than the daemon has.
     return cleaned === true && places === storagePlaces(this.#settings);
   }
 
   async #register(detached: boolean, signal?: AbortSignal): Promise<void> {
-    await this.#post(
-      '',
-      { facts: this.#facts, run: this.#shuffle, description: this.#description, detached },
-      ANSWER_MS,
-      signal,
-    );
+    const [facts, run] = [this.#facts, this.#shuffle];
+    const body = { facts, run, key: run?.key?.reveal(), description: this.#description, detached };
+    const isTaken = async (): Promise<boolean> => !JSON.parse(await this.#post('', body, ANSWER_MS, signal)).wantsProof;
+    if (!(await isTaken()) && !(await withProof(this.#settings, facts.user, this.#link.own.publicKey, isTaken)))
+      throw new Error(`The daemon does not find the proof that this client is ${facts.user}'s.`);
     this.#registered = true;
   }
 
-  #url(path: string): string {
-    return `http://${this.#settings['daemon.address']}/api/v1/jobs${path}`;
-  }
-
   async #post(path: string, body: object, silenceMs: number, signal?: AbortSignal): Promise<string> {
-    const headers = { 'content-type': 'application/json', 'mrbridge-cluster': this.#settings['cluster.id'] };
-    const response = await request(this.#url(path), {
+    const response = await this.#link.request(`jobs${path}`, {
       method: 'POST',
-      headers,
+      headers: { 'content-type': 'application/json' },
       body: [Buffer.from(JSON.stringify(body))],
       silenceMs,
       signal,

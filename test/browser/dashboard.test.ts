@@ -33,7 +33,7 @@ inChromium('Chromium draws 2,000 tasks in a page of readable size', async (t) =>
     ...mishap(attemptId('m', 2, 1), 'killed'),
     ...entriesOf({ maps: 1920, reducers: 80, workers: 10, skew: 8 }),
   ];
-  const { page, complaints } = await open(t, (await serveJobs(t, { [JOB]: entries })).url);
+  const { page, complaints } = await open(t, (await serveJobs(t, { [JOB]: entries })).dashboard);
   await page.waitForSelector('#timeline .attempt');
   t.is(await page.locator('.attempt').count(), 2002);
   t.is(await page.locator('.attempt .failed, .attempt .killed').count(), 2);
@@ -51,7 +51,7 @@ inChromium('Chromium draws 2,000 tasks in a page of readable size', async (t) =>
 });
 
 inChromium('Chromium shows names, keys and stderr as text', async (t) => {
-  const { page, complaints } = await open(t, (await serveJobs(t, { [JOB]: HOSTILE_JOB })).url);
+  const { page, complaints } = await open(t, (await serveJobs(t, { [JOB]: HOSTILE_JOB })).dashboard);
   await assertStaysText(t, page);
   t.is(await page.textContent('nav b'), HOSTILE);
   t.deepEqual(complaints, []);
@@ -61,7 +61,7 @@ inChromium('Chromium follows progress, the chosen job, and a daemon that goes an
   const live = { informed: true, ended: false, map: 0.25, shuffle: 0.1, reduce: 0, failures: 0 };
   const record = recordOf(entriesOf({ job: OTHER_JOB, text: 'busy' }).slice(0, 3));
   const daemon = await serveJobs(t, { [JOB]: entriesOf() }, [{ record, shown: () => live }]);
-  const { page } = await open(t, daemon.url);
+  const { page } = await open(t, daemon.dashboard);
   await page.waitForSelector('nav :text("25%")');
   t.is(await page.textContent('h2'), 'busy');
   live.map = 0.75;
@@ -96,7 +96,7 @@ const manyJobs = () =>
   );
 
 inChromium('Chromium searches and pages through the whole journal', async (t) => {
-  const { page } = await open(t, (await serveJobs(t, manyJobs())).url);
+  const { page } = await open(t, (await serveJobs(t, manyJobs())).dashboard);
   await page.waitForSelector('#range:text("1–20 of 70 jobs")');
   for (const range of ['21–40', '41–60', '61–70']) {
     await page.click('#older');
@@ -112,7 +112,7 @@ inChromium('Chromium searches and pages through the whole journal', async (t) =>
 
 inChromium('the address names the job that is shown, or the page says why there is none', async (t) => {
   const daemon = await serveJobs(t, manyJobs());
-  const { page } = await open(t, daemon.url);
+  const { page } = await open(t, daemon.dashboard);
   await page.waitForURL(/#job_1_1069$/);
   await page.goto(`${daemon.url}#job_1_1003).`);
   await page.waitForSelector('h2:text("the needle")');
@@ -132,7 +132,7 @@ inChromium('a slow click counts while the list changes, and the keyboard lands o
     record: recordOf(entriesOf({ job: OTHER_JOB }).slice(0, 3)),
     shown: () => ({ map: ++map / 100, reduce: 0 }),
   };
-  const { page } = await open(t, (await serveJobs(t, { [JOB]: entriesOf({ text: 'old' }) }, [running])).url);
+  const { page } = await open(t, (await serveJobs(t, { [JOB]: entriesOf({ text: 'old' }) }, [running])).dashboard);
   await page.click('nav b:text("old")', { delay: 2200 });
   await page.waitForSelector('h2:text("old"):focus');
   await page.focus(`a[href="#${OTHER_JOB}"]`);
@@ -149,7 +149,7 @@ inChromium('a narrow page shows the whole of names, keys and a diagnosis, and ba
   ];
   const { page } = await open(
     t,
-    (await serveJobs(t, { [JOB]: entries, job_1_0001: entriesOf({ job: 'job_1_0001' }) })).url,
+    (await serveJobs(t, { [JOB]: entries, job_1_0001: entriesOf({ job: 'job_1_0001' }) })).dashboard,
   );
   await page.setViewportSize({ width: 320, height: 700 });
   await page.waitForSelector('#skew code');

@@ -1,6 +1,7 @@
 import test, { type ExecutionContext } from 'ava';
 import { type Browser, chromium, type Page } from 'playwright-core';
 import { until } from '../../bridge/base/waiting.ts';
+import { knownToken } from '../../bridge/config/daemon-token.ts';
 import { findOnPath } from '../../bridge/toolchain/jdk.ts';
 import type { Driver } from './driver.ts';
 
@@ -37,5 +38,6 @@ export async function reads(t: ExecutionContext, page: Page, selector: string, t
 }
 
 export function openDashboard(t: ExecutionContext, driver: Driver, job = '') {
-  return open(t, `http://${driver.settings['daemon.address']}/${job && `#${job}`}`);
+  const token = knownToken(driver.home, driver.settings);
+  return open(t, `http://${driver.settings['daemon.address']}/?token=${token}${job && `#${job}`}`);
 }

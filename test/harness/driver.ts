@@ -7,6 +7,7 @@ import { getText } from '../../bridge/base/http.ts';
 import { packagePath } from '../../bridge/base/paths.ts';
 import { LocalCluster, type ServiceStatus } from '../../bridge/cluster/local/cluster.ts';
 import { currentUser } from '../../bridge/config/connections.ts';
+import { knownToken } from '../../bridge/config/daemon-token.ts';
 import { connectHdfs } from '../../bridge/config/hadoop.ts';
 import type { Settings } from '../../bridge/config/schema.ts';
 import { loadClusterSettings } from '../../bridge/config/settings.ts';
@@ -122,8 +123,14 @@ export class Driver {
     return service;
   }
 
+  /** The header by which the daemon knows its operator. */
+  get asOperator(): { authorization: string } {
+    return { authorization: `Bearer ${knownToken(this.home, this.settings)}` };
+  }
+
   async daemon<T>(path: string): Promise<T> {
-    return JSON.parse((await getText(`http://${this.settings['daemon.address']}${path}`)) ?? 'null');
+    const url = `http://${this.settings['daemon.address']}${path}`;
+    return JSON.parse((await getText(url, { headers: this.asOperator })) ?? 'null');
   }
 
   /** Writes a file whose name starts with `stem`, without starting a JVM. */

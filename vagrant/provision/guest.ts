@@ -5,16 +5,28 @@ import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { BridgeError } from '../../bridge/base/errors.ts';
+import { writeAtomically } from '../../bridge/base/files.ts';
 import { packagePath } from '../../bridge/base/paths.ts';
 import { until } from '../../bridge/base/waiting.ts';
 import { SERVICE_HOME, SERVICE_USER } from '../../bridge/cluster/attach/changes.ts';
 import { unitFile, unitText } from '../../bridge/cluster/attach/systemd.ts';
 import { writeConf } from '../../bridge/cluster/local/hadoop-services.ts';
 import { writeClusterFile } from '../../bridge/config/cluster-file.ts';
+import { PRIVATE_FILE } from '../../bridge/config/home.ts';
+import { DAEMON_KEY } from '../../bridge/config/keys.ts';
 import { findJdk } from '../../bridge/toolchain/jdk.ts';
 import { clusterSettings, clusterSite, hostsFile, PROFILE } from './machines.ts';
 import { runScript } from './script.ts';
-import { CONF, type Guest, type GuestService, HADOOP, type Manifest, PACKAGE, servicesOf } from './services.ts';
+import {
+  CONF,
+  type Guest,
+  type GuestService,
+  HADOOP,
+  type Manifest,
+  PACKAGE,
+  STAGED_KEYS,
+  servicesOf,
+} from './services.ts';
 
 const ACCOUNTS = [HADOOP, { user: SERVICE_USER, home: SERVICE_HOME }];
 /** Long, because a provider may still be bringing up the machine that a service waits for. */
@@ -32,11 +44,18 @@ async function install(guest: Guest): Promise<void> {
   rmSync(PACKAGE, { recursive: true, force: true });
   mkdirSync(dirname(PACKAGE), { recursive: true });
   await execa('cp', ['-R', packagePath(), PACKAGE]);
+  rmSync(join(PACKAGE, STAGED_KEYS), { recursive: true });
   await execa('chmod', ['-R', 'a+rX', PACKAGE]);
 
   const clientConf = join(CONF, 'client');
   writeConf(clientConf, PROFILE.family, [clusterSite(guest.machines)]);
   writeClusterFile(SERVICE_HOME, { settings: clusterSettings(guest.machines, clientConf) });
+  if (guest.self.role === 'master')
+    writeAtomically(
+      join(SERVICE_HOME, DAEMON_KEY),
+      readFileSync(packagePath(STAGED_KEYS, DAEMON_KEY), 'utf8'),
+      PRIVATE_FILE,
+    );
   for (const service of services) {
     await service.prepare?.();
     writeFileSync(unitFile(service), unitText(service));

@@ -34,6 +34,8 @@ export interface GuestService extends Unit {
 }
 
 export const PACKAGE = '/opt/mrbridge/package';
+/** The staged folder with the daemon's key, which only root may read. */
+export const STAGED_KEYS = 'keys';
 export const CONF = '/etc/hadoop';
 /** Tasks run as this user, who therefore must not be able to signal the relay. */
 export const HADOOP = { user: 'hadoop', home: '/var/lib/hadoop' };

@@ -9,11 +9,13 @@ import { BridgeError } from '../../bridge/base/errors.ts';
 import { packagePath } from '../../bridge/base/paths.ts';
 import { KAFKA_JARS } from '../../bridge/cluster/kafka.ts';
 import { writeConf } from '../../bridge/cluster/local/hadoop-services.ts';
+import { PRIVATE_FOLDER } from '../../bridge/config/home.ts';
+import { DAEMON_KEY, DAEMON_PUBLIC_KEY, daemonKey } from '../../bridge/config/keys.ts';
 import { prepareToolkit } from '../../bridge/hadoop/toolkit.ts';
 import { fetchJars } from '../../bridge/toolchain/maven.ts';
 import { clusterSite, type Machine, PROFILE } from './machines.ts';
 import { runScript } from './script.ts';
-import type { Manifest } from './services.ts';
+import { type Manifest, STAGED_KEYS } from './services.ts';
 
 function runtimeDependencies(): string[] {
   const { packages } = JSON.parse(readFileSync(packagePath('package-lock.json'), 'utf8'));
@@ -37,6 +39,11 @@ async function stage(state: string, machines: Machine[]): Promise<void> {
   };
   for (const path of ['package.json', 'dist', 'hadoop-conf', ...runtimeDependencies()]) copy(packagePath(path), path);
   if (process.platform === 'linux') copy(process.execPath, 'node');
+  // The host keeps the daemon's key, so that its clients can verify the daemon from the first start on.
+  const keys = join(state, STAGED_KEYS);
+  daemonKey(keys);
+  mkdirSync(join(folder, STAGED_KEYS), { mode: PRIVATE_FOLDER });
+  copy(join(keys, DAEMON_KEY), join(STAGED_KEYS, DAEMON_KEY));
   const manifest: Manifest = {
     machines,
     hadoopJars: toolkit.classPath.map((jar) => copy(jar, `jars/hadoop/${basename(jar)}`)),
@@ -55,6 +62,7 @@ async function stage(state: string, machines: Machine[]): Promise<void> {
     format: 'esm',
   });
   writeConf(join(state, 'conf'), PROFILE.family, [clusterSite(machines)]);
+  cpSync(join(keys, DAEMON_PUBLIC_KEY), join(state, 'conf', DAEMON_PUBLIC_KEY));
 }
 
 await runScript(([state, machines]) => stage(state, JSON.parse(machines)));

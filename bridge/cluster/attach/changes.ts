@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { packagePath } from '../../base/paths.ts';
+import { DAEMON_PUBLIC_KEY } from '../../config/keys.ts';
 import type { Settings } from '../../config/schema.ts';
 import type { Properties } from '../../hadoop/site-xml.ts';
 import { PLUGIN_CLASS, pluginProperties, relayProperties } from '../control-plane.ts';
@@ -97,6 +98,7 @@ function killGuard(): Change {
 function daemon({ conf, home, settings }: AdviceContext): Change {
   const { steps, undo } = installation('daemon', home, { MRBRIDGE_PLUGIN_ADDRESS: settings['plugin.address'] });
   const paths = `Check that the files which ${SERVICE_HOME}/cluster.json names are there on the master too.`;
+  const trust = `So that clients can verify it, copy ${SERVICE_HOME}/${DAEMON_PUBLIC_KEY} to ${conf.directory}/ on each machine that submits jobs, readable by all.`;
   const login = [
     `Make a principal with a keytab for it, and name them in ${SERVICE_HOME}/mrbridge.properties:\ndaemon.principal=…\ndaemon.keytab=…`,
     `To let it clean up after clients that have died, set hadoop.proxyuser.${SERVICE_USER}.hosts and .groups on the NameNodes.`,
@@ -105,7 +107,7 @@ function daemon({ conf, home, settings }: AdviceContext): Change {
     name: 'daemon',
     where: 'the master',
     why: 'It keeps the journal, serves the dashboard and cleans up after jobs.',
-    steps: steps.toSpliced(2, 0, paths, ...(conf.kerberos ? login : [])),
+    steps: [...steps.toSpliced(2, 0, paths, ...(conf.kerberos ? login : [])), trust],
     undo,
   };
 }

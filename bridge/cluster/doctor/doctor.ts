@@ -1,3 +1,4 @@
+import { DaemonLink, TRUST_THE_DAEMON } from '../../config/daemon-link.ts';
 import type { Settings } from '../../config/schema.ts';
 import { askDaemon } from '../control-plane.ts';
 import {
@@ -38,6 +39,12 @@ export async function* examine({ settings, runJob, say }: Examination): AsyncGen
     askDaemon(settings),
   ]);
   yield* [...(adapter ? [adapter] : []), conf, webHdfs, master, kafka, ...judgeControlPlane(settings, daemon, workers)];
+  if (daemon?.cluster === settings['cluster.id'] && !(await new DaemonLink(settings).dashboard()))
+    yield note(
+      'daemon',
+      'It cannot be verified, so jobs tell it nothing and their records lack their data.',
+      TRUST_THE_DAEMON,
+    );
 
   if (!runJob) {
     yield note('workers', 'Not checked, as no job was run.', 'Leave out --no-jobs to check them.');

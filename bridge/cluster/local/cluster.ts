@@ -7,6 +7,7 @@ import { BridgeError } from '../../base/errors.ts';
 import { retry, until } from '../../base/waiting.ts';
 import { type LocalShape, readClusterFile, writeClusterFile } from '../../config/cluster-file.ts';
 import { currentUser } from '../../config/connections.ts';
+import { makeHomePrivate, PRIVATE_FOLDER } from '../../config/home.ts';
 import { prepareToolkit } from '../../hadoop/toolkit.ts';
 import { DEFAULT_VERSION, profileOf } from '../../hadoop/versions.ts';
 import { fetchJars } from '../../toolchain/maven.ts';
@@ -48,13 +49,14 @@ export class LocalCluster {
     if (process.platform !== 'linux') {
       throw new BridgeError('UNSUPPORTED', 'The local cluster needs Linux. Elsewhere, run "vagrant up" in vagrant/.');
     }
-    mkdirSync(home, { recursive: true });
+    mkdirSync(home, { recursive: true, mode: PRIVATE_FOLDER });
     this.#home = realpathSync(home);
     this.#processes = new Processes(this.#home);
   }
 
   status(): ServiceStatus[] {
     const shape = readClusterFile(this.#home)?.local;
+    if (shape) makeHomePrivate(this.#home, true);
     const endpoints = shape ? new ClusterLayout(this.#home, shape).endpoints() : [];
     return endpoints.map(({ name, ...where }) => ({ name, pid: this.#processes.pidOf(name) ?? null, ...where }));
   }

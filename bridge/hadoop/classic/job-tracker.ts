@@ -66,6 +66,8 @@ function throughHelper(helper: Helper): Calls {
     // Kerberos has made every client call the NameNode by one name.
     identity: () => helper.ask('system'),
     stateOf: (job) => helper.ask('state', job) as Promise<JobState>,
+    // The helper does not say, so only the operator's own jobs can be registered.
+    userOf: async () => undefined,
     unfinishedJobs: async () => (await helper.ask('unfinished')).split(' ').filter(Boolean),
     kill: async (job) => void (await helper.ask('kill', job)),
   };
@@ -75,6 +77,7 @@ function directly(address: string, user: string): Calls {
   const ask = async <T>(protocol: string, call: Writer, ...types: ObjectType<T>[]): Promise<T> =>
     callOnce(parseAddress(address), encodeHeader(protocol, user), call.finish(), ...types);
   const about = (job: string, method: string): Writer => writeJobIdArgument(beginCall(method, 1), job);
+  const statusOf = (job: string) => ask(JOB_PROTOCOL, about(job, 'getJobStatus'), JOB_STATUS, NULL);
   return {
     // "1.2.1 from 1503152 by ...". The web pages would do too, but 0.20.205 cannot serve /jmx with every set of jars.
     version: async () => (await ask(TRACKER_PROTOCOL, beginCall('getBuildVersion', 0), STRING)).split(' ')[0],
@@ -87,7 +90,8 @@ function directly(address: string, user: string): Calls {
       const system = await ask(JOB_PROTOCOL, beginCall('getSystemDir', 0), STRING);
       return `${namespace} ${system.replace(/^\w+:\/\/[^/]*/, '')}`;
     },
-    stateOf: async (job) => (await ask(JOB_PROTOCOL, about(job, 'getJobStatus'), JOB_STATUS, NULL))?.state ?? 'unknown',
+    stateOf: async (job) => (await statusOf(job))?.state ?? 'unknown',
+    userOf: async (job) => (await statusOf(job))?.user,
     unfinishedJobs: async () =>
       (await ask(JOB_PROTOCOL, beginCall('jobsToComplete', 0), arrayType(JOB_STATUS))).map(({ job }) => job),
     kill: async (job) => ask(JOB_PROTOCOL, about(job, 'killJob'), NULL),

@@ -11,6 +11,7 @@ import { malformed, type Reader } from './reader.ts';
 interface JobStatus {
   job: string;
   state: JobState;
+  user: string;
 }
 
 /** From 1. The fourth is a job that is being prepared. */
@@ -25,10 +26,10 @@ function readJobStatus(reader: Reader): JobStatus {
   const state = RUN_STATES[runState - 1];
   if (state === undefined) throw malformed(`${runState} is not a job state`);
   reader.skip(8); // start
-  reader.text(); // user
+  const user = reader.text();
   reader.text(); // priority
   reader.text(); // scheduling info
   reader.list(reader.int(), () => [reader.text(), reader.text()]);
   reader.text(); // failure info
-  return { job, state };
+  return { job, state, user };
 }

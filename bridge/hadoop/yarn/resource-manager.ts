@@ -11,7 +11,7 @@ interface Answer {
   clusterInfo: { hadoopVersion: string };
   clusterMetrics: { activeNodes: number };
   beans: { BlockPoolId: string }[];
-  app?: { finalStatus: string; trackingUrl?: string };
+  app?: { finalStatus: string; user: string; trackingUrl?: string };
   apps?: { app?: { id: string }[] };
   nodes?: { node?: { nodeHTTPAddress: string; usedMemoryMB: number; availMemoryMB: number }[] };
   property?: { value: string };
@@ -62,6 +62,7 @@ export function connectResourceManager(address: string, user: string, options: M
       const app = await appOf(job);
       return app ? (ENDS[app.finalStatus] ?? 'running') : 'unknown';
     },
+    userOf: async (job) => (await appOf(job))?.user,
     async unfinishedJobs() {
       const { apps } = await ask('/ws/v1/cluster/apps?finalStatus=UNDEFINED');
       return (apps?.app ?? []).map(({ id }) => id.replace('application_', 'job_'));

@@ -1,5 +1,6 @@
-import { rmSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import test from 'ava';
+import { SecretKey } from '../../../bridge/base/encryption.ts';
 import { Sessions } from '../../../bridge/daemon/sessions.ts';
 import { Journal, readEntries, readRecord } from '../../../bridge/history/journal.ts';
 import { scratchFolder } from '../../harness/driver.ts';
@@ -56,6 +57,29 @@ test("a session journals each winning tag, offers it to the JobTracker, and clea
   await check();
   t.deepEqual(kinds(), ['job', 'run', 'tag', 'tag', 'ended', 'cleaned', 'counters']);
   t.deepEqual([sessions.all(), exists(shuffle), kafka.connections], [[], [false, false], 1]);
+});
+
+test("an encrypted job's heavy keys are recorded once its client hands over the key, which is not", async (t) => {
+  const { sessions, openShuffle, clock, journal } = await setUp(t);
+  const [job, key] = ['job_202501311405_0008', new SecretKey()];
+  const { facts, shuffle, log, tag } = await openShuffle({ job, key });
+  const session = await sessions.register(facts, { ...shuffle, key: undefined });
+  await tag(0, [['whale']]);
+  await log.catchUp();
+  await log.publish({ ...log.state.tagOf(0), map: 1, heavy: [{ key: 'whale', records: 9, bucket: 0 }] });
+  const reducer = { attempt: 'attempt_202501311405_0008_r_000000_0', host: 'worker', startedAt: 0, at: 1, reducer: 0 };
+  await log.publish({ type: 'receipt', ...reducer, records: 10, recordBytes: 50, spilledBytes: 0 });
+  await log.publish({ type: 'reduced', ...reducer, heaviest: [{ key: 'whale', records: 10 }] });
+  await clock.advance();
+  const keys = () => {
+    const { tags, receipts } = readRecord(journal.find(job));
+    return [tags[1].heavy, receipts[0].heaviest];
+  };
+  t.deepEqual(keys(), [undefined, []]);
+  session.unlock(key);
+  await clock.advance();
+  t.deepEqual(keys(), [[{ key: 'whale', records: 9, reducer: 0 }], [{ key: 'whale', records: 10 }]]);
+  t.false(readFileSync(journal.find(job).path, 'utf8').includes(key.reveal()));
 });
 
 test('a restarted daemon picks a job up, and offers again only the tags that are still owed', async (t) => {

@@ -3,18 +3,16 @@ import test from 'ava';
 import { getText } from '../../../bridge/base/http.ts';
 import { knownToken, requiredToken, tokenFile } from '../../../bridge/config/daemon-token.ts';
 import { loadSettings } from '../../../bridge/config/settings.ts';
-import { serveJobs, temporaryHome } from '../dashboard/daemon.ts';
+import { AS_OPERATOR, serveJobs, temporaryHome } from '../dashboard/daemon.ts';
 
-test('beyond loopback the daemon has a token, which only its own user can read', (t) => {
+test('on loopback too the daemon has a token, which only its own user can read', (t) => {
   const home = temporaryHome(t);
-  const at = (address: string, token = '') =>
-    loadSettings(home, { MRBRIDGE_DAEMON_ADDRESS: address, MRBRIDGE_DAEMON_TOKEN: token });
-  for (const address of ['127.0.0.1:1', 'localhost:1', '[::1]:1']) t.is(requiredToken(home, at(address)), '');
-  const made = requiredToken(home, at('0.0.0.0:1'));
+  const settings = loadSettings(home, {});
+  const made = requiredToken(home, settings);
   t.regex(made, /^[\da-f]{48}$/);
   t.is(statSync(tokenFile(home)).mode & 0o777, 0o600);
-  t.deepEqual([requiredToken(home, at('127.example:1')), knownToken(home, at('master:1'))], [made, made]);
-  t.is(requiredToken(home, at('127.0.0.1:1', 'chosen')), 'chosen');
+  t.deepEqual([requiredToken(home, settings), knownToken(home, settings)], [made, made]);
+  t.is(requiredToken(home, loadSettings(home, { MRBRIDGE_DAEMON_TOKEN: 'chosen' })), 'chosen');
 });
 
 test("without the token a job's keys and diagnosis are left out, and the rest is shown", async (t) => {
@@ -37,10 +35,10 @@ test("without the token a job's keys and diagnosis are left out, and the rest is
     { type: 'counters', at: 2, counters: { 'secret-counter': {} } },
     { type: 'job', at: 2, facts: { maps: 1, reducers: 2 } },
   ];
-  const { url } = await serveJobs(t, { [job]: entries }, [], 'right');
+  const { url } = await serveJobs(t, { [job]: entries });
   const view = (headers) => getText(`${url}api/v1/jobs/${job}`, { headers });
   const secretsIn = (text: string) => [...new Set(text.match(/secret-\w+/g))].sort();
-  t.deepEqual(secretsIn(await view({ authorization: 'Bearer right' })), [
+  t.deepEqual(secretsIn(await view(AS_OPERATOR)), [
     'secret-command',
     'secret-counter',
     'secret-heavy',
@@ -48,7 +46,10 @@ test("without the token a job's keys and diagnosis are left out, and the rest is
     'secret-stderr',
     'secret-stray',
   ]);
-  for (const headers of [{}, { authorization: 'Bearer wrong' }]) {
+  for (const headers of [
+    {},
+    ...['', 'wrong', 'operator', 'operator.0'].map((token) => ({ authorization: `Bearer ${token}` })),
+  ]) {
     t.deepEqual(secretsIn(await view(headers)), []);
     t.deepEqual(secretsIn(await getText(`${url}api/v1/jobs`, { headers })), []);
     t.is(JSON.parse(await getText(`${url}api/v1/jobs?q=secret`, { headers })).total, 0);

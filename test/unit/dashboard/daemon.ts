@@ -4,12 +4,17 @@ import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { ExecutionContext } from 'ava';
+import { daemonKey } from '../../../bridge/config/keys.ts';
 import { loadSettings } from '../../../bridge/config/settings.ts';
 import { type ApiParts, serveApi } from '../../../bridge/daemon/api.ts';
 import { History } from '../../../bridge/daemon/history.ts';
 import type { JobRecord, JournalEntry, ShownStatus } from '../../../bridge/history/job-record.ts';
 import { Journal, JournalWriter } from '../../../bridge/history/journal.ts';
 import { START } from './records.ts';
+
+/** The operator's. */
+const TOKEN = 'right';
+export const AS_OPERATOR = { authorization: `Bearer ${TOKEN}` };
 
 export interface Running {
   record: JobRecord;
@@ -40,18 +45,23 @@ export async function serveJobs(
   t: ExecutionContext,
   jobs: Record<string, JournalEntry[]>,
   running: Running[] = [],
-  token = '',
+  others: Partial<ApiParts> = {},
 ) {
   const home = temporaryHome(t, jobs);
   const address = `127.0.0.1:${await freePort()}`;
-  const settings = loadSettings(home, { MRBRIDGE_DAEMON_ADDRESS: address, MRBRIDGE_CLUSTER_ID: 'test' });
+  const settings = loadSettings(home, {
+    MRBRIDGE_DAEMON_ADDRESS: address,
+    MRBRIDGE_CLUSTER_ID: 'test',
+    MRBRIDGE_DAEMON_TOKEN: TOKEN,
+  });
   const history = new History(home);
   t.teardown(() => history.close());
   const open = running.map((each) => ({ ...each, live: each.shown, watch: { async refresh() {} } }));
   const sessions = { all: () => open, get: (job: string) => open.find(({ record }) => record.job === job) };
   const parts: ApiParts = {
     settings,
-    token,
+    token: TOKEN,
+    key: daemonKey(home),
     history,
     sessions: sessions as unknown as ApiParts['sessions'],
     metrics: { handled: { temporary: 1200, general: 340, persistent: 56 } } as ApiParts['metrics'],
@@ -66,6 +76,7 @@ export async function serveJobs(
       ...{ hasControlPlane: true, workers: 1, silentRelays: [], heldBytes: { running: 0, kept: 0 } },
       recentCalls: { absorbed: 9000, brokered: 800, direct: 7, ms: 600_000 },
     }),
+    ...others,
   };
   let server = await serveApi(parts);
   t.teardown(() => server.close());
@@ -73,6 +84,7 @@ export async function serveJobs(
     home,
     settings,
     url: `http://${address}/`,
+    dashboard: `http://${address}/?token=${TOKEN}`,
     stop: () => server.close(),
     async restart() {
       server = await serveApi(parts);

@@ -62,13 +62,22 @@ test('a corrupt line in the middle costs that entry and no other', (t) => {
   }
 });
 
+test('a journal of format 2 opens whole, has no owner, and is written on', (t) => {
+  const file = newFile(t);
+  write(file, note('one'));
+  writeFileSync(file.path, readFileSync(file.path, 'utf8').replace(/^.*/, 'mrbridge-journal 2'));
+  write(file, note('two'));
+  t.deepEqual(readEntries(file), [note('one'), note('two')]);
+  t.is(readRecord(file).owner, undefined);
+});
+
 test('a journal of another format is neither read nor written to', (t) => {
   const file = newFile(t);
-  writeFileSync(file.path, 'mrbridge-journal 3\nbinary');
-  const refusal = { code: 'UNSUPPORTED', message: /is not a journal of format 1 or 2\. Upgrade mrbridge/ };
+  writeFileSync(file.path, 'mrbridge-journal 4\nbinary');
+  const refusal = { code: 'UNSUPPORTED', message: /is not a journal of format 1 to 3\. Upgrade mrbridge/ };
   t.throws(() => readEntries(file), refusal);
   t.throws(() => write(file, note('one')), refusal);
-  t.is(readFileSync(file.path, 'utf8'), 'mrbridge-journal 3\nbinary');
+  t.is(readFileSync(file.path, 'utf8'), 'mrbridge-journal 4\nbinary');
 });
 
 test('a repeated job id finds the newest file, and other files are ignored', (t) => {

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import test from 'ava';
 import { getText } from '../../../bridge/base/http.ts';
 import { Journal, JournalWriter } from '../../../bridge/history/journal.ts';
-import { serveJobs } from '../dashboard/daemon.ts';
+import { AS_OPERATOR, serveJobs } from '../dashboard/daemon.ts';
 import { recordOf, START } from '../dashboard/records.ts';
 
 const idOf = (n: number) => `job_1_${String(n).padStart(4, '0')}`;
@@ -23,7 +23,8 @@ async function setUp(t, running = []) {
     Object.fromEntries(Array.from({ length: 300 }, (_, n) => [idOf(n), entriesOf(n)])),
     running,
   );
-  const search = async (query: string) => JSON.parse(await getText(`${url}api/v1/jobs?${query}`));
+  const search = async (query: string) =>
+    JSON.parse(await getText(`${url}api/v1/jobs?${query}`, { headers: AS_OPERATOR }));
   return { url, home, search, ids: async (query: string) => (await search(query)).jobs.map(({ job }) => job) };
 }
 

@@ -1,4 +1,6 @@
 import test from 'ava';
+import { KeyPair } from '../../../bridge/base/key-pair.ts';
+import { CallEncryption } from '../../../bridge/control/call-encryption.ts';
 import { SILENCE_MS } from '../../../bridge/control/messages.ts';
 import { ControlTopics, intact } from '../../../bridge/control/topics.ts';
 import { seal } from '../../../bridge/kafka/envelope.ts';
@@ -25,7 +27,8 @@ async function setUp(t) {
   };
   return {
     ...{ clock, kafka, route, stop },
-    beacon: (news?, epoch = 'e') => post(topics.beacons, seal({ type: 'beacon', epoch, clock: clock.now(), news })),
+    beacon: (news?, epoch = 'e', key?: string) =>
+      post(topics.beacons, seal({ type: 'beacon', epoch, clock: clock.now(), news, key })),
     reply: (fields) =>
       post(
         topics.repliesTo(route.id),
@@ -57,6 +60,23 @@ test("a call gets its own reply, past another relay's, a stale one and noise", a
   await reply(undefined);
   await reply({ sequence: 0, reply: btoa('ours') });
   t.is(String(await answer), 'ours');
+});
+
+test('only the daemon can read a call in Kafka, or the copy of one that went direct', async (t) => {
+  const { route, beacon, clock, call, sent } = await setUp(t);
+  const daemon = new KeyPair();
+  await beacon(undefined, 'e', daemon.publicKey);
+  void call('last tool output');
+  route.tell(Buffer.from('header'), Buffer.from('last tool output'), Buffer.from('reply'));
+  await clock.advance();
+  t.deepEqual(
+    sent().map((message) => String(new CallEncryption(daemon).decrypt(message))),
+    ['last tool output', 'last tool output'],
+  );
+  for (const message of sent()) {
+    t.false(Buffer.from(message.call, 'base64').includes('tool'));
+    t.throws(() => new CallEncryption(new KeyPair()).decrypt(message), { code: 'BAD_FORMAT' });
+  }
 });
 
 test('calls take turns, and an empty reply sends only its own call direct', async (t) => {
