@@ -20,6 +20,8 @@ const JOBS = {
   'a map changed between two reducers': ['2 0_3-1_5-4 1_2-2_5-9', /wrote other records/],
   'a map changed, but not for the reducer that had committed': ['2 0_3-1_5-4 1_2-2_5-3', SOUND],
   'a reducer committed twice over other input': ['1 0_3-1_3-1 0_3-2_3-2', /two different inputs/],
+  'a new master has run a reducer again, over other input': ['1 0_3-1_3-1_0 0_3-2_3-2_1', SOUND],
+  'but not another that had read the old input': ['2 0_3-1_5-3_0 1_2-2_5-3_0 0_3-7_5-6_1', /wrote other records/],
   'Hadoop has given a reducer up': ['2 0 1 0_3-1_5-3', /\[UNACCOUNTED\].*1 reducers have not read/],
   'one has never run': ['2 0_3-1_5-3', /for 2 reducers and Hadoop ran 1/],
 };

@@ -16,13 +16,16 @@ import org.apache.hadoop.mapred.TaskAttemptID;
 
 /**
  * The proof that every tagged record reached exactly one committed reducer. A reducer that Hadoop lets commit leaves
- * an empty folder among the job's staging files, named REDUCER_RECEIVED_TAGGED after its Account in holdings.ts, with
+ * an empty folder among the job's staging files, named REDUCER_RECEIVED_TAGGED_MASTER after its Account in holdings.ts, with
  * each digest as RECORDS-HASH. Whoever commits the job adds them up, which takes one listing and no Kafka.
  */
 public final class Accounts {
 
   /** How many reducers the maps divide their output among. Absent in a job on Hadoop's own shuffle. */
   static final String REDUCERS = "bridge.reducers";
+
+  /** Each new master of a job numbers its attempts from the next multiple of this. */
+  private static final int ATTEMPTS_PER_MASTER = 1000;
 
   private Accounts() {}
 
@@ -33,7 +36,10 @@ public final class Accounts {
 
   /** Must come before the reducer's files are committed, so that even half a commit is on record. */
   static void enterInput(JobConf job, TaskAttemptID attempt, String received, String tagged) throws IOException {
-    enter(job, attempt.getTaskID().getId() + "_" + received + "_" + tagged);
+    enter(
+      job,
+      attempt.getTaskID().getId() + "_" + received + "_" + tagged + "_" + attempt.getId() / ATTEMPTS_PER_MASTER
+    );
   }
 
   private static void enter(JobConf job, String entry) throws IOException {
@@ -61,12 +67,15 @@ public final class Accounts {
     Set<String> started = new HashSet<>();
     Set<String> tagged = new HashSet<>();
     Map<String, String> received = new HashMap<>();
+    Map<String, Integer> lastMasters = new HashMap<>();
+    for (String entry : entries) lastMasters.merge(entry.split("_")[0], masterOf(entry), Math::max);
     for (String entry : entries) {
       String[] parts = entry.split("_");
       // One that the maps did not write for has read nothing.
       if (Integer.parseInt(parts[0]) >= reducers) continue;
       started.add(parts[0]);
-      if (parts.length == 1) continue;
+      // A new master that runs a reducer again replaces what that had committed.
+      if (parts.length == 1 || masterOf(entry) < lastMasters.get(parts[0])) continue;
       String earlier = received.put(parts[0], parts[1]);
       if (earlier != null && !earlier.equals(parts[1])) return unaccounted(
         "",
@@ -94,6 +103,11 @@ public final class Accounts {
         ? "a map whose output was lost wrote other records when it ran again, after a reducer had used the first"
         : "the " + records + " records that its reducers read are not those that its maps wrote"
     );
+  }
+
+  private static int masterOf(String entry) {
+    String[] parts = entry.split("_");
+    return parts.length > 3 ? Integer.parseInt(parts[3]) : 0;
   }
 
   private static String unaccounted(String fields, String why) {
