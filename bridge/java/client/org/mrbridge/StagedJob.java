@@ -39,6 +39,8 @@ public final class StagedJob {
     IOUtils.copyBytes(files.open(xml), bytes, 4096, true);
     original = bytes.toByteArray();
     conf.addResource(new ByteArrayInputStream(original));
+    // Hadoop 1 reads the stream on first use, and a copy made before that would use it up.
+    conf.size();
     credentials.addAll(submission.credentials);
   }
 
