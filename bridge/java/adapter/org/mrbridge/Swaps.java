@@ -143,7 +143,8 @@ public final class Swaps {
   public static Map<String, String> resolved(JobConf job) {
     Map<String, String> all = new LinkedHashMap<>();
     for (Map.Entry<String, String> each : job) {
-      boolean plain = !each.getValue().contains("${");
+      // A new name takes over what -D gave its old one only when it is asked for.
+      boolean plain = !each.getValue().contains("${") && !each.getKey().startsWith("mapreduce.");
       all.put(each.getKey(), plain ? each.getValue() : job.get(each.getKey()));
     }
     return all;
