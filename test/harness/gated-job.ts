@@ -140,6 +140,10 @@ export async function startGatedJob(
       args: [await inputIn(driver)],
     }),
   });
+  let hasFailed = false;
+  void job.client.then(({ exitCode }) => {
+    hasFailed = exitCode > 0;
+  });
   const marks = (kind: string) =>
     readdirSync(gate)
       .filter((name) => name.startsWith(kind))
@@ -166,7 +170,7 @@ export async function startGatedJob(
       eventually(
         `the ${phase} tasks wait`,
         () => {
-          if (/Streaming Command Failed/.test(job.client.log())) throw new Error(job.client.log());
+          if (hasFailed) throw new Error(job.client.log());
           return marks('waiting').length >= 2 && (phase === 'reduce' || /map (5|6|7|8|9|10)\d%/.test(job.client.log()));
         },
         ms,
