@@ -87,7 +87,7 @@ export const CLIENT = {
       // Who has logged in, and how; a SPNEGO token for a host; the way to its FileServer.
       ...(['identity', 'negotiate', 'files'] as const),
       // For a JobTracker, whose IPC Node cannot speak under Kerberos.
-      ...(['workers', 'system', 'unfinished', 'state', 'kill'] as const),
+      ...(['workers', 'system', 'unfinished', 'state', 'submitter', 'kill'] as const),
     ]),
     about: text,
   }),

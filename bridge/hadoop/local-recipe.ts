@@ -36,8 +36,6 @@ export interface DaemonRecipe {
 export interface LocalRecipe {
   masterName: string;
   workerName: string;
-  /** What a user should know when it starts. */
-  notice?: string;
   /** Whether some of its servers have no setting for the address on which they listen. */
   needsLoopbackJar?: boolean;
   /** What the JVMs of its daemons and tasks need beyond the release's own flags. */

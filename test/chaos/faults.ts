@@ -224,7 +224,12 @@ const PLAIN_FAULTS: Fault[] = [
     async strike(context) {
       const { driver, job } = context;
       const { shuffle: run } = await shuffleOf(context);
-      const headers = { 'content-type': 'application/json', 'mrbridge-cluster': driver.settings['cluster.id'] };
+      // Anybody else is refused outright.
+      const headers = {
+        ...driver.asOperator,
+        'content-type': 'application/json',
+        'mrbridge-cluster': driver.settings['cluster.id'],
+      };
       const post = async (path: string, body: object) => {
         const call = { method: 'POST', headers, body: [Buffer.from(JSON.stringify(body))], silenceMs: 30_000 };
         return (await request(`${driver.service('daemon').web}api/v1/jobs${path}`, call)).resume().statusCode;

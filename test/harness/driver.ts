@@ -70,7 +70,8 @@ export class Driver {
 
   run(args: string[], { env, ...options }: CommandOptions = {}): Running {
     // So that a check for leftovers can demand none. The tests of kept output ask for the default with an empty value.
-    const environment = { MRBRIDGE_HOME: this.home, MRBRIDGE_KEEP_FAILED_MINUTES: '0', ...env };
+    // A developer's own HADOOP_CONF_DIR would send the tests' commands to that cluster.
+    const environment = { MRBRIDGE_HOME: this.home, MRBRIDGE_KEEP_FAILED_MINUTES: '0', HADOOP_CONF_DIR: '', ...env };
     const child = execa(process.execPath, [CLI, ...args], {
       ...options,
       env: environment,

@@ -66,7 +66,6 @@ export class LocalCluster {
     return this.#exclusively(async () => {
       const layout = await this.#settleLayout(options);
       const services = await this.#services(layout, say);
-      if (layout.family.local.notice) say(`Note: ${layout.family.local.notice}`);
       const missing = services.filter(({ name }) => this.#processes.pidOf(name) === undefined);
       await this.#startAll(missing, say, signal);
       await awaitWorkers(layout, say, signal);

@@ -66,8 +66,7 @@ function throughHelper(helper: Helper): Calls {
     // Kerberos has made every client call the NameNode by one name.
     identity: () => helper.ask('system'),
     stateOf: (job) => helper.ask('state', job) as Promise<JobState>,
-    // The helper does not say, so only the operator's own jobs can be registered.
-    userOf: async () => undefined,
+    userOf: async (job) => (await helper.ask('submitter', job)) || undefined,
     unfinishedJobs: async () => (await helper.ask('unfinished')).split(' ').filter(Boolean),
     kill: async (job) => void (await helper.ask('kill', job)),
   };

@@ -96,6 +96,13 @@ public final class Helper {
       for (JobStatus status : client.jobsToComplete()) jobs.add(status.getJobID().toString());
       return jobs.toString();
     }
+    if (ask.equals("submitter")) {
+      // Hadoop 1's RunningJob does not name its user.
+      for (JobStatus status : client.getAllJobs()) {
+        if (status.getJobID().toString().equals(job)) return status.getUsername();
+      }
+      return "";
+    }
     RunningJob running = client.getJob(JobID.forName(job));
     if (running == null) return "unknown";
     if (ask.equals("kill")) running.killJob();
