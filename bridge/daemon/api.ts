@@ -152,8 +152,7 @@ function routesOf(parts: ApiParts, callers: Callers): Record<string, Handler> {
       assertRights(caller, facts.job, session.record);
       if (key && run?.id === session.record.run?.id) session.unlock(new SecretKey(key));
       session.watch.hasClient = !detached;
-      if (description && !session.record.description)
-        session.note({ type: 'description', at: Date.now(), description });
+      if (description) session.noteDescription(description);
       return {};
     },
     'POST /api/v1/jobs/:job/report': async ({ request, job, caller }) => {

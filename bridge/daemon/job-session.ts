@@ -2,6 +2,7 @@ import type { SecretKey } from '../base/encryption.ts';
 import { messageOf } from '../base/errors.ts';
 import { sum } from '../base/units.ts';
 import { backOff, Notifier, pause } from '../base/waiting.ts';
+import type { JobDescription } from '../diagnosis/description.ts';
 import type { AttemptId } from '../hadoop/ids.ts';
 import type { AttemptState, JobState } from '../hadoop/master.ts';
 import {
@@ -143,6 +144,14 @@ export class JobSession {
     if (this.record.run) return;
     this.note({ type: 'run', at: this.#context.clock.now(), run: shuffle });
     this.followLog();
+  }
+
+  /** The fingerprints of its secrets stay in memory. A client that registers again after a restart brings them back. */
+  noteDescription(description: JobDescription): void {
+    const at = this.#context.clock.now();
+    if (!this.record.description)
+      this.note({ type: 'description', at, description: { ...description, secrets: undefined } });
+    this.record.description &&= { ...this.record.description, secrets: description.secrets };
   }
 
   /** With the job's key the commit log gives its heavy keys too, and not only outlines. */

@@ -29,6 +29,7 @@ const Description = z.object({
   },
   properties: z.record(text, z.string()),
   files: z.record(text, text),
+  hasSecrets: z.optional(z.boolean()),
   secrets: z.optional(z.array(z.tuple([count, z.number()])).check(z.maxLength(MAX_FINGERPRINTS))),
 });
 export const Registration = z.object({

@@ -27,8 +27,9 @@ export interface JobDescription {
   /** What another process needs to diagnose it: some properties, and each shipped file's #! line or line end. */
   properties: Record<string, string>;
   files: Record<string, string>;
-  /** What it must mask in a diagnosis. */
+  /** What it must mask in a diagnosis. A short value can be worked out from these, so they are never journalled. */
   secrets?: Fingerprint[];
+  hasSecrets?: boolean;
 }
 
 const DIAGNOSED =
@@ -84,7 +85,8 @@ export function describeJob(spec: JobSpec, obstacle: Obstacle | undefined): JobD
     partitionsByFields: partitionsByFields(conf),
     properties: Object.fromEntries(properties),
     files: Object.fromEntries(files.slice(0, MAX_WORDS).map(({ name, path }) => [name, shown(lineOf(path))])),
-    secrets: secrets.slice(0, MAX_FINGERPRINTS),
+    secrets: secrets.length <= MAX_FINGERPRINTS ? secrets : undefined,
+    hasSecrets: secrets.length > 0,
   };
 }
 
@@ -95,5 +97,6 @@ export function diagnosedJobOf(description: JobDescription | undefined): Diagnos
     files: Object.entries(description?.files ?? {}).map(([name, head]) => ({ name, head, path: '', inJar: false })),
     cwd: '/nonexistent',
     secrets: description?.secrets ?? [],
+    hasUnknownSecrets: description?.hasSecrets && !description.secrets,
   };
 }

@@ -3,7 +3,7 @@ import { countersToJson, type Diagnosis, type JsonCounters } from '../streaming/
 import type { DiagnosedJob } from './diagnosis.ts';
 import { type AttemptEnd, Failures } from './failures.ts';
 import { mostTelling, whyItEnded } from './job-failure.ts';
-import { type Fingerprint, fingerprintsOf, maskDiagnosis } from './masking.ts';
+import { fingerprintsOf, maskDiagnosis, withoutQuotes } from './masking.ts';
 import type { RemoteJob } from './remote-job.ts';
 
 /** What whoever follows a job has learnt from Hadoop's client since its last report. */
@@ -20,12 +20,12 @@ export interface Report {
 /** Follows a job in its client's place. */
 export class Inspector {
   readonly #job: RemoteJob;
-  readonly #secrets: Fingerprint[];
+  readonly #spec: DiagnosedJob;
   readonly #failures: Failures;
 
   constructor(spec: DiagnosedJob, job: RemoteJob, keepsShuffle: boolean) {
     this.#job = job;
-    this.#secrets = fingerprintsOf(spec);
+    this.#spec = spec;
     this.#failures = new Failures(spec, job, keepsShuffle);
   }
 
@@ -40,7 +40,9 @@ export class Inspector {
     return {
       progress: end ? undefined : { map, reduce },
       attempts: failures.ends.splice(0),
-      failure: failure && maskDiagnosis(failure, this.#secrets),
+      failure:
+        failure &&
+        (this.#spec.hasUnknownSecrets ? withoutQuotes(failure) : maskDiagnosis(failure, fingerprintsOf(this.#spec))),
       counters: counters && countersToJson(counters),
       end,
     };

@@ -13,6 +13,8 @@ export interface MaskedJob {
   args?: string[];
   /** For a process that has only the job's description. */
   secrets?: Fingerprint[];
+  /** The job has secrets, and this process has not been told what to mask. */
+  hasUnknownSecrets?: boolean;
 }
 
 export const MAX_FINGERPRINTS = 500;
@@ -136,4 +138,19 @@ export function maskDiagnosis(diagnosis: Diagnosis, fingerprints: Fingerprint[])
   if (command) masked.command = maskCommand(command, fingerprints);
   if (obstacle && 'detail' in obstacle) masked.obstacle = { ...obstacle, detail: mask(obstacle.detail, fingerprints) };
   return masked;
+}
+
+/** All of a diagnosis that cannot quote a secret, for a process that does not know what to mask. */
+export function withoutQuotes({ attempt, host, command, input, split, replay, obstacle }: Diagnosis): Diagnosis {
+  return {
+    cause: "A task failed. Its account may quote the job's secrets, and nobody who could mask them was following.",
+    nextStep: `See "mrbridge job logs${attempt ? ` ${attempt}` : ''}".`,
+    attempt,
+    host,
+    command,
+    input,
+    split,
+    replay,
+    obstacle: obstacle && 'detail' in obstacle ? { ...obstacle, detail: obstacle.code } : obstacle,
+  };
 }

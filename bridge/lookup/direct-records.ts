@@ -51,7 +51,11 @@ export class DirectRecords {
       const remote = new RemoteJob(jobHelperOf(this.#settings).about(job), job, this.#master, familyOf(this.#settings));
       this.#followed = {
         record,
-        inspector: new Inspector(diagnosedJobOf(record.description), remote, record.run?.keep !== undefined),
+        inspector: new Inspector(
+          diagnosedJobOf(saved?.description ?? record.description),
+          remote,
+          record.run?.keep !== undefined,
+        ),
       };
     }
     const { record, inspector } = this.#followed;

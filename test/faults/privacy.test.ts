@@ -1,4 +1,4 @@
-import { copyFileSync, mkdtempSync, readdirSync, statSync } from 'node:fs';
+import { copyFileSync, mkdtempSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import test from 'ava';
 import { readIfPresent } from '../../bridge/base/files.ts';
@@ -8,6 +8,7 @@ import { currentUser } from '../../bridge/config/connections.ts';
 import { DaemonLink } from '../../bridge/config/daemon-link.ts';
 import { connectMaster } from '../../bridge/config/hadoop.ts';
 import { DAEMON_PUBLIC_KEY } from '../../bridge/config/keys.ts';
+import { Journal } from '../../bridge/history/journal.ts';
 import { isProven, withProof } from '../../bridge/shuffle/user-proof.ts';
 import { statusOf } from '../harness/detached-job.ts';
 import { Driver } from '../harness/driver.ts';
@@ -82,6 +83,7 @@ cat last; cat last >&2; echo "$SHARD $db_password $*" >&2; exit 3\n`,
     /OWN_key\tOWN_value\n\*\*\* \*\*\* OWN_argument --password \*\*\*/,
   );
   t.is((await statusOf(owner, id)).source, 'daemon');
+  t.notRegex(readFileSync(new Journal(operator.home).find(id).path, 'utf8'), /"secrets"/, 'nor their fingerprints');
   t.regex((await owner.must(['job', 'report', id])).stdout, /Skew: .*"OWN_key"/);
   t.regex((await owner.must(['job', 'list'])).stdout, /OWN_argument/);
   t.is(await post('jobs', { facts }), 403);

@@ -1,6 +1,7 @@
 import test from 'ava';
 import { describeJob, diagnosedJobOf } from '../../../bridge/diagnosis/description.ts';
 import { diagnose } from '../../../bridge/diagnosis/diagnosis.ts';
+import { Inspector } from '../../../bridge/diagnosis/inspector.ts';
 import { JobConf } from '../../../bridge/hadoop/job-conf.ts';
 import { parseArguments, splitAssignment, valuesOf } from '../../../bridge/streaming/arguments.ts';
 
@@ -62,4 +63,15 @@ test('a diagnosis is masked alike by the client, and by a daemon that is never t
   t.like(own, { command: 'm --password ***', stderr: 'ValueError: no *** for ***', lastKey: '***' });
   t.notRegex(JSON.stringify(own), /hush/);
   t.deepEqual(daemons, own);
+});
+
+test('a daemon that has lost the fingerprints quotes nothing of a failure', async (t) => {
+  const job = {
+    status: async () => ({ end: 'failed', reason: 'It said hunter22.' }),
+    counters: async () => ({}),
+    newEvents: async () => [],
+  };
+  const told = async (description) => JSON.stringify(await new Inspector(diagnosedJobOf(description), job).look());
+  t.regex(await told({ hasSecrets: false }), /hunter22/);
+  t.notRegex(await told({ hasSecrets: true }), /hunter22/);
 });
