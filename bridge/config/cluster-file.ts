@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import * as z from 'zod/mini';
 import { BridgeError, hasCode, messageOf } from '../base/errors.ts';
 import { readIfPresent, writeAtomically } from '../base/files.ts';
 import { makeHomePrivate } from './home.ts';
@@ -24,6 +25,11 @@ export interface ClusterFile {
   local?: LocalShape;
 }
 
+const Content = z.object({
+  settings: z.record(z.string(), z.string()),
+  local: z.optional(z.object({ version: z.string(), workers: z.int(), brokers: z.int(), firstPort: z.int() })),
+});
+
 const FORMATS = [1, 2];
 /** What format 2 has added, beside lists of addresses. A file that uses none of it can be read by every release. */
 const ADDED = ['hadoop.command', 'hadoop.kerberos', 'hadoop.tls.ca', 'history.url'] as const;
@@ -47,19 +53,25 @@ export function readClusterFile(home: string): ClusterFile | undefined {
   const file = join(home, 'cluster.json');
   const text = readStored(file);
   if (text === undefined) return undefined;
+  const damaged = (how: string): BridgeError => {
+    const next = 'Remove it, then run "mrbridge cluster up" or "mrbridge attach" again.';
+    return new BridgeError('BAD_FORMAT', `${file} is damaged: ${how}. ${next}`);
+  };
   let stored: ClusterFile & { format: number };
   try {
     stored = JSON.parse(text.trim());
   } catch (error) {
-    const next = 'Remove it, then run "mrbridge cluster up" or "mrbridge attach" again.';
-    throw new BridgeError('BAD_FORMAT', `${file} is damaged: ${messageOf(error)}. ${next}`);
+    throw damaged(messageOf(error));
   }
-  if (!FORMATS.includes(stored?.format)) {
+  if (typeof stored?.format !== 'number') throw damaged('it has no format number');
+  if (!FORMATS.includes(stored.format)) {
     throw new BridgeError(
       'UNSUPPORTED',
-      `${file} has format ${stored?.format}, not ${FORMATS.join(' or ')}. Upgrade mrbridge.`,
+      `${file} has format ${stored.format}, not ${FORMATS.join(' or ')}. Upgrade mrbridge.`,
     );
   }
+  const wrong = Content.safeParse(stored).error?.issues[0];
+  if (wrong) throw damaged(`its ${wrong.path.join(' ')} is missing, or of the wrong type`);
   return stored;
 }
 

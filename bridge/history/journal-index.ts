@@ -103,7 +103,8 @@ export class JournalIndex {
 
 function parsed(line: string): Row[] {
   try {
-    return line === '' ? [] : [JSON.parse(line)];
+    const row = line === '' ? undefined : JSON.parse(line);
+    return typeof row?.[0]?.job === 'string' && typeof row[0].startedAt === 'number' ? [row] : [];
   } catch {
     return []; // A torn write.
   }

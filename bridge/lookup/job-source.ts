@@ -108,8 +108,11 @@ export class JobSource {
     const known = new Set(jobs.map(({ job, startedAt }) => `${job} ${startedAt}`));
     for (const file of this.#files()) {
       if (jobs.length >= limit) break;
-      const summary = known.has(`${file.job} ${file.startedAt}`) ? undefined : (await this.#read(file)).summary;
-      if (summary && matches(summary, filter)) jobs.push(summary);
+      if (known.has(`${file.job} ${file.startedAt}`)) continue;
+      const found = await this.#read(file).catch((error) =>
+        this.#parts.warn(`${file.job} is left out. ${messageOf(error)}`),
+      );
+      if (found && matches(found.summary, filter)) jobs.push(found.summary);
     }
     return jobs;
   }

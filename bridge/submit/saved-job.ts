@@ -1,6 +1,7 @@
 import { linkSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { hostname } from 'node:os';
-import { join } from 'node:path';
+import { extname, join } from 'node:path';
+import * as z from 'zod/mini';
 import { SecretKey } from '../base/encryption.ts';
 import { BridgeError, hasCode } from '../base/errors.ts';
 import { writeAtomically } from '../base/files.ts';
@@ -56,7 +57,15 @@ export interface RestartNote {
   replacement?: string;
 }
 
-const FORMAT = 1;
+/** It only adds fields to 1, which is read too. */
+const FORMAT = 2;
+const anObject = z.object({});
+/** What each kind of file cannot do without. */
+const NEEDED: Record<string, z.ZodMiniType> = {
+  '.json': z.object({ job: z.string(), args: z.array(z.string()), cwd: z.string(), facts: anObject, conf: anObject }),
+  '.kept': z.object({ job: z.string(), shuffle: anObject }),
+  '.restart': z.object({ obstacle: anObject }),
+};
 const DAY_MS = 86_400_000;
 
 /** One on another machine that shares the home cannot be looked at. */
@@ -158,14 +167,15 @@ export class SavedJobs {
     const file = join(this.#folder, name);
     try {
       for (const path of [this.#folder, file]) this.#assertOwn(path);
-      const { format, ...content } = JSON.parse(readFileSync(file, 'utf8'));
-      if (format === FORMAT) return content;
-      throw new BridgeError('UNSUPPORTED', `${file} has format ${format}, not ${FORMAT}. Upgrade mrbridge.`);
+      const { format, ...content } = JSON.parse(readFileSync(file, 'utf8')) ?? {};
+      if (format > FORMAT)
+        throw new BridgeError('UNSUPPORTED', `${file} has format ${format}, not ${FORMAT}. Upgrade mrbridge.`);
+      if (NEEDED[extname(name)].safeParse(content).success) return content;
     } catch (error) {
       if (hasCode(error, 'ENOENT')) return undefined;
       if (!(error instanceof SyntaxError)) throw error;
-      throw new BridgeError('BAD_FORMAT', `${file} is damaged. Remove it, and submit the job anew.`);
     }
+    throw new BridgeError('BAD_FORMAT', `${file} is damaged. Remove it, and submit the job anew.`);
   }
 
   #assertOwn(path: string): void {

@@ -111,6 +111,19 @@ test('a cluster file that is newer or damaged is refused', (t) => {
   t.throws(read('{"format":1,"sett'), { code: 'BAD_FORMAT', message: /cluster\.json is damaged/ });
 });
 
+test('a cluster file of the wrong shape is named', (t) => {
+  for (const text of [
+    'null',
+    '{"format":1}',
+    '{"format":1,"settings":{"journal.days":3}}',
+    '{"format":1,"settings":{},"local":1}',
+  ])
+    t.throws(() => readClusterFile(scratch(t, { 'cluster.json': text })), {
+      code: 'BAD_FORMAT',
+      message: /cluster\.json is damaged/,
+    });
+});
+
 test('the settings in force name their sources, and hide secrets', (t) => {
   const home = scratch(t, {
     'mrbridge.properties': '# Ours\npatience.seconds=9\nkafka.sasl.password=hush\nshuffle=push\n',

@@ -1,3 +1,5 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import test, { type ExecutionContext } from 'ava';
 import { mergeAttempts, newPart, withoutHadoopFrames } from '../../../bridge/cli/job-stderr.ts';
 import { listText, statusText } from '../../../bridge/cli/job-text.ts';
@@ -29,6 +31,7 @@ function withoutDaemon(t: ExecutionContext, entries: JournalEntry[], master: Mas
       warn,
     }),
     warnings,
+    home,
   };
 }
 
@@ -46,6 +49,16 @@ test('the journal answers when the daemon and the master are both down', async (
   t.is((await jobs.list(20)).length, 1);
   await t.throwsAsync(jobs.find('job_1_1'), { code: 'UNREACHABLE' });
   t.is(warnings.length, 1);
+});
+
+test('a journal file of garbage is named, and the other jobs are listed', async (t) => {
+  const { jobs, warnings, home } = withoutDaemon(t, entriesOf(), masterWith({}));
+  writeFileSync(join(home, 'journal', '1-job_1_0001.log'), 'garbage\n');
+  t.deepEqual(
+    (await jobs.list(20)).map(({ job }) => job),
+    [JOB],
+  );
+  t.regex(warnings.join(), /job_1_0001 is left out.*1-job_1_0001\.log/);
 });
 
 test('the master settles what the journal left open or never saw', async (t) => {

@@ -224,11 +224,11 @@ test('an output folder is taken over only if the failed job left all of it', (t)
 test("a saved job is its user's alone, with its key, and one that others could have written is refused", (t) => {
   const jobs = new SavedJobs(root);
   const key = new SecretKey();
-  jobs.save({ job: 'job_1_0001', args: ['-mapper', 'cat'], shuffle: { key } });
+  jobs.save({ job: 'job_1_0001', args: ['-mapper', 'cat'], cwd: '/', facts: {}, conf: {}, shuffle: { key } });
   const file = join(root, 'saved-jobs', 'job_1_0001.json');
   t.deepEqual([statSync(file).mode & 0o777, jobs.get('job_1_0001').shuffle.key.reveal()], [0o600, key.reveal()]);
   for (const [text, code] of [
-    ['{"format":2}', 'UNSUPPORTED'],
+    ['{"format":3}', 'UNSUPPORTED'],
     ['{', 'BAD_FORMAT'],
   ]) {
     writeFileSync(file, text);
