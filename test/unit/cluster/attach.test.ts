@@ -63,6 +63,9 @@ test('an unsupported version or a bad option leaves the home alone', async (t) =
 
 test('a home with a local cluster is refused', async (t) => {
   const { options } = await yarnCluster(t, '3.4.2');
-  writeFileSync(join(options.conf, 'cluster.json'), JSON.stringify({ format: 1, settings: {}, local: {} }));
+  writeFileSync(
+    join(options.conf, 'cluster.json'),
+    JSON.stringify({ format: 1, settings: {}, local: { version: '1.2.1', workers: 1, brokers: 1, firstPort: 1 } }),
+  );
   await t.throwsAsync(attach(options.conf, options), { message: /holds a local cluster/ });
 });

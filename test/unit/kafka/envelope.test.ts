@@ -1,7 +1,7 @@
 import test from 'ava';
 import { seal, unseal } from '../../../bridge/kafka/envelope.ts';
 
-const SMALL = { type: 'revoke', map: 3 };
+const SMALL = { type: 'tombstone', map: 3 };
 const LARGE = { counters: 'é\0😀 '.repeat(5000) };
 const FORMAT_1 = '010020a062a07b2274797065223a22746f6d6273746f6e65222c226d6170223a337d';
 
