@@ -35,7 +35,7 @@ test('a new home, its journal and its keys are private', (t) => {
 for (const [what, before, local, after] of [
   ['an open home is closed', 0o755, undefined, '700'],
   ['an attached home that is shared on purpose stays so', 0o711, undefined, '711'],
-  ["a local cluster's home is never shared", 0o711, {}, '700'],
+  ["a local cluster's home is never shared", 0o711, { version: '1.2.1', workers: 1, brokers: 1, firstPort: 1 }, '700'],
   ["a folder that is everybody's keeps its mode", 0o1777, undefined, '1777'],
 ] as const) {
   test(`${what}, and its journal and logs become private`, (t) => {
