@@ -95,7 +95,7 @@ export class MapAgent {
         this.#collector.push(message.payload);
         if (message.last) this.#writer.post(Kind.CREDIT);
         if (this.#collector.full) await this.#spill();
-      } else if (message.kind === Kind.SPILL && !this.#adapterSorts) this.#leaveSortingToAdapter();
+      } else if (message.kind === Kind.SPILL && !this.#adapterSorts) this.#leaveSortingToAdapter(message);
       else if (message.kind === Kind.SPILL) await this.#endRun();
       else if (message.kind === Kind.END) await this.#finish();
       else if (message.kind === Kind.ABANDON) await this.#abandon();
@@ -113,7 +113,8 @@ export class MapAgent {
   }
 
   /** The adapter learns its comparator only after START, and says with a SPILL before any DATA that it sorts and combines. */
-  #leaveSortingToAdapter(): void {
+  #leaveSortingToAdapter({ payload }: Message): void {
+    this.#commit.order = payload.toString() || undefined;
     this.#adapterSorts = true;
     this.#collector.stopFolding();
     this.#sorter = new Sorter(this.#collector.table, this.#task.assignment.shuffle.buckets, 'given');

@@ -13,6 +13,8 @@ const RIVAL_HEAD_START = 64;
 
 /** A map attempt's part in the commit protocol. */
 export class MapCommit {
+  /** As the tag has it. */
+  order: string | undefined;
   readonly #task: Pick<Task, 'assignment' | 'start' | 'kafka' | 'report'>;
   readonly #segments: ReadonlyMap<number, Segment[]>;
   readonly #digests = new Map<number, Digest>();
@@ -88,6 +90,7 @@ export class MapCommit {
       pushedBytes: this.total(({ location, storedBytes }) => ('offsets' in location ? storedBytes : 0)),
       pulledBytes: this.total(({ location, storedBytes }) => ('path' in location ? storedBytes : 0)),
       indexes,
+      order: this.order,
       split,
       sideFiles: sideFiles || undefined,
       ...notes,

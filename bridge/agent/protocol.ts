@@ -33,7 +33,7 @@ export const Kind = {
   PREPARE: 14,
   /** Adapter: the mapper has failed. The agent only counts what it wrote. */
   ABANDON: 15,
-  /** Adapter: the DATA since the last SPILL is in the job's own order, and the next starts afresh. */
+  /** Adapter: the DATA since the last SPILL is in the job's own order, and the next starts afresh. The first names that order. */
   SPILL: 16,
   /** Adapter: send the next DATA, or the END, of the run with this number, an int32. */
   MORE: 17,
@@ -51,6 +51,8 @@ export const AGENT = {
     fileServer: optionalText,
     /** A KeyForm, for a job whose own classes Hadoop runs. They count their own records. */
     keys: optionalText,
+    /** A reducer's comparator, if it is not the one that the key's class comes with. */
+    order: optionalText,
     /** Whether keys and values are Text. */
     text: flag,
     /** Which streams are plain lines: the mapper's output, a combiner's or reducer's input, the combiner's output. */

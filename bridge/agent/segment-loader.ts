@@ -86,6 +86,7 @@ export class SegmentLoader {
 
   /** As `load`, for segments that are known already. */
   async add(tag: Tag, { bucket, segments, digest }: BucketOutput, onSegment: (sizes: Sizes) => void): Promise<Digest> {
+    if (segments.length > 1) this.#assertMergeable(tag);
     for (const [n, segment] of segments.entries()) {
       const rank = tag.map * MAX_SEGMENTS_PER_MAP + n;
       if ('entries' in segment) await this.#store.add(rank, segment.entries.length, [segment.entries]);
@@ -96,6 +97,20 @@ export class SegmentLoader {
       onSegment(segment);
     }
     return digest;
+  }
+
+  /**
+   * On stock a map merges its own spills, by its own comparator. Where a reducer has another, its merge of several maps
+   * sorts nothing there either, but the output of a single map reaches it in order.
+   */
+  #assertMergeable({ order = '' }: Tag): void {
+    const { maps, order: own = '' } = this.#task.start;
+    if (maps > 1 || order === own) return;
+    const what = `The job's classes register the comparator ${order || own} in only its ${order ? 'map' : 'reducers'}.`;
+    throw new BridgeError(
+      'UNSUPPORTED',
+      `${what} Name it with setSortComparatorClass, or use -D mrbridge.shuffle=stock.`,
+    );
   }
 
   #index(tag: Tag, lane: number): Promise<Index> {

@@ -109,6 +109,8 @@ export interface Tag extends AttemptReport {
   split?: string;
   /** Whether the attempt committed files of its own, which only Hadoop can vouch for. */
   sideFiles?: boolean;
+  /** The comparator that sorted it, if that is not the one that the key's class comes with. */
+  order?: string;
   /** The attempt of an earlier job whose output this is. */
   keptFrom?: string;
 }

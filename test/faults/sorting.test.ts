@@ -34,6 +34,21 @@ test("a streaming job whose input format registers one ends on Hadoop's shuffle,
   t.regex(log, /Shuffle: stock .*register the comparator jobs.Descending/);
 });
 
+test('one map whose spills only it could merge in order fails, and says why', async (t) => {
+  const input = await writeInput(driver, lines(200_000, String));
+  const properties = { 'mapred.map.tasks': 1, 'io.sort.mb': 1, 'mapred.reduce.max.attempts': 1 };
+  const { exitCode, stderr } = await runJar(driver, [
+    jar,
+    'Registered',
+    ...defined(properties),
+    input,
+    `${input}-out`,
+    'mapper',
+  ]);
+  t.is(exitCode, 1, stderr);
+  t.regex(stderr, /register the comparator jobs.Descending in only its map/);
+});
+
 const SMALL_HEAP = { 'mapred.map.child.java.opts': '-Xmx80m', 'mapred.reduce.child.java.opts': '-Xmx80m' };
 
 /** Each record is its name, and the kilobytes of its key and of its value. */

@@ -17,15 +17,10 @@ final class ClassReduce {
     ShuffleClasses.loadCombiner(task);
     Class<?> keyClass = user.getMapOutputKeyClass();
     user.getMapOutputValueClass();
-    boolean agentMerges = form != KeyForm.OPAQUE && KeyOrder.isUsual(user.getOutputKeyComparator(), keyClass);
-    try (
-      ReduceInput input = new ReduceInput(
-        agentMerges ? job : withOpaqueKeys(job),
-        user,
-        new AgentProtocol.Start(),
-        task
-      )
-    ) {
+    AgentProtocol.Start start = new AgentProtocol.Start();
+    start.order = KeyOrder.nameOf(user.getOutputKeyComparator(), keyClass);
+    boolean agentMerges = form != KeyForm.OPAQUE && start.order.isEmpty();
+    try (ReduceInput input = new ReduceInput(agentMerges ? job : withOpaqueKeys(job), user, start, task)) {
       input.form = form;
       input.fetch();
       if (!agentMerges) input.agent.await(AgentProtocol.MERGE);

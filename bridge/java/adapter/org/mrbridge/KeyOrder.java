@@ -17,6 +17,11 @@ final class KeyOrder {
     return type.getName().equals(keyClass.getName() + "$Comparator");
   }
 
+  /** By this a reducer's agent tells whether the maps had the same comparator. Empty for the usual one. */
+  static String nameOf(RawComparator<?> comparator, Class<?> keyClass) {
+    return isUsual(comparator, keyClass) ? "" : comparator.getClass().getName();
+  }
+
   /** For a plain streaming map, whose lines only the agent can sort. Its input format has loaded by now. */
   static void requireUnchanged(JobConf job) throws IOException {
     if (job.get("mapred.output.key.comparator.class") != null) return;

@@ -2,6 +2,7 @@ package org.mrbridge;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
 import java.util.concurrent.CompletableFuture;
 import org.apache.hadoop.io.RawComparator;
 import org.apache.hadoop.mapred.JobConf;
@@ -52,7 +53,8 @@ final class SortBuffer implements IndexedSortable {
     record = new RecordSpace(buffer.array(), this::makeRoom);
     encoder = new RecordEncoder(job, form, record);
     // The first one tells the agent to keep the order that it is given.
-    endSpill();
+    byte[] order = KeyOrder.nameOf(comparator, job.getMapOutputKeyClass()).getBytes(StandardCharsets.UTF_8);
+    agent.send(AgentProtocol.SPILL, order, order.length);
   }
 
   /** Serialises straight into the buffer, as Hadoop does. Returns the record's size as Hadoop counts it. */
