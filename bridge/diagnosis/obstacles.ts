@@ -10,6 +10,8 @@ const UNLINKED =
   /^(?=.*(?:mrbridge|Bridge(?:Task|Program)|MarkerShuffle|ClassicCommitter)).*?((?:NoSuch(?:Method|Field)|IncompatibleClassChange|AbstractMethod|IllegalAccess|UnsupportedClassVersion)Error[^\n]*)/s;
 /** The agent counts against the limit too, so the job may fit without it. */
 export const OVER_MEMORY = /beyond .*memory.limit/i;
+/** YARN stops such a container with SIGTERM, and the task may report its program's end before YARN says why. */
+const TERMINATED = /subprocess failed with code 143/;
 export const FETCH_FAILURES = /Too many fetch.failures/;
 
 export interface MarkedFailure {
@@ -32,7 +34,7 @@ function obstacleIn(details: string): Obstacle | undefined {
   const unlinked = UNLINKED.exec(details)?.[1];
   if (unlinked) return { code: 'UNLINKED', detail: unlinked };
   if (FETCH_FAILURES.test(details)) return { code: 'OUTPUT_LOST' };
-  return OVER_MEMORY.test(details) ? { code: 'OVER_MEMORY' } : undefined;
+  return OVER_MEMORY.test(details) || TERMINATED.test(details) ? { code: 'OVER_MEMORY' } : undefined;
 }
 
 /** The same, as a part of a diagnosis. */

@@ -1,6 +1,6 @@
 import test from 'ava';
 import { runHungry } from '../harness/hungry-job.ts';
-import { sharedCluster } from '../harness/jobs.ts';
+import { runJob, sharedCluster } from '../harness/jobs.ts';
 
 const driver = sharedCluster();
 const ONCE = { 'mapreduce.map.maxattempts': 1, 'mapreduce.reduce.maxattempts': 1 };
@@ -24,6 +24,17 @@ test('a check of virtual memory leaves room for a large value', async (t) => {
   const { exitCode, parts, log } = await runHungry(driver, properties);
   t.deepEqual({ exitCode, parts }, { exitCode: 0, parts: [`x\t${60 << 20}\n`] }, log);
   t.regex(log, /Shuffle: auto for/);
+});
+
+test('a streaming job that goes over its memory only beside an agent ends on stock', async (t) => {
+  const hog = `${process.execPath} -e 'held = Buffer.alloc(600e6, 1); setTimeout(() => {}, 60000)'`;
+  const { exitCode, parts, log } = await runJob(driver, {
+    files: { 'map.sh': `ps -o args= --ppid $PPID | grep -q 'agent-[0-9]*.cjs' && ${hog}; cat` },
+    properties: { ...ONCE, 'mapreduce.map.memory.mb': 512 },
+    args: ['-mapper', 'sh map.sh', '-reducer', 'cat'],
+  });
+  t.deepEqual({ exitCode, parts }, { exitCode: 0, parts: ['x\t\n'] }, log);
+  t.regex(log, /Shuffle: stock \((a task and its agent went over|a shuffle agent died)/);
 });
 
 test('a job whose container YARN would not enlarge runs on stock', async (t) => {

@@ -52,6 +52,7 @@ test("a task's failure is read by its code and fields, whatever its words", (t) 
   t.deepEqual(read('mrbridge [AGENT_DIED status=137] Gone.'), agent('AGENT_DIED'));
   t.deepEqual(read('mrbridge [DATA_LOST] Gone.'), { code: 'OUTPUT_LOST' });
   t.deepEqual(read("Container is running 14B beyond the 'PHYSICAL' memory limit."), { code: 'OVER_MEMORY' });
+  t.deepEqual(read('subprocess failed with code 143'), { code: 'OVER_MEMORY' });
   t.is(read('PipeMapRed.waitOutputThreads(): subprocess failed with code 1'), undefined);
   t.notRegex(describeObstacle(read('mrbridge [LIMIT_EXCEEDED] It starts with "private".')), /private/);
 });
