@@ -4,6 +4,8 @@ import test from 'ava';
 import { systemClock } from '../../bridge/base/clock.ts';
 import { getText } from '../../bridge/base/http.ts';
 import { kafkaOptions } from '../../bridge/config/connections.ts';
+import { daemonKey } from '../../bridge/config/keys.ts';
+import { CallEncryption } from '../../bridge/control/call-encryption.ts';
 import { ControlTopics, follow } from '../../bridge/control/topics.ts';
 import { encodeHeader } from '../../bridge/hadoop/ipc/connection-header.ts';
 import {
@@ -68,10 +70,11 @@ async function eavesdrop(t) {
 
 /** The task states in the heartbeats that were overheard, and the actions in their replies. */
 function exchangesIn(heard) {
+  const asDaemon = new CallEncryption(daemonKey(driver.home));
   const beats = heard.filter(
-    ({ type, call }) => type === 'call' && methodOf(Buffer.from(call, 'base64')) === 'heartbeat',
+    (message) => message.type === 'call' && methodOf(asDaemon.decrypt(message)) === 'heartbeat',
   );
-  const tasks = beats.flatMap(({ call }) => decodeHeartbeat(Buffer.from(call, 'base64'), 31).status.tasks);
+  const tasks = beats.flatMap((beat) => decodeHeartbeat(asDaemon.decrypt(beat), 31).status.tasks);
   const replies = heard.filter(
     ({ type, relay, sequence }) =>
       type === 'reply' && beats.some((beat) => beat.relay === relay && beat.sequence === sequence),
