@@ -79,7 +79,16 @@ test('a refused job gets its exit code and a next step, and leaves what was ther
   const exists = await attempt('-input', '/tests/kept', '-output', '/tests/kept');
   const missing = await attempt('-input', '/tests/absent', '-output', '/tests/unused');
   const misspelt = await attempt('-D', 'mrbridge.shufle=push', '-input', '/tests/kept', '-output', '/tests/unused');
-  const huge = await attempt('-input', '/tests/kept', '-output', '/tests/unused', '-numReduceTasks', '10001');
+  const huge = await attempt(
+    '-D',
+    'mrbridge.shuffle=push',
+    '-input',
+    '/tests/kept',
+    '-output',
+    '/tests/unused',
+    '-numReduceTasks',
+    '10001',
+  );
   t.deepEqual(
     [exists, missing, misspelt, huge].map(({ exitCode }) => exitCode),
     [4, 5, 1, 1],
@@ -87,6 +96,6 @@ test('a refused job gets its exit code and a next step, and leaves what was ther
   t.regex(exists.stderr, /already exists\nNext step: Choose another -output/);
   t.regex(missing.stderr, /Input path does not exist/);
   t.regex(misspelt.stderr, /Did you mean mrbridge\.shuffle\?/);
-  t.regex(huge.stderr, /10001 reducers, and the limit is 10000/);
+  t.regex(huge.stderr, /more reducers than the limit of 10000/);
   t.deepEqual([...(await driver.list('/tests/kept')).keys()], ['file.0']);
 });
