@@ -131,12 +131,16 @@ test('a job runs over TLS and SASL, and its password reaches no configuration, e
   });
 });
 
-test('a wrong password, and a user who may not create topics, are refused at once', async (t) => {
-  const wrong = await runJob(driver, { env: { ...env, MRBRIDGE_KAFKA_SASL_PASSWORD: 'wrong' }, args: CAT });
-  const unentitled = await runJob(driver, { env, args: CAT });
+test('a wrong password, and a user who may not create topics, are refused under push and go to stock under auto', async (t) => {
+  const push = { ...env, MRBRIDGE_SHUFFLE: 'push' };
+  const wrong = await runJob(driver, { env: { ...push, MRBRIDGE_KAFKA_SASL_PASSWORD: 'wrong' }, args: CAT });
+  const unentitled = await runJob(driver, { env: push, args: CAT });
   t.regex(wrong.log, /refused to .*Authentication failed/i);
   t.regex(unentitled.log, /refused to create mrbridge\..*mrbridge\.kafka\.topic/);
   t.deepEqual([wrong.id, unentitled.id], ['', '']);
+  const auto = await runJob(driver, { env, args: CAT });
+  t.deepEqual(auto.parts, ['x\t\n'], auto.log);
+  t.regex(auto.log, /Shuffle: stock \(Kafka .* refused to create/);
 });
 
 test('where no topic can be deleted, jobs after the first share one', async (t) => {
