@@ -105,7 +105,7 @@ const hugeRecords: Check = async (driver) => {
   return took;
 };
 
-/** Lines with no separator. Two fit, one in memory and one on disk; a third is refused. */
+/** Lines with no separator. Two fit, one in memory and one on disk; under push, a third is refused. */
 const hugeKeys: Check = async (driver) => {
   const mapper = `sh -c 'cat >/dev/null; head -c ${100 * MIB} /dev/zero | tr "\\0" x; echo'`;
   const args = (maps: number): string[] => [
@@ -114,7 +114,7 @@ const hugeKeys: Check = async (driver) => {
   ];
   const { output, took } = await job(driver, args(2));
   expect((await outputOf(driver, output)) === `${2 * (100 * MIB + 2)}\t\n`, 'the size is wrong');
-  const refusal = await job(driver, args(3)).then(() => '', messageOf);
+  const refusal = await job(driver, ['-D', 'mrbridge.shuffle=push', ...args(3)]).then(() => '', messageOf);
   expect(/keys that this reducer must compare/.test(refusal), `three were not refused: ${refusal}`);
   return took;
 };
