@@ -8,6 +8,9 @@ import { isJava, isScattered, type Trial } from './plan.ts';
 /** A job that has neither ended nor failed by then has hung. */
 export const HANG_MS = 180_000;
 
+/** The NameNode may still send a reader to a DataNode that the fault has killed. */
+const READING = { retryTimeoutMs: 10_000 };
+
 /** Hadoop cannot take back a reducer that committed before the loss was found, so only a new job can be right. */
 const TOO_LATE = /Shuffle: stock \(.*wrote other records when it ran again, after a reducer had used the first/;
 
@@ -36,11 +39,11 @@ export async function judge(driver: Driver, job: GatedJob, trial: Trial): Promis
   const id = [...stderr.matchAll(/Running job: (\S+)/g)].at(-1)[1];
   // A killed client leaves its job running, as Hadoop's does.
   await eventually('the job ends', async () => (await masterState(driver, id)) !== 'running', HANG_MS);
-  const { parts, marked } = await retry({ retryTimeoutMs: 10_000 }, job.finished);
+  const { parts, marked } = await retry(READING, job.finished);
   const succeeded = marked || exitCode === 0 || (await masterState(driver, id)) === 'succeeded';
   if (succeeded && !(marked && job.isRight(parts)))
     throw new Error(`WRONG OUTPUT: ${marked ? '' : 'no _SUCCESS, '}${JSON.stringify(parts).slice(0, 200)}`);
-  if (succeeded && !(await job.hasRightSideFiles()))
+  if (succeeded && !(await retry(READING, () => job.hasRightSideFiles())))
     throw new Error(`WRONG SIDE FILES: ${JSON.stringify([...(await driver.list(job.output))])}`);
   const onStock = /Shuffle: stock/.test(stderr);
   if (onStock && !mayLeaveBridge(trial, stderr)) throw new Error('it fell back');
