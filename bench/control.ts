@@ -1,6 +1,6 @@
 import { sum } from '../bridge/base/units.ts';
 import { pause } from '../bridge/base/waiting.ts';
-import { say, table } from '../bridge/cli/terminal.ts';
+import { say, table } from '../bridge/cli/output/terminal.ts';
 import { DEFAULT_VERSION } from '../bridge/hadoop/versions.ts';
 import { type Driver, STOCK_STREAMING } from '../test/harness/driver.ts';
 import { zipfKeys } from '../test/harness/inputs.ts';

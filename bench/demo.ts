@@ -2,7 +2,7 @@ import { existsSync, mkdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { messageOf } from '../bridge/base/errors.ts';
 import { formatSeconds } from '../bridge/base/units.ts';
-import { print, say } from '../bridge/cli/terminal.ts';
+import { print, say } from '../bridge/cli/output/terminal.ts';
 import { writeSample } from '../jobs/artist-similarity/sample.ts';
 import { similaritySteps } from '../jobs/artist-similarity/steps.ts';
 import { summarise } from '../jobs/artist-similarity/summary.ts';

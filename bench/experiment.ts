@@ -3,7 +3,7 @@ import { join, resolve } from 'node:path';
 import { Command } from 'commander';
 import { execa } from 'execa';
 import { packagePath } from '../bridge/base/paths.ts';
-import { print, say, table } from '../bridge/cli/terminal.ts';
+import { print, say, table } from '../bridge/cli/output/terminal.ts';
 import { similaritySteps } from '../jobs/artist-similarity/steps.ts';
 import { Driver, SIMILARITY_PROGRAM, STOCK_STREAMING } from '../test/harness/driver.ts';
 import { cpuDuring } from '../test/harness/meter.ts';

@@ -4,7 +4,7 @@ import { randomBytes } from 'node:crypto';
 import { Shipper } from '../bridge/agent/shipper.ts';
 import { SecretKey } from '../bridge/base/encryption.ts';
 import { MIB } from '../bridge/base/units.ts';
-import { FRAME_PAYLOAD_BYTES, Framer, unframe } from '../bridge/records/frames.ts';
+import { FRAME_PAYLOAD_BYTES, Framer, unframe } from '../bridge/records/format/frames.ts';
 import type { Transport } from '../bridge/shuffle/transport/transport.ts';
 
 const BLOCKS = 64;

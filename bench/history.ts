@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { formatBytes, KIB } from '../bridge/base/units.ts';
-import { table } from '../bridge/cli/terminal.ts';
+import { table } from '../bridge/cli/output/terminal.ts';
 import { Journal, JournalWriter, readEntries } from '../bridge/history/journal.ts';
 import type { JobPage } from '../bridge/history/search.ts';
 import type { Driver } from '../test/harness/driver.ts';

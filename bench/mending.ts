@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { formatBytes } from '../bridge/base/units.ts';
-import { table } from '../bridge/cli/terminal.ts';
+import { table } from '../bridge/cli/output/terminal.ts';
 import type { Driver } from '../test/harness/driver.ts';
 import { sortRecords, writeChunks } from '../test/harness/inputs.ts';
 import { anonymousBytes, measure, median } from '../test/harness/meter.ts';

@@ -5,7 +5,7 @@ import { Command } from 'commander';
 import { messageOf } from '../bridge/base/errors.ts';
 import { formatBytes, MIB, sum } from '../bridge/base/units.ts';
 import { mapLimited } from '../bridge/base/waiting.ts';
-import { print } from '../bridge/cli/terminal.ts';
+import { print } from '../bridge/cli/output/terminal.ts';
 import { Driver } from '../test/harness/driver.ts';
 import { sortRecords, writeChunks } from '../test/harness/inputs.ts';
 import { measure, median, residentBytesOf } from '../test/harness/meter.ts';

@@ -3,7 +3,7 @@ import pino from 'pino';
 import { parseAddress } from '../bridge/base/address.ts';
 import { systemClock } from '../bridge/base/clock.ts';
 import { pause } from '../bridge/base/waiting.ts';
-import { say, table } from '../bridge/cli/terminal.ts';
+import { say, table } from '../bridge/cli/output/terminal.ts';
 import { currentUser, kafkaOptions } from '../bridge/config/connections.ts';
 import { encodeHeader } from '../bridge/hadoop/ipc/connection-header.ts';
 import { ConnectionPool } from '../bridge/hadoop/ipc/connection-pool.ts';

@@ -5,11 +5,10 @@ import { delimiter, join, relative } from 'node:path';
 import { execa } from 'execa';
 import { cachedFolder } from '../bridge/base/files.ts';
 import { cachePath, packagePath } from '../bridge/base/paths.ts';
-import type { Family } from '../bridge/hadoop/family.ts';
-import { javaParts } from '../bridge/hadoop/java-parts.ts';
-import { profileOf } from '../bridge/hadoop/versions.ts';
+import { javaParts } from '../bridge/hadoop/client/java-parts.ts';
 import { findJdk } from '../bridge/toolchain/jdk.ts';
 import { fetchJars } from '../bridge/toolchain/maven.ts';
+import { type HadoopProfile, profileOf } from '../bridge/toolchain/profiles.ts';
 
 /** Each family's oldest tested release, since classes built against a later one can bind to what it has added. */
 const BUILT_AGAINST = {
@@ -54,7 +53,7 @@ async function packLoopback(jar: string, classes: string): Promise<void> {
   rmSync(classes, { recursive: true });
 }
 
-async function compile(family: Family, jars: string[], folder: string): Promise<void> {
+async function compile({ family, needsLoopbackJar }: HadoopProfile, jars: string[], folder: string): Promise<void> {
   const parts = javaParts(family, folder);
   const [adapter, client, plugin, worker] = [
     parts.adapterClasses,
@@ -82,7 +81,7 @@ async function compile(family: Family, jars: string[], folder: string): Promise<
     await pack(parts.pluginJar, '-C', plugin, '.', ...borrowed);
     await pack(parts.workerJar, '-C', worker, '.');
   }
-  if (family.local.needsLoopbackJar) await packLoopback(parts.loopbackJar, join(folder, 'loopback'));
+  if (needsLoopbackJar) await packLoopback(parts.loopbackJar, join(folder, 'loopback'));
   await pack(parts.clientJar, '-C', client, '.', '-C', adapter, '.');
   await pack(parts.loggingJar, '-C', packagePath('hadoop-conf'), 'log4j.properties');
   for (const scratch of [client, plugin, worker]) rmSync(scratch, { recursive: true, force: true });
@@ -98,7 +97,7 @@ for (const [version, modules] of Object.entries(BUILT_AGAINST)) {
   const built = await cachedFolder(cachePath(`java-${family.folder}-${digest.slice(0, 12)}`), async (temporary) => {
     const artifacts = [...modules.map((name) => `org.apache.hadoop:hadoop-${name}:${version}`), LOGGING_API];
     const set = { name: `hadoop-api-${version}`, artifacts, unwantedJars: [], alone: true };
-    await compile(family, await fetchJars(set, console.error), temporary);
+    await compile(profileOf(version), await fetchJars(set, console.error), temporary);
   });
   cpSync(built, packagePath('dist', 'java', family.folder), { recursive: true });
 }

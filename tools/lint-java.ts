@@ -5,9 +5,9 @@ import { delimiter, join } from 'node:path';
 import { execa } from 'execa';
 import { packagePath } from '../bridge/base/paths.ts';
 import { KAFKA_JARS } from '../bridge/cluster/kafka.ts';
-import { profileOf } from '../bridge/hadoop/versions.ts';
 import { findJdk } from '../bridge/toolchain/jdk.ts';
 import { fetchJars } from '../bridge/toolchain/maven.ts';
+import { profileOf } from '../bridge/toolchain/profiles.ts';
 
 const COMMON = ['bridge/java/adapter', 'bridge/java/client'];
 const SOURCES = [

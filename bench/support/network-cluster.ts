@@ -5,17 +5,17 @@ import { until } from '../../bridge/base/waiting.ts';
 import { daemonService, pluginProperties, relayProperties, relayService } from '../../bridge/cluster/control-plane.ts';
 import { brokerCommand, KAFKA_READY, prepareBroker } from '../../bridge/cluster/kafka.ts';
 import { assertKillIsSafe, installKillGuard } from '../../bridge/cluster/kill-guard.ts';
+import { CLASSIC_RECIPE, WORKER_PROPERTIES } from '../../bridge/cluster/local/classic.ts';
 import { writeConf } from '../../bridge/cluster/local/hadoop-services.ts';
+import type { DaemonRecipe } from '../../bridge/cluster/local/recipe.ts';
 import { Processes } from '../../bridge/cluster/processes.ts';
 import { type Service, startService } from '../../bridge/cluster/service.ts';
 import { writeClusterFile } from '../../bridge/config/cluster-file.ts';
 import { connectMaster } from '../../bridge/config/hadoop.ts';
 import { SCHEMA } from '../../bridge/config/schema.ts';
 import { loadClusterSettings } from '../../bridge/config/settings.ts';
-import { WORKER_PROPERTIES } from '../../bridge/hadoop/classic/local.ts';
-import type { DaemonRecipe } from '../../bridge/hadoop/local-recipe.ts';
-import type { Properties, SiteFiles } from '../../bridge/hadoop/site-xml.ts';
-import type { Toolkit } from '../../bridge/hadoop/toolkit.ts';
+import type { Properties, SiteFiles } from '../../bridge/hadoop/conf/site-xml.ts';
+import type { Toolkit } from '../../bridge/toolchain/toolkit.ts';
 import { type Host, SWITCH_ADDRESS } from './network.ts';
 
 const CLUSTER_ID = 'network';
@@ -52,7 +52,7 @@ export class NetworkCluster {
         'mapred.submit.replication': '3',
         'mapred.system.dir': '/tmp/hadoop/system',
         'mapreduce.jobtracker.staging.root.dir': '/tmp/hadoop/staging',
-        ...toolkit.profile.family.local.overrides?.({}, toolkit),
+        ...CLASSIC_RECIPE.overrides?.({}, toolkit),
       },
     };
     writeConf(join(home, 'conf', 'client'), toolkit.profile.family, [this.#site]);
@@ -70,7 +70,7 @@ export class NetworkCluster {
 
   async startStorage(): Promise<void> {
     const { toolkit, workers, brokers } = this.#parts;
-    const nameNode = this.#hadoop('namenode', MASTER, toolkit.profile.family.local.nameNode);
+    const nameNode = this.#hadoop('namenode', MASTER, CLASSIC_RECIPE.nameNode);
     await nameNode.prepare?.();
     const [java, ...args] = nameNode.command;
     await execa(java, [...args, '-format'], { env: nameNode.environment, input: 'Y\n' });
@@ -86,7 +86,7 @@ export class NetworkCluster {
       'mapred-site.xml': { ...always, ...(relayed && ifRelayed) },
     });
     const master = {
-      ...toolkit.profile.family.local.master,
+      ...CLASSIC_RECIPE.master,
       own: own({}, pluginProperties(SCHEMA['plugin.address'].fallback, CLUSTER_ID)),
       extraClassPath: [toolkit.pluginJar],
     };

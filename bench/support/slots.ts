@@ -1,6 +1,6 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
-import type { AgentMessage } from '../../bridge/agent/protocol.ts';
+import type { AgentMessage } from '../../bridge/agent/pipe/protocol.ts';
 import { sum } from '../../bridge/base/units.ts';
 
 export const RECORD_BYTES = 100;

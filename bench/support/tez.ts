@@ -1,6 +1,6 @@
 import { delimiter } from 'node:path';
 import { execa } from 'execa';
-import { say } from '../../bridge/cli/terminal.ts';
+import { say } from '../../bridge/cli/output/terminal.ts';
 import { hadoopClient } from '../../bridge/config/hadoop.ts';
 import { fetchJars } from '../../bridge/toolchain/maven.ts';
 import { type Driver, type Outcome, STOCK_STREAMING } from '../../test/harness/driver.ts';

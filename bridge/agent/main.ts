@@ -1,10 +1,10 @@
 import { Socket } from 'node:net';
 import { BridgeError } from '../base/errors.ts';
 import { writeForm } from '../base/form.ts';
-import { MapAgent } from './map-agent.ts';
-import { formOf, type Message, MessageWriter, readMessages } from './pipe.ts';
-import { AGENT, Kind } from './protocol.ts';
-import { ReduceAgent } from './reduce-agent.ts';
+import { MapAgent } from './map/map-agent.ts';
+import { formOf, type Message, MessageWriter, readMessages } from './pipe/pipe.ts';
+import { AGENT, Kind } from './pipe/protocol.ts';
+import { ReduceAgent } from './reduce/reduce-agent.ts';
 import { showAttempt, Task } from './task.ts';
 
 // Not process.stdout: its writes may block, and the combiner's answers must be read while its input is written.

@@ -1,8 +1,8 @@
 import { crc32 } from 'node:zlib';
 import type { BlockSequence, SecretKey } from '../base/encryption.ts';
-import { FRAME_PAYLOAD_BYTES, type Framer } from '../records/frames.ts';
-import type { RecordTable } from '../records/record-table.ts';
-import { segmentBlocks, type Totals } from '../records/segment-blocks.ts';
+import type { RecordTable } from '../records/collect/record-table.ts';
+import { segmentBlocks, type Totals } from '../records/collect/segment-blocks.ts';
+import { FRAME_PAYLOAD_BYTES, type Framer } from '../records/format/frames.ts';
 import type { Segment } from '../shuffle/messages.ts';
 import type { FramedSegment, Transport } from '../shuffle/transport/transport.ts';
 

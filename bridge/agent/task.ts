@@ -1,23 +1,23 @@
 import { systemClock } from '../base/clock.ts';
 import { alsoTrust } from '../base/trust.ts';
+import { JobConf } from '../hadoop/conf/job-conf.ts';
 import { ownClientAt } from '../hadoop/hdfs/own-client.ts';
 import { WebHdfs } from '../hadoop/hdfs/webhdfs.ts';
 import { parseAttempt } from '../hadoop/ids.ts';
-import { JobConf } from '../hadoop/job-conf.ts';
 import { KafkaClient } from '../kafka/client.ts';
 import type { MessageLog, Partitions } from '../kafka/log.ts';
 import { type Dialect, dialectOf } from '../records/dialect.ts';
-import { type Layout, LineLayout, RecordLayout, SegmentLayout } from '../records/layouts.ts';
+import { type Layout, LineLayout, RecordLayout, SegmentLayout } from '../records/format/layouts.ts';
 import { type Assignment, decodeAssignment } from '../shuffle/assignment.ts';
-import { mergesSegments } from '../shuffle/merges.ts';
+import { mergesSegments } from '../shuffle/commit/merges.ts';
+import { restoring } from '../shuffle/commit/restoring.ts';
 import type { AttemptReport } from '../shuffle/messages.ts';
-import { restoring } from '../shuffle/restoring.ts';
 import { AutoTransport } from '../shuffle/transport/auto.ts';
 import { PullTransport } from '../shuffle/transport/pull.ts';
 import { PushTransport } from '../shuffle/transport/push.ts';
 import type { Transport } from '../shuffle/transport/transport.ts';
 import { type Buffers, fitBuffers, freeAddressSpace } from './memory.ts';
-import type { AgentMessage } from './protocol.ts';
+import type { AgentMessage } from './pipe/protocol.ts';
 
 /** The process list goes on saying which attempt the agent serves. */
 export function showAttempt(attempt: string): void {

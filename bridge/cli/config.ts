@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { defaultHome } from '../base/paths.ts';
 import { settingsInForce } from '../config/settings.ts';
 import type { JsonOption } from './options.ts';
-import { print, printJson, table } from './terminal.ts';
+import { print, printJson, table } from './output/terminal.ts';
 
 export function addConfigCommand(program: Command): void {
   program

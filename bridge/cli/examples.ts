@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { Command } from 'commander';
 import { BridgeError } from '../base/errors.ts';
 import { packagePath } from '../base/paths.ts';
-import { say } from './terminal.ts';
+import { say } from './output/terminal.ts';
 
 function writeExamples(folder: string): void {
   const samples = packagePath('dist', 'jobs');

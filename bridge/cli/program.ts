@@ -1,12 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { Command } from 'commander';
 import { packagePath } from '../base/paths.ts';
-import { addAttachCommands } from './attach.ts';
-import { addClusterCommands } from './cluster.ts';
+import { addAttachCommands } from './cluster/attach.ts';
+import { addClusterCommands } from './cluster/cluster.ts';
+import { addServiceCommands } from './cluster/services.ts';
 import { addConfigCommand } from './config.ts';
 import { addExamplesCommand } from './examples.ts';
-import { addJobCommands } from './job.ts';
-import { addServiceCommands } from './services.ts';
+import { addJobCommands } from './job/commands.ts';
 
 export async function runProgram(args: string[]): Promise<number> {
   const { version, description } = JSON.parse(readFileSync(packagePath('package.json'), 'utf8'));

@@ -2,7 +2,7 @@ import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom
 import { parseAttempt } from '../hadoop/ids.ts';
 import type { JobRecord, JournalEntry } from '../history/job-record.ts';
 import { type MessageClass, missingRelays, type Readings } from '../history/views.ts';
-import type { Obstacle } from '../streaming/obstacle.ts';
+import type { Obstacle } from '../job/obstacle.ts';
 
 /** Obstacles, as a few labels. */
 const FALLBACKS: Record<string, Obstacle['code'][]> = {

@@ -8,8 +8,8 @@ import { MAX_WORDS } from '../diagnosis/description.ts';
 import { MAX_FINGERPRINTS } from '../diagnosis/masking.ts';
 import { JOB_ID } from '../hadoop/ids.ts';
 import { JOB_STATES, type JobQuery, MAX_PAGE } from '../history/search.ts';
+import type { Obstacle } from '../job/obstacle.ts';
 import { SHUFFLE_ID } from '../shuffle/messages.ts';
-import type { Obstacle } from '../streaming/obstacle.ts';
 
 const MAX_BODY_BYTES = MIB;
 const MAX_SEARCH_LENGTH = 200;

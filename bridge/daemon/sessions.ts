@@ -4,7 +4,7 @@ import { JOB_ID, parseAttempt } from '../hadoop/ids.ts';
 import type { AttemptState, JobState, Master } from '../hadoop/master.ts';
 import { emptyRecord, type JobFacts, type JobRecord } from '../history/job-record.ts';
 import { type Journal, type JournalFile, JournalWriter, readRecord } from '../history/journal.ts';
-import { isRefusal } from '../shuffle/cleaner.ts';
+import { isRefusal } from '../shuffle/lifetime/cleaner.ts';
 import { SHUFFLE_ID, type Shuffle } from '../shuffle/messages.ts';
 import { JobSession, type SessionContext } from './job-session.ts';
 import type { JobNews } from './plugin-protocol.ts';

@@ -2,9 +2,9 @@ import type { Clock } from '../base/clock.ts';
 import { messageOf } from '../base/errors.ts';
 import { mapLimited } from '../base/waiting.ts';
 import type { JobFacts } from '../history/job-record.ts';
-import { type Cleaner, isRefusal } from '../shuffle/cleaner.ts';
+import { type Cleaner, isRefusal } from '../shuffle/lifetime/cleaner.ts';
+import type { Folder, ShuffleStorage } from '../shuffle/lifetime/storage.ts';
 import { SHUFFLE_ID, type Shuffle } from '../shuffle/messages.ts';
-import type { Folder, ShuffleStorage } from '../shuffle/storage.ts';
 
 const AT_ONCE = 4;
 const USERS_PER_SWEEP = 100;

@@ -2,10 +2,11 @@ import { BridgeError, messageOf } from '../base/errors.ts';
 import { hadoopClient } from '../config/hadoop.ts';
 import { loadClusterSettings } from '../config/settings.ts';
 import { diagnoseRefusal } from '../diagnosis/diagnosis.ts';
-import { CLIENT, type ClientMessage } from '../hadoop/client-protocol.ts';
+import { CLIENT, type ClientMessage } from '../hadoop/client/protocol.ts';
+import type { Submitter } from '../hadoop/client/submitter.ts';
 import { assertClusterAnswers } from '../hadoop/reachability.ts';
 import { familyOf } from '../hadoop/versions.ts';
-import { type Submitter, startSubmitter } from '../submit/submitter.ts';
+import { startSubmitter } from '../submit/submitter.ts';
 
 /** Reads a job's files through Hadoop's own client, which is started when it is first needed and submits nothing. */
 export class JobFiles {

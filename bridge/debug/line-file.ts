@@ -1,6 +1,6 @@
 import { closeSync, createReadStream, openSync, readSync, statSync } from 'node:fs';
 import { KIB } from '../base/units.ts';
-import { LF } from '../records/bytes.ts';
+import { LF } from '../records/format/bytes.ts';
 
 /** Bytes from the first, up to but not including the second. */
 export type Range = [start: number, end: number];

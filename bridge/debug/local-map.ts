@@ -1,12 +1,12 @@
 import { rmSync } from 'node:fs';
 import { MIB } from '../base/units.ts';
-import { Collector } from '../records/collector.ts';
+import { commandOf } from '../job/job-spec.ts';
+import { Collector } from '../records/collect/collector.ts';
+import type { RecordTable } from '../records/collect/record-table.ts';
+import { Sorter } from '../records/collect/sorter.ts';
 import { dialectOf } from '../records/dialect.ts';
-import type { Splitter } from '../records/lines.ts';
-import type { Partitioner } from '../records/partition.ts';
-import type { RecordTable } from '../records/record-table.ts';
-import { Sorter } from '../records/sorter.ts';
-import { commandOf } from '../streaming/job-spec.ts';
+import type { Splitter } from '../records/format/lines.ts';
+import type { Partitioner } from '../records/keys/partition.ts';
 import type { LocalJob, Step } from './local-job.ts';
 
 export interface MapWatcher {

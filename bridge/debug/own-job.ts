@@ -1,9 +1,9 @@
 import type { Settings } from '../config/schema.ts';
 import { loadClusterSettings, withJobProperties } from '../config/settings.ts';
-import { JobConf } from '../hadoop/job-conf.ts';
+import { JobConf } from '../hadoop/conf/job-conf.ts';
 import { familyOf } from '../hadoop/versions.ts';
-import type { JobSpec } from '../streaming/job-spec.ts';
-import { type SavedJob, SavedJobs } from '../submit/saved-job.ts';
+import type { JobSpec } from '../job/job-spec.ts';
+import { type SavedJob, SavedJobs } from '../rerun/saved-job.ts';
 
 export interface OwnJob {
   saved: SavedJob;

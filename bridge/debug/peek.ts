@@ -1,12 +1,12 @@
 import { rmSync } from 'node:fs';
 import { counted, formatProgress } from '../base/format.ts';
-import type { JobConf } from '../hadoop/job-conf.ts';
-import { LF } from '../records/bytes.ts';
-import { MAX_CHUNK_BYTES } from '../records/collector.ts';
+import type { JobConf } from '../hadoop/conf/job-conf.ts';
+import { MAX_CHUNK_BYTES } from '../records/collect/collector.ts';
 import { dialectOf, partitionerSpecs } from '../records/dialect.ts';
-import type { EntrySource } from '../records/entry.ts';
-import { LineLayout } from '../records/layouts.ts';
-import { Packer } from '../records/packer.ts';
+import { LF } from '../records/format/bytes.ts';
+import type { EntrySource } from '../records/format/entry.ts';
+import { LineLayout } from '../records/format/layouts.ts';
+import { Packer } from '../records/merge/packer.ts';
 import { attemptName, LocalJob, type LocalOptions, passesThrough } from './local-job.ts';
 import type { OwnJob } from './own-job.ts';
 import { StoredOutput } from './stored-output.ts';

@@ -1,6 +1,6 @@
 import { counted } from '../base/format.ts';
 import { KIB } from '../base/units.ts';
-import { LF } from '../records/bytes.ts';
+import { LF } from '../records/format/bytes.ts';
 import { countLineEnds } from './line-file.ts';
 
 const ROW_CHARACTERS = 200;

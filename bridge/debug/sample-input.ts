@@ -4,9 +4,9 @@ import { pipeline } from 'node:stream/promises';
 import { createUnzip } from 'node:zlib';
 import picomatch from 'picomatch';
 import { BridgeError, messageOf } from '../base/errors.ts';
-import { LF } from '../records/bytes.ts';
-import { LineEnds } from '../records/lines.ts';
-import { hasScheme, type Option } from '../streaming/arguments.ts';
+import { hasScheme, type Option } from '../job/arguments.ts';
+import { LF } from '../records/format/bytes.ts';
+import { LineEnds } from '../records/format/lines.ts';
 import { LineFile } from './line-file.ts';
 import type { LocalJob } from './local-job.ts';
 

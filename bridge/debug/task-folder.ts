@@ -2,7 +2,7 @@ import { chmodSync, constants, cpSync, existsSync, mkdirSync, readdirSync } from
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { BridgeError, messageOf } from '../base/errors.ts';
-import { cachedFilesOf, type JobSpec } from '../streaming/job-spec.ts';
+import { cachedFilesOf, type JobSpec } from '../job/job-spec.ts';
 import type { JobFiles } from './job-files.ts';
 
 async function unpack(archive: string, uri: string, to: string): Promise<void> {

@@ -1,17 +1,10 @@
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { BridgeError } from '../base/errors.ts';
-import { readSiteFiles } from '../hadoop/site-xml.ts';
+import { readSiteFiles } from '../hadoop/conf/site-xml.ts';
 import type { Release } from '../hadoop/versions.ts';
-import {
-  hasScheme,
-  type Option,
-  splitAssignment,
-  unknownOption,
-  valuesOf,
-  writeArguments,
-} from '../streaming/arguments.ts';
-import { type JobSpec, jobSpecOf } from '../streaming/job-spec.ts';
+import { hasScheme, type Option, splitAssignment, unknownOption, valuesOf, writeArguments } from '../job/arguments.ts';
+import { type JobSpec, jobSpecOf } from '../job/job-spec.ts';
 
 const JAVA_CLASS = /^([a-z]\w*\.){2,}[A-Z][\w$]*$/;
 const AGGREGATE = 'org.apache.hadoop.mapred.lib.aggregate.ValueAggregatorReducer';

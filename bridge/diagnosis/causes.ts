@@ -1,7 +1,7 @@
 import { closeSync, existsSync, openSync, readSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
-import { cachedFilesOf, type JobSpec, shellOperatorIn, wordsOf } from '../streaming/job-spec.ts';
-import type { Diagnosis } from '../streaming/outcome.ts';
+import { cachedFilesOf, type JobSpec, shellOperatorIn, wordsOf } from '../job/job-spec.ts';
+import type { Diagnosis } from '../job/outcome.ts';
 import { FETCH_FAILURES, markedFailureIn, OVER_MEMORY } from './obstacles.ts';
 
 /** What is known of one failed attempt. */

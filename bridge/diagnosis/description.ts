@@ -1,8 +1,8 @@
-import { JobConf } from '../hadoop/job-conf.ts';
+import { JobConf } from '../hadoop/conf/job-conf.ts';
+import { parseArguments, valuesOf } from '../job/arguments.ts';
+import { commandOf, type JobSpec, type Stage } from '../job/job-spec.ts';
+import { describeObstacle, type Obstacle } from '../job/obstacle.ts';
 import { partitionsByFields } from '../records/dialect.ts';
-import { parseArguments, valuesOf } from '../streaming/arguments.ts';
-import { commandOf, type JobSpec, type Stage } from '../streaming/job-spec.ts';
-import { describeObstacle, type Obstacle } from '../streaming/obstacle.ts';
 import { headOf } from './causes.ts';
 import type { DiagnosedJob } from './diagnosis.ts';
 import { type Fingerprint, fingerprintsOf, MAX_FINGERPRINTS, maskCommand, maskPath } from './masking.ts';

@@ -1,11 +1,11 @@
 import { KIB } from '../base/units.ts';
-import { NO_TICKET, RUN_KINIT } from '../hadoop/helper.ts';
+import { NO_TICKET, RUN_KINIT } from '../hadoop/client/helper.ts';
 import { parseAttempt } from '../hadoop/ids.ts';
 import type { LogName, LogRange, Master } from '../hadoop/master.ts';
+import { commandOf, type JobSpec, type Stage } from '../job/job-spec.ts';
+import { oldClassName } from '../job/newer-names.ts';
+import type { Diagnosis } from '../job/outcome.ts';
 import { splitterOf } from '../records/dialect.ts';
-import { commandOf, type JobSpec, type Stage } from '../streaming/job-spec.ts';
-import { oldClassName } from '../streaming/newer-names.ts';
-import type { Diagnosis } from '../streaming/outcome.ts';
 import { type Evidence, probableCause } from './causes.ts';
 import { fingerprintsOf, type MaskedJob, maskDiagnosis } from './masking.ts';
 import { blameIn } from './obstacles.ts';

@@ -1,6 +1,6 @@
 import { mapLimited } from '../base/waiting.ts';
 import type { JobEnd } from '../hadoop/master.ts';
-import type { Diagnosis } from '../streaming/outcome.ts';
+import type { Diagnosis } from '../job/outcome.ts';
 import { type DiagnosedJob, diagnose, withReplay } from './diagnosis.ts';
 import type { RemoteJob } from './remote-job.ts';
 

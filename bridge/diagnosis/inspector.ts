@@ -1,5 +1,5 @@
 import type { JobEnd } from '../hadoop/master.ts';
-import { countersToJson, type Diagnosis, type JsonCounters } from '../streaming/outcome.ts';
+import { countersToJson, type Diagnosis, type JsonCounters } from '../job/outcome.ts';
 import type { DiagnosedJob } from './diagnosis.ts';
 import { type AttemptEnd, Failures } from './failures.ts';
 import { mostTelling, whyItEnded } from './job-failure.ts';

@@ -1,4 +1,4 @@
-import type { Diagnosis } from '../streaming/outcome.ts';
+import type { Diagnosis } from '../job/outcome.ts';
 import { blameIn } from './obstacles.ts';
 import type { JobStatus } from './remote-job.ts';
 

@@ -1,9 +1,9 @@
 // The one place where secrets are taken out of what is shown or stored of a job.
 
 import { crc32 } from 'node:zlib';
-import type { JobConf } from '../hadoop/job-conf.ts';
-import { parseArguments, splitAssignment, valuesOf } from '../streaming/arguments.ts';
-import type { Diagnosis } from '../streaming/outcome.ts';
+import type { JobConf } from '../hadoop/conf/job-conf.ts';
+import { parseArguments, splitAssignment, valuesOf } from '../job/arguments.ts';
+import type { Diagnosis } from '../job/outcome.ts';
 
 /** A value's length and CRC-32. With them the daemon can mask a value that it is never told. */
 export type Fingerprint = [length: number, checksum: number];

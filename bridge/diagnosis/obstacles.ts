@@ -1,7 +1,7 @@
 // Hadoop passes a task's failure on as text. This is the one place that turns such text into a code.
 
-import type { Obstacle } from '../streaming/obstacle.ts';
-import type { Diagnosis } from '../streaming/outcome.ts';
+import type { Obstacle } from '../job/obstacle.ts';
+import type { Diagnosis } from '../job/outcome.ts';
 
 /** What the adapter and the agent begin their failures with, as in `mrbridge [OVERRIDDEN reducers=2] The site …`. */
 const MARKED = /mrbridge \[(\w+)((?: \w+=\d+)*)\] (.*)/;

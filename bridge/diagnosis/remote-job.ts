@@ -1,7 +1,7 @@
-import type { Ask, ClientMessage } from '../hadoop/client-protocol.ts';
+import type { Ask, ClientMessage } from '../hadoop/client/protocol.ts';
 import type { Family } from '../hadoop/family.ts';
 import type { Master } from '../hadoop/master.ts';
-import type { Counters } from '../streaming/outcome.ts';
+import type { Counters } from '../job/outcome.ts';
 
 export type JobStatus = ClientMessage<'status'>;
 export type QueueState = ClientMessage<'queue'>;

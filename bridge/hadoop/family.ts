@@ -1,7 +1,6 @@
-import type { JobConf } from './job-conf.ts';
-import type { LocalRecipe } from './local-recipe.ts';
+import type { JobConf } from './conf/job-conf.ts';
+import type { Lookup, SiteAddresses } from './conf/site-addresses.ts';
 import type { ContainerRequest, Master, MasterOptions } from './master.ts';
-import type { Lookup, SiteAddresses } from './site-addresses.ts';
 
 /** What a task may use, its JVM and every child process included, in bytes. Absent where nothing enforces it. */
 export interface MemoryLimits {
@@ -53,7 +52,6 @@ export interface Family {
   taskJvmFlags: string[];
   /** The main class of its `fs` command. */
   fileShell: string;
-  local: LocalRecipe;
   memoryLimits(conf: JobConf, stage: 'map' | 'reduce'): MemoryLimits;
   /** Undefined if it is left to the JVM. */
   heapBytes(conf: JobConf, stage: 'map' | 'reduce'): number | undefined;

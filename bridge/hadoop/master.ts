@@ -1,6 +1,6 @@
 import { BridgeError } from '../base/errors.ts';
-import type { HadoopClient } from './client.ts';
-import type { Helper } from './helper.ts';
+import type { HadoopClient } from './client/client.ts';
+import type { Helper } from './client/helper.ts';
 import type { WebLogin } from './web-login.ts';
 
 export type JobEnd = 'succeeded' | 'failed' | 'killed';

@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import { BridgeError } from '../base/errors.ts';
 import { request, type Send } from '../base/http.ts';
-import type { Helper } from './helper.ts';
+import type { Helper } from './client/helper.ts';
 
 /** Makes a request to one of Hadoop's web servers, and tells it who is asking. */
 export type WebLogin = Send;

@@ -1,8 +1,8 @@
 import type { JobDescription } from '../diagnosis/description.ts';
 import type { AttemptState, JobState } from '../hadoop/master.ts';
-import type { HeavyKey } from '../records/group-tally.ts';
+import type { Diagnosis, JsonCounters } from '../job/outcome.ts';
+import type { HeavyKey } from '../records/keys/group-tally.ts';
 import type { Receipt, Reduced, Shuffle, Tag } from '../shuffle/messages.ts';
-import type { Diagnosis, JsonCounters } from '../streaming/outcome.ts';
 
 export interface JobFacts {
   job: string;

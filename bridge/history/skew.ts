@@ -1,7 +1,7 @@
 import { formatCount } from '../base/format.ts';
 import { sum } from '../base/units.ts';
-import type { HeavyKey } from '../records/group-tally.ts';
-import { isBalanced, reducerOf } from '../shuffle/balance.ts';
+import type { HeavyKey } from '../records/keys/group-tally.ts';
+import { isBalanced, reducerOf } from '../shuffle/commit/balance.ts';
 import type { Shuffle, Tag } from '../shuffle/messages.ts';
 import type { JobRecord, TagNote } from './job-record.ts';
 

@@ -3,8 +3,8 @@
 import { BridgeError } from '../base/errors.ts';
 import { defaultHome } from '../base/paths.ts';
 import { canonicalJobId } from '../hadoop/ids.ts';
-import { serialisable } from '../streaming/outcome.ts';
-import type { JobOptions, JobResult } from '../submit/events.ts';
+import type { JobOptions, JobResult } from '../job/events.ts';
+import { serialisable } from '../job/outcome.ts';
 import type { JobAccess } from './access.ts';
 import type { JobStatus } from './job-status.ts';
 

@@ -11,7 +11,7 @@ import { applyEntry, emptyRecord, type JobRecord } from '../history/job-record.t
 import { shownProgress } from '../history/progress.ts';
 import { entriesOfReport } from '../history/reports.ts';
 import type { JobView } from '../history/views.ts';
-import { findSaved, type SavedJob } from '../submit/saved-job.ts';
+import { findSaved, type SavedJob } from '../rerun/saved-job.ts';
 
 function recordOf({ job, facts, startedAt, description, shuffle }: SavedJob): JobRecord {
   return { ...emptyRecord(job, startedAt), ...facts, description, run: shuffle };

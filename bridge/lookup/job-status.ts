@@ -1,8 +1,8 @@
 import type { AttemptState } from '../hadoop/master.ts';
 import type { JobRecord } from '../history/job-record.ts';
 import { progressOf } from '../history/views.ts';
-import type { Diagnosis, JsonCounters } from '../streaming/outcome.ts';
-import type { Progress } from '../submit/events.ts';
+import type { Progress } from '../job/events.ts';
+import type { Diagnosis, JsonCounters } from '../job/outcome.ts';
 import type { Found } from './job-source.ts';
 
 /** What `mrbridge job status --json` prints. Whatever is not known is left out. */

@@ -2,11 +2,11 @@ import { BridgeError, messageOf } from '../base/errors.ts';
 import { hadoopUser } from '../config/hadoop.ts';
 import type { Settings } from '../config/schema.ts';
 import { withJobProperties } from '../config/settings.ts';
-import { Cleaner } from '../shuffle/cleaner.ts';
-import { keptUntil } from '../shuffle/keeping.ts';
-import { ShuffleStorage } from '../shuffle/storage.ts';
-import { JobNotes } from '../submit/job-notes.ts';
-import { findSaved, type SavedJob, SavedJobs } from '../submit/saved-job.ts';
+import { JobNotes } from '../rerun/job-notes.ts';
+import { findSaved, type SavedJob, SavedJobs } from '../rerun/saved-job.ts';
+import { Cleaner } from '../shuffle/lifetime/cleaner.ts';
+import { keptUntil } from '../shuffle/lifetime/keeping.ts';
+import { ShuffleStorage } from '../shuffle/lifetime/storage.ts';
 import type { JobAccess } from './access.ts';
 import type { Found } from './job-source.ts';
 

@@ -1,7 +1,7 @@
 import { pause } from '../base/waiting.ts';
 import { hadoopClient } from '../config/hadoop.ts';
 import type { JobState } from '../hadoop/master.ts';
-import { replacementOf } from '../submit/saved-job.ts';
+import { replacementOf } from '../rerun/saved-job.ts';
 import type { JobAccess } from './access.ts';
 import { unknownJob } from './job-source.ts';
 

@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { BridgeError, messageOf } from '../base/errors.ts';
 import { pause } from '../base/waiting.ts';
-import type { Obstacle } from '../streaming/obstacle.ts';
-import type { JobEvent, ShuffleMode } from '../submit/events.ts';
-import { decide } from '../submit/fallback.ts';
+import type { JobEvent, ShuffleMode } from '../job/events.ts';
+import type { Obstacle } from '../job/obstacle.ts';
+import { findSaved, type SavedJob, SavedJobs } from '../rerun/saved-job.ts';
+import { decide } from '../submit/plan/fallback.ts';
 import { restartNotice } from '../submit/restart.ts';
-import { findSaved, type SavedJob, SavedJobs } from '../submit/saved-job.ts';
 import type { Found } from './job-source.ts';
 
 const POLL_MS = 250;

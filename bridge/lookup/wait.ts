@@ -1,8 +1,8 @@
 import { BridgeError, hasCode, messageOf } from '../base/errors.ts';
 import { pause, retry } from '../base/waiting.ts';
 import { progressOf } from '../history/views.ts';
-import { countersFromJson } from '../streaming/outcome.ts';
-import type { JobEvent, JobResult } from '../submit/events.ts';
+import type { JobEvent, JobResult } from '../job/events.ts';
+import { countersFromJson } from '../job/outcome.ts';
 import type { JobAccess } from './access.ts';
 import type { Found } from './job-source.ts';
 import { keptUntilOf, tidyAfter } from './kept.ts';

@@ -1,8 +1,8 @@
-import type { JobConf } from '../hadoop/job-conf.ts';
-import { KeyFieldOrder } from './key-field-order.ts';
-import { type KeySpec, leadingFields, parseKeySpecs } from './key-specs.ts';
-import { Splitter } from './lines.ts';
-import { hashPartitioner, keyFieldPartitioner, type Partitioner } from './partition.ts';
+import type { JobConf } from '../hadoop/conf/job-conf.ts';
+import { Splitter } from './format/lines.ts';
+import { KeyFieldOrder } from './keys/key-field-order.ts';
+import { type KeySpec, leadingFields, parseKeySpecs } from './keys/key-specs.ts';
+import { hashPartitioner, keyFieldPartitioner, type Partitioner } from './keys/partition.ts';
 
 /** How one job's settings say that its records are split, partitioned, ordered and joined. */
 export interface Dialect {

@@ -3,7 +3,7 @@ import { BridgeError } from '../base/errors.ts';
 import type { MemoryLimits } from '../hadoop/family.ts';
 import type { KafkaOptions } from '../kafka/connection.ts';
 import type { TopicSpec } from '../kafka/log.ts';
-import type { Reuse } from './keeping.ts';
+import type { Reuse } from './lifetime/keeping.ts';
 import type { Shuffle } from './messages.ts';
 
 /** What the client tells every agent of a job. */

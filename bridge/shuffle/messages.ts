@@ -1,8 +1,8 @@
 import type { SecretKey } from '../base/encryption.ts';
 import type { StoredFile } from '../hadoop/hdfs/webhdfs.ts';
 import type { LogPartition } from '../kafka/log.ts';
-import type { Digest } from '../records/digest.ts';
-import type { HeavyBucketKey, HeavyKey } from '../records/group-tally.ts';
+import type { Digest } from '../records/format/digest.ts';
+import type { HeavyBucketKey, HeavyKey } from '../records/keys/group-tally.ts';
 
 /**
  * One job's shuffle. Everything is named by its random id, since job ids repeat after a JobTracker restart.

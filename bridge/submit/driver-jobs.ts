@@ -5,15 +5,15 @@ import { messageOf } from '../base/errors.ts';
 import { hadoopUser } from '../config/hadoop.ts';
 import type { Settings } from '../config/schema.ts';
 import { withJobProperties } from '../config/settings.ts';
-import { ClientLink } from '../hadoop/client-link.ts';
-import { CLIENT } from '../hadoop/client-protocol.ts';
-import type { JobSpec } from '../streaming/job-spec.ts';
-import type { JobEvent, JobResult } from './events.ts';
-import { failedWith } from './open-shuffle.ts';
-import { specOfParsed } from './parsed-job.ts';
+import { ClientLink } from '../hadoop/client/link.ts';
+import { CLIENT } from '../hadoop/client/protocol.ts';
+import { Submitter } from '../hadoop/client/submitter.ts';
+import type { JobEvent, JobResult } from '../job/events.ts';
+import type { JobSpec } from '../job/job-spec.ts';
+import { failedWith } from './plan/open-shuffle.ts';
+import { specOfParsed } from './plan/parsed-job.ts';
 import type { Fallback } from './restart.ts';
 import { type JobRequest, submitSpec } from './submit-job.ts';
-import { Submitter } from './submitter.ts';
 
 /** Where one job's news goes. */
 export interface JobListener {

@@ -1,12 +1,12 @@
 // A streaming job that the bridge could not finish starts again on stock, by its client or by whoever waits for it.
 
 import { BridgeError } from '../base/errors.ts';
-import type { JobSpec } from '../streaming/job-spec.ts';
-import type { Obstacle } from '../streaming/obstacle.ts';
-import type { SavedJob } from './saved-job.ts';
-import { localFilesOf, stampLocal } from './stamps.ts';
-import type { Submitter } from './submitter.ts';
-import { takeoverObstacle } from './takeover.ts';
+import type { Submitter } from '../hadoop/client/submitter.ts';
+import type { JobSpec } from '../job/job-spec.ts';
+import type { Obstacle } from '../job/obstacle.ts';
+import type { SavedJob } from '../rerun/saved-job.ts';
+import { localFilesOf, stampLocal } from '../rerun/stamps.ts';
+import { takeoverObstacle } from '../rerun/takeover.ts';
 
 /** Why a job is to go to stock. */
 export interface Fallback {

@@ -3,10 +3,10 @@ import { hadoopClient, hadoopUser } from '../config/hadoop.ts';
 import { loadClusterSettings } from '../config/settings.ts';
 import { assertClusterAnswers } from '../hadoop/reachability.ts';
 import { familyOf } from '../hadoop/versions.ts';
-import { misplacedOption, parseArguments } from '../streaming/arguments.ts';
-import { serialisable } from '../streaming/outcome.ts';
-import type { JobOptions, JobResult } from './events.ts';
-import { findSaved, SavedJobs } from './saved-job.ts';
+import { misplacedOption, parseArguments } from '../job/arguments.ts';
+import type { JobOptions, JobResult } from '../job/events.ts';
+import { serialisable } from '../job/outcome.ts';
+import { findSaved, SavedJobs } from '../rerun/saved-job.ts';
 import type { JobRequest } from './submit-job.ts';
 import { startSubmitter } from './submitter.ts';
 

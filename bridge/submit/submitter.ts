@@ -1,27 +1,12 @@
 import { delimiter } from 'node:path';
-import { BridgeError } from '../base/errors.ts';
-import { writeForm } from '../base/form.ts';
 import { packagePath } from '../base/paths.ts';
 import { SECRETS, variableOf } from '../config/schema.ts';
-import type { HadoopClient } from '../hadoop/client.ts';
-import { ClientProcess } from '../hadoop/client-process.ts';
-import { CLIENT, type ClientMessage, type Question } from '../hadoop/client-protocol.ts';
+import type { HadoopClient } from '../hadoop/client/client.ts';
+import { javaParts } from '../hadoop/client/java-parts.ts';
+import { ClientProcess } from '../hadoop/client/process.ts';
+import { Submitter } from '../hadoop/client/submitter.ts';
 import type { Family } from '../hadoop/family.ts';
-import { javaParts } from '../hadoop/java-parts.ts';
-import type { JobEvent } from './events.ts';
-
-/** These take as long as the files are many or large. */
-const BULK: Question['ask'][] = ['files', 'split', 'fetch'];
-const BULK_MS = 1_800_000;
-
-/** What Hadoop's client says once a restarted JobTracker has lost the job. */
-const FORGOTTEN_JOB = /been removed/;
-
-export function clientEnded(): BridgeError {
-  return new BridgeError('CLIENT_ENDED', 'the Hadoop client has ended');
-}
-
-export type SubmitterLink = Pick<ClientProcess, 'receive' | 'send' | 'exchange' | 'exited' | 'close'>;
+import type { JobEvent } from '../job/events.ts';
 
 /** Starts the JVM that parses a streaming job's arguments: BridgeSubmitter.java. */
 export function startSubmitter(
@@ -41,30 +26,4 @@ export function startSubmitter(
       if (!text.startsWith('packageJobJar:')) emit({ type: 'printed', stream, text });
     }),
   );
-}
-
-/** Whoever describes a job, submits it as it is told to, and answers questions about it. */
-export class Submitter {
-  readonly link: SubmitterLink;
-
-  constructor(link: SubmitterLink) {
-    this.link = link;
-  }
-
-  instruct(instructions: ClientMessage<'instructions'>): void {
-    this.link.send(writeForm(CLIENT.instructions, instructions));
-  }
-
-  async ask<Name extends Question['ask']>(
-    ask: Name,
-    details: Partial<Question> = {},
-    signal?: AbortSignal,
-  ): Promise<ClientMessage<Name>> {
-    const ms = BULK.includes(ask) ? BULK_MS : undefined;
-    const form = await this.link.exchange(writeForm(CLIENT.question, { ask, from: 0, ...details }), ms, signal);
-    if (form?.type === ask) return form.as<unknown>(CLIENT[ask]) as ClientMessage<Name>;
-    if (!form) throw clientEnded();
-    const { error } = form.as(CLIENT.failure);
-    throw new BridgeError(FORGOTTEN_JOB.test(error) ? 'NOT_FOUND' : 'UNREACHABLE', error);
-  }
 }

@@ -1,5 +1,6 @@
-import { accessSync, constants, realpathSync } from 'node:fs';
-import { delimiter, dirname, join } from 'node:path';
+import { realpathSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { findOnPath } from '../base/environment.ts';
 import { BridgeError } from '../base/errors.ts';
 import { readIfPresent } from '../base/files.ts';
 
@@ -14,20 +15,6 @@ const OLDEST = 17;
 const NEWEST = 22;
 const INSTALL = 'Install one (Debian or Ubuntu: apt install openjdk-17-jdk-headless) or point JAVA_HOME at it.';
 
-export function findOnPath(program: string, path: string = process.env.PATH ?? ''): string | undefined {
-  return path
-    .split(delimiter)
-    .map((folder) => join(folder, program))
-    .find((file) => {
-      try {
-        accessSync(file, constants.X_OK);
-        return true;
-      } catch {
-        return false;
-      }
-    });
-}
-
 export function findJdk(): Jdk {
   const java = findOnPath('java', process.env.JAVA_HOME ? join(process.env.JAVA_HOME, 'bin') : undefined);
   if (!java) throw new BridgeError('MISSING_PREREQUISITE', `No JDK was found. ${INSTALL}`);
@@ -38,10 +25,4 @@ export function findJdk(): Jdk {
     throw new BridgeError('MISSING_PREREQUISITE', `JDK ${OLDEST} to ${NEWEST} is needed, not ${version}. ${INSTALL}`);
   }
   return { home, java, version };
-}
-
-/** The JVM takes its file-name encoding from the locale, so a JVM in the C locale cannot open `données`. */
-export function utf8Environment(): NodeJS.ProcessEnv {
-  const { LC_ALL, LC_CTYPE, LANG, ...rest } = process.env;
-  return /utf-?8/i.test(LC_ALL || LC_CTYPE || LANG || '') ? process.env : { ...rest, LANG: 'C.UTF-8' };
 }

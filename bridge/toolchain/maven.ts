@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
 import { readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { findOnPath } from '../base/environment.ts';
 import { BridgeError } from '../base/errors.ts';
 import { cachedFolder } from '../base/files.ts';
 import { cachePath } from '../base/paths.ts';
-import { findOnPath } from './jdk.ts';
 
 export interface JarSet {
   name: string;

@@ -1,6 +1,7 @@
 import kafkajs from 'kafkajs';
 import { request } from '../../bridge/base/http.ts';
 import { pause } from '../../bridge/base/waiting.ts';
+import { recipeOf } from '../../bridge/cluster/local/recipes.ts';
 import { CLASSIC } from '../../bridge/hadoop/classic/family.ts';
 import type { Family } from '../../bridge/hadoop/family.ts';
 import { familyOf } from '../../bridge/hadoop/versions.ts';
@@ -150,7 +151,7 @@ const dataNodeOf = (worker: number) => (worker === 1 ? 'datanode' : `datanode-${
 
 /** Hadoop's services on the machine that a worker stands for. */
 function servicesOn({ driver }: Context, worker: number) {
-  return [`${familyOf(driver.settings).local.workerName}-${worker}`, dataNodeOf(worker)];
+  return [`${recipeOf(familyOf(driver.settings)).workerName}-${worker}`, dataNodeOf(worker)];
 }
 
 function killWorker(
@@ -207,7 +208,7 @@ const PLAIN_FAULTS: Fault[] = [
     strike: async (context) => void crash(context.driver, dataNodeOf(busyWorker(context))),
   },
   ...[CLASSIC, YARN].flatMap((family) => {
-    const { masterName } = family.local;
+    const { masterName } = recipeOf(family);
     const mayFail = /Lost track of the job: no answer/;
     return [
       freeze(masterName, service(masterName), { family }),

@@ -4,7 +4,7 @@ import kafkajs from 'kafkajs';
 import { request } from '../../bridge/base/http.ts';
 import { listDirectory } from '../../bridge/hadoop/hdfs/directories.ts';
 import { WebHdfs } from '../../bridge/hadoop/hdfs/webhdfs.ts';
-import { ShuffleStorage } from '../../bridge/shuffle/storage.ts';
+import { ShuffleStorage } from '../../bridge/shuffle/lifetime/storage.ts';
 import type { Driver } from '../harness/driver.ts';
 import { eventually } from '../harness/jobs.ts';
 import { crash } from '../harness/signals.ts';

@@ -1,7 +1,7 @@
 import { mkdtempSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import { readSiteFiles } from '../../bridge/hadoop/site-xml.ts';
+import { readSiteFiles } from '../../bridge/hadoop/conf/site-xml.ts';
 import { findJdk } from '../../bridge/toolchain/jdk.ts';
 import type { Driver } from '../harness/driver.ts';
 import { runJob } from '../harness/jobs.ts';

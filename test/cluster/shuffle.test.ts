@@ -1,5 +1,5 @@
 import test from 'ava';
-import { ShuffleStorage } from '../../bridge/shuffle/storage.ts';
+import { ShuffleStorage } from '../../bridge/shuffle/lifetime/storage.ts';
 import { startGatedJob } from '../harness/gated-job.ts';
 import { eventually, leftovers, lines, runJob, SUM_AWK, sharedCluster } from '../harness/jobs.ts';
 import { agentsOf } from '../harness/meter.ts';

@@ -17,7 +17,7 @@ import {
 import { Journal, readEntries } from '../../bridge/history/journal.ts';
 import { connectTo, KafkaClient } from '../../bridge/kafka/client.ts';
 import { BrokerRoute } from '../../bridge/relay/broker-route.ts';
-import { CommitLog } from '../../bridge/shuffle/commit-log.ts';
+import { CommitLog } from '../../bridge/shuffle/commit/commit-log.ts';
 import { EXPECTED_PARTS, startGatedJob } from '../harness/gated-job.ts';
 import { buildJavaJobs } from '../harness/java-job.ts';
 import { eventually, leftovers, runJob, sharedCluster } from '../harness/jobs.ts';

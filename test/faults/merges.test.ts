@@ -1,6 +1,6 @@
 import test from 'ava';
-import { CommitLog } from '../../bridge/shuffle/commit-log.ts';
-import { ShuffleStorage } from '../../bridge/shuffle/storage.ts';
+import { CommitLog } from '../../bridge/shuffle/commit/commit-log.ts';
+import { ShuffleStorage } from '../../bridge/shuffle/lifetime/storage.ts';
 import { eventually, leftovers, lines, runJob, sharedCluster } from '../harness/jobs.ts';
 
 const driver = sharedCluster();

@@ -9,7 +9,7 @@ import { DaemonLink } from '../../bridge/config/daemon-link.ts';
 import { connectMaster } from '../../bridge/config/hadoop.ts';
 import { DAEMON_PUBLIC_KEY } from '../../bridge/config/keys.ts';
 import { Journal } from '../../bridge/history/journal.ts';
-import { isProven, withProof } from '../../bridge/shuffle/user-proof.ts';
+import { isProven, withProof } from '../../bridge/shuffle/lifetime/user-proof.ts';
 import { statusOf } from '../harness/detached-job.ts';
 import { Driver } from '../harness/driver.ts';
 import { eventually, leftovers, lines, runJob, sharedCluster, startJob } from '../harness/jobs.ts';

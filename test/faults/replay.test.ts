@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import test from 'ava';
 import { execa } from 'execa';
-import { SavedJobs } from '../../bridge/submit/saved-job.ts';
+import { SavedJobs } from '../../bridge/rerun/saved-job.ts';
 import { BROKEN_REDUCER, INPUT, MAPPER, runBrokenJob } from '../harness/broken-job.ts';
 import { CLI, scratchFolder } from '../harness/driver.ts';
 import { inTurn, lines, sharedCluster } from '../harness/jobs.ts';

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import test from 'ava';
 import { shufflesDirectory } from '../../bridge/config/connections.ts';
-import { ShuffleStorage } from '../../bridge/shuffle/storage.ts';
-import { SavedJobs } from '../../bridge/submit/saved-job.ts';
+import { SavedJobs } from '../../bridge/rerun/saved-job.ts';
+import { ShuffleStorage } from '../../bridge/shuffle/lifetime/storage.ts';
 import { shuffleOf } from '../chaos/losses.ts';
 import { INPUT, KEEPING, MAPPER, MENDED_REDUCER, runBrokenJob, sorted, TOTALS } from '../harness/broken-job.ts';
 import { startGatedJob } from '../harness/gated-job.ts';

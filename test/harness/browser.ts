@@ -1,8 +1,8 @@
 import test, { type ExecutionContext } from 'ava';
 import { type Browser, chromium, type Page } from 'playwright-core';
+import { findOnPath } from '../../bridge/base/environment.ts';
 import { until } from '../../bridge/base/waiting.ts';
 import { knownToken } from '../../bridge/config/daemon-token.ts';
-import { findOnPath } from '../../bridge/toolchain/jdk.ts';
 import type { Driver } from './driver.ts';
 
 const executablePath = findOnPath('chromium') ?? findOnPath('chromium-browser');

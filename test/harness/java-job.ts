@@ -2,9 +2,9 @@ import { mkdtempSync, readdirSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { execa } from 'execa';
 import { packagePath } from '../../bridge/base/paths.ts';
-import { prepareToolkit } from '../../bridge/hadoop/toolkit.ts';
-import { profileOf } from '../../bridge/hadoop/versions.ts';
 import { fetchJars } from '../../bridge/toolchain/maven.ts';
+import { profileOf } from '../../bridge/toolchain/profiles.ts';
+import { prepareToolkit } from '../../bridge/toolchain/toolkit.ts';
 
 const built = new Map<string, Promise<string>>();
 

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { listDirectory } from '../../bridge/hadoop/hdfs/directories.ts';
-import { profileOf } from '../../bridge/hadoop/versions.ts';
+import { profileOf } from '../../bridge/toolchain/profiles.ts';
 import type { Driver } from './driver.ts';
 import { buildJavaJobs, examplesJar } from './java-job.ts';
 import { inTurn, lines } from './jobs.ts';

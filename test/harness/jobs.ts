@@ -4,7 +4,7 @@ import { userInfo } from 'node:os';
 import { dirname, join } from 'node:path';
 import { Notifier, until } from '../../bridge/base/waiting.ts';
 import { shufflesDirectory } from '../../bridge/config/connections.ts';
-import { ShuffleStorage } from '../../bridge/shuffle/storage.ts';
+import { ShuffleStorage } from '../../bridge/shuffle/lifetime/storage.ts';
 import { Driver } from './driver.ts';
 
 export interface TestJob {

@@ -1,5 +1,5 @@
-import { profileOf } from '../../bridge/hadoop/versions.ts';
 import { YARN } from '../../bridge/hadoop/yarn/family.ts';
+import { profileOf } from '../../bridge/toolchain/profiles.ts';
 
 /** A lost TaskTracker is given up after this long, not after Hadoop's ten minutes. */
 export const TRACKER_EXPIRY_MS = 15_000;

@@ -1,8 +1,8 @@
 import { mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { profileOf } from '../../bridge/hadoop/versions.ts';
 import { findJdk } from '../../bridge/toolchain/jdk.ts';
 import { fetchJars } from '../../bridge/toolchain/maven.ts';
+import { profileOf } from '../../bridge/toolchain/profiles.ts';
 
 /** Maven has no scripts. This one treats its environment as Apache's does. */
 const HADOOP = `#!/bin/bash

@@ -7,10 +7,10 @@ import { brokerCommand, KAFKA_JARS, KAFKA_READY, prepareBroker } from '../../bri
 import { findPorts } from '../../bridge/cluster/local/layout.ts';
 import { Processes } from '../../bridge/cluster/processes.ts';
 import { startService } from '../../bridge/cluster/service.ts';
-import { siteXml } from '../../bridge/hadoop/site-xml.ts';
-import { profileOf } from '../../bridge/hadoop/versions.ts';
+import { siteXml } from '../../bridge/hadoop/conf/site-xml.ts';
 import { findJdk } from '../../bridge/toolchain/jdk.ts';
 import { fetchJars } from '../../bridge/toolchain/maven.ts';
+import { profileOf } from '../../bridge/toolchain/profiles.ts';
 import { makeCertificate } from '../harness/certificate.ts';
 import { crash } from '../harness/signals.ts';
 import { installHadoop, plainPrograms, writeHadoopEnv } from './installation.ts';

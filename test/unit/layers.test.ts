@@ -8,13 +8,13 @@ const LAYERS = [
   ['cli'],
   ['cluster', 'debug', 'lookup'],
   ['submit', 'daemon', 'relay', 'agent'],
-  ['dashboard'],
+  ['rerun', 'dashboard'],
   ['history'],
   ['diagnosis'],
-  ['shuffle', 'control', 'streaming'],
+  ['shuffle', 'control', 'job'],
   ['records', 'config'],
-  ['hadoop', 'kafka'],
   ['toolchain'],
+  ['hadoop', 'kafka'],
   ['base'],
 ];
 /** Static, dynamic and bare imports, and re-exports, of a relative path. */
@@ -66,7 +66,7 @@ test('no test imports a benchmark', (t) => {
 });
 
 test('only the Hadoop seam knows the families apart', (t) => {
-  const outside = sources.filter(({ file }) => !/^hadoop\/(classic\/|yarn\/|versions\.ts)/.test(file));
+  const outside = sources.filter(({ file }) => !/^(hadoop|cluster\/local)\/(classic\b|yarn\b|versions\.ts)/.test(file));
   t.deepEqual(
     filesWhere(({ imports }) => imports.some((target) => /^hadoop\/(classic|yarn)\//.test(target)), outside),
     [],

@@ -1,8 +1,8 @@
 import { attachedSettings } from '../../bridge/cluster/attach/attach.ts';
 import { readClusterConf } from '../../bridge/cluster/attach/conf-directory.ts';
 import type { SettingValues } from '../../bridge/config/schema.ts';
-import type { SiteFiles } from '../../bridge/hadoop/site-xml.ts';
-import { profileOf } from '../../bridge/hadoop/versions.ts';
+import type { SiteFiles } from '../../bridge/hadoop/conf/site-xml.ts';
+import { profileOf } from '../../bridge/toolchain/profiles.ts';
 
 /** One guest, as the Vagrantfile describes it. */
 export interface Machine {

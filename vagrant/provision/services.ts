@@ -6,10 +6,10 @@ import type { Unit } from '../../bridge/cluster/attach/systemd.ts';
 import { daemonService, pluginProperties, relayProperties, relayService } from '../../bridge/cluster/control-plane.ts';
 import { brokerCommand, KAFKA_READY, prepareBroker } from '../../bridge/cluster/kafka.ts';
 import { assertKillIsSafe, installKillGuard } from '../../bridge/cluster/kill-guard.ts';
+import { WORKER_PROPERTIES } from '../../bridge/cluster/local/classic.ts';
 import { writeConf } from '../../bridge/cluster/local/hadoop-services.ts';
 import { SCHEMA } from '../../bridge/config/schema.ts';
-import { WORKER_PROPERTIES } from '../../bridge/hadoop/classic/local.ts';
-import type { SiteFiles } from '../../bridge/hadoop/site-xml.ts';
+import type { SiteFiles } from '../../bridge/hadoop/conf/site-xml.ts';
 import type { Jdk } from '../../bridge/toolchain/jdk.ts';
 import { addressOf, CLUSTER_ID, clusterSite, type Machine, PROFILE } from './machines.ts';
 

@@ -7,7 +7,8 @@ import { readClusterFile, writeClusterFile } from '../../config/cluster-file.ts'
 import { connectHdfs, connectMaster, hadoopUser } from '../../config/hadoop.ts';
 import { SCHEMA, type SettingName, type Settings, type SettingValues } from '../../config/schema.ts';
 import { loadSettings } from '../../config/settings.ts';
-import { type HadoopProfile, profileOf, WEB_HDFS_PREFIXES } from '../../hadoop/versions.ts';
+import { WEB_HDFS_PREFIXES } from '../../hadoop/versions.ts';
+import { type HadoopProfile, profileOf } from '../../toolchain/profiles.ts';
 import { type ClusterConf, readClusterConf } from './conf-directory.ts';
 import { deriveClusterId, detectVersion, detectWebHdfsPrefix } from './inquiry.ts';
 import {

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { BridgeError } from '../../base/errors.ts';
+import { ANY_HOST, addressOf, NAME_NODE_PORT, type SiteAddresses } from '../../hadoop/conf/site-addresses.ts';
+import { lookupIn, type Properties, readSiteFolder } from '../../hadoop/conf/site-xml.ts';
 import type { Family } from '../../hadoop/family.ts';
-import { ANY_HOST, addressOf, NAME_NODE_PORT, type SiteAddresses } from '../../hadoop/site-addresses.ts';
-import { lookupIn, type Properties, readSiteFolder } from '../../hadoop/site-xml.ts';
 import { FAMILIES } from '../../hadoop/versions.ts';
 
 /** What a configuration directory says about its cluster. */

@@ -4,8 +4,8 @@ import { X509Certificate } from 'node:crypto';
 import { resolve } from 'node:path';
 import { rootCertificates } from 'node:tls';
 import { BridgeError, messageOf } from '../../base/errors.ts';
-import { Helper } from '../../hadoop/helper.ts';
-import { confOf, findCommands, type Installation, siteClient } from '../../hadoop/installation.ts';
+import { Helper } from '../../hadoop/client/helper.ts';
+import { confOf, findCommands, type Installation, siteClient } from '../../hadoop/client/installation.ts';
 import type { ClusterConf } from './conf-directory.ts';
 
 export interface SiteOptions {

@@ -13,12 +13,12 @@ import {
   masterAddress,
 } from '../../config/hadoop.ts';
 import type { Settings } from '../../config/schema.ts';
+import { RUN_KINIT } from '../../hadoop/client/helper.ts';
 import type { WebHdfs } from '../../hadoop/hdfs/webhdfs.ts';
-import { RUN_KINIT } from '../../hadoop/helper.ts';
-import { prepareToolkit } from '../../hadoop/toolkit.ts';
-import { profileOf } from '../../hadoop/versions.ts';
 import { KafkaClient } from '../../kafka/client.ts';
-import { prepareDirectory } from '../../shuffle/storage.ts';
+import { prepareDirectory } from '../../shuffle/lifetime/storage.ts';
+import { profileOf } from '../../toolchain/profiles.ts';
+import { prepareToolkit } from '../../toolchain/toolkit.ts';
 import { readClusterConf } from '../attach/conf-directory.ts';
 import { detectVersion } from '../attach/inquiry.ts';
 import { type Finding, failed, runCheck } from './finding.ts';

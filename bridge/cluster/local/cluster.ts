@@ -8,9 +8,10 @@ import { retry, until } from '../../base/waiting.ts';
 import { type LocalShape, readClusterFile, writeClusterFile } from '../../config/cluster-file.ts';
 import { currentUser } from '../../config/connections.ts';
 import { makeHomePrivate, PRIVATE_FOLDER } from '../../config/home.ts';
-import { prepareToolkit } from '../../hadoop/toolkit.ts';
-import { DEFAULT_VERSION, profileOf } from '../../hadoop/versions.ts';
+import { DEFAULT_VERSION } from '../../hadoop/versions.ts';
 import { fetchJars } from '../../toolchain/maven.ts';
+import { profileOf } from '../../toolchain/profiles.ts';
+import { prepareToolkit } from '../../toolchain/toolkit.ts';
 import { daemonService, relayService } from '../control-plane.ts';
 import { brokerCommand, KAFKA_JARS, KAFKA_READY, prepareBroker } from '../kafka.ts';
 import { Processes } from '../processes.ts';
@@ -31,7 +32,7 @@ const JOIN_TIMEOUT_MS = 30_000;
 /** A worker's log says that it runs before the master has heard from it. */
 async function awaitWorkers(layout: ClusterLayout, say: (line: string) => void, signal?: AbortSignal): Promise<void> {
   const { workers } = layout.shape;
-  const master = layout.family.connect(layout.family.local.masterAddress(layout), currentUser());
+  const master = layout.family.connect(layout.recipe.masterAddress(layout), currentUser());
   let joined = 0;
   await until(JOIN_TIMEOUT_MS, async () => {
     joined = await master.countWorkers().catch(() => 0);

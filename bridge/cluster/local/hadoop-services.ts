@@ -2,19 +2,19 @@ import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { execa } from 'execa';
+import { utf8Environment } from '../../base/environment.ts';
 import { BridgeError } from '../../base/errors.ts';
 import { writeAtomically } from '../../base/files.ts';
 import { packagePath } from '../../base/paths.ts';
+import { type Properties, readSiteFiles, type SiteFiles, siteXml } from '../../hadoop/conf/site-xml.ts';
 import type { Family } from '../../hadoop/family.ts';
 import { WebHdfs } from '../../hadoop/hdfs/webhdfs.ts';
-import type { DaemonRecipe } from '../../hadoop/local-recipe.ts';
-import { type Properties, readSiteFiles, type SiteFiles, siteXml } from '../../hadoop/site-xml.ts';
-import type { Toolkit } from '../../hadoop/toolkit.ts';
-import { utf8Environment } from '../../toolchain/jdk.ts';
+import type { Toolkit } from '../../toolchain/toolkit.ts';
 import { pluginProperties, relayProperties } from '../control-plane.ts';
 import { assertKillIsSafe, installKillGuard } from '../kill-guard.ts';
 import type { Service } from '../service.ts';
 import { type ClusterLayout, numbers } from './layout.ts';
+import type { DaemonRecipe } from './recipe.ts';
 
 /** Writes a configuration folder: the files in `hadoop-conf`, with each layer laid over them in turn. */
 export function writeConf(folder: string, family: Family, layers: SiteFiles[]): void {
@@ -29,7 +29,7 @@ export function writeConf(folder: string, family: Family, layers: SiteFiles[]): 
 
 /** Users' programs inherit this, so it carries none of mrbridge's settings, some of which are secret. */
 function daemonEnvironment(layout: ClusterLayout, { jdk, profile }: Toolkit): NodeJS.ProcessEnv {
-  const { clusterFlags = [] } = layout.family.local;
+  const { clusterFlags = [] } = layout.recipe;
   const inherited = Object.entries(utf8Environment()).filter(
     ([name]) => !/^(MRBRIDGE|HADOOP)_|^NODE_OPTIONS$/.test(name),
   );
@@ -71,11 +71,11 @@ async function confirmHdfs(layout: ClusterLayout, root: string): Promise<void> {
   const folder = `/tmp/.mrbridge-probe-${Math.random().toString(36).slice(2)}`;
   await hdfs.create(`${folder}/probe`, [Buffer.from('probe')], Math.min(2, layout.shape.dataNodes));
   await hdfs.remove(folder);
-  for (const path of [root, '/tmp', '/user', ...layout.family.local.stagingFolders]) await openToAll(hdfs, path);
+  for (const path of [root, '/tmp', '/user', ...layout.recipe.stagingFolders]) await openToAll(hdfs, path);
 }
 
 async function emptyStaleStaging(layout: ClusterLayout): Promise<void> {
-  const folder = layout.family.local.staleStaging?.(layout.shape.properties);
+  const folder = layout.recipe.staleStaging?.(layout.shape.properties);
   if (folder === undefined) return;
   const hdfs = asSuperuser(layout);
   await hdfs.remove(folder);
@@ -92,7 +92,7 @@ function withMapredSite(recipe: DaemonRecipe, properties: Properties): DaemonRec
 /** HDFS, the master and the workers of a local cluster, each with a configuration folder of its own. */
 export function hadoopServices(layout: ClusterLayout, toolkit: Toolkit, clusterId: string): Service[] {
   const { family, shape } = layout;
-  const { local } = family;
+  const local = layout.recipe;
   const site = local.site(layout, String(Math.min(2, shape.dataNodes)), toolkit);
   // Which file a property is in matters only for precedence, so the user's go in all of them.
   const properties = { ...shape.properties, ...local.overrides?.(shape.properties, toolkit) };

@@ -4,8 +4,9 @@ import { BridgeError } from '../../base/errors.ts';
 import type { LocalShape } from '../../config/cluster-file.ts';
 import type { SettingValues } from '../../config/schema.ts';
 import type { Family } from '../../hadoop/family.ts';
-import { LOOPBACK, type Places, PORTS } from '../../hadoop/local-recipe.ts';
-import { profileOf } from '../../hadoop/versions.ts';
+import { profileOf } from '../../toolchain/profiles.ts';
+import { LOOPBACK, type LocalRecipe, type Places, PORTS } from './recipe.ts';
+import { recipeOf } from './recipes.ts';
 
 export const MAX_WORKERS = 16;
 export const MAX_BROKERS = 5;
@@ -30,11 +31,13 @@ export class ClusterLayout implements Places {
   readonly home: string;
   readonly shape: LocalShape;
   readonly family: Family;
+  readonly recipe: LocalRecipe;
 
   constructor(home: string, shape: LocalShape) {
     this.home = home;
     this.shape = shape;
     this.family = profileOf(shape.version).family;
+    this.recipe = recipeOf(this.family);
   }
 
   /** Whether it has relays and the scheduler plugin. */
@@ -69,7 +72,7 @@ export class ClusterLayout implements Places {
 
   endpoints(): Endpoint[] {
     const { workers, dataNodes, brokers, stock } = this.shape;
-    const { masterName, workerName, workerHost } = this.family.local;
+    const { masterName, workerName, workerHost } = this.recipe;
     const endpoint = (name: string, address: string, web?: string): Endpoint => ({
       name,
       address,
@@ -96,7 +99,7 @@ export class ClusterLayout implements Places {
       'hadoop.version': this.shape.version,
       'hadoop.conf': this.path('conf', 'client'),
       'hdfs.url': this.hdfsUrl,
-      [this.family.masterSetting]: this.family.local.masterAddress(this),
+      [this.family.masterSetting]: this.recipe.masterAddress(this),
       'kafka.brokers': numbers(this.shape.brokers)
         .map((n) => this.address('kafka', n))
         .join(),

@@ -1,9 +1,8 @@
 import { MIB } from '../../base/units.ts';
+import { ANY_HOST, addressOf, hostOf } from '../conf/site-addresses.ts';
+import { namedHeapBytes } from '../conf/task-jvm.ts';
 import type { Family } from '../family.ts';
-import { ANY_HOST, addressOf, hostOf } from '../site-addresses.ts';
-import { namedHeapBytes } from '../task-jvm.ts';
 import { connectJobTracker } from './job-tracker.ts';
-import { local } from './local.ts';
 
 const NAME_NODE_WEB_PORT = 50_070;
 const XML_PARSER = '-Djavax.xml.parsers.DocumentBuilderFactory=org.mrbridge.StartUpXml';
@@ -26,7 +25,6 @@ export const CLASSIC: Family = {
   clientJvmFlags: [XML_PARSER],
   taskJvmFlags: [XML_PARSER, '-Djavax.xml.transform.TransformerFactory=org.mrbridge.TaskStart'],
   fileShell: 'org.mrbridge.FileShell',
-  local,
   connect: connectJobTracker,
   memoryLimits(conf, stage) {
     const [physical, virtual] = ['memory.physical.mb', 'memory.mb'].map((name) =>

@@ -1,4 +1,4 @@
-import { ANY_HOST, addressOf, hostOf, type Lookup, type SiteAddresses, suffixes } from '../site-addresses.ts';
+import { ANY_HOST, addressOf, hostOf, type Lookup, type SiteAddresses, suffixes } from '../conf/site-addresses.ts';
 
 const NAME_NODE_PORTS = { http: 9870, https: 9871 };
 const HADOOP_2_PORTS = { http: 50_070, https: 50_470 };

@@ -1,7 +1,7 @@
 import { MIB } from '../../base/units.ts';
+import type { JobConf } from '../conf/job-conf.ts';
+import { jvmOptions, namedHeapBytes } from '../conf/task-jvm.ts';
 import type { Enlargement, MemoryLimits } from '../family.ts';
-import type { JobConf } from '../job-conf.ts';
-import { jvmOptions, namedHeapBytes } from '../task-jvm.ts';
 
 type Stage = 'map' | 'reduce';
 

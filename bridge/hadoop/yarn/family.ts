@@ -1,7 +1,7 @@
 import type { Family } from '../family.ts';
 import { addressesIn, mastersIn } from './addresses.ts';
 import { enlarge, heapBytes, memoryLimits } from './containers.ts';
-import { local } from './local.ts';
+
 import { connectResourceManager } from './resource-manager.ts';
 
 /** Hadoop 2 and 3: a ResourceManager and NodeManagers. */
@@ -20,7 +20,6 @@ export const YARN: Family = {
   clientJvmFlags: [],
   taskJvmFlags: [],
   fileShell: 'org.apache.hadoop.fs.FsShell',
-  local,
   connect: connectResourceManager,
   addressesIn,
   mastersIn,

@@ -2,8 +2,8 @@ import { type Clock, systemClock } from '../../base/clock.ts';
 import { mapLimited } from '../../base/waiting.ts';
 import type { LogPartition, Partitions } from '../../kafka/log.ts';
 import { storedValue, storedValues } from '../../kafka/stored.ts';
-import { FRAME_PAYLOAD_BYTES } from '../../records/frames.ts';
-import { SMALL_SEGMENT_BYTES } from '../merges.ts';
+import { FRAME_PAYLOAD_BYTES } from '../../records/format/frames.ts';
+import { SMALL_SEGMENT_BYTES } from '../commit/merges.ts';
 import { type Location, laneNumber, lanePartition, type Shuffle } from '../messages.ts';
 import type { BucketSegment, FramedSegment, Transport } from './transport.ts';
 

@@ -1,7 +1,7 @@
 import test from 'ava';
 import { fitBuffers, freeAddressSpace } from '../../../bridge/agent/memory.ts';
 import { MIB } from '../../../bridge/base/units.ts';
-import { JobConf } from '../../../bridge/hadoop/job-conf.ts';
+import { JobConf } from '../../../bridge/hadoop/conf/job-conf.ts';
 import { YARN } from '../../../bridge/hadoop/yarn/family.ts';
 
 const WANTED = { maxRecordBytes: 128 * MIB, mapBufferBytes: 64 * MIB, reduceBufferBytes: 128 * MIB };

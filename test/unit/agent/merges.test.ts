@@ -1,11 +1,11 @@
 import { crc32 } from 'node:zlib';
 import test from 'ava';
 import fc from 'fast-check';
-import { MERGE_WAIT_MS } from '../../../bridge/agent/merge-turns.ts';
+import { MERGE_WAIT_MS } from '../../../bridge/agent/reduce/merge-turns.ts';
 import { SecretKey } from '../../../bridge/base/encryption.ts';
 import { KIB, MIB } from '../../../bridge/base/units.ts';
-import { addDigests } from '../../../bridge/records/digest.ts';
-import { groupsToMerge, lanesFor, Merges, outputOf } from '../../../bridge/shuffle/merges.ts';
+import { addDigests } from '../../../bridge/records/format/digest.ts';
+import { groupsToMerge, lanesFor, Merges, outputOf } from '../../../bridge/shuffle/commit/merges.ts';
 import { lanePartition } from '../../../bridge/shuffle/messages.ts';
 import { fetchKeys, JOB, memoryCluster } from '../../harness/memory-shuffle.ts';
 import { seeded } from '../records/records.ts';

@@ -3,8 +3,8 @@ import { Writable } from 'node:stream';
 import { mock } from 'node:test';
 import test from 'ava';
 import fc from 'fast-check';
-import { type Message, MessageWriter, readMessages } from '../../../bridge/agent/pipe.ts';
-import { Kind } from '../../../bridge/agent/protocol.ts';
+import { type Message, MessageWriter, readMessages } from '../../../bridge/agent/pipe/pipe.ts';
+import { Kind } from '../../../bridge/agent/pipe/protocol.ts';
 import { hasCode } from '../../../bridge/base/errors.ts';
 import { arriving, chunkSizes, cut, listOf, seeded } from '../records/records.ts';
 

@@ -6,7 +6,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import test, { type ExecutionContext } from 'ava';
 import { attach } from '../../../bridge/cluster/attach/attach.ts';
-import { siteXml } from '../../../bridge/hadoop/site-xml.ts';
+import { siteXml } from '../../../bridge/hadoop/conf/site-xml.ts';
 
 // Whatever Hadoop this machine has is not the cluster's.
 process.env = { PATH: '' };

@@ -3,11 +3,11 @@ import { delimiter, join } from 'node:path';
 import test from 'ava';
 import { execa } from 'execa';
 import { packagePath } from '../../../bridge/base/paths.ts';
-import { WORKER_PROPERTIES } from '../../../bridge/hadoop/classic/local.ts';
-import { SHORT_LIVED_JVM } from '../../../bridge/hadoop/client.ts';
-import { siteXml } from '../../../bridge/hadoop/site-xml.ts';
-import { prepareToolkit } from '../../../bridge/hadoop/toolkit.ts';
-import { profileOf } from '../../../bridge/hadoop/versions.ts';
+import { WORKER_PROPERTIES } from '../../../bridge/cluster/local/classic.ts';
+import { SHORT_LIVED_JVM } from '../../../bridge/hadoop/client/client.ts';
+import { siteXml } from '../../../bridge/hadoop/conf/site-xml.ts';
+import { profileOf } from '../../../bridge/toolchain/profiles.ts';
+import { prepareToolkit } from '../../../bridge/toolchain/toolkit.ts';
 import { scratchFolder } from '../../harness/driver.ts';
 
 async function localizeJobs(t, properties, rounds: number) {

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import test, { type ExecutionContext } from 'ava';
 import { CLASSIC } from '../../../bridge/hadoop/classic/family.ts';
-import { JobConf } from '../../../bridge/hadoop/job-conf.ts';
-import { expanded, readSiteFiles, siteXml } from '../../../bridge/hadoop/site-xml.ts';
+import { JobConf } from '../../../bridge/hadoop/conf/job-conf.ts';
+import { expanded, readSiteFiles, siteXml } from '../../../bridge/hadoop/conf/site-xml.ts';
 import { YARN } from '../../../bridge/hadoop/yarn/family.ts';
 import { scratch } from './scratch.ts';
 

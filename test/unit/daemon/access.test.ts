@@ -15,7 +15,7 @@ import { Admission } from '../../../bridge/daemon/admission.ts';
 import { Sessions } from '../../../bridge/daemon/sessions.ts';
 import { Journal } from '../../../bridge/history/journal.ts';
 import { DaemonApi } from '../../../bridge/lookup/daemon-api.ts';
-import { DaemonClient } from '../../../bridge/submit/daemon-client.ts';
+import { DaemonClient } from '../../../bridge/submit/follow/daemon-client.ts';
 import { memoryCluster, QUIET } from '../../harness/memory-shuffle.ts';
 import { serveJobs, temporaryHome } from '../dashboard/daemon.ts';
 

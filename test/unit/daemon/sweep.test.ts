@@ -1,7 +1,7 @@
 import test from 'ava';
 import { BridgeError } from '../../../bridge/base/errors.ts';
 import { Sweeper } from '../../../bridge/daemon/sweep.ts';
-import { Cleaner } from '../../../bridge/shuffle/cleaner.ts';
+import { Cleaner } from '../../../bridge/shuffle/lifetime/cleaner.ts';
 import { JOB, memoryCluster } from '../../harness/memory-shuffle.ts';
 
 const TEN_MINUTES = 600_000;

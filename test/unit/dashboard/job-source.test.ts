@@ -1,8 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import test, { type ExecutionContext } from 'ava';
-import { mergeAttempts, newPart, withoutHadoopFrames } from '../../../bridge/cli/job-stderr.ts';
-import { listText, statusText } from '../../../bridge/cli/job-text.ts';
+import { mergeAttempts, newPart, withoutHadoopFrames } from '../../../bridge/cli/job/stderr.ts';
+import { listText, statusText } from '../../../bridge/cli/output/job-text.ts';
 import { loadSettings } from '../../../bridge/config/settings.ts';
 import type { JobState, Master } from '../../../bridge/hadoop/master.ts';
 import type { JournalEntry } from '../../../bridge/history/job-record.ts';

@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import test from 'ava';
 import { LocalJob } from '../../../bridge/debug/local-job.ts';
-import { JobConf } from '../../../bridge/hadoop/job-conf.ts';
+import { JobConf } from '../../../bridge/hadoop/conf/job-conf.ts';
 
 test('a full disk is named by its folder', async (t) => {
   const options = { home: '/nonexistent', signal: new AbortController().signal };

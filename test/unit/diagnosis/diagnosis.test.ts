@@ -4,9 +4,9 @@ import test from 'ava';
 import { diagnose, diagnoseRefusal } from '../../../bridge/diagnosis/diagnosis.ts';
 import { whyItEnded } from '../../../bridge/diagnosis/job-failure.ts';
 import { CLASSIC } from '../../../bridge/hadoop/classic/family.ts';
-import { JobConf } from '../../../bridge/hadoop/job-conf.ts';
-import { profileOf } from '../../../bridge/hadoop/versions.ts';
+import { JobConf } from '../../../bridge/hadoop/conf/job-conf.ts';
 import { YARN } from '../../../bridge/hadoop/yarn/family.ts';
+import { profileOf } from '../../../bridge/toolchain/profiles.ts';
 
 /** Its logs are read from the workers, so it needs no address. */
 const JOB_TRACKER = CLASSIC.connect('', 'user');

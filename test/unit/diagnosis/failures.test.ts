@@ -3,10 +3,10 @@ import { specToTry } from '../../../bridge/debug/try-spec.ts';
 import { probableCause } from '../../../bridge/diagnosis/causes.ts';
 import { describeJob, diagnosedJobOf } from '../../../bridge/diagnosis/description.ts';
 import { Failures } from '../../../bridge/diagnosis/failures.ts';
-import { profileOf } from '../../../bridge/hadoop/versions.ts';
-import { parseArguments } from '../../../bridge/streaming/arguments.ts';
-import { commandOf } from '../../../bridge/streaming/job-spec.ts';
-import { serialisable } from '../../../bridge/streaming/outcome.ts';
+import { parseArguments } from '../../../bridge/job/arguments.ts';
+import { commandOf } from '../../../bridge/job/job-spec.ts';
+import { serialisable } from '../../../bridge/job/outcome.ts';
+import { profileOf } from '../../../bridge/toolchain/profiles.ts';
 
 test('of the attempts that a JobTracker calls TIPFAILED, those that it killed have not failed', async (t) => {
   const told = {

@@ -2,8 +2,8 @@ import test from 'ava';
 import { describeJob, diagnosedJobOf } from '../../../bridge/diagnosis/description.ts';
 import { diagnose } from '../../../bridge/diagnosis/diagnosis.ts';
 import { Inspector } from '../../../bridge/diagnosis/inspector.ts';
-import { JobConf } from '../../../bridge/hadoop/job-conf.ts';
-import { parseArguments, splitAssignment, valuesOf } from '../../../bridge/streaming/arguments.ts';
+import { JobConf } from '../../../bridge/hadoop/conf/job-conf.ts';
+import { parseArguments, splitAssignment, valuesOf } from '../../../bridge/job/arguments.ts';
 
 function specOf(...args: string[]) {
   const options = parseArguments(args);

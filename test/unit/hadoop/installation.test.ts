@@ -3,10 +3,10 @@ import { dirname, join } from 'node:path';
 import test from 'ava';
 import { execa } from 'execa';
 import { packagePath } from '../../../bridge/base/paths.ts';
-import { Helper } from '../../../bridge/hadoop/helper.ts';
-import { findCommands, streamingJarOf } from '../../../bridge/hadoop/installation.ts';
-import { prepareToolkit, toolkitClient } from '../../../bridge/hadoop/toolkit.ts';
-import { profileOf } from '../../../bridge/hadoop/versions.ts';
+import { Helper } from '../../../bridge/hadoop/client/helper.ts';
+import { findCommands, streamingJarOf } from '../../../bridge/hadoop/client/installation.ts';
+import { profileOf } from '../../../bridge/toolchain/profiles.ts';
+import { prepareToolkit, toolkitClient } from '../../../bridge/toolchain/toolkit.ts';
 import { scratchFolder } from '../../harness/driver.ts';
 
 function folderWith(t, files: Record<string, string>) {

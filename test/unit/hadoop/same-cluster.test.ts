@@ -1,10 +1,10 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import test from 'ava';
-import { chooseCluster } from '../../../bridge/cli/hadoop-conf.ts';
-import { compareWithCluster } from '../../../bridge/hadoop/same-cluster.ts';
-import { siteXml } from '../../../bridge/hadoop/site-xml.ts';
-import { profileOf } from '../../../bridge/hadoop/versions.ts';
+import { chooseCluster } from '../../../bridge/cli/hadoop/conf.ts';
+import { compareWithCluster } from '../../../bridge/hadoop/conf/same-cluster.ts';
+import { siteXml } from '../../../bridge/hadoop/conf/site-xml.ts';
+import { profileOf } from '../../../bridge/toolchain/profiles.ts';
 import { scratch } from '../config/scratch.ts';
 
 const manager = (properties: Record<string, string>) =>

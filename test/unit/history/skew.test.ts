@@ -1,6 +1,6 @@
 import test from 'ava';
 import { describeSkew } from '../../../bridge/history/skew.ts';
-import type { HeavyKey } from '../../../bridge/records/group-tally.ts';
+import type { HeavyKey } from '../../../bridge/records/keys/group-tally.ts';
 
 function skew(shares: number[], heaviest: HeavyKey[] = [{ key: 'k', records: 1 }], more = {}): string | undefined {
   const receipts = shares.map((records) => ({ records, recordBytes: 0, spilledBytes: 0, heaviest }));

@@ -4,7 +4,7 @@ import test from 'ava';
 import { execa } from 'execa';
 import fc from 'fast-check';
 import { packagePath } from '../../../bridge/base/paths.ts';
-import { Bytes, copy } from '../../../bridge/records/bytes.ts';
+import { Bytes, copy } from '../../../bridge/records/format/bytes.ts';
 import { findJdk } from '../../../bridge/toolchain/jdk.ts';
 import { scratchFolder } from '../../harness/driver.ts';
 import { seeded } from './records.ts';

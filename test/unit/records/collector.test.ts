@@ -2,17 +2,17 @@ import { deepStrictEqual, ok } from 'node:assert/strict';
 import test from 'ava';
 import fc from 'fast-check';
 import { KIB, MIB, sum } from '../../../bridge/base/units.ts';
-import { Collector, type CollectorOptions, MAX_CHUNK_BYTES } from '../../../bridge/records/collector.ts';
-import { addDigests } from '../../../bridge/records/digest.ts';
-import { FRAME_PAYLOAD_BYTES } from '../../../bridge/records/frames.ts';
-import { KeyFieldOrder } from '../../../bridge/records/key-field-order.ts';
-import { parseKeySpecs } from '../../../bridge/records/key-specs.ts';
-import { Splitter } from '../../../bridge/records/lines.ts';
-import { Merge } from '../../../bridge/records/merge.ts';
-import { hashPartitioner } from '../../../bridge/records/partition.ts';
-import { COUNT, ROW } from '../../../bridge/records/record-table.ts';
-import { segmentBlocks } from '../../../bridge/records/segment-blocks.ts';
-import { Sorter } from '../../../bridge/records/sorter.ts';
+import { Collector, type CollectorOptions, MAX_CHUNK_BYTES } from '../../../bridge/records/collect/collector.ts';
+import { COUNT, ROW } from '../../../bridge/records/collect/record-table.ts';
+import { segmentBlocks } from '../../../bridge/records/collect/segment-blocks.ts';
+import { Sorter } from '../../../bridge/records/collect/sorter.ts';
+import { addDigests } from '../../../bridge/records/format/digest.ts';
+import { FRAME_PAYLOAD_BYTES } from '../../../bridge/records/format/frames.ts';
+import { Splitter } from '../../../bridge/records/format/lines.ts';
+import { KeyFieldOrder } from '../../../bridge/records/keys/key-field-order.ts';
+import { parseKeySpecs } from '../../../bridge/records/keys/key-specs.ts';
+import { hashPartitioner } from '../../../bridge/records/keys/partition.ts';
+import { Merge } from '../../../bridge/records/merge/merge.ts';
 import {
   adapterRecord,
   anyKey,

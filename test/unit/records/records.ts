@@ -1,6 +1,6 @@
 import fc from 'fast-check';
-import { Bytes } from '../../../bridge/records/bytes.ts';
-import { Entry, type EntrySource } from '../../../bridge/records/entry.ts';
+import { Bytes } from '../../../bridge/records/format/bytes.ts';
+import { Entry, type EntrySource } from '../../../bridge/records/format/entry.ts';
 
 /** A record as the references see it. Its strings hold one byte in each character, so `<` is byte order. */
 export interface Plain {

@@ -4,10 +4,10 @@ import { crc32 } from 'node:zlib';
 import test from 'ava';
 import fc from 'fast-check';
 import { KIB, sum } from '../../../bridge/base/units.ts';
-import { type Compression, FRAME_PAYLOAD_BYTES, Framer, unframe } from '../../../bridge/records/frames.ts';
-import { type Layout, LineLayout, RecordLayout, SegmentLayout } from '../../../bridge/records/layouts.ts';
-import { Packer } from '../../../bridge/records/packer.ts';
-import { SortedRunReader } from '../../../bridge/records/sorted-run-reader.ts';
+import { type Compression, FRAME_PAYLOAD_BYTES, Framer, unframe } from '../../../bridge/records/format/frames.ts';
+import { type Layout, LineLayout, RecordLayout, SegmentLayout } from '../../../bridge/records/format/layouts.ts';
+import { Packer } from '../../../bridge/records/merge/packer.ts';
+import { SortedRunReader } from '../../../bridge/records/merge/sorted-run-reader.ts';
 import {
   anyRecord,
   arriving,

@@ -6,14 +6,14 @@ import test from 'ava';
 import fc from 'fast-check';
 import { SecretKey } from '../../../bridge/base/encryption.ts';
 import { KIB, MIB, sum } from '../../../bridge/base/units.ts';
-import { GroupTally } from '../../../bridge/records/group-tally.ts';
-import { LineLayout, SegmentLayout } from '../../../bridge/records/layouts.ts';
-import { LongestKey } from '../../../bridge/records/longest-key.ts';
-import { Merge } from '../../../bridge/records/merge.ts';
-import { Packer } from '../../../bridge/records/packer.ts';
-import { SortedRunReader } from '../../../bridge/records/sorted-run-reader.ts';
-import { SortedRunStore } from '../../../bridge/records/sorted-run-store.ts';
-import { balance, bucketsOf } from '../../../bridge/shuffle/balance.ts';
+import { LineLayout, SegmentLayout } from '../../../bridge/records/format/layouts.ts';
+import { GroupTally } from '../../../bridge/records/keys/group-tally.ts';
+import { LongestKey } from '../../../bridge/records/merge/longest-key.ts';
+import { Merge } from '../../../bridge/records/merge/merge.ts';
+import { Packer } from '../../../bridge/records/merge/packer.ts';
+import { SortedRunReader } from '../../../bridge/records/merge/sorted-run-reader.ts';
+import { SortedRunStore } from '../../../bridge/records/merge/sorted-run-store.ts';
+import { balance, bucketsOf } from '../../../bridge/shuffle/commit/balance.ts';
 import {
   anyRecord,
   arriving,

@@ -4,13 +4,13 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import test from 'ava';
 import { execa } from 'execa';
-import { localFolders } from '../../../bridge/agent/local-folders.ts';
+import { localFolders } from '../../../bridge/agent/reduce/local-folders.ts';
 import { SecretKey } from '../../../bridge/base/encryption.ts';
 import { packagePath } from '../../../bridge/base/paths.ts';
-import { JobConf } from '../../../bridge/hadoop/job-conf.ts';
-import { SortedRunStore } from '../../../bridge/records/sorted-run-store.ts';
-import { SpillFile } from '../../../bridge/records/spill-file.ts';
-import { SpillFolders } from '../../../bridge/records/spill-folders.ts';
+import { JobConf } from '../../../bridge/hadoop/conf/job-conf.ts';
+import { SortedRunStore } from '../../../bridge/records/merge/sorted-run-store.ts';
+import { SpillFile } from '../../../bridge/records/merge/spill-file.ts';
+import { SpillFolders } from '../../../bridge/records/merge/spill-folders.ts';
 import { drain, segmentOf } from './records.ts';
 
 /** Folders that do not exist yet. */

@@ -1,8 +1,8 @@
 import test from 'ava';
 import { execa } from 'execa';
 import { packagePath } from '../../../bridge/base/paths.ts';
-import { prepareToolkit, toolkitClient } from '../../../bridge/hadoop/toolkit.ts';
-import { profileOf } from '../../../bridge/hadoop/versions.ts';
+import { profileOf } from '../../../bridge/toolchain/profiles.ts';
+import { prepareToolkit, toolkitClient } from '../../../bridge/toolchain/toolkit.ts';
 
 const SOUND = /^null$/;
 const JOBS = {

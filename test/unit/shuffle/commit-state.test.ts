@@ -1,5 +1,5 @@
 import test from 'ava';
-import { CommitState } from '../../../bridge/shuffle/commit-state.ts';
+import { CommitState } from '../../../bridge/shuffle/commit/commit-state.ts';
 
 const attempt = (map: number, n: number) => `attempt_1_0007_m_00000${map}_${n}`;
 const tag = (map: number, n = 0, epoch = 0) => ({ type: 'tag', map, epoch, attempt: attempt(map, n) });

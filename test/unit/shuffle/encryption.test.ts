@@ -6,11 +6,11 @@ import test from 'ava';
 import { Shipper } from '../../../bridge/agent/shipper.ts';
 import { SecretKey } from '../../../bridge/base/encryption.ts';
 import { seal } from '../../../bridge/kafka/envelope.ts';
-import { Framer, unframe } from '../../../bridge/records/frames.ts';
-import { SpillFile } from '../../../bridge/records/spill-file.ts';
+import { Framer, unframe } from '../../../bridge/records/format/frames.ts';
+import { SpillFile } from '../../../bridge/records/merge/spill-file.ts';
 import { decodeAssignment, encodeAssignment } from '../../../bridge/shuffle/assignment.ts';
-import { CommitLog } from '../../../bridge/shuffle/commit-log.ts';
-import { bucketSizes, readIndex } from '../../../bridge/shuffle/indexes.ts';
+import { CommitLog } from '../../../bridge/shuffle/commit/commit-log.ts';
+import { bucketSizes, readIndex } from '../../../bridge/shuffle/commit/indexes.ts';
 import { fetchKeys, JOB, memoryCluster } from '../../harness/memory-shuffle.ts';
 
 async function encryptedShuffle() {

@@ -3,8 +3,8 @@ import test from 'ava';
 import { build } from 'esbuild';
 import fc from 'fast-check';
 import { packagePath } from '../../../bridge/base/paths.ts';
-import { CommitState } from '../../../bridge/shuffle/commit-state.ts';
-import { Holdings } from '../../../bridge/shuffle/holdings.ts';
+import { CommitState } from '../../../bridge/shuffle/commit/commit-state.ts';
+import { Holdings } from '../../../bridge/shuffle/commit/holdings.ts';
 import { runSchedule } from './model.ts';
 
 const RUNS = { seed: 15, numRuns: 10_000, endOnFailure: true };

@@ -1,6 +1,6 @@
 import { deepStrictEqual, ok } from 'node:assert';
-import { addDigests, sameDigest } from '../../../bridge/records/digest.ts';
-import { balance, bucketsOf } from '../../../bridge/shuffle/balance.ts';
+import { addDigests, sameDigest } from '../../../bridge/records/format/digest.ts';
+import { balance, bucketsOf } from '../../../bridge/shuffle/commit/balance.ts';
 
 /*
  * One job under one schedule. Kafka and Hadoop are modelled, and the tasks take their steps one at a time in any

@@ -1,13 +1,13 @@
 import { readFileSync } from 'node:fs';
 import test from 'ava';
-import { reuseKeptOutput } from '../../../bridge/agent/kept-output.ts';
-import { MapCommit } from '../../../bridge/agent/map-commit.ts';
+import { reuseKeptOutput } from '../../../bridge/agent/map/kept-output.ts';
+import { MapCommit } from '../../../bridge/agent/map/map-commit.ts';
 import { Shipper } from '../../../bridge/agent/shipper.ts';
 import { SecretKey } from '../../../bridge/base/encryption.ts';
 import { packagePath } from '../../../bridge/base/paths.ts';
-import { Framer } from '../../../bridge/records/frames.ts';
-import { CommitLog } from '../../../bridge/shuffle/commit-log.ts';
-import { reuseKey } from '../../../bridge/shuffle/keeping.ts';
+import { Framer } from '../../../bridge/records/format/frames.ts';
+import { CommitLog } from '../../../bridge/shuffle/commit/commit-log.ts';
+import { reuseKey } from '../../../bridge/shuffle/lifetime/keeping.ts';
 import { PushTransport } from '../../../bridge/shuffle/transport/push.ts';
 import { fetchKeys, JOB, memoryCluster } from '../../harness/memory-shuffle.ts';
 

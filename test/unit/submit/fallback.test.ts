@@ -1,8 +1,8 @@
 import test from 'ava';
 import { whyItEnded } from '../../../bridge/diagnosis/job-failure.ts';
 import { blameIn } from '../../../bridge/diagnosis/obstacles.ts';
-import { describeObstacle } from '../../../bridge/streaming/obstacle.ts';
-import { decide } from '../../../bridge/submit/fallback.ts';
+import { describeObstacle } from '../../../bridge/job/obstacle.ts';
+import { decide } from '../../../bridge/submit/plan/fallback.ts';
 
 const agent = (error: string) => ({ code: 'AGENT_FAILED', error });
 

@@ -1,5 +1,5 @@
 import test from 'ava';
-import { Monitor } from '../../../bridge/submit/monitor.ts';
+import { Monitor } from '../../../bridge/submit/follow/monitor.ts';
 
 function monitorOf(job, failures = { check: async () => {} }) {
   const daemon = { live: { informed: true, ended: true, failures: 1 } };

@@ -1,8 +1,8 @@
 import test from 'ava';
 import { execa } from 'execa';
 import { packagePath } from '../../../bridge/base/paths.ts';
-import { prepareToolkit, toolkitClient } from '../../../bridge/hadoop/toolkit.ts';
-import { profileOf } from '../../../bridge/hadoop/versions.ts';
+import { profileOf } from '../../../bridge/toolchain/profiles.ts';
+import { prepareToolkit, toolkitClient } from '../../../bridge/toolchain/toolkit.ts';
 
 test("a property given by its old name wins over the new name's default, as it does in the tasks", async (t) => {
   const client = toolkitClient(await prepareToolkit(profileOf('3.3.5'), () => {}), '.');

@@ -1,9 +1,9 @@
 import test from 'ava';
 import { BridgeError } from '../../../bridge/base/errors.ts';
-import { JobConf } from '../../../bridge/hadoop/job-conf.ts';
-import { profileOf } from '../../../bridge/hadoop/versions.ts';
-import { openShuffle, prepareShuffle } from '../../../bridge/submit/open-shuffle.ts';
-import { MAX_RUNNING_JOBS } from '../../../bridge/submit/plan.ts';
+import { JobConf } from '../../../bridge/hadoop/conf/job-conf.ts';
+import { openShuffle, prepareShuffle } from '../../../bridge/submit/plan/open-shuffle.ts';
+import { MAX_RUNNING_JOBS } from '../../../bridge/submit/plan/plan.ts';
+import { profileOf } from '../../../bridge/toolchain/profiles.ts';
 import { memoryCluster } from '../../harness/memory-shuffle.ts';
 
 const PLAN = { shuffle: 'auto', reducers: 1, buckets: 1 };

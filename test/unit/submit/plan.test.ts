@@ -1,15 +1,15 @@
 import test from 'ava';
 import { loadSettings } from '../../../bridge/config/settings.ts';
-import { QUICK_COMPILER } from '../../../bridge/hadoop/client.ts';
-import { JobConf } from '../../../bridge/hadoop/job-conf.ts';
-import { profileOf } from '../../../bridge/hadoop/versions.ts';
+import { QUICK_COMPILER } from '../../../bridge/hadoop/client/client.ts';
+import { JobConf } from '../../../bridge/hadoop/conf/job-conf.ts';
+import { wordsOf } from '../../../bridge/job/job-spec.ts';
+import { newerArgument } from '../../../bridge/job/newer-names.ts';
 import { comparatorSpecs, dialectOf } from '../../../bridge/records/dialect.ts';
 import { decodeAssignment } from '../../../bridge/shuffle/assignment.ts';
-import { wordsOf } from '../../../bridge/streaming/job-spec.ts';
-import { newerArgument } from '../../../bridge/streaming/newer-names.ts';
-import { planShuffle, reasonFor } from '../../../bridge/submit/plan.ts';
-import { instructionsFor } from '../../../bridge/submit/swaps.ts';
-import { warningsFor } from '../../../bridge/submit/warnings.ts';
+import { planShuffle, reasonFor } from '../../../bridge/submit/plan/plan.ts';
+import { instructionsFor } from '../../../bridge/submit/plan/swaps.ts';
+import { warningsFor } from '../../../bridge/submit/warnings/warnings.ts';
+import { profileOf } from '../../../bridge/toolchain/profiles.ts';
 
 const LIB = 'org.apache.hadoop.mapred.lib.';
 const PARTITIONER = { 'mapred.partitioner.class': `${LIB}KeyFieldBasedPartitioner` };

@@ -2,10 +2,10 @@ import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import test from 'ava';
 import { execa } from 'execa';
-import { JobConf } from '../../../bridge/hadoop/job-conf.ts';
+import { JobConf } from '../../../bridge/hadoop/conf/job-conf.ts';
+import { SavedJobs } from '../../../bridge/rerun/saved-job.ts';
+import { stampLocal } from '../../../bridge/rerun/stamps.ts';
 import { takeOverUnattended } from '../../../bridge/submit/restart.ts';
-import { SavedJobs } from '../../../bridge/submit/saved-job.ts';
-import { stampLocal } from '../../../bridge/submit/stamps.ts';
 import { scratchFolder } from '../../harness/driver.ts';
 
 const JOB = 'job_1_0001';

@@ -1,9 +1,9 @@
 import test from 'ava';
 import { MIB } from '../../../bridge/base/units.ts';
-import { JobConf } from '../../../bridge/hadoop/job-conf.ts';
-import { profileOf } from '../../../bridge/hadoop/versions.ts';
+import { JobConf } from '../../../bridge/hadoop/conf/job-conf.ts';
 import { grants } from '../../../bridge/hadoop/yarn/capacity.ts';
-import { roomFor } from '../../../bridge/submit/room.ts';
+import { roomFor } from '../../../bridge/submit/plan/room.ts';
+import { profileOf } from '../../../bridge/toolchain/profiles.ts';
 
 const HADOOP_3 = { 'mapreduce.job.heap.memory-mb.ratio': '0.8', 'mapreduce.map.memory.mb': '-1' };
 const UNCHECKED = { 'yarn.nodemanager.vmem-check-enabled': 'false' };

@@ -1,10 +1,10 @@
 import test from 'ava';
-import { jobAndAttempt } from '../../../bridge/cli/job-ids.ts';
+import { jobAndAttempt } from '../../../bridge/cli/job/ids.ts';
 import { specToTry } from '../../../bridge/debug/try-spec.ts';
 import { probableCause } from '../../../bridge/diagnosis/causes.ts';
-import { profileOf } from '../../../bridge/hadoop/versions.ts';
-import { parseArguments } from '../../../bridge/streaming/arguments.ts';
-import { noMapOutput, warningsFor } from '../../../bridge/submit/warnings.ts';
+import { parseArguments } from '../../../bridge/job/arguments.ts';
+import { noMapOutput, warningsFor } from '../../../bridge/submit/warnings/warnings.ts';
+import { profileOf } from '../../../bridge/toolchain/profiles.ts';
 
 const LIB = 'org.apache.hadoop.mapred.lib';
 const TWO_FIELDS = ['-D', 'stream.num.map.output.key.fields=2'];

@@ -3,9 +3,9 @@ import { delimiter } from 'node:path';
 import test from 'ava';
 import { execa } from 'execa';
 import { packagePath } from '../../../bridge/base/paths.ts';
-import { SHORT_LIVED_JVM } from '../../../bridge/hadoop/client.ts';
-import { prepareToolkit } from '../../../bridge/hadoop/toolkit.ts';
-import { profileOf } from '../../../bridge/hadoop/versions.ts';
+import { SHORT_LIVED_JVM } from '../../../bridge/hadoop/client/client.ts';
+import { profileOf } from '../../../bridge/toolchain/profiles.ts';
+import { prepareToolkit } from '../../../bridge/toolchain/toolkit.ts';
 import { scratchFolder } from '../../harness/driver.ts';
 
 test("Hadoop parses a site file once, while other files and a job's own parser are left alone", async (t) => {

@@ -1,0 +1,39 @@
+// Which configuration directory a command of Hadoop's would read.
+
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { BridgeError } from '../../base/errors.ts';
+import { defaultHome } from '../../base/paths.ts';
+import { type Settings, variableOf } from '../../config/schema.ts';
+import { loadClusterSettings } from '../../config/settings.ts';
+import { familyOf, overridingConfVariable } from '../../hadoop/versions.ts';
+
+export interface Target {
+  /** With that directory as `hadoop.conf`. */
+  settings: Settings;
+  /** For another cluster than the attached one: what has named it, as the user wrote that. */
+  elsewhere?: string;
+}
+
+/** `name` is the command that is stood in for, and `option` its --config. */
+export async function chooseCluster(name: string, option?: string): Promise<Target> {
+  const attached = loadClusterSettings(defaultHome());
+  const fromVariable = (variable = ''): (string | undefined)[] => [`${variable}=`, process.env[variable]];
+  const [source, given] =
+    [
+      fromVariable(overridingConfVariable(name, attached['hadoop.version'])),
+      ['--config ', option],
+      fromVariable('HADOOP_CONF_DIR'),
+    ].find(([, value]) => value) ?? [];
+  if (!given || resolve(given) === attached['hadoop.conf']) return { settings: attached };
+  if (!existsSync(given))
+    throw new BridgeError('BAD_CONFIG', `${source}${given} does not exist. Check the path, or leave it out.`);
+  const directory = resolve(given);
+  const settings = { ...attached, 'hadoop.conf': directory };
+  const { compareWithCluster } = await import('../../hadoop/conf/same-cluster.ts');
+  const same = await compareWithCluster(directory, attached['hadoop.conf'], familyOf(attached));
+  if (!same.master || !same.fileSystem) return { settings, elsewhere: source + given };
+  // Only now, or a stand-in that this command starts would take the other cluster for the attached one.
+  process.env[variableOf('hadoop.conf')] = directory;
+  return { settings };
+}

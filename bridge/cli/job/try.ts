@@ -1,0 +1,54 @@
+import { BridgeError } from '../../base/errors.ts';
+import { defaultHome } from '../../base/paths.ts';
+import { tryJob } from '../../debug/try.ts';
+import { formatDiagnosis } from '../../diagnosis/diagnosis.ts';
+import { misplacedOption, parseArguments } from '../../job/arguments.ts';
+import { shortClassName } from '../../job/class-names.ts';
+import { interruption, print, say } from '../output/terminal.ts';
+
+const OWN = { lines: { fallback: 1000, most: 1_000_000 }, rows: { fallback: 5, most: 1000 } };
+
+const HELP = `Usage: mrbridge try [--lines N] [--rows N] [generic options] [streaming options]
+
+Takes the first lines of a job's input through its programs and the real partition, sort and combine, on this machine.
+It shows each stage, and writes no output. An -input that exists here needs no cluster; any other is read from HDFS.
+
+  --lines N   how many to take of each file, up to four files (default ${OWN.lines.fallback})
+  --rows N    how many to show of each stage (default ${OWN.rows.fallback})
+
+Example:
+  mrbridge try -files map.py,sum.py -input books -mapper map.py -reducer sum.py`;
+
+export async function tryCommand(args: string[]): Promise<number> {
+  if (args.length === 0 || args[0] === '--help' || args[0] === '-h') {
+    print(HELP);
+    return args.length === 0 ? 1 : 0;
+  }
+  const all = parseArguments(args);
+  const [lines, rows] = Object.entries(OWN).map(([name, { fallback, most }]) => {
+    const given = all.findLast((option) => option.name === name);
+    const count = given ? Number(given.value?.replace(/^=/, '')) : fallback;
+    if (Number.isInteger(count) && count >= 1 && count <= most) return count;
+    throw new BridgeError(
+      'BAD_CONFIG',
+      `--${name} cannot be "${given?.value ?? ''}". Use a whole number from 1 to ${most}.`,
+    );
+  });
+  const options = all.filter(({ name }) => !Object.hasOwn(OWN, name));
+  const refusal = misplacedOption(options) ?? shortClassName(args);
+  const warn = (message: string): void => say(`Warning: ${message}`);
+  const failure = refusal
+    ? formatDiagnosis(refusal)
+    : await tryJob({
+        options,
+        lines,
+        rows,
+        home: defaultHome(),
+        cwd: process.cwd(),
+        signal: interruption(),
+        print,
+        warn,
+      });
+  if (failure) say(failure);
+  return failure ? 1 : 0;
+}

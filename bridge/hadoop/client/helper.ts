@@ -1,0 +1,119 @@
+import { BridgeError } from '../../base/errors.ts';
+import { type Form, writeForm } from '../../base/form.ts';
+import { type OwnClient, ownClientAt } from '../hdfs/own-client.ts';
+import type { HadoopClient } from './client.ts';
+import { ClientProcess } from './process.ts';
+import { type Ask, CLIENT, type ClientMessage } from './protocol.ts';
+
+export interface Keytab {
+  principal: string;
+  file: string;
+}
+
+/** Who a process is to a cluster with Kerberos. */
+export interface Identity {
+  user: string;
+  /** The user's own ticket, another's under HADOOP_PROXY_USER, or only delegation tokens, as under Oozie. */
+  by: 'ticket' | 'proxy' | 'tokens';
+}
+
+const IDLE_MS = 60_000;
+const LAST_WORDS_BYTES = 2000;
+/** How Java and Hadoop say that a login is missing or has run out. */
+export const NO_TICKET = /No valid credentials|Ticket expired|LoginException|cannot authenticate via|failure to login/i;
+export const RUN_KINIT = 'Please run kinit, and try again.';
+
+/**
+ * The JVM that holds the Kerberos login: Helper.java. It starts when it is first needed. It ends when it is idle or
+ * has failed, so that the next one reads a ticket or a keytab that has been renewed meanwhile.
+ */
+export class Helper {
+  keytab: Keytab | undefined;
+  readonly #client: () => Promise<HadoopClient>;
+  readonly #mainClass: string;
+  #running: { process: ClientProcess; idle: NodeJS.Timeout; lastWords: string } | undefined;
+  /** Files that are on their way through the JVM, which is therefore not idle. */
+  #transfers = 0;
+
+  constructor(client: () => Promise<HadoopClient>, mainClass = 'org.mrbridge.Helper') {
+    this.#client = client;
+    this.#mainClass = mainClass;
+  }
+
+  async ask(ask: ClientMessage<'inquiry'>['ask'], about = ''): Promise<string> {
+    return (await this.#exchange(writeForm(CLIENT.inquiry, { ask, about }), ask === 'identity')).as(CLIENT.answer).text;
+  }
+
+  async identity(): Promise<Identity> {
+    const [by, user] = (await this.ask('identity')).split(/ (.*)/);
+    return { user, by: by as Identity['by'] };
+  }
+
+  readonly files: OwnClient = async (query, options) => {
+    const send = ownClientAt(await this.ask('files'));
+    const done = (): void => void this.#transfers--;
+    this.#transfers++;
+    try {
+      return (await send(query, options)).once('close', done);
+    } catch (error) {
+      done();
+      throw error;
+    }
+  };
+
+  /** For a helper that is JobQuestions.java. */
+  about(job: string): Ask {
+    return async (ask, details) =>
+      (await this.#exchange(writeForm(CLIENT.question, { ask, job, from: 0, ...details }), false)).as<unknown>(
+        CLIENT[ask],
+      ) as never;
+  }
+
+  async #exchange(message: string, loggingIn: boolean): Promise<Form> {
+    const client = await this.#client();
+    this.#running ??= this.#start(client);
+    const running = this.#running;
+    running.idle.refresh();
+    try {
+      const form = await running.process.exchange(message);
+      if (form && form.type !== 'failure') return form;
+      if (form) throw this.#explain(form.as(CLIENT.failure), loggingIn);
+      const next = 'Check that the hadoop command works, on Java 8 or later.';
+      throw new BridgeError('MISSING_PREREQUISITE', `Hadoop's client has ended: ${running.lastWords.trim()}\n${next}`);
+    } catch (error) {
+      this.#end(running.process);
+      throw error;
+    }
+  }
+
+  #start(client: HadoopClient): { process: ClientProcess; idle: NodeJS.Timeout; lastWords: string } {
+    const launch = client(this.#mainClass, this.keytab ? [this.keytab.principal, this.keytab.file] : []);
+    const process = new ClientProcess(launch, '/', (_stream, text) => {
+      running.lastWords = (running.lastWords + text).slice(-LAST_WORDS_BYTES);
+    });
+    process.unref();
+    const onIdle = (): void => void (this.#transfers > 0 ? running.idle.refresh() : this.#end(process));
+    const running = { process, idle: setTimeout(onIdle, IDLE_MS).unref(), lastWords: '' };
+    return running;
+  }
+
+  #end(process: ClientProcess): void {
+    if (this.#running?.process === process) this.#running = undefined;
+    process.close();
+  }
+
+  #explain({ error, trace }: ClientMessage<'failure'>, loggingIn: boolean): BridgeError {
+    const cause = /^(?:Caused by: )?(?:GSS|Krb)Exception: (.*)/m.exec(trace)?.[1] ?? error.split('\n')[0];
+    if (!loggingIn && !NO_TICKET.test(trace)) return new BridgeError('UNREACHABLE', cause);
+    if (this.keytab) {
+      const next = 'Check mrbridge.daemon.principal and mrbridge.daemon.keytab, and that the KDC is up.';
+      return new BridgeError(
+        'REFUSED',
+        `Kerberos has not taken the login of ${this.keytab.principal} (${cause}). ${next}`,
+      );
+    }
+    const expired = !/Server not found|Clock skew|Connection refused|timed out/i.test(cause);
+    const what = expired ? 'Your Kerberos ticket is missing or has expired.' : `Kerberos has refused: ${cause}.`;
+    return new BridgeError('REFUSED', `${what} ${expired ? RUN_KINIT : 'Ask the administrator of the KDC.'}`);
+  }
+}

@@ -1,0 +1,106 @@
+import * as z from 'zod/mini';
+import { flag, fraction, group, nested, number, optionalText, text } from '../../base/form.ts';
+
+const event = z.object({ attempt: text, status: text, web: optionalText, ms: number });
+const end = z.optional(z.enum(['succeeded', 'failed', 'killed']));
+const counter = z.object({ group: text, name: text, value: text });
+
+/** What Node and a Hadoop client's JVM say to each other, one form a line. ClientProtocol.java is the other side. */
+export const CLIENT = {
+  /** What Hadoop printed on stdout, in base64. */
+  printed: z.object({ bytes: text }),
+  failure: z.object({ error: text, trace: text, exit: number }),
+  /** The job as Streaming has parsed it, with its -file arguments. `lack` is what the bridge misses in this Hadoop. */
+  parsed: z.object({
+    output: optionalText,
+    lack: optionalText,
+    file: group(text),
+    conf: group(text),
+    /** From a driver: who submits the job, and whether its committer is Hadoop's own. */
+    ...{ user: optionalText, plainCommit: flag },
+    /** Whether it is small enough for the uber mode that it has turned on. */
+    uber: flag,
+    /** The properties that the client's files mark final, with spaces. */
+    finals: optionalText,
+  }),
+  /**
+   * From Node. `handOver` leaves the whole job to Hadoop's own client. `consulted` are names, with spaces. `node` is
+   * an executable to ship.
+   */
+  instructions: z.object({
+    handOver: flag,
+    adapter: flag,
+    secrets: optionalText,
+    node: optionalText,
+    consulted: text,
+    swap: group(text),
+  }),
+  submitted: z.object({ job: text, name: text, url: optionalText, maps: number, madeOutput: flag }),
+  /**
+   * From Node. Each is answered by the message that it names, or by a failure. Those about files may also come before
+   * the instructions.
+   */
+  question: z.object({
+    ask: z.enum([
+      ...(['status', 'listed', 'events', 'diagnostics', 'counters', 'queue', 'kill'] as const),
+      ...(['files', 'split', 'fetch', 'discard'] as const),
+    ]),
+    from: number,
+    /** For JobQuestions.java. */
+    job: optionalText,
+    about: optionalText,
+    to: optionalText,
+  }),
+  /** Only with an `about` does a job that has not ended give its reason for failing. */
+  status: z.object({
+    map: fraction,
+    reduce: fraction,
+    end,
+    reason: optionalText,
+  }),
+  /** How the job has ended by the master's list of all jobs, which is long but gives no false success. */
+  listed: z.object({ end }),
+  event,
+  events: z.object({ event: group(nested(event)) }),
+  diagnostics: z.object({ text }),
+  counter,
+  counters: z.object({ counter: group(nested(counter)) }),
+  /** The jobs before this one, this job's launched tasks, and the cluster's workers and free slots. */
+  queue: z.object({
+    ...{ ahead: number, workers: number, launchedMaps: number, launchedReduces: number },
+    ...{ freeMapSlots: number, freeReduceSlots: number },
+  }),
+  kill: z.object({}),
+  /** About `input`, `output` or a URI: each file there, as SIZE@TIME, and except in the input each `folder`. */
+  files: z.object({ stamp: group(text) }),
+  /** About PATH:START+LENGTH: its first `from` records, or all for 0, are in the local file `to`. */
+  split: z.object({ records: number }),
+  /** About a URI: it has been copied `to` a local path. */
+  fetch: z.object({}),
+  /** The output folder has been removed. */
+  discard: z.object({}),
+  /** From Node to Helper.java, which gives an answer or a failure. */
+  inquiry: z.object({
+    ask: z.enum([
+      // Hadoop's version and Java's; what a `job` or the `plugin` would miss; the certificates that the site trusts.
+      ...(['build', 'lack', 'authorities'] as const),
+      // Who has logged in, and how; a SPNEGO token for a host; the way to its FileServer.
+      ...(['identity', 'negotiate', 'files'] as const),
+      // For a JobTracker, whose IPC Node cannot speak under Kerberos.
+      ...(['workers', 'system', 'unfinished', 'state', 'submitter', 'kill'] as const),
+    ]),
+    about: text,
+  }),
+  answer: z.object({ text }),
+};
+
+export type ClientMessage<Name extends keyof typeof CLIENT> = z.output<(typeof CLIENT)[Name]>;
+
+export type Question = ClientMessage<'question'>;
+
+/** Puts a question to a JVM that knows which job is meant. */
+export type Ask = <Name extends Question['ask']>(
+  ask: Name,
+  details?: Partial<Question>,
+  signal?: AbortSignal,
+) => Promise<ClientMessage<Name>>;

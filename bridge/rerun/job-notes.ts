@@ -1,0 +1,90 @@
+import { messageOf } from '../base/errors.ts';
+import { storagePlaces } from '../config/connections.ts';
+import type { Settings } from '../config/schema.ts';
+import type { Obstacle } from '../job/obstacle.ts';
+import type { Cleaner } from '../shuffle/lifetime/cleaner.ts';
+import { dueToGo } from '../shuffle/lifetime/keeping.ts';
+import type { SavedJob, SavedJobs } from './saved-job.ts';
+
+/** Pruning looks at every saved job, so only one job in so many does it. */
+const JOBS_PER_PRUNING = 16;
+const OUTPUT_PROPERTY = /^mapred(uce)?\.output\.(fileoutputformat\.output)?dir$/;
+
+/** The job that this one runs again, or takes the place of on stock. */
+interface Lineage {
+  rerunOf?: string;
+  replaces?: string;
+}
+
+/** Keeps one running job's SavedJob up to date. A home that cannot be written costs the notes, never the job. */
+export class JobNotes {
+  readonly saved: SavedJob;
+  /** Why the job could not be saved. */
+  fault: string | undefined;
+  readonly #all: SavedJobs | undefined;
+  readonly #settings: Settings;
+  #mayRestart: boolean | undefined;
+
+  /** Without `savedJobs`, nothing is written. */
+  constructor(
+    savedJobs: SavedJobs | undefined,
+    saved: SavedJob,
+    settings: Settings,
+    { rerunOf, replaces }: Lineage = {},
+  ) {
+    this.#all = savedJobs;
+    this.saved = saved;
+    this.#settings = settings;
+    this.#write((all) => {
+      all.save(saved);
+      if (replaces) all.noteReplacement(replaces, saved.job);
+      const earlier = rerunOf && all.find(rerunOf);
+      if (earlier) all.save({ ...earlier, reruns: [...(earlier.reruns ?? []), saved.job] });
+    });
+  }
+
+  /** Whether the client may start the job again, which somebody who waits for it may have done meanwhile. */
+  claimRestart(obstacle: Obstacle): boolean {
+    this.#write((all) => {
+      this.#mayRestart ??= all.claimRestart(this.saved.job, obstacle);
+    });
+    return this.#mayRestart ?? true;
+  }
+
+  /** For a client that has not started the job again after all. */
+  releaseRestart(): void {
+    if (this.#mayRestart) this.#write((all) => all.releaseRestart(this.saved.job));
+  }
+
+  /** To be called once the shuffle has been cleaned up or kept. */
+  end(end: NonNullable<SavedJob['end']>, cleaner: Cleaner): void {
+    const { saved } = this;
+    const kept = saved.shuffle && cleaner.kept.get(saved.shuffle.id);
+    const isOver = end.state === 'succeeded' && end.failures.length === 0 && !kept;
+    const conf = Object.entries(saved.conf).filter(([name]) => !isOver || OUTPUT_PROPERTY.test(name));
+    this.#write((all) => {
+      const { reruns } = all.find(saved.job) ?? saved;
+      all.save({ ...saved, conf: Object.fromEntries(conf), stamps: kept && saved.stamps, reruns, end });
+      if (kept) {
+        const { shuffle, until, bytes } = kept;
+        all.noteKept({ job: saved.job, shuffle, until, bytes, places: storagePlaces(this.#settings) });
+      }
+      if (Number(saved.job.split('_')[2]) % JOBS_PER_PRUNING === 0) all.prune(this.#settings['journal.days']);
+    });
+  }
+
+  /** Frees what this user has kept for too long, or beyond the budget, since there may be no daemon to do it. */
+  async freeDue(cleaner: Cleaner): Promise<void> {
+    const here = (this.#all?.kept() ?? []).filter(({ places }) => places === storagePlaces(this.#settings));
+    for (const { job, shuffle } of dueToGo(here, Date.now()))
+      if (await cleaner.forgetOwn(shuffle, job)) this.#all?.dropKept(job);
+  }
+
+  #write(write: (all: SavedJobs) => void): void {
+    try {
+      if (this.#all) write(this.#all);
+    } catch (error) {
+      this.fault = messageOf(error);
+    }
+  }
+}

@@ -1,0 +1,223 @@
+import { type Clock, systemClock } from '../../base/clock.ts';
+import { BridgeError, hasCode, messageOf } from '../../base/errors.ts';
+import { listDirectory } from '../../hadoop/hdfs/directories.ts';
+import { parseAttempt } from '../../hadoop/ids.ts';
+import type { JobState, Master } from '../../hadoop/master.ts';
+import { CommitLog, type LogPlace } from '../commit/commit-log.ts';
+import type { CommitState } from '../commit/commit-state.ts';
+import type { Kept, Shuffle } from '../messages.ts';
+import { dueToGo, settleKeeping } from './keeping.ts';
+import type { Folder, ShuffleStorage } from './storage.ts';
+
+/** How long a shuffle may exist without a job before its client is taken for dead. */
+const UNCLAIMED_MS = 10 * 60_000;
+
+/** A sweep cannot find a log in a shared topic, so a folder of this name and the time tells it what is kept. */
+const KEPT_MARK = 'kept-';
+
+/** What Kafka and HDFS themselves say of a shuffle. */
+export interface Remains {
+  id: string;
+  hasTopic: boolean;
+  heading: CommitState | undefined;
+  folder: Omit<Folder, 'id'> | undefined;
+  /** Named by its log, or else by its files. */
+  job: string | undefined;
+  /** With the place where its log was found. */
+  shuffle?: Shuffle;
+  /** By the mark in its folder. */
+  markedUntil?: number;
+}
+
+/** Where somebody says that a shuffle is. */
+type Claim = Pick<Shuffle, 'id' | 'topic' | 'logStart' | 'ownsTopic' | 'user'>;
+
+export interface KeptShuffle extends Kept {
+  shuffle: Shuffle;
+  remains: Remains;
+}
+
+/**
+ * The one owner of deletion. Whoever calls it only says where to look: it finds the job in what the shuffle itself
+ * has stored, and removes nothing until the master has said that this job is over.
+ */
+export class Cleaner {
+  /** By id: the shuffles of ended jobs that it has found to be kept. */
+  readonly kept = new Map<string, KeptShuffle>();
+  readonly #storage: ShuffleStorage;
+  readonly #master: Pick<Master, 'stateOf' | 'unfinishedJobs'>;
+  readonly #clock: Clock;
+  /** For each shuffle that names no job: since when it is known, and the jobs that it might belong to. */
+  readonly #unclaimed = new Map<string, { since: number; suspects?: string[] }>();
+
+  constructor(storage: ShuffleStorage, master: Pick<Master, 'stateOf' | 'unfinishedJobs'>, clock = systemClock) {
+    this.#storage = storage;
+    this.#master = master;
+    this.#clock = clock;
+  }
+
+  /** Returns whether nothing is left of it. Safe to repeat. */
+  async clean(claimed: Claim): Promise<boolean> {
+    return this.removeIfOver(await this.find(claimed));
+  }
+
+  async find(claimed: Claim): Promise<Remains> {
+    const { id, topic, ownsTopic } = claimed;
+    const topics = await this.#storage.kafka.listTopics();
+    const hasTopic = topics.includes(this.#storage.placesOf(id).topic);
+    const shared = !hasTopic && !ownsTopic && topics.includes(topic) ? claimed : undefined;
+    return this.inspect(id, hasTopic, claimed.user, shared);
+  }
+
+  /** `shared` is where its log is, if that is in a topic which it does not own. `user` is whose directory to look in. */
+  async inspect(
+    id: string,
+    hasTopic: boolean,
+    user?: string,
+    shared?: Pick<Shuffle, 'topic' | 'logStart'>,
+  ): Promise<Remains> {
+    const storage = this.#storage;
+    const heading =
+      hasTopic || shared
+        ? await storage.heading(id, shared).catch((error) => {
+            if (!hasCode(error, 'NOT_FOUND')) throw error;
+            return undefined;
+          })
+        : undefined;
+    const { shuffle, submitted } = heading ?? {};
+    const { topic, logStart } = shared ?? { ...storage.placesOf(id), logStart: 0 };
+    const remains = {
+      id,
+      hasTopic,
+      heading,
+      job: submitted?.job,
+      shuffle: shuffle && { ...shuffle, id, topic, logStart },
+    };
+    if (shuffle?.mode === 'push') return { ...remains, folder: undefined };
+    if (shuffle && submitted) return { ...remains, folder: { owner: shuffle.user, modified: shuffle.openedAt } };
+    const folder = (await storage.folders(shuffle?.user ?? user)).find((each) => each.id === id);
+    const files = folder
+      ? await listDirectory(storage.hdfs(folder.owner), storage.placesOf(id, folder.owner).directory)
+      : [];
+    const job = remains.job ?? parseAttempt(files[0]?.name.split('-')[0] ?? '')?.job;
+    const mark = files.find(({ name }) => name.startsWith(KEPT_MARK))?.name.slice(KEPT_MARK.length);
+    return { ...remains, folder, job, markedUntil: Number(mark) || undefined };
+  }
+
+  async removeIfOver(remains: Remains): Promise<boolean> {
+    const { id, hasTopic, folder, job } = remains;
+    if (hasTopic || folder || remains.shuffle?.keep) {
+      const state = job ? await this.#master.stateOf(job) : undefined;
+      const needed = state
+        ? state === 'running' || (await this.#keeps(remains, state))
+        : !(await this.#isAbandoned(remains));
+      if (needed) return false;
+      await this.#remove(id, hasTopic, folder?.owner);
+    }
+    this.#unclaimed.delete(id);
+    this.kept.delete(id);
+    return true;
+  }
+
+  /** For the client that opened a shuffle, and so wrote its job into the log. The daemon may have removed that log. */
+  cleanOwn(shuffle: Shuffle, job: string): Promise<boolean> {
+    return this.removeIfOver(ownRemains(shuffle, job));
+  }
+
+  /** The same, but it is not kept. */
+  forgetOwn(shuffle: Shuffle, job: string): Promise<boolean> {
+    return this.forget(ownRemains(shuffle, job));
+  }
+
+  /** Removes a shuffle whose job is over, even if it is kept. Returns false for one that still runs. */
+  async forget(remains: Remains): Promise<boolean> {
+    if (!(await this.removeIfOver({ ...remains, shuffle: undefined, markedUntil: undefined }))) return false;
+    if (remains.shuffle && !remains.shuffle.ownsTopic) await this.#endKeeping(remains.shuffle);
+    return true;
+  }
+
+  /** Forgets the oldest of each user's kept shuffles until the rest fit the budget. `present` are the ids that exist. */
+  async fitBudgets(present: Set<string>): Promise<string[]> {
+    for (const id of this.kept.keys()) if (!present.has(id)) this.kept.delete(id);
+    const all = [...this.kept.values()];
+    const due = [...new Set(all.map(({ shuffle }) => shuffle.user))].flatMap((user) =>
+      dueToGo(
+        all.filter(({ shuffle }) => shuffle.user === user),
+        this.#clock.now(),
+      ),
+    );
+    for (const { remains } of due) await this.forget(remains);
+    return due.map(({ shuffle }) => shuffle.id);
+  }
+
+  /** For the client that opened a shuffle, when Hadoop has not taken the job. */
+  withdraw({ id, ownsTopic, mode, user }: Shuffle): Promise<void> {
+    return this.#remove(id, ownsTopic, mode === 'push' ? undefined : user);
+  }
+
+  async #keeps(remains: Remains, end: JobState): Promise<boolean> {
+    const { id, shuffle, folder, markedUntil = 0 } = remains;
+    const now = this.#clock.now();
+    if (!shuffle?.keep) return markedUntil > now;
+    const known = this.kept.get(id);
+    if (known) return known.until > now;
+    const kept = await settleKeeping(this.#storage.kafka, shuffle, shuffle.keep, end, now);
+    if (!kept) return false;
+    if (folder && !remains.hasTopic) {
+      const mark = `${this.#storage.placesOf(id, folder.owner).directory}/${KEPT_MARK}${kept.until}`;
+      await this.#storage.hdfs(folder.owner).setUpDirectory('MKDIRS', mark, '700');
+    }
+    this.kept.set(id, { ...kept, shuffle, remains: { ...remains, heading: undefined } });
+    return true;
+  }
+
+  /** A shared topic stays, so its log must say that the time is up. */
+  async #endKeeping({ id, topic, logStart }: LogPlace): Promise<void> {
+    await new CommitLog(this.#storage.kafka, { id, topic, logStart }).publish({ type: 'kept', until: 0, bytes: 0 });
+  }
+
+  /** It could belong to any job that was unfinished when its client's time ran out, but to no later one. */
+  async #isAbandoned({ id, heading, folder }: Remains): Promise<boolean> {
+    const now = this.#clock.now();
+    const known = this.#unclaimed.get(id) ?? { since: heading?.shuffle?.openedAt ?? folder?.modified ?? now };
+    this.#unclaimed.set(id, known);
+    if (now - known.since < UNCLAIMED_MS) return false;
+    const unfinished = await this.#master.unfinishedJobs();
+    known.suspects = (known.suspects ?? unfinished).filter((job) => unfinished.includes(job));
+    return known.suspects.length === 0;
+  }
+
+  /** Both places are tried even if one fails. */
+  async #remove(id: string, hasTopic: boolean, folderOwner: string | undefined): Promise<void> {
+    const { topic, directory } = this.#storage.placesOf(id, folderOwner);
+    const results = await Promise.allSettled([
+      hasTopic && this.#deleteTopic(topic),
+      folderOwner !== undefined && this.#storage.hdfs(folderOwner).remove(directory),
+    ]);
+    for (const result of results) if (result.status === 'rejected') throw result.reason;
+  }
+
+  /** Where no topic can be deleted, one for each job would pile up for ever. */
+  async #deleteTopic(topic: string): Promise<void> {
+    const { kafka, sharedTopic } = this.#storage;
+    try {
+      await kafka.deleteTopic(topic);
+    } catch (error) {
+      if (!hasCode(error, 'UNSUPPORTED')) throw error;
+      await kafka.createTopic(this.#storage.topicSpec({ topic: sharedTopic }));
+      const next = `Its records expire by themselves, and later jobs share the topic ${sharedTopic}.`;
+      throw new BridgeError('UNSUPPORTED', `${messageOf(error)} ${next}`, { cause: error });
+    }
+  }
+}
+
+function ownRemains(shuffle: Shuffle, job: string): Remains {
+  const { id, ownsTopic: hasTopic, mode, user, openedAt } = shuffle;
+  const folder = mode === 'push' ? undefined : { owner: user, modified: openedAt };
+  return { id, hasTopic, heading: undefined, folder, job, shuffle };
+}
+
+/** Whether trying again soon would be in vain. */
+export function isRefusal(error: unknown): boolean {
+  return hasCode(error, 'REFUSED', 'UNSUPPORTED');
+}

@@ -1,0 +1,92 @@
+// Map output that outlives its job, so that a rerun need not make it again.
+
+import { createHash } from 'node:crypto';
+import { hasCode } from '../../base/errors.ts';
+import { sum } from '../../base/units.ts';
+import type { JobState } from '../../hadoop/master.ts';
+import type { Partitions } from '../../kafka/log.ts';
+import { CommitLog, type LogPlace } from '../commit/commit-log.ts';
+import type { KeepPolicy, Kept, Shuffle } from '../messages.ts';
+
+/** Each holds a topic, however small it is. */
+export const MAX_KEPT_PER_USER = 20;
+
+/** What the maps of a rerun may take from the earlier job. */
+export interface Reuse {
+  shuffle: Shuffle;
+  /** By `reuseKey`: the offset of a tag whose output still holds. */
+  tags: Record<string, number>;
+  /** Whether the mapper may go by its task's number. */
+  numbered: boolean;
+}
+
+export function fileId(path: string): string {
+  return createHash('sha256').update(path).digest('base64url').slice(0, 16);
+}
+
+/** From PATH:START+LENGTH. Every reducer reads every tag, so the path is hashed to keep those short. */
+export function splitId(split: string): string {
+  const colon = split.lastIndexOf(':');
+  return fileId(split.slice(0, colon)) + split.slice(colon);
+}
+
+export function reuseKey(split: string, map: number, numbered: boolean): string {
+  return fileId(numbered ? `${split}#${map}` : split);
+}
+
+/** The log as it stands, or undefined if it has gone. It is read without the key, as the daemon has to. */
+async function wholeLog(kafka: Partitions, { id, topic, logStart }: LogPlace): Promise<CommitLog | undefined> {
+  const log = new CommitLog(kafka, { id, topic, logStart });
+  try {
+    await log.catchUp();
+    return log;
+  } catch (error) {
+    if (hasCode(error, 'NOT_FOUND')) return undefined;
+    throw error;
+  }
+}
+
+/** Undefined unless the shuffle is kept now. */
+export async function keptUntil(kafka: Partitions, place: LogPlace, now: number): Promise<number | undefined> {
+  const until = (await wholeLog(kafka, place))?.state.kept?.until;
+  return until !== undefined && until > now ? until : undefined;
+}
+
+/** A shared topic still has a shuffle's records after it has been forgotten, or its time is up. */
+export async function isPastKeeping(kafka: Partitions, shuffle: Shuffle, now: number): Promise<boolean> {
+  return !shuffle.ownsTopic && ((await wholeLog(kafka, shuffle))?.state.kept?.until ?? now + 1) <= now;
+}
+
+/** For a job that has ended. Whoever asks first starts the time, and writes that down for all. */
+export async function settleKeeping(
+  kafka: Partitions,
+  place: LogPlace,
+  { failedMs, succeededMs, budgetBytes }: KeepPolicy,
+  end: JobState,
+  now: number,
+): Promise<Kept | undefined> {
+  // A master forgets jobs, and then cannot say how one ended.
+  const ms = end === 'succeeded' ? succeededMs : end === 'unknown' ? Math.max(failedMs, succeededMs) : failedMs;
+  const log = ms > 0 ? await wholeLog(kafka, place) : undefined;
+  if (!log) return undefined;
+  if (log.state.kept) return log.state.kept.until > now ? log.state.kept : undefined;
+  const tags = log.state.tags();
+  const bytes =
+    sum(tags.map(({ pushedBytes, pulledBytes }) => pushedBytes + pulledBytes)) + log.state.merges.storedBytes;
+  if (tags.length === 0 || bytes > budgetBytes) return undefined;
+  const kept: Kept = { type: 'kept', until: now + ms, bytes };
+  await log.publish(kept);
+  return kept;
+}
+
+/** Those of one user's kept shuffles that must go now. The newest stay, and the newest of all sets the budget. */
+export function dueToGo<T extends Omit<Kept, 'type'> & { shuffle: Shuffle }>(kept: T[], now: number): T[] {
+  const newestFirst = kept.toSorted((a, b) => b.shuffle.openedAt - a.shuffle.openedAt);
+  let bytesLeft = newestFirst[0]?.shuffle.keep?.budgetBytes ?? 0;
+  let placesLeft = MAX_KEPT_PER_USER;
+  return newestFirst.filter(({ until, bytes }) => {
+    if (until <= now) return true;
+    bytesLeft -= bytes;
+    return bytesLeft < 0 || --placesLeft < 0;
+  });
+}

@@ -1,0 +1,50 @@
+// What a job that has ended leaves behind.
+
+import { messageOf } from '../../base/errors.ts';
+import { until } from '../../base/waiting.ts';
+import { formatDiagnosis } from '../../diagnosis/diagnosis.ts';
+import { listDirectory } from '../../hadoop/hdfs/directories.ts';
+import type { Diagnosis } from '../../job/outcome.ts';
+import { isRefusal } from '../../shuffle/lifetime/cleaner.ts';
+import type { DaemonClient } from './daemon-client.ts';
+import type { Submission } from './follow-job.ts';
+import type { ShuffleWatch } from './shuffle-watch.ts';
+
+const CLEAN_UP_MS = 20_000;
+
+export async function leftoverParts({ spec, storage, facts }: Submission, state: string): Promise<string[]> {
+  const path = /^hdfs:\/\/[^/]*(\/.*)/.exec(spec.conf.get('mapred.output.dir') ?? '')?.[1];
+  const entries = path ? await listDirectory(storage.hdfs(facts.user), path).catch(() => []) : [];
+  const count = entries.filter(({ name }) => !name.startsWith('_')).length;
+  if (count === 0) return [];
+  return [
+    `The ${state} job left ${count} finished part${count > 1 ? 's' : ''} in ${spec.output}. They are not a result: there is no _SUCCESS.${spec.driver ? '' : ' "mrbridge job rerun" replaces them.'}`,
+  ];
+}
+
+/** Has the daemon clean up, or else does so itself. A shuffle that is to be kept ends up in `cleaner.kept`. */
+export async function cleanUp(
+  submission: Submission,
+  daemon: DaemonClient,
+  watch: ShuffleWatch | undefined,
+  diagnosis: Diagnosis | undefined,
+  mayKeep: boolean,
+): Promise<void> {
+  const { cleaner, facts, shuffle, emit } = submission;
+  try {
+    // With Kafka gone, nobody can remove a topic, and waiting for that would only delay the news.
+    const outage = watch?.outage;
+    if (await daemon.end(diagnosis && formatDiagnosis(diagnosis), outage ? 1000 : CLEAN_UP_MS)) return;
+    if (outage) throw outage;
+    if (!shuffle) return;
+    const settled = async (): Promise<boolean> =>
+      mayKeep
+        ? (await cleaner.cleanOwn(shuffle, facts.job)) || cleaner.kept.has(shuffle.id)
+        : cleaner.forgetOwn(shuffle, facts.job);
+    // A ResourceManager hears of a job's end a moment after its client.
+    if (!(await until(CLEAN_UP_MS, settled, 250))) throw new Error('The master has not called the job ended.');
+  } catch (error) {
+    const stays = isRefusal(error) ? 'could not all be removed' : 'stays until the next sweep';
+    emit({ type: 'warning', message: `The job's shuffle data ${stays}. ${messageOf(error)}` });
+  }
+}

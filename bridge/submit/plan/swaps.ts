@@ -1,0 +1,182 @@
+import { extraAuthorities } from '../../base/trust.ts';
+import { KIB, MIB } from '../../base/units.ts';
+import { jobKafkaOptions } from '../../config/connections.ts';
+import type { Settings } from '../../config/schema.ts';
+import { QUICK_COMPILER } from '../../hadoop/client/client.ts';
+import type { ClientMessage } from '../../hadoop/client/protocol.ts';
+import { JobConf } from '../../hadoop/conf/job-conf.ts';
+import { serversIn } from '../../hadoop/failover.ts';
+import type { JobSpec } from '../../job/job-spec.ts';
+import { type Assignment, encodeAssignment } from '../../shuffle/assignment.ts';
+import type { Plan } from './plan.ts';
+import { STAGES, sharedLimits } from './room.ts';
+
+/** A driver's job cannot start again on stock, so its tasks wait this long for Kafka. */
+const DRIVER_KAFKA_WAIT_MS = 15 * 60_000;
+/** The most that mrbridge.record.max.mb takes. */
+const LARGEST_RECORD_BYTES = 1024 * MIB;
+
+/** Where ShippedNode.java has it put. */
+const SHIPPED_NODE = './mrbridge-node';
+
+/** Makes the serial collector the JVM's own choice. Naming it would clash with a site that names another. */
+const PREFER_SERIAL_COLLECTOR = '-XX:+NeverActAsServerClassMachine';
+
+/** A JVM reserves over a gigabyte of address space for these, which leaves room for the agent under a limit on that. */
+const SMALL_RESERVES = ['-XX:CompressedClassSpaceSize=64m', '-XX:ReservedCodeCacheSize=48m'];
+
+/** A JVM reserves 1 GB for this. What it gives up here is more than the agent takes, and 100,000 classes still fit. */
+const ROOM_FOR_AGENT = '-XX:CompressedClassSpaceSize=128m';
+
+/**
+ * The job's own options come last, and so win. Only a property that is in effect is swapped, since a more particular
+ * one would hide the workers' own.
+ */
+function jvmFlagSwaps({ conf }: JobSpec, flags: string[]): Record<string, string> {
+  const names = ['mapred.map.child.java.opts', 'mapred.reduce.child.java.opts'].map((particular) =>
+    conf.get(particular) ? conf.spelling(particular) : 'mapred.child.java.opts',
+  );
+  return Object.fromEntries(names.map((name) => [name, [...flags, conf.get(name) ?? ''].join(' ').trim()]));
+}
+
+/** A bridge task's JVM only moves blocks, so most of its time goes on starting. */
+function taskJvmSwaps(spec: JobSpec): Record<string, string | number> {
+  const { args, conf, profile } = spec;
+  const flags = [...QUICK_COMPILER, ...profile.family.taskJvmFlags, PREFER_SERIAL_COLLECTOR, ...SMALL_RESERVES];
+  const reuse = profile.family.jvmReuseProperty;
+  const reuses = reuse && !args.some((arg) => arg.includes(reuse)) && conf.int(reuse, 1) === 1;
+  return { ...jvmFlagSwaps(spec, flags), ...(reuses && { [reuse]: -1 }) };
+}
+
+/** A job's own classes get the JVM that they would have had, unless the agent would then not fit beside it. */
+function javaJobSwaps(spec: JobSpec): Record<string, string> {
+  const isLimited = STAGES.some((stage) => spec.profile.family.memoryLimits(spec.conf, stage).virtual);
+  return isLimited ? jvmFlagSwaps(spec, [ROOM_FOR_AGENT]) : {};
+}
+
+/**
+ * Stock takes any record that fits a task's heap, and so must a job that cannot start again. An agent only reserves
+ * address space for it, which is free unless that is limited.
+ */
+function driverRecordBytes({ conf, profile }: JobSpec): number {
+  if (profile.family.memoryLimits(conf, 'map').virtual || conf.get('mapred.child.ulimit')) return 0;
+  return Math.min(LARGEST_RECORD_BYTES, profile.family.heapBytes(conf, 'map') ?? LARGEST_RECORD_BYTES);
+}
+
+/** The workers of a local cluster run this very Node. Those of any other may lack one, which a driver cannot risk. */
+function shipsNode({ driver }: JobSpec, settings: Settings): boolean {
+  const isLocal = settings.node === process.execPath && /^https?:\/\/127\./.test(settings['hdfs.url']);
+  return settings['node.ship'] !== false || (driver !== undefined && !isLocal && process.platform === 'linux');
+}
+
+/**
+ * Each packet to HDFS wakes two threads in the task and two in the DataNode. An open file queues up to 80 of them, so
+ * they grow only under the format that writes a single file.
+ */
+function packetSwaps({ conf, profile }: JobSpec): Record<string, number> {
+  const size = profile.family.packetSizeProperty;
+  const oneFile = conf.get('mapred.output.format.class') === 'org.apache.hadoop.mapred.TextOutputFormat';
+  return size && oneFile && conf.get(size) === undefined ? { [size]: 256 * KIB } : {};
+}
+
+/** A job's shuffle, how to make its topic again, and what a rerun's maps may take over. */
+export type Opened = Pick<Assignment, 'shuffle' | 'topicSpec' | 'reuse'> & { isReplicated?: boolean };
+
+/**
+ * Where Kafka replicates, a pushed byte crosses the network four times. So auto leaves large segments on their own
+ * worker, as stock does. Otherwise two copies outlive one worker, which is all that a job's lifetime calls for.
+ */
+function routing(settings: Settings, { shuffle, isReplicated }: Opened) {
+  const spares = isReplicated && shuffle.mode === 'auto';
+  const most = settings['push.segment.max.mb'];
+  return {
+    maxPushedSegmentBytes: (spares ? Math.min(most, settings['push.replicated.segment.max.mb']) : most) * MIB,
+    pushBudgetBytes: settings['push.budget.mb'] * MIB,
+    pulledCopies: spares ? 1 : 2,
+  };
+}
+
+/** Left to itself, auto compresses only what shrinks well. A job that asks Hadoop for compression wants all of it. */
+function compressionOf({ conf }: JobSpec, { compress }: Settings): Assignment['compress'] {
+  const asked = conf.get('mapred.compress.map.output')?.trim().toLowerCase() === 'true';
+  return compress === 'auto' && asked ? 'always' : compress;
+}
+
+function assignmentOf(spec: JobSpec, settings: Settings, opened: Opened, rooms: Plan['rooms']): Assignment {
+  const { shuffle, topicSpec, reuse } = opened;
+  const [map, reduce] = STAGES.map((stage) => rooms?.[stage].limits ?? sharedLimits(spec, stage));
+  const retryTimeoutMs = settings['retry.timeout.seconds'] * 1000;
+  const mustFinish = spec.driver !== undefined && settings.shuffle === 'auto';
+  return {
+    ...{ shuffle, topicSpec, reuse },
+    knowsNewNames: spec.profile.family.knowsNewNames,
+    kafka: jobKafkaOptions(settings, shuffle.user),
+    authorities: settings['kafka.tls'] || settings['hdfs.url'].startsWith('https') ? extraAuthorities() : undefined,
+    hdfsUrl: serversIn(settings['hdfs.url']).join(),
+    limits: { map, reduce },
+    retryTimeoutMs,
+    kafkaTimeoutMs: Math.max(retryTimeoutMs, mustFinish ? DRIVER_KAFKA_WAIT_MS : 0),
+    compress: compressionOf(spec, settings),
+    mapBufferBytes: settings['map.buffer.mb'] * MIB,
+    reduceBufferBytes: settings['reduce.buffer.mb'] * MIB,
+    maxRecordBytes: Math.max(settings['record.max.mb'] * MIB, mustFinish ? driverRecordBytes(spec) : 0),
+    ...routing(settings, opened),
+  };
+}
+
+/** For a job that is Hadoop's alone, set-up and commit included. */
+export function stockInstructions({ conf }: JobSpec, reducers?: number): ClientMessage<'instructions'> {
+  return {
+    handOver: false,
+    adapter: false,
+    consulted: '',
+    swap: reducers ? { [conf.spelling('mapred.reduce.tasks')]: `${reducers}` } : {},
+  };
+}
+
+/** What the submitter is told to change in the job. The adapter undoes each swap before user code runs. */
+export function instructionsFor(
+  spec: JobSpec,
+  settings: Settings,
+  opened: Opened | undefined,
+  { consulted = [], keys, rooms }: Partial<Plan> = {},
+): ClientMessage<'instructions'> {
+  const { conf, profile, driver } = spec;
+  const swaps: Record<string, string | number | boolean> = {};
+  const plainCommit =
+    driver?.plainCommit ?? conf.get('mapred.output.committer.class')?.endsWith('.mapred.FileOutputCommitter') ?? true;
+  const output = driver ? spec.output : conf.get('mapred.output.dir');
+  // InlineCommitter.java says why there are two names. A driver's job that has no adapter is left as it is.
+  if (settings.shuffle !== 'stock' && plainCommit && output?.startsWith('hdfs:') && (opened || !driver)) {
+    swaps[opened ? 'bridge.inline.commit' : 'bridge.stand.in'] = true;
+    if (driver && profile.family.hasControlPlane) swaps['mapred.output.dir'] = output;
+  }
+  const assignment = opened && encodeAssignment(assignmentOf(spec, settings, opened, rooms));
+  if (opened) {
+    const enlarged = STAGES.flatMap((stage) => Object.entries(rooms?.[stage].enlargement?.properties ?? {}));
+    // JVM flags go before the options as the enlargement has left them.
+    const sized = { ...spec, conf: new JobConf([...conf.properties, ...enlarged], profile.family) };
+    Object.assign(
+      swaps,
+      Object.fromEntries(enlarged),
+      keys ? { ...javaJobSwaps(sized), 'bridge.keys': keys } : { ...taskJvmSwaps(sized), ...packetSwaps(spec) },
+      {
+        'bridge.run': opened.shuffle.id,
+        'bridge.reuses': opened.reuse !== undefined,
+        'bridge.buckets': opened.shuffle.buckets,
+        'bridge.reducers': opened.shuffle.reducers,
+        'bridge.node': settings['node.ship'] === true ? SHIPPED_NODE : settings.node,
+        'bridge.keeps.combiner.counters': profile.family.keepsCombinerCounters,
+        'bridge.assignment': assignment?.open,
+      },
+    );
+  }
+  return {
+    handOver: false,
+    adapter: opened !== undefined,
+    secrets: assignment?.secrets,
+    node: opened && shipsNode(spec, settings) ? process.execPath : undefined,
+    consulted: consulted.join(' '),
+    swap: Object.fromEntries(Object.entries(swaps).map(([name, value]) => [name, String(value)])),
+  };
+}
