@@ -25,7 +25,9 @@ export function drawCharts(trials: Trial[]): Promise<string> {
     scale: { domain: variants, range: COLOURS },
   } as const;
   const bars = (field: keyof Trial, title: string, format: string): object => ({
-    ...{ ...SIZE, title, data: { values: trials } },
+    ...SIZE,
+    title,
+    data: { values: trials },
     encoding: {
       y: { field: 'variant', type: 'nominal', sort: variants, axis: null },
       x: { field, type: 'quantitative', title: null },
@@ -36,7 +38,9 @@ export function drawCharts(trials: Trial[]): Promise<string> {
     ],
   });
   const lines = (minutes: number, i: number): object => ({
-    ...{ ...SIZE, title: `${minutes}-minute load average, from idle`, mark: 'line' },
+    ...SIZE,
+    title: `${minutes}-minute load average, from idle`,
+    mark: 'line',
     data: {
       values: trials.flatMap(({ variant, load }) =>
         load.map(({ second, fromIdle }) => ({ variant, second, load: fromIdle[i] })),

@@ -46,8 +46,14 @@ async function nameNodeCalls(driver: Driver): Promise<number> {
 
 function ordersFor(settings: Settings, shuffle: Shuffle, scratch: string, { maps, reducers }: Shape) {
   const { open } = encodeAssignment({
-    ...{ shuffle, knowsNewNames: false, kafka: kafkaOptions(settings), hdfsUrl: settings['hdfs.url'] },
-    ...{ limits: { map: {}, reduce: {} }, retryTimeoutMs: 60_000, pulledCopies: 1, compress: settings.compress },
+    shuffle,
+    knowsNewNames: false,
+    kafka: kafkaOptions(settings),
+    hdfsUrl: settings['hdfs.url'],
+    limits: { map: {}, reduce: {} },
+    retryTimeoutMs: 60_000,
+    pulledCopies: 1,
+    compress: settings.compress,
     kafkaTimeoutMs: 60_000,
     mapBufferBytes: settings['map.buffer.mb'] * MIB,
     reduceBufferBytes: settings['reduce.buffer.mb'] * MIB,
@@ -58,8 +64,20 @@ function ordersFor(settings: Settings, shuffle: Shuffle, scratch: string, { maps
   const order = (isMap: boolean, number: number): SlotOrder => ({
     records: RECORDS / maps,
     start: {
-      ...{ assignment: open, conf: {}, number, maps, host: 'worker', startedAt: 0, scratch },
-      ...{ isMap, retry: false, combines: false, text: true, mapsLines: true, feedsLines: true, combinesLines: true },
+      assignment: open,
+      conf: {},
+      number,
+      maps,
+      host: 'worker',
+      startedAt: 0,
+      scratch,
+      isMap,
+      retry: false,
+      combines: false,
+      text: true,
+      mapsLines: true,
+      feedsLines: true,
+      combinesLines: true,
       attempt: `attempt_202501010000_0001_${isMap ? 'm' : 'r'}_${String(number).padStart(6, '0')}_0`,
     },
   });

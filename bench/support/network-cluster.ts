@@ -69,7 +69,7 @@ export class NetworkCluster {
   }
 
   async startStorage(): Promise<void> {
-    const { toolkit, workers, brokers } = this.#parts;
+    const { workers, brokers } = this.#parts;
     const nameNode = this.#hadoop('namenode', MASTER, CLASSIC_RECIPE.nameNode);
     await nameNode.prepare?.();
     const [java, ...args] = nameNode.command;
@@ -129,7 +129,10 @@ export class NetworkCluster {
       controllers,
     };
     return on(host, {
-      ...{ name: host.name, environment: process.env, after: [], ready: KAFKA_READY },
+      name: host.name,
+      environment: process.env,
+      after: [],
+      ready: KAFKA_READY,
       command: brokerCommand(spec, toolkit.jdk, kafkaJars, 512),
       prepare: () => prepareBroker(spec, toolkit.jdk, kafkaJars),
     });
@@ -142,7 +145,9 @@ export class NetworkCluster {
     const local = { 'core-site.xml': { 'hadoop.tmp.dir': join(home, host.name), 'slave.host.name': host.address } };
     const options = [...toolkit.profile.jvmFlags, '-Djava.net.preferIPv4Stack=true'].join(' ');
     return on(host, {
-      ...{ name, ready, after: [] },
+      name,
+      ready,
+      after: [],
       command: [
         ...[toolkit.jdk.java, '-Xmx1g', '-XX:+UseSerialGC', ...toolkit.sharingFlags, `-Dhadoop.log.dir=${logs}`],
         ...(role === 'datanode' ? [] : ['-XX:TieredStopAtLevel=1']),

@@ -24,8 +24,15 @@ interface Task {
 function statusOf({ launch: { attempt, isMap }, startTime, endsAt }: Task, now: number): TaskStatus {
   const done = now >= endsAt;
   return {
-    ...{ attempt, isMap, startTime, diagnostics: '', failedFetches: 0, phase: isMap ? 'MAP' : 'REDUCE' },
-    ...{ state: done ? 'SUCCEEDED' : 'RUNNING', hasCounters: done, finishTime: done ? endsAt : 0 },
+    attempt,
+    isMap,
+    startTime,
+    diagnostics: '',
+    failedFetches: 0,
+    phase: isMap ? 'MAP' : 'REDUCE',
+    state: done ? 'SUCCEEDED' : 'RUNNING',
+    hasCounters: done,
+    finishTime: done ? endsAt : 0,
     progress: Math.min(1, (now - startTime) / (endsAt - startTime)),
   };
 }
@@ -46,8 +53,14 @@ export class SimulatedTracker {
     for (let responseId = -1, first = true; !signal.aborted; first = false) {
       const tasks = [...this.#tasks.values()].map((task) => statusOf(task, Date.now()));
       const status = {
-        ...{ name: `tracker_${this.#host}`, host: this.#host, tasks, mapSlots: SLOTS, reduceSlots: SLOTS },
-        ...{ failures: [], healthy: true, healthReport: '' },
+        name: `tracker_${this.#host}`,
+        host: this.#host,
+        tasks,
+        mapSlots: SLOTS,
+        reduceSlots: SLOTS,
+        failures: [],
+        healthy: true,
+        healthReport: '',
       };
       const acceptNewTasks = tasks.filter(({ state }) => state === 'RUNNING').length < 2 * SLOTS;
       const heartbeat = { status, restarted: first, initialContact: first, acceptNewTasks, responseId };

@@ -131,7 +131,9 @@ export async function runDaemon(home: string, settings: Settings, log: Logger, s
   const ready = (): boolean => forwarder.listening && beacons.publishing;
 
   const sweeper = new Sweeper({
-    ...{ storage, cleaner, clock },
+    storage,
+    cleaner,
+    clock,
     isOwned: (id) => sessions.all().some(({ record }) => record.run?.id === id),
     // Whoever may write to Kafka can make up a shuffle that names another user's job.
     adopt: (facts, shuffle) => sessions.get(facts.job)?.record.owner ?? sessions.register(facts, shuffle),

@@ -9,13 +9,26 @@ export const PLUGIN = {
   hello: z.object({ format: text, cluster: optionalText }),
   /** SchedulerNews describes the fields. */
   news: z.object({
-    ...{ work: number, all: number, trackers: number, noMaps: flag, noReduces: flag, expiryMs: number },
+    work: number,
+    all: number,
+    trackers: number,
+    noMaps: flag,
+    noReduces: flag,
+    expiryMs: number,
     events: nested(z.record(text, number)),
   }),
   /** A job as the JobTracker sees it. `run` is the id of its shuffle, or empty. */
   job: z.object({
-    ...{ job: text, name: text, user: text, run: text, maps: number, reducers: number, failures: number },
-    ...{ state: z.enum(['running', 'succeeded', 'failed', 'killed']), map: fraction, reduce: fraction },
+    job: text,
+    name: text,
+    user: text,
+    run: text,
+    maps: number,
+    reducers: number,
+    failures: number,
+    state: z.enum(['running', 'succeeded', 'failed', 'killed']),
+    map: fraction,
+    reduce: fraction,
   }),
   /** From the daemon. `sizes` are the bytes for each reducer, separated by commas. */
   tag: z.object({ job: text, map: number, attempt: text, sizes: text }),

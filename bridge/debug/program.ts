@@ -41,7 +41,9 @@ export async function runProgram(call: ProgramCall): Promise<ProgramEnd> {
   const { words, cwd, env, signal, silenceMs } = call;
   signal.throwIfAborted();
   const child = spawn('/bin/bash', ['--norc', '-c', WITH_PIPES, NAME, ...words], {
-    ...{ cwd, env, detached: true },
+    cwd,
+    env,
+    detached: true,
     stdio: ['pipe', 'ignore', 'pipe', 'pipe', 'pipe'],
   });
   const [stdin, , stderr, stdout, statuses] = child.stdio as unknown as [Duplex, null, Readable, Readable, Readable];

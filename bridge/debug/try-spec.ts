@@ -38,7 +38,9 @@ export function specToTry(options: Option[], cwd: string, profile: Release): Job
   };
   const reducers = one('reducer') === 'NONE' ? '0' : one('numReduceTasks');
   const set = {
-    ...{ tmpfiles: uris('files'), tmparchives: uris('archives'), 'mapred.partitioner.class': one('partitioner') },
+    tmpfiles: uris('files'),
+    tmparchives: uris('archives'),
+    'mapred.partitioner.class': one('partitioner'),
     'mapred.cache.files': valuesOf(options, 'cacheFile').join(),
     'mapred.cache.archives': valuesOf(options, 'cacheArchive').join(),
     'mapred.input.format.class': one('inputformat') ?? one('inputreader') ?? 'org.apache.hadoop.mapred.TextInputFormat',

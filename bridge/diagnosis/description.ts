@@ -71,11 +71,9 @@ export function describeJob(spec: JobSpec, obstacle: Obstacle | undefined): JobD
   return {
     command: few(args).map(shown),
     isJava: spec.driver && true,
-    ...{
-      mapper: program('map', 'mapper'),
-      combiner: program('combine', 'combiner'),
-      reducer: program('reduce', 'reducer'),
-    },
+    mapper: program('map', 'mapper'),
+    combiner: program('combine', 'combiner'),
+    reducer: program('reduce', 'reducer'),
     input: few(
       (conf.get('mapred.input.dir') ?? conf.get('mapreduce.input.fileinputformat.inputdir'))?.split(/(?<!\\),/) ?? [],
     ).map(shownPath),

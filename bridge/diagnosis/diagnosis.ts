@@ -131,7 +131,10 @@ export function formatDiagnosis(diagnosis: Diagnosis): string {
     diagnosis;
   const counts = Object.entries({ in: recordsIn, out: recordsOut }).filter(([, count]) => count !== undefined);
   const facts = Object.entries({
-    ...{ Command: command, Host: host, Attempt: attempt, Input: input },
+    Command: command,
+    Host: host,
+    Attempt: attempt,
+    Input: input,
     Split: split && `bytes ${split.start} to ${split.start + split.length}`,
     Records: counts.map(([way, count]) => `${count} ${way}`).join(', '),
     'Last key written': lastKey === undefined ? undefined : JSON.stringify(lastKey),

@@ -61,7 +61,12 @@ export async function fetchRecords(
   { offset, maxBytes, waitMs }: { offset: number; maxBytes: number; waitMs: number },
 ): Promise<LogRecord[]> {
   const { request, response } = exchangeWith(leader, FETCH_KEY, Fetch, {
-    ...{ replicaId: -1, isolationLevel: 0, maxWaitTime: waitMs, minBytes: 1, maxBytes: MAX_ANSWER_BYTES, rackId: '' },
+    replicaId: -1,
+    isolationLevel: 0,
+    maxWaitTime: waitMs,
+    minBytes: 1,
+    maxBytes: MAX_ANSWER_BYTES,
+    rackId: '',
     topics: [{ topic, partitions: [{ partition, fetchOffset: String(offset), maxBytes }] }],
   });
   const start = USUAL.headerBytes + topic.length;

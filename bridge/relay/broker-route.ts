@@ -80,7 +80,10 @@ export class BrokerRoute {
     const kafka = connect(0);
     signal.addEventListener('abort', () => kafka.close());
     void follow<Beacon>({
-      ...{ kafka, clock, signal, partition: this.#topics.beacons },
+      kafka,
+      clock,
+      signal,
+      partition: this.#topics.beacons,
       onMessage: (beacon) => this.#onBeacon(beacon),
       restMs: () => this.#restMs,
       onState: (listening, error) => {

@@ -85,12 +85,13 @@ test.before(async () => {
   const granted = ['granted', ...CONTROL.specs().map(({ topic }) => topic)];
   await admin.createTopics({ topics: granted.map((topic) => ({ topic, numPartitions: 9 })), waitForLeaders: false });
   const grant = (resourceName: string, operation: number) => ({
-    ...{
-      resourceType: kafkajs.AclResourceTypes.TOPIC,
-      resourceName,
-      resourcePatternType: kafkajs.ResourcePatternTypes.LITERAL,
-    },
-    ...{ principal: 'User:user', host: '*', operation, permissionType: kafkajs.AclPermissionTypes.ALLOW },
+    resourceType: kafkajs.AclResourceTypes.TOPIC,
+    resourceName,
+    resourcePatternType: kafkajs.ResourcePatternTypes.LITERAL,
+    principal: 'User:user',
+    host: '*',
+    operation,
+    permissionType: kafkajs.AclPermissionTypes.ALLOW,
   });
   await retry({ retryTimeoutMs: 5000 }, () =>
     admin.createAcls({

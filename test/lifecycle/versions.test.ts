@@ -65,16 +65,13 @@ async function upWithHttps(driver: Driver, version: string) {
   const address = `127.0.0.1:${server.address().port}`;
   await once(server.close(), 'close');
   const properties = {
-    ...{
-      'dfs.http.policy': 'HTTP_AND_HTTPS',
-      'dfs.namenode.https-address': address,
-      'dfs.datanode.https.address': '127.0.0.1:0',
-    },
-    ...{ 'dfs.https.server.keystore.resource': 'hdfs-site.xml', 'hadoop.ssl.server.conf': 'hdfs-site.xml' },
-    ...{
-      'ssl.server.keystore.location': join(driver.home, 'store.p12'),
-      'ssl.server.keystore.password': STORE_PASSWORD,
-    },
+    'dfs.http.policy': 'HTTP_AND_HTTPS',
+    'dfs.namenode.https-address': address,
+    'dfs.datanode.https.address': '127.0.0.1:0',
+    'dfs.https.server.keystore.resource': 'hdfs-site.xml',
+    'hadoop.ssl.server.conf': 'hdfs-site.xml',
+    'ssl.server.keystore.location': join(driver.home, 'store.p12'),
+    'ssl.server.keystore.password': STORE_PASSWORD,
     // As a site that allows no anonymous web calls.
     'hadoop.http.authentication.simple.anonymous.allowed': false,
   };

@@ -21,8 +21,12 @@ import { MASTERS, principal, siteFiles } from './properties.ts';
 const SYSTEM_USER = userInfo().username;
 /** Owner, group and mode. */
 const FOLDERS = {
-  ...{ '/tmp': 'hdfs hadoop 1777', '/tmp/logs': 'yarn hadoop 1777', '/tests': 'hdfs hadoop 1777' },
-  ...{ '/history': 'mapred hadoop 755', '/user/ada': 'ada staff 700', '/user/bob': 'bob staff 700' },
+  '/tmp': 'hdfs hadoop 1777',
+  '/tmp/logs': 'yarn hadoop 1777',
+  '/tests': 'hdfs hadoop 1777',
+  '/history': 'mapred hadoop 755',
+  '/user/ada': 'ada staff 700',
+  '/user/bob': 'bob staff 700',
   [`/user/${SYSTEM_USER}`]: `${SYSTEM_USER} staff 700`,
 };
 

@@ -263,9 +263,12 @@ test.serial('a pull job outlives both masters and its client, and the daemon cle
   const login = { MRBRIDGE_DAEMON_PRINCIPAL: principal('mrbridge'), MRBRIDGE_DAEMON_KEYTAB: site.realm.keytab };
   await driver.must(['daemon', 'start'], { env: { ...env, ...login, KRB5CCNAME: 'FILE:/nonexistent' } });
   const properties = {
-    ...{ 'mrbridge.shuffle': 'pull', 'mrbridge.map.buffer.mb': 1, 'mrbridge.reduce.buffer.mb': 2 },
+    'mrbridge.shuffle': 'pull',
+    'mrbridge.map.buffer.mb': 1,
+    'mrbridge.reduce.buffer.mb': 2,
     // So that each attempt beyond six is one that the failover has cost.
-    ...{ 'mapreduce.map.speculative': false, 'mapreduce.reduce.speculative': false },
+    'mapreduce.map.speculative': false,
+    'mapreduce.reduce.speculative': false,
   };
   const job = await startGatedJob(driver, 'map', { env, properties });
   await job.reachGate(180_000);

@@ -43,8 +43,18 @@ export const Kind = {
 
 export const AGENT = {
   start: z.object({
-    ...{ assignment: text, secrets: optionalText, conf: group(text), attempt: text, number, maps: number },
-    ...{ host: text, startedAt: number, scratch: text, isMap: flag, retry: flag, combines: flag },
+    assignment: text,
+    secrets: optionalText,
+    conf: group(text),
+    attempt: text,
+    number,
+    maps: number,
+    host: text,
+    startedAt: number,
+    scratch: text,
+    isMap: flag,
+    retry: flag,
+    combines: flag,
     /** PATH:START+LENGTH, for a map that reads a range of one file. */
     split: optionalText,
     /** The way to the task's own HDFS client, on a cluster with Kerberos. */
@@ -56,7 +66,9 @@ export const AGENT = {
     /** Whether keys and values are Text. */
     text: flag,
     /** Which streams are plain lines: the mapper's output, a combiner's or reducer's input, the combiner's output. */
-    ...{ mapsLines: flag, feedsLines: flag, combinesLines: flag },
+    mapsLines: flag,
+    feedsLines: flag,
+    combinesLines: flag,
   }),
   commit: z.object({ counters: text }),
   /** Hadoop's completion events: the last status of each map attempt that has a new one. */

@@ -5,9 +5,23 @@ export const LOOPBACK = '127.0.0.1';
 
 /** Each port's distance from a local cluster's first. Numbered services take one each from there on. */
 export const PORTS = {
-  ...{ nameNode: 0, nameNodeWeb: 1, master: 2, masterWeb: 3, daemon: 4, plugin: 5 },
-  ...{ scheduler: 6, resourceTracker: 7, admin: 8, kafka: 10, controller: 15 },
-  ...{ dataNode: 20, dataNodeWeb: 40, worker: 60, workerWeb: 80, relay: 100, shuffle: 120 },
+  nameNode: 0,
+  nameNodeWeb: 1,
+  master: 2,
+  masterWeb: 3,
+  daemon: 4,
+  plugin: 5,
+  scheduler: 6,
+  resourceTracker: 7,
+  admin: 8,
+  kafka: 10,
+  controller: 15,
+  dataNode: 20,
+  dataNodeWeb: 40,
+  worker: 60,
+  workerWeb: 80,
+  relay: 100,
+  shuffle: 120,
 };
 
 /** The ports and folders of one local cluster. */

@@ -17,7 +17,8 @@ export const CLIENT = {
     file: group(text),
     conf: group(text),
     /** From a driver: who submits the job, and whether its committer is Hadoop's own. */
-    ...{ user: optionalText, plainCommit: flag },
+    user: optionalText,
+    plainCommit: flag,
     /** Whether it is small enough for the uber mode that it has turned on. */
     uber: flag,
     /** The properties that the client's files mark final, with spaces. */
@@ -67,8 +68,12 @@ export const CLIENT = {
   counters: z.object({ counter: group(nested(counter)) }),
   /** The jobs before this one, this job's launched tasks, and the cluster's workers and free slots. */
   queue: z.object({
-    ...{ ahead: number, workers: number, launchedMaps: number, launchedReduces: number },
-    ...{ freeMapSlots: number, freeReduceSlots: number },
+    ahead: number,
+    workers: number,
+    launchedMaps: number,
+    launchedReduces: number,
+    freeMapSlots: number,
+    freeReduceSlots: number,
   }),
   kill: z.object({}),
   /** About `input`, `output` or a URI: each file there, as SIZE@TIME, and except in the input each `folder`. */

@@ -46,7 +46,9 @@ export function connectResourceManager(address: string, user: string, options: M
     return (nodes?.node ?? []).map(({ nodeHTTPAddress }) => `${protocol}//${nodeHTTPAddress}`);
   };
   const logs = new TaskLogs({
-    ...{ protocol, nodeManagers, history: options.history ?? '' },
+    protocol,
+    nodeManagers,
+    history: options.history ?? '',
     get: (url) => getText(url, { send: login }),
     async trackingUrl(job) {
       const app = await appOf(job);

@@ -50,8 +50,13 @@ export class RecordTable implements Keys {
     const column = maxRecords * INT_BYTES;
     const { kernel, regions } = openWorkspace(
       {
-        ...{ arena: arenaBytes, rows: ROW * column, buckets: column, ids: column },
-        ...{ block: FRAME_PAYLOAD_BYTES, keys: normalisedBytes, keyRows: ROW * column },
+        arena: arenaBytes,
+        rows: ROW * column,
+        buckets: column,
+        ids: column,
+        block: FRAME_PAYLOAD_BYTES,
+        keys: normalisedBytes,
+        keyRows: ROW * column,
       },
       maxRecords,
     );

@@ -108,7 +108,9 @@ function assignmentOf(spec: JobSpec, settings: Settings, opened: Opened, rooms: 
   const retryTimeoutMs = settings['retry.timeout.seconds'] * 1000;
   const mustFinish = spec.driver !== undefined && settings.shuffle === 'auto';
   return {
-    ...{ shuffle, topicSpec, reuse },
+    shuffle,
+    topicSpec,
+    reuse,
     knowsNewNames: spec.profile.family.knowsNewNames,
     kafka: jobKafkaOptions(settings, shuffle.user),
     authorities: settings['kafka.tls'] || settings['hdfs.url'].startsWith('https') ? extraAuthorities() : undefined,

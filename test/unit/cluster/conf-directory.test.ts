@@ -36,10 +36,15 @@ test('Hadoop 2 has other default ports', (t) => {
 
 test('Kerberos, every master and the history server are found', (t) => {
   const site = {
-    ...{ ...YARN, 'hadoop.security.authentication': 'Kerberos', 'dfs.ha.namenodes.nn': 'a, b' },
-    ...{ 'dfs.namenode.http-address.nn.a': 'head1:70', 'dfs.namenode.rpc-address.nn.b': 'head2:8020' },
-    ...{ 'yarn.resourcemanager.ha.enabled': 'TRUE', 'yarn.resourcemanager.ha.rm-ids': 'x,y' },
-    ...{ 'yarn.resourcemanager.hostname.x': 'head1', 'yarn.resourcemanager.webapp.address.y': 'head2:88' },
+    ...YARN,
+    'hadoop.security.authentication': 'Kerberos',
+    'dfs.ha.namenodes.nn': 'a, b',
+    'dfs.namenode.http-address.nn.a': 'head1:70',
+    'dfs.namenode.rpc-address.nn.b': 'head2:8020',
+    'yarn.resourcemanager.ha.enabled': 'TRUE',
+    'yarn.resourcemanager.ha.rm-ids': 'x,y',
+    'yarn.resourcemanager.hostname.x': 'head1',
+    'yarn.resourcemanager.webapp.address.y': 'head2:88',
     'mapreduce.jobhistory.address': 'head3:10020',
   };
   t.like(read(site), {

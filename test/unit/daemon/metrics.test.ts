@@ -9,16 +9,15 @@ import { attemptId, entriesOf, mishap, recordOf, START } from '../dashboard/reco
 
 const calls = (absorbed: number) => ({ absorbed, brokered: 1, direct: 0 });
 const readings = {
-  ...{
-    jobSessions: 0,
-    taskSessions: 0,
-    tagsQueued: 0,
-    pluginConnected: true,
-    held: {},
-    hasControlPlane: true,
-    workers: 3,
-  },
-  ...{ heldBytes: { running: 5, kept: 7 }, nodes: [{ host: 'a', load: [1], calls: calls(9) }] },
+  jobSessions: 0,
+  taskSessions: 0,
+  tagsQueued: 0,
+  pluginConnected: true,
+  held: {},
+  hasControlPlane: true,
+  workers: 3,
+  heldBytes: { running: 5, kept: 7 },
+  nodes: [{ host: 'a', load: [1], calls: calls(9) }],
 };
 const fresh = () =>
   new Metrics(

@@ -74,7 +74,7 @@ try {
 /** Each folder takes 1 MiB. A limit on file size makes the kernel refuse the rest, and needs no root. */
 async function spillUnderLimit(folders: string[], megabytes: number): Promise<string> {
   const node = [process.execPath, '--import=tsx', '--input-type=module', '-e', SPILL];
-  const args = [packagePath('bridge', 'records', 'spill-file.ts'), String(megabytes * 10), ...folders];
+  const args = [packagePath('bridge', 'records', 'merge', 'spill-file.ts'), String(megabytes * 10), ...folders];
   return (await execa('sh', ['-c', 'ulimit -f 2048; exec "$@"', 'sh', ...node, ...args])).stdout;
 }
 

@@ -26,7 +26,10 @@ async function setUp(t) {
     await clock.advance();
   };
   return {
-    ...{ clock, kafka, route, stop },
+    clock,
+    kafka,
+    route,
+    stop,
     beacon: (news?, epoch = 'e', key?: string) =>
       post(topics.beacons, seal({ type: 'beacon', epoch, clock: clock.now(), news, key })),
     reply: (fields) =>

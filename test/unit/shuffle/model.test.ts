@@ -25,7 +25,7 @@ test('10,000 schedules of races, duplicates, deaths and losses keep every invari
 
 /** The two classes, with one piece of their source replaced. */
 async function mutated(check: string, replacement: string) {
-  const folder = packagePath('bridge', 'shuffle');
+  const folder = packagePath('bridge', 'shuffle', 'commit');
   const contents = "export * from './commit-state.ts'; export * from './holdings.ts';";
   const load = ({ path }) => ({ contents: readFileSync(path, 'utf8').replace(check, replacement), loader: 'ts' });
   const plugins = [{ name: 'mutate', setup: (bundle) => bundle.onLoad({ filter: /\.ts$/ }, load) }];
