@@ -135,9 +135,6 @@ export type Settings = { [Name in SettingName]: z.output<(typeof SCHEMA)[Name]['
 };
 export type SettingValues = Partial<Record<SettingName, string>>;
 
-/** Earlier names, which go on working. */
-export const ALIASES = new Map<string, SettingName>([['patience.seconds', 'retry.timeout.seconds']]);
-
 export const PREFIX = 'mrbridge.';
 export const SECRETS: readonly string[] = ['kafka.sasl.password', 'daemon.token'] satisfies SettingName[];
 

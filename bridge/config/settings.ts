@@ -5,16 +5,7 @@ import { BridgeError } from '../base/errors.ts';
 import { readText } from '../base/text-file.ts';
 import { readClusterFile } from './cluster-file.ts';
 import { makeHomePrivate } from './home.ts';
-import {
-  ALIASES,
-  PREFIX,
-  SCHEMA,
-  SECRETS,
-  type SettingName,
-  type Settings,
-  type SettingValues,
-  variableOf,
-} from './schema.ts';
+import { PREFIX, SCHEMA, SECRETS, type SettingName, type Settings, type SettingValues, variableOf } from './schema.ts';
 
 /** One value, with where it came from. */
 interface Given {
@@ -27,30 +18,31 @@ const NAMES = Object.keys(SCHEMA) as SettingName[];
 const SETTINGS_FILE = 'mrbridge.properties';
 /** An unknown variable this close to a known one is taken for a slip; others may be the user's own. */
 const TYPO_DISTANCE = 2;
+/** Refused like any unknown name, but too unlike its successor for the hint to find that. */
+const FORMER_TIMEOUT = 'patience.seconds';
 const HADOOPS = /^(mapred|mapreduce|yarn|stream|dfs|fs|io|ipc|tez)\./;
 
 function apply(settings: Settings, given: Given[]): Settings {
   const result: Record<string, unknown> = { ...settings };
   for (const { name, value, source } of given) {
-    const setting = ALIASES.get(name) ?? name;
-    if (HADOOPS.test(name) && !Object.hasOwn(SCHEMA, setting)) {
+    if (HADOOPS.test(name) && !Object.hasOwn(SCHEMA, name)) {
       const next = 'Give it with -D or in a -conf file, or put it in the mapred-site.xml of mrbridge.hadoop.conf.';
       throw new BridgeError(
         'BAD_CONFIG',
         `${source}: ${name} is a property of Hadoop's, not a setting of mrbridge. ${next}`,
       );
     }
-    if (!Object.hasOwn(SCHEMA, setting)) {
-      const hint = `Did you mean ${PREFIX}${closest(name, NAMES)}?`;
+    if (!Object.hasOwn(SCHEMA, name)) {
+      const hint = `Did you mean ${PREFIX}${name === FORMER_TIMEOUT ? 'retry.timeout.seconds' : closest(name, NAMES)}?`;
       throw new BridgeError('BAD_CONFIG', `${source}: there is no setting ${PREFIX}${name}. ${hint}`);
     }
-    const { type, expects } = SCHEMA[setting as SettingName];
+    const { type, expects } = SCHEMA[name as SettingName];
     const parsed = type.safeParse(SECRETS.includes(name) ? value : value.trim());
     if (!parsed.success) {
       const shown = SECRETS.includes(name) ? 'that' : `"${value}"`;
       throw new BridgeError('BAD_CONFIG', `${source}: ${PREFIX}${name} cannot be ${shown}. Use ${expects}.`);
     }
-    result[setting] = parsed.data;
+    result[name] = parsed.data;
   }
   return result as Settings;
 }
@@ -68,7 +60,7 @@ function fromFile(file: string): Given[] {
 }
 
 function fromEnvironment(environment: NodeJS.ProcessEnv): Given[] {
-  const names = [...NAMES, ...ALIASES.keys()];
+  const names = [...NAMES, FORMER_TIMEOUT];
   const variables = names.map(variableOf);
   return Object.entries(environment).flatMap(([variable, value]) => {
     if (!variable.startsWith('MRBRIDGE_') || variable === 'MRBRIDGE_HOME' || !value) return [];
@@ -93,7 +85,7 @@ function allGiven(home: string, environment: NodeJS.ProcessEnv, stored: SettingV
 export function settingsInForce(home: string, environment: NodeJS.ProcessEnv = process.env): Given[] {
   const given = allGiven(home, environment, readClusterFile(home)?.settings ?? {});
   const settings = apply({} as Settings, given);
-  const sources = new Map(given.map(({ name, source }) => [ALIASES.get(name) ?? name, source]));
+  const sources = new Map(given.map(({ name, source }) => [name, source]));
   return NAMES.map((name) => ({
     name: PREFIX + name,
     value: SECRETS.includes(name) && settings[name] ? '(hidden)' : String(settings[name]),

@@ -138,9 +138,9 @@ function specOf({ home, options, cwd }: TryRequest): JobSpec {
     ? { version: settings['hadoop.version'], family: familyOf(settings) }
     : profileOf(TESTED_VERSIONS[TESTED_VERSIONS.length - 1]);
   const spec = specToTry(options, cwd, profile);
-  const elsewhere = valuesOf(options, 'input').find((path) => !path.startsWith('file:'));
-  if (elsewhere && !settings['cluster.id']) {
-    const what = `${elsewhere} is not on this machine, and ${home} has no cluster to read it from.`;
+  const remoteInput = valuesOf(options, 'input').find((path) => !path.startsWith('file:'));
+  if (remoteInput && !settings['cluster.id']) {
+    const what = `${remoteInput} is not on this machine, and ${home} has no cluster to read it from.`;
     throw new BridgeError('NOT_FOUND', `${what} Check the path, or run "mrbridge cluster up" or "mrbridge attach".`);
   }
   withJobProperties(settings, spec.conf.properties);

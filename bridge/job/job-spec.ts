@@ -32,10 +32,10 @@ export interface JobSpec {
   conf: JobConf;
   profile: Release;
   /** What the bridge needs and this Hadoop does not have. */
-  lack?: string;
+  missingApi?: string;
   output: string;
   /** Whether it is for another cluster than the one that mrbridge is attached to. */
-  elsewhere?: boolean;
+  otherCluster?: boolean;
   /** Whether its client has delegation tokens and no ticket, and so can reach neither WebHDFS nor the master's pages. */
   tokensOnly?: boolean;
   /** Whether Hadoop would run its tasks inside the ApplicationMaster. */
@@ -84,7 +84,7 @@ export function jobSpecOf(parsed: ClientMessage<'parsed'>, args: string[], cwd: 
     conf,
     profile,
     output: parsed.output ?? '',
-    lack: parsed.lack,
+    missingApi: parsed.missingApi,
     uber: parsed.uber,
     finals: parsed.finals?.split(' '),
     files: [...inJar, ...cached],

@@ -96,7 +96,7 @@ export async function submitSpec(
   const { settings, user, rerun, fallback, emit, signal, hasLeft } = request;
   const warn = (message: string): void => emit({ type: 'warning', message });
   const wanted = planShuffle(spec, settings, fallback?.obstacle);
-  if (!spec.driver && (runsInClient(spec) || spec.lack)) {
+  if (!spec.driver && (runsInClient(spec) || spec.missingApi)) {
     announce(wanted, spec, request);
     submitter.instruct({ ...stockInstructions(spec), handOver: true });
     await submitter.link.receive();
@@ -106,7 +106,7 @@ export async function submitSpec(
 
   const storage = new ShuffleStorage(settings);
   const master = connectMaster(settings);
-  const onlyThroughClient = spec.elsewhere || spec.tokensOnly;
+  const onlyThroughClient = spec.otherCluster || spec.tokensOnly;
   const cleaner = new Cleaner(storage, master);
   try {
     const savedJobs = new SavedJobs(request.home);
@@ -168,7 +168,7 @@ export async function submitSpec(
         shuffle &&
         new CommitLog(storage.kafka, shuffle).publish({ type: 'submitted', job: id, name, maps }).catch(() => {});
       const [followed] = await Promise.all([
-        spec.elsewhere || new DaemonClient(settings, facts, shuffle, description).handOver(),
+        spec.otherCluster || new DaemonClient(settings, facts, shuffle, description).handOver(),
         announced,
       ]);
       if (!followed && shuffle)

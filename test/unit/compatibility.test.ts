@@ -8,8 +8,7 @@ import { addServiceCommands } from '../../bridge/cli/cluster/services.ts';
 import { addJobCommands } from '../../bridge/cli/job/commands.ts';
 import { ClusterLayout } from '../../bridge/cluster/local/layout.ts';
 import { readClusterFile } from '../../bridge/config/cluster-file.ts';
-import { ALIASES, SCHEMA, variableOf } from '../../bridge/config/schema.ts';
-import { loadClusterSettings, loadSettings } from '../../bridge/config/settings.ts';
+import { loadClusterSettings } from '../../bridge/config/settings.ts';
 import { analyse } from '../../bridge/history/analysis.ts';
 import { Journal, readRecord } from '../../bridge/history/journal.ts';
 import { fetchKeys, memoryCluster } from '../harness/memory-shuffle.ts';
@@ -64,12 +63,6 @@ test('its shuffles can be read', async (t) => {
   t.like(submitted, { name: 'held', maps: 2 });
   const fetch = (reducer: number) => cluster.clock.run(fetchKeys(cluster, shuffle, 2, reducer).keys);
   t.deepEqual([await fetch(0), await fetch(1)], [['a', 'c'], ['b']]);
-});
-
-test('its settings are still known, with the same defaults', (t) => {
-  for (const [name, fallback] of Object.entries(json('surface.json').settings))
-    t.is(SCHEMA[ALIASES.get(name) ?? name]?.fallback, fallback, name);
-  t.is(loadSettings('/nonexistent', { [variableOf('patience.seconds')]: '9' })['retry.timeout.seconds'], 9);
 });
 
 test('its commands still take its flags', (t) => {

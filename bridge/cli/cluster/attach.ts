@@ -29,9 +29,9 @@ function formatFinding(finding: Finding): string {
 async function runAttach({ json, ...options }: AttachOptions & JsonOption): Promise<void> {
   const home = defaultHome();
   const { conf, site, settings, notes } = await attach(home, options);
-  const pluginLack = pluginFits(conf) ? await site?.helper.ask('lack', 'plugin') : undefined;
+  const missingPluginApi = pluginFits(conf) ? await site?.helper.ask('missingApi', 'plugin') : undefined;
   const { pluginJar } = javaParts(conf.family);
-  const advice = adviceFor({ conf, home, pluginJar, pluginLack, settings: loadClusterSettings(home) });
+  const advice = adviceFor({ conf, home, pluginJar, missingPluginApi, settings: loadClusterSettings(home) });
   advice.notes.unshift(...notes);
   if (json) return printJson({ home, settings, ...advice });
   const paragraphs = [

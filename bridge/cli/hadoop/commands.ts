@@ -20,7 +20,7 @@ export interface Invocation {
   command: string;
   args: string[];
   /** Whether the configuration directory is of another cluster than the attached one. */
-  elsewhere: boolean;
+  otherCluster: boolean;
 }
 
 /** Main classes, less their `org.apache.hadoop.`, for where the site has no script to run them. */
@@ -50,7 +50,7 @@ function scriptFor(hadoop: string, { name, command }: Invocation): string | unde
 }
 
 export async function runCommand(settings: Settings, invocation: Invocation): Promise<number> {
-  const { name, options, command, args, elsewhere } = invocation;
+  const { name, options, command, args, otherCluster } = invocation;
   const { fileShell, knowsNewNames } = familyOf(settings);
   const installation = installationOf(settings);
   const isFileCommand = FILE_COMMANDS.includes(command);
@@ -66,7 +66,7 @@ export async function runCommand(settings: Settings, invocation: Invocation): Pr
     print([settings['hadoop.conf'], ...classPath].join(delimiter));
     return 0;
   }
-  const needsCluster = command !== 'version' && !elsewhere;
+  const needsCluster = command !== 'version' && !otherCluster;
   if (isFileCommand || command.includes('.'))
     return runHadoopTool(isFileCommand ? fileShell : command, args, needsCluster, settings);
   const tool = TOOLS.get(command) ?? (knowsNewNames ? NEWER_TOOLS.get(command) : undefined);

@@ -12,7 +12,7 @@ export interface Target {
   /** With that directory as `hadoop.conf`. */
   settings: Settings;
   /** For another cluster than the attached one: what has named it, as the user wrote that. */
-  elsewhere?: string;
+  otherCluster?: string;
 }
 
 /** `name` is the command that is stood in for, and `option` its --config. */
@@ -32,7 +32,7 @@ export async function chooseCluster(name: string, option?: string): Promise<Targ
   const settings = { ...attached, 'hadoop.conf': directory };
   const { compareWithCluster } = await import('../../hadoop/conf/same-cluster.ts');
   const same = await compareWithCluster(directory, attached['hadoop.conf'], familyOf(attached));
-  if (!same.master || !same.fileSystem) return { settings, elsewhere: source + given };
+  if (!same.master || !same.fileSystem) return { settings, otherCluster: source + given };
   // Only now, or a stand-in that this command starts would take the other cluster for the attached one.
   process.env[variableOf('hadoop.conf')] = directory;
   return { settings };

@@ -45,17 +45,17 @@ function isStreamingJar(jar: string): boolean {
 export async function runStreaming(args: string[], asHadoop: boolean, target?: Target): Promise<number> {
   const { OWN_FLAGS, streaming, wantsHelp } = await import('../job/streaming.ts');
   if (wantsHelp(args)) return streaming(args, asHadoop);
-  const { settings, elsewhere } = target ?? (await chooseCluster('hadoop'));
-  if (!elsewhere) return streaming(args, asHadoop);
+  const { settings, otherCluster } = target ?? (await chooseCluster('hadoop'));
+  if (!otherCluster) return streaming(args, asHadoop);
   const flag = OWN_FLAGS.find((each) => args.includes(each));
   if (flag)
-    throw new BridgeError('BAD_CONFIG', `${elsewhere} is not for the attached cluster. Leave out that, or ${flag}.`);
-  sayStock(elsewhere);
+    throw new BridgeError('BAD_CONFIG', `${otherCluster} is not for the attached cluster. Leave out that, or ${flag}.`);
+  sayStock(otherCluster);
   return runHadoopTool('org.apache.hadoop.streaming.HadoopStreaming', args, false, settings);
 }
 
-function sayStock(elsewhere: string | undefined): void {
-  say(`Shuffle: stock${elsewhere ? ` (${elsewhere} is not for the attached cluster's MapReduce)` : ''}`);
+function sayStock(otherCluster: string | undefined): void {
+  say(`Shuffle: stock${otherCluster ? ` (${otherCluster} is not for the attached cluster's MapReduce)` : ''}`);
 }
 
 /** `calledAs` is the path by which the stand-in was started. */
@@ -77,14 +77,14 @@ export async function hadoop(given: string[], calledAs = OWN_NAME): Promise<numb
   }
   const name = OTHER_NAMES.exec(basename(calledAs))?.[0] ?? 'hadoop';
   const target = await chooseCluster(name, conf);
-  const { settings, elsewhere } = target;
+  const { settings, otherCluster } = target;
   const job = command === 'streaming' ? args : command === 'jar' && isStreamingJar(args[0] ?? '') && args.slice(1);
   if (job) return runStreaming(job, true, target);
   if (command === 'jar' && args.length > 0) {
-    if (!elsewhere && settings.shuffle !== 'stock') return (await import('./jar.ts')).runJar(settings, args);
-    sayStock(elsewhere);
+    if (!otherCluster && settings.shuffle !== 'stock') return (await import('./jar.ts')).runJar(settings, args);
+    sayStock(otherCluster);
   }
   // Who types mrbridge's own name may have forgotten the variable.
-  if (elsewhere && calledAs === OWN_NAME) say(`${elsewhere} is read, which is not for the attached cluster.`);
-  return runCommand(settings, { name, options, command, args, elsewhere: elsewhere !== undefined });
+  if (otherCluster && calledAs === OWN_NAME) say(`${otherCluster} is read, which is not for the attached cluster.`);
+  return runCommand(settings, { name, options, command, args, otherCluster: otherCluster !== undefined });
 }

@@ -29,7 +29,7 @@ export interface AdviceContext {
   /** The jar on this machine. */
   pluginJar: string;
   /** What the plugin needs and this Hadoop does not have. */
-  pluginLack?: string;
+  missingPluginApi?: string;
 }
 
 export const GUARD_FOLDER = '/opt/mrbridge/guard';
@@ -149,7 +149,7 @@ function plugin({ settings, pluginJar }: AdviceContext): Change {
 
 /** What the control plane needs on this cluster, in the order in which to do it. */
 export function adviceFor(context: AdviceContext): Advice {
-  const { conf, pluginLack } = context;
+  const { conf, missingPluginApi } = context;
   if (!conf.family.hasControlPlane) {
     const note = 'YARN has no JobTracker or TaskTracker, so only the daemon applies: no kill guard, relay or plugin.';
     return { changes: [daemon(context)], notes: [note] };
@@ -160,9 +160,9 @@ export function adviceFor(context: AdviceContext): Advice {
     return { changes: [killGuard(), daemon(context)], notes: [note] };
   }
   const changes = [killGuard(), daemon(context), relay(context)];
-  if (pluginFits(conf) && !pluginLack) return { changes: [...changes, plugin(context)], notes: [] };
-  const reason = pluginLack
-    ? `This Hadoop has no ${pluginLack}`
+  if (pluginFits(conf) && !missingPluginApi) return { changes: [...changes, plugin(context)], notes: [] };
+  const reason = missingPluginApi
+    ? `This Hadoop has no ${missingPluginApi}`
     : `The JobTracker uses ${conf.scheduler}, which the plugin would replace`;
   const note = `${reason}, so leave the plugin out. The relays work without it, and forward heartbeats at the stock rate.`;
   return { changes, notes: [note] };

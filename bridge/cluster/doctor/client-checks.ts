@@ -62,8 +62,8 @@ export function checkJava(settings: Settings, say: (line: string) => void): Prom
 
 export function checkAdapter(settings: Settings): Promise<Finding> {
   return runCheck('adapter', "Jobs will run on Hadoop's own shuffle. Please report this release.", async () => {
-    const lack = await helperOf(settings).ask('lack', 'job');
-    if (lack) throw new Error(`This Hadoop has no ${lack} of the kind that the bridge needs.`);
+    const missingApi = await helperOf(settings).ask('missingApi', 'job');
+    if (missingApi) throw new Error(`This Hadoop has no ${missingApi} of the kind that the bridge needs.`);
     return 'this Hadoop has all that the bridge needs';
   });
 }

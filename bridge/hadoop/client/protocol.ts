@@ -10,10 +10,10 @@ export const CLIENT = {
   /** What Hadoop printed on stdout, in base64. */
   printed: z.object({ bytes: text }),
   failure: z.object({ error: text, trace: text, exit: number }),
-  /** The job as Streaming has parsed it, with its -file arguments. `lack` is what the bridge misses in this Hadoop. */
+  /** The job as Streaming has parsed it, with its -file arguments. `missingApi` is what this Hadoop lacks. */
   parsed: z.object({
     output: optionalText,
-    lack: optionalText,
+    missingApi: optionalText,
     file: group(text),
     conf: group(text),
     /** From a driver: who submits the job, and whether its committer is Hadoop's own. */
@@ -25,7 +25,7 @@ export const CLIENT = {
     finals: optionalText,
   }),
   /**
-   * From Node. `handOver` leaves the whole job to Hadoop's own client. `consulted` are names, with spaces. `node` is
+   * From Node. `handOver` leaves the whole job to Hadoop's own client. `plannedFrom` are names, with spaces. `node` is
    * an executable to ship.
    */
   instructions: z.object({
@@ -33,7 +33,7 @@ export const CLIENT = {
     adapter: flag,
     secrets: optionalText,
     node: optionalText,
-    consulted: text,
+    plannedFrom: text,
     swap: group(text),
   }),
   submitted: z.object({ job: text, name: text, url: optionalText, maps: number, madeOutput: flag }),
@@ -88,7 +88,7 @@ export const CLIENT = {
   inquiry: z.object({
     ask: z.enum([
       // Hadoop's version and Java's; what a `job` or the `plugin` would miss; the certificates that the site trusts.
-      ...(['build', 'lack', 'authorities'] as const),
+      ...(['build', 'missingApi', 'authorities'] as const),
       // Who has logged in, and how; a SPNEGO token for a host; the way to its FileServer.
       ...(['identity', 'negotiate', 'files'] as const),
       // For a JobTracker, whose IPC Node cannot speak under Kerberos.

@@ -56,7 +56,7 @@ const OLD_NAMES = new Map([...RENAMED].map(([old, renamed]) => [renamed, old]));
 export class JobConf {
   readonly properties: ReadonlyMap<string, string>;
   /** The names that have been asked for, as this Hadoop prefers them. */
-  readonly consulted = new Set<string>();
+  readonly plannedFrom = new Set<string>();
   readonly #knowsNewNames: boolean;
 
   constructor(properties: Iterable<[string, string]>, { knowsNewNames }: { knowsNewNames: boolean }) {
@@ -71,7 +71,7 @@ export class JobConf {
 
   /** An empty value counts as unset, since job.xml does not carry it to the tasks. */
   get(name: string): string | undefined {
-    this.consulted.add(this.spelling(name));
+    this.plannedFrom.add(this.spelling(name));
     const spellings = this.#knowsNewNames ? [RENAMED.get(name), name, OLD_NAMES.get(name)] : [name];
     return spellings.map((spelling) => spelling && this.properties.get(spelling)).find(Boolean);
   }

@@ -110,7 +110,7 @@ export async function followJob(submission: Submission): Promise<JobResult | Fal
   });
   const following = new AbortController();
   signal?.addEventListener('abort', wake, { signal: following.signal });
-  if (!spec.elsewhere) void Promise.all([daemon.follow(wake, following.signal), reporter.follow(following.signal)]);
+  if (!spec.otherCluster) void Promise.all([daemon.follow(wake, following.signal), reporter.follow(following.signal)]);
   void watch?.follow({ type: 'submitted', job: facts.job, name: facts.name, maps: facts.maps }, wake, warn);
 
   const result: JobResult = { exitCode: 1, job: job.id, state: 'failed', output: spec.output, counters: {} };

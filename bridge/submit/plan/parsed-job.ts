@@ -17,7 +17,7 @@ export async function specOfParsed(
   return {
     ...jobSpecOf(parsed, args, cwd, { version: settings['hadoop.version'], family }),
     // Under Kerberos, tasks keep their segments in the job's default file system.
-    elsewhere: !same.master || (settings['hadoop.kerberos'] && !same.fileSystem),
+    otherCluster: !same.master || (settings['hadoop.kerberos'] && !same.fileSystem),
     tokensOnly: await hasOnlyTokens(settings),
   };
 }

@@ -38,7 +38,7 @@ export interface Plan {
   /** Without these, each agent shares its task's memory as it is. */
   rooms?: Record<TaskStage, Room>;
   /** The properties that it rests on, which must mean the same to every task. */
-  consulted: string[];
+  plannedFrom: string[];
 }
 
 const hadoopClass = (...names: string[]): RegExp =>
@@ -115,7 +115,7 @@ function isAnyPositive(conf: JobConf, ...names: string[]): boolean {
 /** In the order in which they are worth telling. `conf` notes what was read. */
 function* obstaclesTo(spec: JobSpec, conf: JobConf, settings: Settings, plan: Plan): Generator<Obstacle | undefined> {
   const { profile, driver } = spec;
-  if (spec.lack) yield { code: 'MISSING_API', version: profile.version, member: spec.lack };
+  if (spec.missingApi) yield { code: 'MISSING_API', version: profile.version, member: spec.missingApi };
   yield profile.family.obstacleIn(conf);
   if (isAnyPositive(conf, 'mapred.skip.map.max.skip.records', 'mapred.skip.reduce.max.skip.groups'))
     yield { code: 'SKIPPING' };
@@ -156,15 +156,15 @@ function keepPolicy(settings: Settings): KeepPolicy | undefined {
 /** `met` is an obstacle that the bridge has met already with this job. */
 export function planShuffle(spec: JobSpec, settings: Settings, met?: Obstacle): Plan {
   const kerberos = spec.conf.get('hadoop.security.authentication')?.trim().toLowerCase() === 'kerberos';
-  if (kerberos && !settings['hadoop.kerberos'] && !spec.elsewhere) throw needsKerberos('This cluster');
+  if (kerberos && !settings['hadoop.kerberos'] && !spec.otherCluster) throw needsKerberos('This cluster');
   const conf = new JobConf(spec.conf.properties, spec.profile.family);
   const reducers = conf.int('mapred.reduce.tasks', 1);
-  const stock: Plan = { shuffle: 'stock', reducers, buckets: reducers, encrypted: false, consulted: [] };
+  const stock: Plan = { shuffle: 'stock', reducers, buckets: reducers, encrypted: false, plannedFrom: [] };
   if (reducers <= 0) return { ...stock, shuffle: 'none' };
   if (settings.shuffle === 'stock') return stock;
   if (runsInClient(spec)) return { ...stock, obstacle: { code: 'LOCAL_MODE' } };
   // Clean-up asks this cluster's master, which would call the job unknown.
-  if (spec.elsewhere) return { ...stock, obstacle: { code: 'OTHER_CLUSTER' } };
+  if (spec.otherCluster) return { ...stock, obstacle: { code: 'OTHER_CLUSTER' } };
   if (spec.tokensOnly) return { ...stock, obstacle: { code: 'TOKENS_ONLY' } };
   if (met) return { ...stock, obstacle: met };
 
@@ -179,11 +179,11 @@ export function planShuffle(spec: JobSpec, settings: Settings, met?: Obstacle): 
     keys,
     keep: keys ? undefined : keepPolicy(settings),
     rooms: { map, reduce },
-    consulted: [],
+    plannedFrom: [],
   };
   for (const obstacle of obstaclesTo(spec, conf, settings, plan))
     if (obstacle && goesToStock(obstacle, spec, settings)) return { ...stock, obstacle };
-  return { ...plan, consulted: [...conf.consulted] };
+  return { ...plan, plannedFrom: [...conf.plannedFrom] };
 }
 
 /** What the `Shuffle:` line says beside the mode. */

@@ -131,7 +131,7 @@ export function stockInstructions({ conf }: JobSpec, reducers?: number): ClientM
   return {
     handOver: false,
     adapter: false,
-    consulted: '',
+    plannedFrom: '',
     swap: reducers ? { [conf.spelling('mapred.reduce.tasks')]: `${reducers}` } : {},
   };
 }
@@ -141,7 +141,7 @@ export function instructionsFor(
   spec: JobSpec,
   settings: Settings,
   opened: Opened | undefined,
-  { consulted = [], keys, rooms }: Partial<Plan> = {},
+  { plannedFrom = [], keys, rooms }: Partial<Plan> = {},
 ): ClientMessage<'instructions'> {
   const { conf, profile, driver } = spec;
   const swaps: Record<string, string | number | boolean> = {};
@@ -178,7 +178,7 @@ export function instructionsFor(
     adapter: opened !== undefined,
     secrets: assignment?.secrets,
     node: opened && shipsNode(spec, settings) ? process.execPath : undefined,
-    consulted: consulted.join(' '),
+    plannedFrom: plannedFrom.join(' '),
     swap: Object.fromEntries(Object.entries(swaps).map(([name, value]) => [name, String(value)])),
   };
 }

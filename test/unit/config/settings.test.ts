@@ -6,15 +6,15 @@ import { scratch } from './scratch.ts';
 const fromFile = (t: ExecutionContext, text: string) => loadSettings(scratch(t, { 'mrbridge.properties': text }), {});
 
 test('each source overrides the one before: defaults, cluster, file, environment, job', (t) => {
-  const cluster = { 'reduce.buffer.mb': '1', 'record.max.mb': '1', 'journal.days': '1', 'patience.seconds': '1' };
+  const cluster = { 'reduce.buffer.mb': '1', 'record.max.mb': '1', 'journal.days': '1', 'retry.timeout.seconds': '1' };
   const home = scratch(t, {
     'cluster.json': JSON.stringify({ format: 1, settings: cluster }),
-    'mrbridge.properties': 'record.max.mb=2\njournal.days=2\npatience.seconds=2\n',
+    'mrbridge.properties': 'record.max.mb=2\njournal.days=2\nretry.timeout.seconds=2\n',
   });
-  const loaded = loadSettings(home, { MRBRIDGE_JOURNAL_DAYS: '3', MRBRIDGE_PATIENCE_SECONDS: '3' });
+  const loaded = loadSettings(home, { MRBRIDGE_JOURNAL_DAYS: '3', MRBRIDGE_RETRY_TIMEOUT_SECONDS: '3' });
   t.like(
     withJobProperties(loaded, [
-      ['mrbridge.patience.seconds', '4'],
+      ['mrbridge.retry.timeout.seconds', '4'],
       ['mapred.reduce.tasks', '9'],
     ]),
     {
@@ -126,7 +126,7 @@ test('a cluster file of the wrong shape is named', (t) => {
 
 test('the settings in force name their sources, and hide secrets', (t) => {
   const home = scratch(t, {
-    'mrbridge.properties': '# Ours\npatience.seconds=9\nkafka.sasl.password=hush\nshuffle=push\n',
+    'mrbridge.properties': '# Ours\nretry.timeout.seconds=9\nkafka.sasl.password=hush\nshuffle=push\n',
   });
   const shown = Object.fromEntries(
     settingsInForce(home, { MRBRIDGE_SHUFFLE: 'PULL' }).map(({ name, value, source }) => [
@@ -140,6 +140,13 @@ test('the settings in force name their sources, and hide secrets', (t) => {
     'mrbridge.retry.timeout.seconds': '9 /mrbridge.properties, line 2',
     'mrbridge.kafka.sasl.password': '(hidden) /mrbridge.properties, line 3',
   });
+});
+
+test('the former name of the retry timeout is refused with the present one, wherever it is given', (t) => {
+  const message = /no setting mrbridge\.patience\.seconds\. Did you mean mrbridge\.retry\.timeout\.seconds\?/;
+  t.throws(() => fromFile(t, 'patience.seconds=9'), { message });
+  t.throws(() => loadSettings(scratch(t, {}), { MRBRIDGE_PATIENCE_SECONDS: '9' }), { message });
+  t.throws(() => withJobProperties(fromFile(t, ''), [['mrbridge.patience.seconds', '9']]), { message });
 });
 
 test("a property of Hadoop's is sent where it belongs", (t) => {

@@ -42,12 +42,12 @@ test('the stand-in is not taken for the site', (t) => {
 
 test('the probe passes a real Hadoop, and names what a changed one lacks', async (t) => {
   const toolkit = await prepareToolkit(profileOf('1.2.1'), () => {});
-  const lack = (first: string[], about: string) => {
+  const missingApi = (first: string[], about: string) => {
     const changed = { ...toolkit, classPath: [...first, ...toolkit.classPath], sharingFlags: [] };
-    return new Helper(async () => toolkitClient(changed, '.')).ask('lack', about);
+    return new Helper(async () => toolkitClient(changed, '.')).ask('missingApi', about);
   };
-  t.deepEqual([await lack([], 'job'), await lack([], 'plugin')], ['', '']);
+  t.deepEqual([await missingApi([], 'job'), await missingApi([], 'plugin')], ['', '']);
   const folder = folderWith(t, { 'Progress.java': 'package org.apache.hadoop.util; public class Progress {}' });
   await execa(join(toolkit.jdk.home, 'bin', 'javac'), ['-d', '.', 'Progress.java'], { cwd: folder });
-  t.is(await lack([folder], 'job'), 'org.apache.hadoop.util.Progress.phase');
+  t.is(await missingApi([folder], 'job'), 'org.apache.hadoop.util.Progress.phase');
 });

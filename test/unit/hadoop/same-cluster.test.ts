@@ -65,8 +65,8 @@ test.serial("the stand-in reads the folder that Hadoop's scripts would", async (
       [...lines, 'resourcemanager.url=http://127.0.0.1:8088'].join('\n'),
     );
     process.env = { MRBRIDGE_HOME: home, ...env };
-    const { settings, elsewhere } = await chooseCluster(name, option);
-    return [settings['hadoop.conf'], elsewhere, process.env.MRBRIDGE_HADOOP_CONF];
+    const { settings, otherCluster } = await chooseCluster(name, option);
+    return [settings['hadoop.conf'], otherCluster, process.env.MRBRIDGE_HADOOP_CONF];
   };
   const unchanged = [attached, undefined, undefined];
   t.deepEqual(await choose({ HADOOP_CONF_DIR: '' }), unchanged);

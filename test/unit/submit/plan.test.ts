@@ -50,10 +50,10 @@ test("Streaming's usual classes go through the broker", (t) => {
 });
 
 test('the tasks are to check whatever the plan has read, but not the address that a relay changes', (t) => {
-  const { consulted } = planShuffle(spec(), { ...settings, encrypt: false });
+  const { plannedFrom } = planShuffle(spec(), { ...settings, encrypt: false });
   for (const name of ['mapred.reduce.tasks', 'mapred.partitioner.class', 'mapreduce.shuffle.ssl.enabled'])
-    t.true(consulted.includes(name), name);
-  t.false(consulted.includes('mapred.job.tracker'));
+    t.true(plannedFrom.includes(name), name);
+  t.false(plannedFrom.includes('mapred.job.tracker'));
 });
 
 test('a job that fits uber mode is left to it, unless it asks for what only the bridge does', (t) => {
@@ -75,7 +75,7 @@ test('each fallback gives its reason', (t) => {
   );
   t.is(reason({ 'mapred.skip.map.max.skip.records': '1' }), 'bad-record skipping is on');
   t.is(reason({ 'mapred.job.tracker': 'local' }), "the job runs in Hadoop's local mode");
-  t.regex(reasonFor(planShuffle(spec({}, { elsewhere: true }), settings)), /another cluster's master/);
+  t.regex(reasonFor(planShuffle(spec({}, { otherCluster: true }), settings)), /another cluster's master/);
 });
 
 test('a job that tolerates failed tasks goes to stock under any shuffle', (t) => {
@@ -85,7 +85,7 @@ test('a job that tolerates failed tasks goes to stock under any shuffle', (t) =>
       t.like(plan, { shuffle: 'stock', obstacle: { code: 'TOLERATES_FAILURES' } });
     }
   }
-  t.true(planShuffle(spec(), settings).consulted.includes('mapred.max.map.failures.percent'));
+  t.true(planShuffle(spec(), settings).plannedFrom.includes('mapred.max.map.failures.percent'));
 });
 
 test('past the limit on reducers, auto goes to stock and push is refused', (t) => {
@@ -158,7 +158,7 @@ test('a job is encrypted unless it turns that off, which it cannot where it, its
 });
 
 test('a Hadoop that lacks something, and a job for Tez, stay on their own shuffle', (t) => {
-  t.like(planShuffle(spec({}, { lack: 'Task.committer' }), settings), { shuffle: 'stock' });
+  t.like(planShuffle(spec({}, { missingApi: 'Task.committer' }), settings), { shuffle: 'stock' });
   t.regex(reasonFor(planShuffle(spec({ 'mapreduce.framework.name': 'yarn-tez' }, {}, '3.3.5'), settings)), /yarn-tez/);
 });
 
@@ -212,7 +212,7 @@ test("a job's own JVM options and reuse setting win", (t) => {
   t.false('mapred.job.reuse.jvm.num.tasks' in own.swap);
   t.deepEqual(
     instructionsFor(spec({ 'mapred.output.dir': 'hdfs://n/out' }), { ...settings, shuffle: 'stock' }, undefined),
-    { handOver: false, adapter: false, secrets: undefined, node: undefined, consulted: '', swap: {} },
+    { handOver: false, adapter: false, secrets: undefined, node: undefined, plannedFrom: '', swap: {} },
   );
 });
 

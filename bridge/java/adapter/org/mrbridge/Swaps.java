@@ -51,8 +51,8 @@ public final class Swaps {
     note(job, REQUIRED, name, value);
   }
 
-  /** Puts the adapter in place of Hadoop's shuffle. {@code consulted} are the properties that the plan rests on. */
-  public static void installAdapter(JobConf job, Collection<String> consulted) {
+  /** Puts the adapter in place of Hadoop's shuffle. {@code plannedFrom} are the properties that the plan rests on. */
+  public static void installAdapter(JobConf job, Collection<String> plannedFrom) {
     if (job.get(KEYS) != null) {
       // The new API has one way in for tasks and the ApplicationMaster alike. See StandInFormat.
       for (String name : new String[] { "mapred.mapper.new-api", "mapred.reducer.new-api" }) {
@@ -70,7 +70,7 @@ public final class Swaps {
       shrinkSortBuffer(job);
     }
     Family.install(job);
-    for (String name : consulted) if (!required(job).containsKey(name)) note(job, REQUIRED, name, job.get(name));
+    for (String name : plannedFrom) if (!required(job).containsKey(name)) note(job, REQUIRED, name, job.get(name));
   }
 
   /** Hadoop's own stays empty. */

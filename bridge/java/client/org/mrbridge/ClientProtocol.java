@@ -23,7 +23,7 @@ public final class ClientProtocol {
 
   public static final class Parsed {
 
-    public String output, lack, user, finals;
+    public String output, missingApi, user, finals;
     public boolean plainCommit, uber;
     public Map<String, String> file = new LinkedHashMap<>(),
       conf = new LinkedHashMap<>();
@@ -32,7 +32,7 @@ public final class ClientProtocol {
   public static final class Instructions {
 
     public boolean handOver, adapter;
-    public String secrets, consulted, node;
+    public String secrets, plannedFrom, node;
     public Map<String, String> swap;
   }
 

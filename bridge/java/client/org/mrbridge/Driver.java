@@ -26,8 +26,8 @@ public final class Driver {
   public static void main(String[] args) throws Throwable {
     File adapter = new File(args[0]);
     String[] link = System.getenv("BRIDGE_DRIVER_LINK").split(":");
-    CompletableFuture<String> lack = new CompletableFuture<>();
-    background(() -> lack.complete(Probe.lackForJobs()));
+    CompletableFuture<String> missingApi = new CompletableFuture<>();
+    background(() -> missingApi.complete(Probe.missingApiForJobs()));
     Set<DriverJob> followed = ConcurrentHashMap.newKeySet();
     try {
       Family.intercept(submission -> {
@@ -37,7 +37,7 @@ public final class Driver {
         } catch (IOException nodeHasGone) {
           return submission.sendUnchanged();
         }
-        return new DriverJob(submission, socket, followed).submit(link[1], lack.join(), adapter);
+        return new DriverJob(submission, socket, followed).submit(link[1], missingApi.join(), adapter);
       });
     } catch (ReflectiveOperationException | LinkageError e) {
       System.err.println("Shuffle: stock (this Hadoop's client cannot be intercepted: " + e + ")");

@@ -38,14 +38,14 @@ final class DriverJob {
     console = new Console(socket.getInputStream(), socket.getOutputStream());
   }
 
-  Object submit(String token, String lack, File adapter) throws IOException {
+  Object submit(String token, String missingApi, File adapter) throws IOException {
     try {
       ClientProtocol.Answer greeting = new ClientProtocol.Answer();
       greeting.text = token;
       console.send(greeting);
       StagedJob staged = new StagedJob(submission, site);
       conf = new JobConf(staged.conf);
-      console.send(describe(staged.conf, lack));
+      console.send(describe(staged.conf, missingApi));
       ClientProtocol.Submitted submitted = new ClientProtocol.Submitted();
       submitted.job = submission.job;
       submitted.name = staged.conf.getJobName();
@@ -75,11 +75,11 @@ final class DriverJob {
     return staged.send();
   }
 
-  private ClientProtocol.Parsed describe(JobConf job, String lack) throws IOException {
+  private ClientProtocol.Parsed describe(JobConf job, String missingApi) throws IOException {
     ClientProtocol.Parsed parsed = new ClientProtocol.Parsed();
     Path output = FileOutputFormat.getOutputPath(job);
     if (output != null) parsed.output = output.getFileSystem(job).makeQualified(output).toString();
-    parsed.lack = lack;
+    parsed.missingApi = missingApi;
     parsed.user = UserGroupInformation.getCurrentUser().getShortUserName();
     parsed.plainCommit = commitsPlainly(job);
     parsed.uber = Family.isUber(job, submission.folder);

@@ -59,9 +59,9 @@ public final class Helper {
     switch (ask) {
       case "build":
         return VersionInfo.getVersion() + " on Java " + System.getProperty("java.version");
-      case "lack":
-        String lack = about.equals("plugin") ? Probe.lackForPlugin() : Probe.lackForJobs();
-        return lack == null ? "" : lack;
+      case "missingApi":
+        String missingApi = about.equals("plugin") ? Probe.missingApiForPlugin() : Probe.missingApiForJobs();
+        return missingApi == null ? "" : missingApi;
       case "authorities":
         return authorities();
       case "identity":

@@ -34,16 +34,16 @@ public final class Probe {
   private Probe() {}
 
   /** The first thing that a bridge job would miss, or null. */
-  public static String lackForJobs() {
+  public static String missingApiForJobs() {
     Stream<String> hidden = Stream.concat(Stream.of(HIDDEN_FIELDS), Family.hiddenFields());
-    return firstLack("job.needs", hidden.map(field -> "Field " + field));
+    return firstMissing("job.needs", hidden.map(field -> "Field " + field));
   }
 
-  static String lackForPlugin() {
-    return firstLack("plugin.needs", Stream.empty());
+  static String missingApiForPlugin() {
+    return firstMissing("plugin.needs", Stream.empty());
   }
 
-  private static String firstLack(String list, Stream<String> more) {
+  private static String firstMissing(String list, Stream<String> more) {
     try (InputStream listed = Probe.class.getResourceAsStream(list)) {
       Stream<String> needs = new BufferedReader(new InputStreamReader(listed, StandardCharsets.UTF_8)).lines();
       return Stream.concat(needs, more)

@@ -64,7 +64,7 @@ public final class StagedJob {
 
   public static void apply(ClientProtocol.Instructions plan, JobConf job, Credentials credentials) {
     for (Map.Entry<String, String> swap : plan.swap.entrySet()) Swaps.swap(job, swap.getKey(), swap.getValue());
-    if (plan.adapter) Swaps.installAdapter(job, Arrays.asList(plan.consulted.split(" ")));
+    if (plan.adapter) Swaps.installAdapter(job, Arrays.asList(plan.plannedFrom.split(" ")));
     if (plan.secrets != null) credentials.addSecretKey(Swaps.SECRETS, plan.secrets.getBytes(StandardCharsets.UTF_8));
   }
 

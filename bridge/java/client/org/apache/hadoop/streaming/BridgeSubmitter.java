@@ -32,7 +32,7 @@ public final class BridgeSubmitter extends StreamJob {
 
   private final Console console = new Console();
   private final String[] shipped;
-  private final CompletableFuture<String> lack = CompletableFuture.supplyAsync(Probe::lackForJobs);
+  private final CompletableFuture<String> missingApi = CompletableFuture.supplyAsync(Probe::missingApiForJobs);
   private int usersFiles;
 
   private BridgeSubmitter(String[] shipped) {
@@ -66,7 +66,7 @@ public final class BridgeSubmitter extends StreamJob {
     job.uber = Family.isUber(jobConf_, null);
     job.finals = Site.finals(jobConf_);
     job.conf = Swaps.resolved(jobConf_);
-    job.lack = lack.join();
+    job.missingApi = missingApi.join();
     console.send(job);
 
     JobFiles files = new JobFiles(jobConf_);
