@@ -77,7 +77,7 @@ async function compile({ family, needsLoopbackJar }: HadoopProfile, jars: string
   if (family.hasControlPlane) {
     await Promise.all([javac(plugin, 'plugin'), javac(worker, 'worker')]);
     writeFileSync(join(client, 'org/mrbridge/plugin.needs'), await needsOf(filesIn(plugin, '.class')));
-    const borrowed = ['Form', 'Accounts'].flatMap((name) => ['-C', adapter, `org/mrbridge/${name}.class`]);
+    const borrowed = ['Form', 'Accounts', 'Internals'].flatMap((name) => ['-C', adapter, `org/mrbridge/${name}.class`]);
     await pack(parts.pluginJar, '-C', plugin, '.', ...borrowed);
     await pack(parts.workerJar, '-C', worker, '.');
   }

@@ -1,6 +1,7 @@
 package org.mrbridge;
 
 import java.io.IOException;
+import org.apache.hadoop.io.RawComparator;
 import org.apache.hadoop.mapred.BridgeCollector;
 import org.apache.hadoop.mapred.BridgeTask;
 import org.apache.hadoop.mapred.JobConf;
@@ -8,7 +9,6 @@ import org.apache.hadoop.mapred.MapRunnable;
 import org.apache.hadoop.mapred.OutputCollector;
 import org.apache.hadoop.mapred.RecordReader;
 import org.apache.hadoop.mapred.Reporter;
-import org.apache.hadoop.mapred.SortComparator;
 import org.apache.hadoop.mapreduce.Mapper;
 import org.apache.hadoop.util.ReflectionUtils;
 
@@ -52,7 +52,7 @@ public final class StandInMapper
   public void run(RecordReader<Object, Object> input, OutputCollector<Object, Object> output, Reporter reporter)
     throws IOException {
     Swaps.restore(job);
-    collector.open(SortComparator.of(BridgeTask.replaceCollector(output, collector)));
+    divert(output, Internals.OLD_COLLECTOR);
     ReflectionUtils.newInstance(job.getMapRunnerClass(), job).run(input, output, reporter);
   }
 
@@ -61,12 +61,20 @@ public final class StandInMapper
     Swaps.restore(job);
     Swaps.restore((JobConf) context.getConfiguration());
     Object output = BridgeCollector.writerOf(context);
-    Object hadoops = BridgeTask.replaceCollector(output, collector);
+    Object sortBuffer = divert(output, Internals.NEW_COLLECTOR);
     try {
-      collector.open(SortComparator.of(hadoops));
       mapper.run(context);
     } finally {
-      BridgeTask.replaceCollector(output, hadoops);
+      Internals.set(Internals.NEW_COLLECTOR, output, sortBuffer);
     }
+  }
+
+  /** {@code output} is what the mapper writes to. It keeps its partitioner. Returns the sort buffer that it had. */
+  private static Object divert(Object output, String field) throws IOException {
+    Object sortBuffer = Internals.get(field, output);
+    // What stock would sort with. The job itself may by now give another, which a class has registered since.
+    collector.open((RawComparator<?>) Internals.get(Internals.SORT_COMPARATOR, sortBuffer));
+    Internals.set(field, output, collector);
+    return sortBuffer;
   }
 }

@@ -1,10 +1,7 @@
 package org.mrbridge;
 
 import java.io.IOException;
-import java.lang.reflect.Method;
 import java.util.Properties;
-import java.util.stream.Stream;
-import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.ipc.InterceptingClient;
 import org.apache.hadoop.mapred.BridgeTask;
@@ -25,22 +22,13 @@ public final class Family {
   public static final String TASK_COUNTERS = "org.apache.hadoop.mapred.Task$Counter";
   /** What Streaming gives exit status 4 for. */
   public static final Class<?> ALREADY_EXISTS = FileAlreadyExistsException.class;
+  static final Class<?> INTERNALS = Internals.Classic.class;
   static final String COMMITTER = ClassicCommitter.class.getName();
 
   private Family() {}
 
   static String spelling(String name) {
     return name;
-  }
-
-  /** What this family's classes reach by reflection. */
-  static Stream<String> hiddenFields() {
-    return Stream.of(
-      "org/apache/hadoop/mapred/ReduceTask numMaps",
-      "org/apache/hadoop/mapred/Task jvmContext",
-      "org/apache/hadoop/mapreduce/TaskInputOutputContext output",
-      "org/apache/hadoop/metrics2/lib/DefaultMetricsSystem impl"
-    );
   }
 
   /** The committer does all that is needed. */
@@ -89,10 +77,8 @@ public final class Family {
   /** 0.20 has no way to remove a property. */
   static void unset(JobConf job, String name) {
     try {
-      Method properties = Configuration.class.getDeclaredMethod("getProps");
-      properties.setAccessible(true);
-      ((Properties) properties.invoke(job)).remove(name);
-    } catch (ReflectiveOperationException e) {
+      ((Properties) Internals.call(Internals.Classic.PROPERTIES, job)).remove(name);
+    } catch (IOException e) {
       throw new IllegalStateException(e);
     }
   }

@@ -29,7 +29,7 @@ public final class TaskStart extends TransformerFactory {
     if (!caller.equals(Configuration.class.getName())) return usual().newTransformer();
     try {
       UnwatchedMetrics.install();
-    } catch (IOException | ReflectiveOperationException e) {
+    } catch (IOException e) {
       throw new TransformerConfigurationException(e);
     }
     return new JobXmlWriter();

@@ -2,7 +2,6 @@ package org.mrbridge;
 
 import java.io.IOException;
 import java.io.InputStream;
-import java.lang.reflect.Field;
 import java.util.Properties;
 import org.apache.hadoop.metrics2.impl.MetricsSystemImpl;
 import org.apache.hadoop.metrics2.lib.DefaultMetricsSystem;
@@ -11,11 +10,9 @@ import org.apache.hadoop.metrics2.lib.DefaultMetricsSystem;
 final class UnwatchedMetrics extends MetricsSystemImpl {
 
   /** Leaves Hadoop's own in place if a sink or a JMX agent could read it. */
-  static void install() throws IOException, ReflectiveOperationException {
+  static void install() throws IOException {
     if (hasSettings("maptask") || hasSettings("reducetask") || hasJmxAgent()) return;
-    Field system = DefaultMetricsSystem.class.getDeclaredField("impl");
-    system.setAccessible(true);
-    system.set(DefaultMetricsSystem.INSTANCE, new UnwatchedMetrics());
+    Internals.set(Internals.Classic.METRICS_SYSTEM, DefaultMetricsSystem.INSTANCE, new UnwatchedMetrics());
   }
 
   /** Those that start with "*." do not count: they are only defaults for the sinks that a prefix names. */

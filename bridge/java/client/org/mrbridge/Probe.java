@@ -12,46 +12,32 @@ import java.util.stream.Stream;
 
 /**
  * Finds out whether this Hadoop has all that our classes use. The build lists each member that they link to, as
- * "Field", "Method" or "InterfaceMethod", its class, its name and its descriptor.
+ * "Field", "Method" or "InterfaceMethod", its class, its name and its descriptor. {@link Internals} lists the private ones.
  */
 public final class Probe {
 
   private static final ClassLoader LOADER = Probe.class.getClassLoader();
-  /** What the adapter reaches by reflection in either family. */
-  private static final String[] HIDDEN_FIELDS = {
-    "org/apache/hadoop/mapred/Task$TaskReporter this$0",
-    "org/apache/hadoop/mapred/Task$TaskReporter umbilical",
-    "org/apache/hadoop/mapred/MapTask splitMetaInfo",
-    "org/apache/hadoop/mapred/MapTask$OldOutputCollector collector",
-    "org/apache/hadoop/mapred/MapTask$NewOutputCollector collector",
-    "org/apache/hadoop/mapred/MapTask$MapOutputBuffer comparator",
-    "org/apache/hadoop/mapred/Task committer",
-    "org/apache/hadoop/mapred/Task taskContext",
-    "org/apache/hadoop/util/Progress currentPhase",
-    "org/apache/hadoop/conf/Configuration finalParameters",
-  };
 
   private Probe() {}
 
   /** The first thing that a bridge job would miss, or null. */
   public static String missingApiForJobs() {
-    Stream<String> hidden = Stream.concat(Stream.of(HIDDEN_FIELDS), Family.hiddenFields());
-    return firstMissing("job.needs", hidden.map(field -> "Field " + field));
+    return firstMissing("job.needs", Internals.class, Family.INTERNALS);
   }
 
   static String missingApiForPlugin() {
-    return firstMissing("plugin.needs", Stream.empty());
+    return firstMissing("plugin.needs", Internals.Plugin.class);
   }
 
-  private static String firstMissing(String list, Stream<String> more) {
+  private static String firstMissing(String list, Class<?>... internals) {
     try (InputStream listed = Probe.class.getResourceAsStream(list)) {
       Stream<String> needs = new BufferedReader(new InputStreamReader(listed, StandardCharsets.UTF_8)).lines();
-      return Stream.concat(needs, more)
+      return needs
         .map(need -> need.split(" "))
         .filter(need -> !isMet(need))
         .map(need -> need[1].replace('/', '.') + "." + need[2])
         .findFirst()
-        .orElse(null);
+        .orElseGet(() -> Internals.firstMissing(internals));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
@@ -60,7 +46,7 @@ public final class Probe {
   private static boolean isMet(String[] need) {
     try {
       Class<?> owner = Class.forName(need[1].replace('/', '.'), false, LOADER);
-      if (need[0].equals("Field")) return hasField(owner, need[2], need.length > 3 ? typeOf("()" + need[3]) : null);
+      if (need[0].equals("Field")) return hasField(owner, need[2], typeOf("()" + need[3]).returnType());
       if (owner.isInterface() != need[0].equals("InterfaceMethod")) return false;
       if (!need[2].equals("<init>")) return hasMethod(owner, need[2], typeOf(need[3]));
       return owner.getDeclaredConstructor(typeOf(need[3]).parameterArray()) != null;
@@ -76,12 +62,10 @@ public final class Probe {
     return MethodType.fromMethodDescriptorString(descriptor, LOADER);
   }
 
-  /** {@code getter} returns the field's type; null takes any. */
-  private static boolean hasField(Class<?> owner, String name, MethodType getter) {
+  private static boolean hasField(Class<?> owner, String name, Class<?> type) {
     return (
-      Stream.of(owner.getDeclaredFields()).anyMatch(
-        field -> field.getName().equals(name) && (getter == null || field.getType() == getter.returnType())
-      ) || parents(owner).anyMatch(parent -> hasField(parent, name, getter))
+      Stream.of(owner.getDeclaredFields()).anyMatch(field -> field.getName().equals(name) && field.getType() == type) ||
+      parents(owner).anyMatch(parent -> hasField(parent, name, type))
     );
   }
 

@@ -1,7 +1,6 @@
 package org.mrbridge;
 
 import java.io.IOException;
-import java.util.stream.Stream;
 import org.apache.hadoop.fs.FileAlreadyExistsException;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.mapred.BridgeTask;
@@ -22,6 +21,7 @@ public final class Family {
   public static final String TASK_COUNTERS = TaskCounter.class.getName();
   /** What Streaming gives exit status 4 for. An output folder that exists throws another, and so gives 5. */
   public static final Class<?> ALREADY_EXISTS = FileAlreadyExistsException.class;
+  static final Class<?> INTERNALS = Internals.Yarn.class;
   static final String COMMITTER = BridgeCommitter.class.getName();
 
   private Family() {}
@@ -62,13 +62,6 @@ public final class Family {
       default:
         return old;
     }
-  }
-
-  static Stream<String> hiddenFields() {
-    return Stream.of(
-      "org/apache/hadoop/mapreduce/lib/map/WrappedMapper$Context mapContext",
-      "org/apache/hadoop/mapreduce/task/TaskInputOutputContextImpl output"
-    );
   }
 
   static void install(JobConf job) {

@@ -1,14 +1,11 @@
 package org.apache.hadoop.mapred;
 
 import java.io.IOException;
-import java.lang.reflect.Field;
-import java.lang.reflect.InvocationTargetException;
-import java.lang.reflect.Method;
 import java.text.ParseException;
-import java.util.Arrays;
 import java.util.Map;
 import org.apache.hadoop.util.Progress;
 import org.mrbridge.Family;
+import org.mrbridge.Internals;
 
 /** The adapter's way into the running Task, for what the public API leaves out. Hence the package. */
 public final class BridgeTask {
@@ -24,7 +21,7 @@ public final class BridgeTask {
 
   public BridgeTask(Object reporter) {
     this.reporter = (Task.TaskReporter) reporter;
-    task = (Task) read(reporter, Task.TaskReporter.class, "this$0");
+    task = (Task) Internals.get(Internals.REPORTERS_TASK, reporter);
   }
 
   /** Null outside a task. */
@@ -42,7 +39,7 @@ public final class BridgeTask {
   }
 
   TaskUmbilicalProtocol umbilical() {
-    return (TaskUmbilicalProtocol) read(reporter, Task.TaskReporter.class, "umbilical");
+    return (TaskUmbilicalProtocol) Internals.get(Internals.UMBILICAL, reporter);
   }
 
   public Reporter reporter() {
@@ -61,22 +58,22 @@ public final class BridgeTask {
   }
 
   public Object committer() {
-    return read(task, Task.class, "committer");
+    return Internals.get(Internals.COMMITTER, task);
   }
 
   public void setCommitter(Object committer) {
-    write(task, Task.class, "committer", committer);
+    Internals.set(Internals.COMMITTER, task, committer);
   }
 
   public TaskAttemptContext context() {
-    return (TaskAttemptContext) read(task, Task.class, "taskContext");
+    return (TaskAttemptContext) Internals.get(Internals.TASK_CONTEXT, task);
   }
 
   /** Hadoop would show a reducer as finished once it has its marker, and speculation goes by this figure. */
   public void setReduceProgress(int phase, float fraction) {
     Progress root = task.getProgress();
     synchronized (root) {
-      write(root, Progress.class, "currentPhase", phase);
+      Internals.set(Internals.CURRENT_PHASE, root, phase);
       root.phase().set(fraction);
     }
     reporter.progress();
@@ -150,20 +147,16 @@ public final class BridgeTask {
   }
 
   public void runMapper() throws IOException {
-    call(
-      usesNewApi() ? "runNewMapper" : "runOldMapper",
-      conf(),
-      read(task, MapTask.class, "splitMetaInfo"),
-      umbilical(),
-      reporter
-    );
+    String run = usesNewApi() ? Internals.RUN_NEW_MAPPER : Internals.RUN_OLD_MAPPER;
+    Internals.call(run, task, conf(), Internals.get(Internals.SPLIT, task), umbilical(), reporter);
   }
 
   public void runReducer(RawKeyValueIterator input) throws IOException {
     JobConf job = conf();
     task.setPhase(TaskStatus.Phase.REDUCE);
-    call(
-      usesNewApi() ? "runNewReducer" : "runOldReducer",
+    Internals.call(
+      usesNewApi() ? Internals.RUN_NEW_REDUCER : Internals.RUN_OLD_REDUCER,
+      task,
       job,
       umbilical(),
       reporter,
@@ -195,59 +188,5 @@ public final class BridgeTask {
     } catch (ClassNotFoundException e) {
       throw new IOException(e);
     }
-  }
-
-  /** {@code output} is what a mapper writes to. It keeps its partitioner. Returns the collector that it had. */
-  public static Object replaceCollector(Object output, Object collector) {
-    Object before = read(output, output.getClass(), "collector");
-    write(output, output.getClass(), "collector", collector);
-    return before;
-  }
-
-  private void call(String name, Object... arguments) throws IOException {
-    try {
-      Method method = Arrays.stream(task.getClass().getDeclaredMethods())
-        .filter(each -> each.getName().equals(name) && each.getParameterCount() == arguments.length)
-        .findFirst()
-        .orElseThrow(() -> new NoSuchMethodException(name));
-      method.setAccessible(true);
-      method.invoke(task, arguments);
-    } catch (InvocationTargetException e) {
-      Throwable cause = e.getCause();
-      if (cause instanceof Error) throw (Error) cause;
-      if (cause instanceof RuntimeException) throw (RuntimeException) cause;
-      throw cause instanceof IOException ? (IOException) cause : new IOException(cause);
-    } catch (ReflectiveOperationException e) {
-      throw unsupported(e);
-    }
-  }
-
-  static Object read(Object owner, Class<?> type, String name) {
-    try {
-      return field(type, name).get(owner);
-    } catch (ReflectiveOperationException e) {
-      throw unsupported(e);
-    }
-  }
-
-  static void write(Object owner, Class<?> type, String name, Object value) {
-    try {
-      field(type, name).set(owner, value);
-    } catch (ReflectiveOperationException e) {
-      throw unsupported(e);
-    }
-  }
-
-  private static Field field(Class<?> type, String name) throws NoSuchFieldException {
-    Field field = type.getDeclaredField(name);
-    field.setAccessible(true);
-    return field;
-  }
-
-  private static IllegalStateException unsupported(Exception cause) {
-    return new IllegalStateException(
-      "mrbridge [UNLINKED] The workers' Hadoop is not the client's. Run the job with -D mrbridge.shuffle=stock.",
-      cause
-    );
   }
 }

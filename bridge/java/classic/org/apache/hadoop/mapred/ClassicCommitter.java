@@ -9,6 +9,7 @@ import java.nio.file.Files;
 import java.util.zip.CRC32;
 import org.apache.hadoop.fs.LocalDirAllocator;
 import org.mrbridge.BridgeCommitter;
+import org.mrbridge.Internals;
 import org.mrbridge.Marker;
 
 /**
@@ -34,7 +35,7 @@ public final class ClassicCommitter extends BridgeCommitter {
     job.set(JOB_TRACKER, "local");
     // The marker is plain even where the site has made compression final.
     job.setCompressMapOutput(false);
-    BridgeTask.write(task, ReduceTask.class, "numMaps", 1);
+    Internals.set(Internals.Classic.MAPS, task, 1);
     String path = new LocalDirAllocator("mapred.local.dir").getLocalPathForWrite("output/map_0.out", job).toString();
     Files.write(new File(path).toPath(), markerFile(job));
   }
@@ -52,7 +53,7 @@ public final class ClassicCommitter extends BridgeCommitter {
   }
 
   private static JvmContext jvmOf(Task task) {
-    return (JvmContext) BridgeTask.read(task, Task.class, "jvmContext");
+    return (JvmContext) Internals.get(Internals.Classic.JVM_CONTEXT, task);
   }
 
   /** Hadoop's IFile: two lengths, key, value, an end mark of two -1s, and the CRC-32 of all that. */

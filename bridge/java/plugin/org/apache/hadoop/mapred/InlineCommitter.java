@@ -1,7 +1,6 @@
 package org.apache.hadoop.mapred;
 
 import java.io.IOException;
-import java.lang.reflect.Field;
 import java.security.PrivilegedExceptionAction;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.RejectedExecutionException;
@@ -13,6 +12,7 @@ import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.security.UserGroupInformation;
 import org.mrbridge.Accounts;
+import org.mrbridge.Internals;
 
 /**
  * Spares a job the two JVMs that only make and remove its _temporary folder. It stands in for Hadoop's own committer
@@ -22,10 +22,6 @@ final class InlineCommitter {
 
   private static final int MAX_THREADS = 32;
   private static final long DEADLINE_NS = TimeUnit.SECONDS.toNanos(10);
-  private static final Field LAUNCHED_SETUP = flag("launchedSetup");
-  private static final Field LAUNCHED_CLEANUP = flag("launchedCleanup");
-  private static final Field KILLED = flag("jobKilled");
-  private static final Field FAILED = flag("jobFailed");
 
   private final JobTracker tracker;
   private final JobInProgressListener queue;
@@ -54,11 +50,9 @@ final class InlineCommitter {
   }
 
   static boolean doomed(JobInProgress job) {
-    try {
-      return KILLED.getBoolean(job) || FAILED.getBoolean(job);
-    } catch (IllegalAccessException e) {
-      throw new IllegalStateException(e);
-    }
+    return (
+      (Boolean) Internals.get(Internals.Plugin.KILLED, job) || (Boolean) Internals.get(Internals.Plugin.FAILED, job)
+    );
   }
 
   void close() {
@@ -170,23 +164,9 @@ final class InlineCommitter {
   /** Hadoop launches neither task while it believes that they have been launched. */
   private static void take(WatchedJob watched, boolean taken) {
     synchronized (watched.job) {
-      try {
-        LAUNCHED_SETUP.setBoolean(watched.job, taken);
-        LAUNCHED_CLEANUP.setBoolean(watched.job, taken);
-      } catch (IllegalAccessException e) {
-        throw new IllegalStateException(e);
-      }
+      Internals.set(Internals.Plugin.LAUNCHED_SETUP, watched.job, taken);
+      Internals.set(Internals.Plugin.LAUNCHED_CLEANUP, watched.job, taken);
       watched.committedInline = taken;
-    }
-  }
-
-  private static Field flag(String name) {
-    try {
-      Field field = JobInProgress.class.getDeclaredField(name);
-      field.setAccessible(true);
-      return field;
-    } catch (NoSuchFieldException e) {
-      throw new IllegalStateException("The mrbridge scheduler does not support this Hadoop version.", e);
     }
   }
 }

@@ -1,14 +1,12 @@
 package org.apache.hadoop.mapred;
 
-import org.apache.hadoop.mapreduce.lib.map.WrappedMapper;
-import org.apache.hadoop.mapreduce.task.TaskInputOutputContextImpl;
+import org.mrbridge.Internals;
 
 /** What a mapper's partitioned records go to. */
 public abstract class BridgeCollector implements MapOutputCollector<Object, Object> {
 
   public static Object writerOf(Object context) {
-    Object inner = BridgeTask.read(context, WrappedMapper.Context.class, "mapContext");
-    return BridgeTask.read(inner, TaskInputOutputContextImpl.class, "output");
+    return Internals.get(Internals.Yarn.CONTEXT_OUTPUT, Internals.get(Internals.Yarn.MAP_CONTEXT, context));
   }
 
   @Override
