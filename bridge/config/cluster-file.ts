@@ -30,14 +30,8 @@ const Content = z.object({
   local: z.optional(z.object({ version: z.string(), workers: z.int(), brokers: z.int(), firstPort: z.int() })),
 });
 
-const FORMATS = [1, 2];
-/** What format 2 has added, beside lists of addresses. A file that uses none of it can be read by every release. */
-const ADDED = ['hadoop.command', 'hadoop.kerberos', 'hadoop.tls.ca', 'history.url'] as const;
-
-function formatOf({ settings }: ClusterFile): number {
-  const listed = `${settings['hdfs.url']}${settings['resourcemanager.url']}`.includes(',');
-  return listed || ADDED.some((name) => name in settings) ? 2 : 1;
-}
+/** It only adds settings to 1, which is read too. */
+const FORMAT = 2;
 
 function readStored(file: string): string | undefined {
   try {
@@ -64,11 +58,8 @@ export function readClusterFile(home: string): ClusterFile | undefined {
     throw damaged(messageOf(error));
   }
   if (typeof stored?.format !== 'number') throw damaged('it has no format number');
-  if (!FORMATS.includes(stored.format)) {
-    throw new BridgeError(
-      'UNSUPPORTED',
-      `${file} has format ${stored.format}, not ${FORMATS.join(' or ')}. Upgrade mrbridge.`,
-    );
+  if (stored.format > FORMAT) {
+    throw new BridgeError('UNSUPPORTED', `${file} has format ${stored.format}, not 1 or ${FORMAT}. Upgrade mrbridge.`);
   }
   const wrong = Content.safeParse(stored).error?.issues[0];
   if (wrong) throw damaged(`its ${wrong.path.join(' ')} is missing, or of the wrong type`);
@@ -76,9 +67,6 @@ export function readClusterFile(home: string): ClusterFile | undefined {
 }
 
 export function writeClusterFile(home: string, content: ClusterFile): void {
-  writeAtomically(
-    join(home, 'cluster.json'),
-    `${JSON.stringify({ format: formatOf(content), ...content }, null, 2)}\n`,
-  );
+  writeAtomically(join(home, 'cluster.json'), `${JSON.stringify({ format: FORMAT, ...content }, null, 2)}\n`);
   makeHomePrivate(home, content.local !== undefined);
 }

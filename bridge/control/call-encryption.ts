@@ -17,9 +17,7 @@ export class CallEncryption {
     this.#own = own;
   }
 
-  /** A daemon that names no key gets the call as it is. */
-  encrypt(call: Buffer, daemonKey: string | undefined): CarriedCall {
-    if (daemonKey === undefined) return { call: call.toString('base64') };
+  encrypt(call: Buffer, daemonKey: string): CarriedCall {
     const sequence = this.#secretWith(daemonKey).sequence();
     return {
       call: Buffer.concat(sequence.encrypt(call)).toString('base64'),
@@ -29,7 +27,6 @@ export class CallEncryption {
 
   decrypt({ call, encrypted }: CarriedCall): Buffer {
     const bytes = Buffer.from(call, 'base64');
-    if (!encrypted) return bytes;
     return Buffer.concat(this.#secretWith(encrypted.by).sequence(encrypted.nonce).decrypt([bytes]));
   }
 

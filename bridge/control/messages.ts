@@ -1,8 +1,8 @@
 export interface CarriedCall {
   /** In base64, as are headers and replies. */
   call: string;
-  /** With the relay's public key. A message that has it is of format 3. */
-  encrypted?: { by: string; nonce: string };
+  /** With the relay's public key. */
+  encrypted: { by: string; nonce: string };
 }
 
 /** A TaskTracker's call, on its way to the daemon. */
@@ -11,12 +11,12 @@ export interface Call extends CarriedCall {
   relay: string;
   sequence: number;
   /** The daemon that it is meant for, and that daemon's clock by its last beacon: a call that lingered is dropped. */
-  epoch: string;
+  daemonId: string;
   clock: number;
   header: string;
 }
 
-/** A heartbeat that went direct while Kafka could be used, for those who watch its tasks. It is of format 2. */
+/** A heartbeat that went direct while Kafka could be used, for those who watch its tasks. */
 export interface Exchange extends CarriedCall {
   type: 'exchange';
   header: string;
@@ -51,18 +51,18 @@ export interface Reply {
 /** What only the scheduler plugin knows. A relay forwards the next heartbeat when a number that concerns it changes. */
 export interface SchedulerNews {
   /** Changes when there may be a task for a tracker with a free slot. */
-  work: number;
+  workVersion: number;
   /** Changes when any tracker may be owed an action. */
-  all: number;
+  actionVersion: number;
   /** How many completion events each unfinished job has. */
   events: Record<string, number>;
   /** How long the JobTracker waits for a silent tracker. */
   expiryMs: number;
   /** How many trackers the cluster has. */
-  trackers?: number;
+  trackers: number;
   /** Whether it is certain that nothing waits for a slot of that kind. */
-  noMaps?: boolean;
-  noReduces?: boolean;
+  noMaps: boolean;
+  noReduces: boolean;
 }
 
 /** The gap between one tracker's messages at which all of them together make `perSecond`. */
@@ -79,12 +79,12 @@ export const REPORTS_PER_SECOND = 10;
 export interface Beacon {
   type: 'beacon';
   /** New at each start of the daemon. */
-  epoch: string;
+  daemonId: string;
   startedAt: number;
   clock: number;
   host: string;
   /** The public key for which calls are to be encrypted. */
-  key?: string;
+  key: string;
   news?: SchedulerNews;
 }
 

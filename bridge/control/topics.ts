@@ -3,7 +3,7 @@ import { type Clock, systemClock } from '../base/clock.ts';
 import { BridgeError, hasCode } from '../base/errors.ts';
 import { MIB } from '../base/units.ts';
 import { backOff, pause } from '../base/waiting.ts';
-import { unseal } from '../kafka/envelope.ts';
+import { decodeMessage } from '../kafka/envelope.ts';
 import type { LogPartition, LogRecord, MessageLog, TopicSpec } from '../kafka/log.ts';
 
 const REPLY_PARTITIONS = 8;
@@ -77,7 +77,7 @@ export interface Follower<Message> {
 export function intact<Message>(records: LogRecord[]): Message[] {
   return records.flatMap(({ value }) => {
     try {
-      return [unseal<Message>(value)];
+      return [decodeMessage<Message>(value)];
     } catch (error) {
       if (hasCode(error, 'BAD_FORMAT')) return [];
       throw error;

@@ -142,15 +142,15 @@ function routesOf(parts: ApiParts, callers: Callers): Record<string, Handler> {
     'GET /api/v1/jobs/:job': view,
     'GET /api/v1/jobs/:job/live': ({ response, job, caller }) => streamLive(running(job), response, caller),
     'POST /api/v1/jobs': async ({ request, caller }) => {
-      const { facts, run, key, description, detached } = await readBody(request, Registration);
+      const { facts, shuffle, key, description, detached } = await readBody(request, Registration);
       if (request.headers['mrbridge-cluster'] !== settings['cluster.id']) {
         throw new BridgeError('REFUSED', `This daemon serves the cluster ${settings['cluster.id']}.`);
       }
       if (!(await admission.admits(caller, facts))) return { wantsProof: true };
-      const session = await sessions.register(facts, run);
+      const session = await sessions.register(facts, shuffle);
       if (caller.key && !session.record.owner) session.note({ type: 'owner', at: Date.now(), owner: caller.key });
       assertRights(caller, facts.job, session.record);
-      if (key && run?.id === session.record.run?.id) session.unlock(new SecretKey(key));
+      if (key && shuffle?.id === session.record.run?.id) session.unlock(new SecretKey(key));
       session.watch.hasClient = !detached;
       if (description) session.noteDescription(description);
       return {};

@@ -4,7 +4,7 @@ import { BridgeError } from '../base/errors.ts';
 import { backOff, Notifier, pause, until } from '../base/waiting.ts';
 import { BEACON_MS, type Beacon, gapMs, type SchedulerNews, SILENCE_MS } from '../control/messages.ts';
 import { type ControlTopics, follow, intact } from '../control/topics.ts';
-import { seal } from '../kafka/envelope.ts';
+import { encodeMessage } from '../kafka/envelope.ts';
 import type { Connect, MessageLog } from '../kafka/log.ts';
 
 /** Every relay is sent every beacon, so in a large cluster changes wait for each other. */
@@ -12,7 +12,7 @@ const READS_PER_SECOND = 1000;
 
 /** Sends the daemon's beacons, and watches for those of another daemon of the same cluster. */
 export class BeaconPublisher {
-  readonly epoch = randomUUID();
+  readonly daemonId = randomUUID();
   readonly #startedAt = Date.now();
   readonly #topics: ControlTopics;
   readonly #publicKey: string;
@@ -61,7 +61,7 @@ export class BeaconPublisher {
         signal,
         onState: () => {},
         onMessage: (other) => {
-          if ((other.startedAt - this.#startedAt || other.epoch.localeCompare(this.epoch)) < 0)
+          if ((other.startedAt - this.#startedAt || other.daemonId.localeCompare(this.daemonId)) < 0)
             reject(rivalError(other));
         },
       });
@@ -78,11 +78,11 @@ export class BeaconPublisher {
   async #send(news: () => SchedulerNews | undefined, ready: () => boolean, signal: AbortSignal): Promise<void> {
     while (!signal.aborted) {
       this.#changed = false;
-      const identity = { epoch: this.epoch, startedAt: this.#startedAt, host: hostname(), key: this.#publicKey };
+      const identity = { daemonId: this.daemonId, startedAt: this.#startedAt, host: hostname(), key: this.#publicKey };
       try {
         if (ready()) {
           const beacon: Beacon = { type: 'beacon', ...identity, clock: Date.now(), news: news() };
-          await this.#writer.append(this.#topics.beacons, seal(beacon));
+          await this.#writer.append(this.#topics.beacons, encodeMessage(beacon));
           this.#sentAt = performance.now();
         }
       } catch {

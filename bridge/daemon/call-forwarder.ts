@@ -18,7 +18,7 @@ import {
   versionCall,
 } from '../hadoop/ipc/tracker-protocol.ts';
 import type { AttemptState } from '../hadoop/master.ts';
-import { seal } from '../kafka/envelope.ts';
+import { encodeMessage } from '../kafka/envelope.ts';
 import type { Connect, MessageLog } from '../kafka/log.ts';
 import type { Metrics } from './metrics.ts';
 import type { RelayRoll } from './relay-roll.ts';
@@ -28,7 +28,7 @@ export interface CallForwarderParts {
   connect: Connect;
   topics: ControlTopics;
   jobTracker: string;
-  epoch: string;
+  daemonId: string;
   encryption: CallEncryption;
   sessions: Sessions;
   relays: RelayRoll;
@@ -90,7 +90,7 @@ export class CallForwarder {
   }
 
   async #take(message: Call | Exchange | NodeReport): Promise<void> {
-    const { metrics, sessions, epoch, log } = this.#parts;
+    const { metrics, sessions, daemonId, log } = this.#parts;
     metrics.count('temporary');
     if (message.type === 'report') {
       const { host, progress } = message;
@@ -99,7 +99,7 @@ export class CallForwarder {
         sessions.onTaskStatus(attempt, host, 'running', fraction);
     } else if (message.type === 'exchange') {
       this.#overhear(message).catch((error) => log.warn({ reason: messageOf(error) }, 'could not read a heartbeat'));
-    } else if (message.epoch === epoch && Date.now() - message.clock < STALE_MS) {
+    } else if (message.daemonId === daemonId && Date.now() - message.clock < STALE_MS) {
       while (this.inFlight >= MAX_CALLS_IN_FLIGHT) await this.#slotFreed.wait(1000);
       this.inFlight++;
       this.#answer(message)
@@ -122,7 +122,7 @@ export class CallForwarder {
     // With no reply in it, the message sends the relay to the JobTracker at once, to meet the fault itself.
     const reply = await this.#ask(header, call).catch(() => undefined);
     const message: Reply = { type: 'reply', relay, sequence, reply: reply?.toString('base64') };
-    await this.#writer.append(this.#parts.topics.repliesTo(relay), seal(message));
+    await this.#writer.append(this.#parts.topics.repliesTo(relay), encodeMessage(message));
     if (reply && methodOf(call) === 'heartbeat') await this.#observe(header, call, reply);
   }
 

@@ -96,12 +96,12 @@ export async function runDaemon(home: string, settings: Settings, log: Logger, s
     journal,
     master,
   );
-  const { epoch } = beacons;
+  const { daemonId } = beacons;
   const forwarder = new CallForwarder({
     connect,
     topics,
     jobTracker: settings.jobtracker,
-    epoch,
+    daemonId,
     encryption: new CallEncryption(key),
     sessions,
     relays,
@@ -145,7 +145,7 @@ export async function runDaemon(home: string, settings: Settings, log: Logger, s
       sessions.all().map(({ record }) => record.job),
     );
     const { removed, faults } = await sweeper.sweep();
-    if (removed.length > 0) log.info({ runs: removed }, 'swept up after ended jobs');
+    if (removed.length > 0) log.info({ shuffles: removed }, 'swept up after ended jobs');
     if (faults.length > 0) throw new Error([...new Set(faults)].slice(0, 5).join(' '));
   };
   const keepSweeping = async (): Promise<void> => {

@@ -241,7 +241,7 @@ export class JobSession {
       if (!isNew && ((heavy && !known.heavy) || (strayKey !== undefined && known.strayKey === undefined)))
         this.note({ type: 'keys', at, map, strayKey, heavy: placedKeys(message, shuffle, log.state.assignment) });
       if (!isNew && (known.acknowledgedAt !== undefined || !this.#context.plugin.news)) return;
-      if (log.state.tagOf(message.map) === message) await this.#takeTag(message, isNew, shuffle, log, kafka);
+      if (log.state.winners.get(message.map) === message) await this.#takeTag(message, isNew, shuffle, log, kafka);
     } else if (message.type === 'assigned') {
       for (const tag of log.state.tags()) await this.#takeTag(tag, true, shuffle, log, kafka);
     } else if (message.type === 'receipt' && attempt?.fetchedAt === undefined) this.note(message);

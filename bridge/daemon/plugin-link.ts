@@ -7,7 +7,7 @@ import type { Logger } from '../base/logger.ts';
 import { MIB } from '../base/units.ts';
 import { Notifier } from '../base/waiting.ts';
 import type { SchedulerNews } from '../control/messages.ts';
-import { type Acknowledgement, type JobNews, PLUGIN, PLUGIN_FORMATS } from './plugin-protocol.ts';
+import { type Acknowledgement, type JobNews, PLUGIN, PLUGIN_FORMAT } from './plugin-protocol.ts';
 
 export interface PluginListener {
   /** The news has changed, or the plugin has come or gone. */
@@ -92,8 +92,8 @@ export class PluginLink {
 
   #greet(socket: Socket, form: Form): void {
     const hello = form.type === 'hello' ? form.as(PLUGIN.hello) : undefined;
-    if (!hello || !PLUGIN_FORMATS.includes(hello.format))
-      throw new Error(`it is not a scheduler plugin of format ${PLUGIN_FORMATS.join(' or ')}`);
+    if (hello?.format !== PLUGIN_FORMAT)
+      throw new Error(`it is not a scheduler plugin of format ${PLUGIN_FORMAT}; upgrade it`);
     if (hello.cluster !== undefined && hello.cluster !== this.#cluster)
       throw new Error(`its JobTracker belongs to the cluster ${hello.cluster}, not ${this.#cluster}`);
     // A JobTracker that has restarted has closed its old link, or that falls silent and is closed here.

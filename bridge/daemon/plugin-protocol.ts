@@ -1,28 +1,28 @@
 import * as z from 'zod/mini';
 import { flag, fraction, nested, number, optionalText, text } from '../base/form.ts';
 
-export const PLUGIN_FORMATS = ['1', '2'];
+export const PLUGIN_FORMAT = '3';
 
 /** What the scheduler plugin and the daemon say to each other, one form a line. PluginProtocol.java is the other side. */
 export const PLUGIN = {
-  /** Since format 2 it names the cluster, if the JobTracker has been told it. */
+  /** It names the cluster, if the JobTracker has been told it. */
   hello: z.object({ format: text, cluster: optionalText }),
   /** SchedulerNews describes the fields. */
   news: z.object({
-    work: number,
-    all: number,
+    workVersion: number,
+    actionVersion: number,
     trackers: number,
     noMaps: flag,
     noReduces: flag,
     expiryMs: number,
     events: nested(z.record(text, number)),
   }),
-  /** A job as the JobTracker sees it. `run` is the id of its shuffle, or empty. */
+  /** A job as the JobTracker sees it. `shuffleId` is empty for one on stock. */
   job: z.object({
     job: text,
     name: text,
     user: text,
-    run: text,
+    shuffleId: text,
     maps: number,
     reducers: number,
     failures: number,

@@ -48,7 +48,7 @@ export const Registration = z.object({
   detached: z.optional(z.boolean()),
   /** Its shuffle's, in base64. */
   key: z.optional(z.string().check(z.regex(/^[\w+/]{43}=$/))),
-  run: z.optional(
+  shuffle: z.optional(
     z.object({
       id: z.string().check(z.regex(SHUFFLE_ID)),
       user: text,
@@ -96,7 +96,7 @@ export const ClientReport = z.object({
 });
 export const Ending = z.object({ diagnosis: z.optional(z.string()) });
 
-/** Only JSON is taken, which a page on another site cannot send without the leave that it never gets. */
+/** Requiring JSON forces a page of another site into a CORS preflight, which is never granted. */
 export async function readBody<T>(request: IncomingMessage, type: z.ZodMiniType<T>): Promise<T> {
   if (request.headers['content-type'] !== 'application/json')
     throw new BridgeError('BAD_FORMAT', 'Send application/json.');

@@ -67,9 +67,9 @@ export class Sessions {
       session.onJobNews(news);
       // Anybody can pose as the plugin, so an end is the master's to confirm.
       if (news.state !== 'running') await this.check(session);
-      else if (firstNews && !session.record.run && SHUFFLE_ID.test(news.run)) {
-        const heading = await this.#context.storage.heading(news.run).catch(() => undefined);
-        if (heading?.shuffle?.id === news.run) session.attachShuffle(heading.shuffle);
+      else if (firstNews && !session.record.run && SHUFFLE_ID.test(news.shuffleId)) {
+        const logHeader = await this.#context.storage.logHeader(news.shuffleId).catch(() => undefined);
+        if (logHeader?.shuffle?.id === news.shuffleId) session.attachShuffle(logHeader.shuffle);
       }
     });
   }
@@ -144,12 +144,12 @@ export class Sessions {
     if (!open || !known || !shuffle || known.id === shuffle.id) return;
     const { storage } = this.#context;
     const exists = !shuffle.ownsTopic || (await storage.idsInKafka()).includes(shuffle.id);
-    const heading = exists ? await storage.heading(shuffle.id, shuffle.ownsTopic ? undefined : shuffle) : undefined;
-    if (heading?.submitted?.job !== job) {
+    const logHeader = exists ? await storage.logHeader(shuffle.id, shuffle.ownsTopic ? undefined : shuffle) : undefined;
+    if (logHeader?.submitted?.job !== job) {
       throw new BridgeError('REFUSED', `${job} already has a shuffle, and the log of ${shuffle.id} does not name it.`);
     }
-    const now = await storage.heading(known.id, known).catch(() => undefined);
-    if (now?.submitted?.job === job && (now.shuffle?.openedAt ?? 0) > (heading.shuffle?.openedAt ?? 0))
+    const now = await storage.logHeader(known.id, known).catch(() => undefined);
+    if (now?.submitted?.job === job && (now.shuffle?.openedAt ?? 0) > (logHeader.shuffle?.openedAt ?? 0))
       throw new BridgeError('REFUSED', `${job} already has a later shuffle than ${shuffle.id}.`);
     open.note({ type: 'ended', at: this.#context.clock.now(), state: 'unknown' });
     this.#close(open);

@@ -75,9 +75,9 @@ export class Sweeper {
 
   async #sweepOne(id: string, hasTopic: boolean, owner: string | undefined): Promise<boolean> {
     const { cleaner, adopt } = this.#parts;
-    const remains = await cleaner.inspect(id, hasTopic, owner);
-    if (await cleaner.removeIfOver(remains)) return true;
-    const { shuffle, submitted } = remains.heading ?? {};
+    const stored = await cleaner.inspect(id, hasTopic, owner);
+    if (await cleaner.removeIfOver(stored)) return true;
+    const { shuffle, submitted } = stored.logHeader ?? {};
     if (shuffle?.id === id && submitted && !cleaner.kept.has(id))
       await adopt?.({ ...submitted, user: shuffle.user, reducers: shuffle.reducers, shuffle: shuffle.mode }, shuffle);
     return false;

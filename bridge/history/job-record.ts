@@ -185,6 +185,5 @@ export interface LiveStatus {
 
 /** The same for people: `reduce` starts where the shuffle ends. */
 export interface ShownStatus extends LiveStatus {
-  /** A daemon of an earlier release leaves it out. */
-  shuffle?: number;
+  shuffle: number;
 }

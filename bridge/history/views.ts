@@ -4,8 +4,8 @@ import { shuffleProgress } from './progress.ts';
 
 export type JobSummary = JobFacts &
   Pick<JobRecord, 'state' | 'startedAt' | 'endedAt'> & {
-    /** Its name or, if it was given none, its programs. A daemon of an earlier release leaves it out. */
-    title?: string;
+    /** Its name or, if it was given none, its programs. */
+    title: string;
     live?: ShownStatus;
   };
 
@@ -92,7 +92,7 @@ export function progressOf({
   live,
 }: Pick<JobView, 'record' | 'live'>): Record<'map' | 'shuffle' | 'reduce', number> {
   if (record.state === 'succeeded') return { map: 1, shuffle: 1, reduce: 1 };
-  if (live && !live.ended) return { map: live.map, shuffle: live.shuffle ?? 0, reduce: live.reduce };
+  if (live && !live.ended) return { map: live.map, shuffle: live.shuffle, reduce: live.reduce };
   const { tags, maps, receipts, reducers, attempts } = record;
   const done = (kind: string, count: number): number => {
     const won = Object.values(attempts).filter(({ attempt, state }) => state === 'succeeded' && attempt.includes(kind));

@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events';
 import type { Broker, PartitionMetadata } from 'kafkajs';
 import { retry, until, withDeadline } from '../base/waiting.ts';
 import { Connection, type KafkaOptions } from './connection.ts';
-import { explain, faultType, mayPass, passingFaults } from './faults.ts';
+import { explain, faultType, isTransient, passingFaults } from './faults.ts';
 import { fetchRecords } from './fetch.ts';
 import type { Connect, LogPartition, LogRecord, MessageLog, TopicSpec } from './log.ts';
 import { produce } from './produce.ts';
@@ -166,7 +166,7 @@ export class KafkaClient implements MessageLog {
         this.#brokers = [...this.#brokers.slice(1), this.#brokers[0]];
       // Requests that shared the connection are told only that it broke: this fault may not be theirs.
       connection.drop(new Error('the connection broke'));
-      if (!connection.reached && untried > 1 && mayPass(error)) return this.#attempt(send, untried - 1);
+      if (!connection.reached && untried > 1 && isTransient(error)) return this.#attempt(send, untried - 1);
       throw error;
     }
   }

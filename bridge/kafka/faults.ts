@@ -28,7 +28,7 @@ export function faultType(error: unknown): string {
 }
 
 /** kafkajs's own `retriable` flag is false for faults that pass, so it is not consulted. */
-export function mayPass(error: unknown): boolean {
+export function isTransient(error: unknown): boolean {
   const type = faultType(error);
   return type !== 'OFFSET_OUT_OF_RANGE' && !REFUSALS.test(type);
 }
@@ -38,7 +38,7 @@ export function passingFaults(): (error: unknown, elapsedMs: number) => boolean 
   let unknownSince: number | undefined;
   return (error, elapsedMs) => {
     unknownSince = UNKNOWN_TOPIC.test(faultType(error)) ? (unknownSince ?? elapsedMs) : undefined;
-    return unknownSince === undefined ? mayPass(error) : elapsedMs - unknownSince < UNKNOWN_TOPIC_GRACE_MS;
+    return unknownSince === undefined ? isTransient(error) : elapsedMs - unknownSince < UNKNOWN_TOPIC_GRACE_MS;
   };
 }
 

@@ -45,8 +45,8 @@ export async function forgetJob(job: string, { home, jobs, settings, master, say
     );
   const [wasThere, gone] = await withStorage(settings, saved, async (storage) => {
     const cleaner = new Cleaner(storage, master);
-    const remains = await cleaner.find(shuffle);
-    return [remains.job !== undefined, await cleaner.forget(remains)];
+    const stored = await cleaner.find(shuffle);
+    return [stored.job !== undefined, await cleaner.forget(stored)];
   });
   if (!gone)
     throw new BridgeError('REFUSED', `${job} is still running. End it first, with "mrbridge job kill ${job}".`);

@@ -81,7 +81,10 @@ function hasSlotForWork({ status, acceptNewTasks }: Heartbeat, news: SchedulerNe
 
 /** Whether the JobTracker may have something for this tracker that it did not have `before`. */
 function concerns(heartbeat: Heartbeat, news: SchedulerNews, before: SchedulerNews | undefined): boolean {
-  return news.all !== before?.all || (news.work !== before.work && hasSlotForWork(heartbeat, news));
+  return (
+    news.actionVersion !== before?.actionVersion ||
+    (news.workVersion !== before.workVersion && hasSlotForWork(heartbeat, news))
+  );
 }
 
 /** Whether it says more than that the tasks just launched are running, in a cluster where that can wait. */

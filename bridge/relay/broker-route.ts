@@ -20,7 +20,7 @@ import {
   SILENCE_MS,
 } from '../control/messages.ts';
 import { ControlTopics, follow, intact, offsetAfter } from '../control/topics.ts';
-import { seal } from '../kafka/envelope.ts';
+import { encodeMessage } from '../kafka/envelope.ts';
 import type { Connect, MessageLog } from '../kafka/log.ts';
 
 /** Long enough for a busy machine; the call is then repeated directly, which the JobTracker treats as a duplicate. */
@@ -63,7 +63,7 @@ export class BrokerRoute {
   #announced = false;
   /** Calls that have failed in a row, and the daemon whose beacons count for nothing for a while. */
   #failures = 0;
-  #distrusted = { epoch: '', until: 0 };
+  #distrusted = { daemonId: '', until: 0 };
 
   /** It is closed until `listen` has brought it a beacon. */
   constructor(parts: RouteParts) {
@@ -106,7 +106,7 @@ export class BrokerRoute {
   call(header: Buffer, call: Buffer): Promise<Buffer | undefined> {
     const reply = this.#turn.then(async () => {
       if (!this.open) return undefined;
-      const { epoch } = this.#beacon as Beacon;
+      const { daemonId } = this.#beacon as Beacon;
       const { clock } = this.#parts;
       try {
         const answer = await withDeadline(REPLY_MS, undefined, (signal) => this.#exchange(header, call, signal), clock);
@@ -115,7 +115,7 @@ export class BrokerRoute {
       } catch (error) {
         // A daemon that sends beacons and answers nothing must not cost call after call its whole wait.
         const restMs = backOff(0, Math.min(REPLY_MS * 2 ** this.#failures++, LONGEST_REST_MS), LONGEST_REST_MS);
-        this.#distrusted = { epoch, until: clock.monotonic() + restMs };
+        this.#distrusted = { daemonId, until: clock.monotonic() + restMs };
         this.#giveUp(messageOf(error));
         return undefined;
       }
@@ -134,25 +134,25 @@ export class BrokerRoute {
     if (!this.open) return;
     const send = async (): Promise<unknown> => {
       const message: Exchange = { type: 'exchange', ...this.#carried(header, call), reply: reply.toString('base64') };
-      return this.#kafka.append(this.#topics.inbox, seal(message, message.encrypted ? 3 : 2));
+      return this.#kafka.append(this.#topics.inbox, encodeMessage(message));
     };
     send().catch(() => {});
   }
 
   #carried(header: Buffer, call: Buffer): CarriedCall & Pick<Call, 'header'> {
-    return { header: header.toString('base64'), ...this.#encryption.encrypt(call, this.#beacon?.key) };
+    return { header: header.toString('base64'), ...this.#encryption.encrypt(call, (this.#beacon as Beacon).key) };
   }
 
   /** Many relays share a partition of replies, so each reads it only while it waits for one of its own. */
   async #exchange(header: Buffer, call: Buffer, signal: AbortSignal): Promise<Buffer | undefined> {
-    const { epoch } = this.#beacon as Beacon;
+    const { daemonId } = this.#beacon as Beacon;
     const clock = Math.round(this.#parts.clock.monotonic() + this.#lead);
     const sequence = this.#sequence++;
     const replies = this.#topics.repliesTo(this.id);
     const bytes = this.#carried(header, call);
     let offset = await this.#kafka.endOffset(replies);
     signal.throwIfAborted();
-    await this.#send({ type: 'call', relay: this.id, sequence, epoch, clock, ...bytes });
+    await this.#send({ type: 'call', relay: this.id, sequence, daemonId, clock, ...bytes });
     for (;;) {
       signal.throwIfAborted();
       const records = await this.#kafka.read(replies, offset, MIB, POLL_MS);
@@ -163,17 +163,17 @@ export class BrokerRoute {
   }
 
   async #send(message: Call | NodeReport): Promise<void> {
-    await this.#kafka.append(this.#topics.inbox, seal(message, 'encrypted' in message ? 3 : 1));
+    await this.#kafka.append(this.#topics.inbox, encodeMessage(message));
   }
 
   #onBeacon(beacon: Beacon): void {
-    if (beacon.epoch !== this.#beacon?.epoch) this.#lead = Number.NEGATIVE_INFINITY;
+    if (beacon.daemonId !== this.#beacon?.daemonId) this.#lead = Number.NEGATIVE_INFINITY;
     const lead = beacon.clock - this.#parts.clock.monotonic();
     const isOld = this.#lead - lead > 2 * BEACON_MS;
     if (!isOld) this.#lead = lead;
     // Kafka ends an answer where a file of its log ends, so a newer beacon may be there already.
     this.#restMs = isOld ? 0 : restAfter(beacon);
-    if (beacon.epoch === this.#distrusted.epoch && this.#parts.clock.monotonic() < this.#distrusted.until) return;
+    if (beacon.daemonId === this.#distrusted.daemonId && this.#parts.clock.monotonic() < this.#distrusted.until) return;
     this.#beacon = beacon;
     this.#heardAt = this.#parts.clock.monotonic();
     if (this.open && !this.#announced) this.#parts.log.info('calls go through Kafka');

@@ -3,7 +3,7 @@ import { storagePlaces } from '../config/connections.ts';
 import type { Settings } from '../config/schema.ts';
 import type { Obstacle } from '../job/obstacle.ts';
 import type { Cleaner } from '../shuffle/lifetime/cleaner.ts';
-import { dueToGo } from '../shuffle/lifetime/keeping.ts';
+import { expired } from '../shuffle/lifetime/keeping.ts';
 import type { SavedJob, SavedJobs } from './saved-job.ts';
 
 /** Pruning looks at every saved job, so only one job in so many does it. */
@@ -76,7 +76,7 @@ export class JobNotes {
   /** Frees what this user has kept for too long, or beyond the budget, since there may be no daemon to do it. */
   async freeDue(cleaner: Cleaner): Promise<void> {
     const here = (this.#all?.kept() ?? []).filter(({ places }) => places === storagePlaces(this.#settings));
-    for (const { job, shuffle } of dueToGo(here, Date.now()))
+    for (const { job, shuffle } of expired(here, Date.now()))
       if (await cleaner.forgetOwn(shuffle, job)) this.#all?.dropKept(job);
   }
 

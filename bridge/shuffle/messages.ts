@@ -7,7 +7,7 @@ import type { HeavyBucketKey, HeavyKey } from '../records/keys/group-tally.ts';
 /**
  * One job's shuffle. Everything is named by its random id, since job ids repeat after a JobTracker restart.
  * Partition 0 of its topic is the commit log. The others are lanes, which carry indexes and pushed frames.
- * Stored and public fields call it `run`.
+ * The journal and a job's record call it `run`.
  */
 export interface Shuffle {
   id: string;
@@ -58,7 +58,7 @@ export interface Segment {
 
 /** One attempt's segments in one lane. Every bucket of the lane is listed, even if it got nothing. */
 export interface Index {
-  run: string;
+  shuffleId: string;
   attempt: string;
   buckets: Record<number, Segment[]>;
   /** Of what the mapper wrote for each bucket, before any combiner. An empty one is left out. */
@@ -72,7 +72,7 @@ export type CopiedSegment = [bytes: number, records: number, recordBytes: number
 
 /** What the maps of one merge have for one reducer. */
 export interface MergedIndex {
-  run: string;
+  shuffleId: string;
   merge: string;
   bucket: number;
   /** Absent if no segment was small. */
@@ -174,7 +174,15 @@ export interface Kept {
 }
 
 export type ShuffleMessage =
-  { type: 'opened'; run: Shuffle } | Submitted | Kept | Tag | Revocation | Assigned | MergeMessage | Receipt | Reduced;
+  | { type: 'opened'; shuffle: Shuffle }
+  | Submitted
+  | Kept
+  | Tag
+  | Revocation
+  | Assigned
+  | MergeMessage
+  | Receipt
+  | Reduced;
 
 export const SHUFFLE_ID = /^[0-9a-f]{16}$/;
 

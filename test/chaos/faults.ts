@@ -224,7 +224,7 @@ const PLAIN_FAULTS: Fault[] = [
     own: true,
     async strike(context) {
       const { driver, job } = context;
-      const { shuffle: run } = await shuffleOf(context);
+      const { shuffle } = await shuffleOf(context);
       // Anybody else is refused outright.
       const headers = {
         ...driver.asOperator,
@@ -235,10 +235,10 @@ const PLAIN_FAULTS: Fault[] = [
         const call = { method: 'POST', headers, body: [Buffer.from(JSON.stringify(body))], silenceMs: 30_000 };
         return (await request(`${driver.service('daemon').web}api/v1/jobs${path}`, call)).resume().statusCode;
       };
-      const facts = { name: '', user: run.user, maps: 4, reducers: 2, shuffle: run.mode };
+      const facts = { name: '', user: shuffle.user, maps: 4, reducers: 2, shuffle: shuffle.mode };
       const statuses = [
-        await post('', { facts: { ...facts, job: job.id() }, run: { ...run, id: 'a'.repeat(16) } }),
-        await post('', { facts: { ...facts, job: 'job_1_0001' }, run }),
+        await post('', { facts: { ...facts, job: job.id() }, shuffle: { ...shuffle, id: 'a'.repeat(16) } }),
+        await post('', { facts: { ...facts, job: 'job_1_0001' }, shuffle }),
         await post('/job_1_0001/end', {}),
         await post(`/${job.id()}/end`, {}),
       ];

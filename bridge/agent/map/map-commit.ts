@@ -59,7 +59,7 @@ export class MapCommit {
     if (this.#indexes) return this.#indexes;
     const { kafka, start, assignment } = this.#task;
     const { shuffle } = assignment;
-    const empty = (): Index => ({ run: shuffle.id, attempt: start.attempt, buckets: {}, digests: {} });
+    const empty = (): Index => ({ shuffleId: shuffle.id, attempt: start.attempt, buckets: {}, digests: {} });
     const indexes = Array.from({ length: shuffle.lanes }, empty);
     for (let bucket = 0; bucket < shuffle.buckets; bucket++)
       indexes[laneNumber(shuffle, bucket)].buckets[bucket] = this.#segments.get(bucket) ?? [];
@@ -105,7 +105,7 @@ export class MapCommit {
     const { kafka, start, assignment } = this.#task;
     for (let end = knownEnd; ; end = undefined) {
       await log.catchUp(end);
-      const tag = log.state.tagOf(start.number);
+      const tag = log.state.winners.get(start.number);
       if (!tag || tag.attempt === start.attempt) return {};
       try {
         const { counters = '' } = await readIndex(kafka, assignment.shuffle, tag, 0);

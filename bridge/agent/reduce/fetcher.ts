@@ -168,7 +168,7 @@ export class Fetcher {
     buckets: number[],
     load: (tag: Tag, onSegment: (sizes: Sizes) => void) => Promise<Digest>,
   ): Promise<void> {
-    const wanted = tags.filter((tag) => this.#log.state.tagOf(tag.map) === tag && !this.#holdings.has(tag.map));
+    const wanted = tags.filter((tag) => this.#log.state.winners.get(tag.map) === tag && !this.#holdings.has(tag.map));
     await this.#orRevoke(wanted, async (tag) => {
       let started = false;
       try {

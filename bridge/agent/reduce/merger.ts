@@ -79,7 +79,7 @@ export class Merger {
       const offsets = await mapLimited(band, REQUESTS_AT_ONCE, (share) => {
         const copy = shipper.segments.get(share.bucket)?.[0];
         merged.bytes += copy?.storedBytes ?? 0;
-        const index = { run: shuffle.id, merge, bucket: share.bucket, copy, maps: listing(share, originals) };
+        const index = { shuffleId: shuffle.id, merge, bucket: share.bucket, copy, maps: listing(share, originals) };
         return writeMergedIndex(kafka, shuffle, index);
       });
       merged.indexes.push(...offsets);

@@ -12,28 +12,25 @@ import { decodeRecord, encodeRecord } from './encoding.ts';
 export type LogPlace = Pick<Shuffle, 'id' | 'topic' | 'logStart' | 'key'>;
 
 interface Entry {
-  run: string;
+  shuffleId: string;
   message: ShuffleMessage;
 }
 
 /** A digest would let a reader test guesses at a map's records. */
-function outline({ run, message }: Entry): Entry {
+function outline({ shuffleId, message }: Entry): Entry {
   if (message.type === 'tag')
     return {
-      run,
+      shuffleId,
       message: { ...message, digest: NO_RECORDS, strayKey: undefined, heavy: undefined, split: undefined },
     };
-  return { run, message: message.type === 'reduced' ? { ...message, heaviest: [] } : message };
+  return { shuffleId, message: message.type === 'reduced' ? { ...message, heaviest: [] } : message };
 }
 
 /** Undefined for what is not a message of a known format, or is forged. */
 function decode({ value }: LogRecord, key: SecretKey | undefined): Entry | undefined {
   try {
     const entry = decodeRecord<Entry>(value, key);
-    if (!entry.message) return undefined;
-    // A tag of format 1 could not be revoked.
-    if (entry.message.type !== 'tag' || entry.message.epoch !== undefined) return entry;
-    return { ...entry, message: { ...entry.message, epoch: 0, digest: NO_RECORDS } };
+    return entry.message ? entry : undefined;
   } catch (error) {
     if (hasCode(error, 'BAD_FORMAT')) return undefined;
     throw error;
@@ -64,15 +61,15 @@ export class CommitLog {
 
   /** Returns its offset. */
   publish(message: ShuffleMessage): Promise<number> {
-    const { id: run, key } = this.#place;
-    return this.#kafka.append(this.#partition, encodeRecord({ run, message }, key, outline));
+    const { id: shuffleId, key } = this.#place;
+    return this.#kafka.append(this.#partition, encodeRecord({ shuffleId, message }, key, outline));
   }
 
   /** For a reader that was told where one is. */
   async tagAt(offset: number): Promise<Tag | undefined> {
     const value = await storedValue(this.#kafka, this.#partition, offset, this.#clock);
     const entry = decode({ offset, value }, this.#place.key);
-    return entry?.run === this.#place.id && entry.message.type === 'tag' ? entry.message : undefined;
+    return entry?.shuffleId === this.#place.id && entry.message.type === 'tag' ? entry.message : undefined;
   }
 
   /** The next messages that count, waiting up to `waitMs` for some. */
@@ -117,7 +114,7 @@ export class CommitLog {
       return entries.slice(0, count).flatMap((entry, i) => {
         if (!entry) this.skipped++;
         if (entry?.message.type === 'tag') this.offsets.set(entry.message, records[i].offset);
-        return entry?.run === this.#place.id && this.state.apply(entry.message) ? [entry.message] : [];
+        return entry?.shuffleId === this.#place.id && this.state.apply(entry.message) ? [entry.message] : [];
       });
     } catch (error) {
       if (!hasCode(error, 'NOT_FOUND')) throw error;

@@ -21,10 +21,6 @@ export class CommitState {
     return this.#epochs.get(map) ?? 0;
   }
 
-  tagOf(map: number): Tag | undefined {
-    return this.winners.get(map);
-  }
-
   tags(): Tag[] {
     return [...this.winners.values()];
   }
@@ -34,7 +30,7 @@ export class CommitState {
    * side files of the attempt that tagged, and a new master may have had the job's committer undo anything else.
    */
   sparesMapper(map: number, attempt: string): boolean {
-    const tag = this.tagOf(map);
+    const tag = this.winners.get(map);
     return tag !== undefined && !tag.sideFiles && haveSameMaster(tag.attempt, attempt);
   }
 
@@ -50,7 +46,7 @@ export class CommitState {
 
   /** Whether the map's output goes with what else Hadoop keeps of the attempt that it calls successful. */
   goesWith(map: number, succeeded: string): boolean {
-    const tag = this.tagOf(map);
+    const tag = this.winners.get(map);
     return tag !== undefined && (!tag.sideFiles || tag.attempt === succeeded);
   }
 
@@ -58,7 +54,7 @@ export class CommitState {
   apply(message: ShuffleMessage): boolean {
     switch (message.type) {
       case 'opened':
-        this.shuffle ??= message.run;
+        this.shuffle ??= message.shuffle;
         return true;
       case 'submitted':
         // A reader without the key cannot tell a forgery, and deletion goes by this job.

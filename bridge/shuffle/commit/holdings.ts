@@ -39,7 +39,7 @@ export class Holdings {
     if (this.#hasFragment) return true;
     if (this.#buckets !== undefined && this.#buckets !== buckets.join()) return true;
     return [...this.#held].some(([map, { tagged }]) => {
-      const tag = state.tagOf(map);
+      const tag = state.winners.get(map);
       return !tag || !sameDigest(tag.digest, tagged);
     });
   }

@@ -20,11 +20,11 @@ import type { Merge } from './merges.ts';
 export const REREAD_MS = 1500;
 
 /** Only the sizes. */
-function outline({ run, attempt, buckets }: Index): Index {
+function outline({ shuffleId, attempt, buckets }: Index): Index {
   const sizes = (segments: Segment[]): Segment[] =>
     segments.map((segment) => ({ ...segment, checksum: undefined, nonce: undefined, location: { offsets: [] } }));
   const outlined = Object.entries(buckets).map(([bucket, segments]) => [bucket, sizes(segments)]);
-  return { run, attempt, buckets: Object.fromEntries(outlined), digests: {} };
+  return { shuffleId, attempt, buckets: Object.fromEntries(outlined), digests: {} };
 }
 
 export function writeIndex(kafka: Partitions, shuffle: Shuffle, lane: number, index: Index): Promise<number> {
@@ -37,7 +37,7 @@ export function writeMergedIndex(kafka: Partitions, shuffle: Shuffle, index: Mer
 }
 
 /** `isMeant` tells the record from one that has taken its offset after a loss. */
-function readFromLane<T extends { run: string }>(
+function readFromLane<T extends { shuffleId: string }>(
   kafka: Partitions,
   shuffle: Shuffle,
   { lane, offset, isMeant }: { lane: number; offset: number; isMeant(record: T): boolean },
@@ -46,13 +46,13 @@ function readFromLane<T extends { run: string }>(
   const worthRetrying = (error: unknown): boolean => hasCode(error, 'BAD_FORMAT');
   return retry({ retryTimeoutMs: REREAD_MS, worthRetrying, clock }, async () => {
     const record = decodeRecord<T>(await storedValue(kafka, lanePartition(shuffle, lane), offset, clock), shuffle.key);
-    if (record.run !== shuffle.id || !isMeant(record))
+    if (record.shuffleId !== shuffle.id || !isMeant(record))
       throw new BridgeError('NOT_FOUND', 'another record is in its place');
     return record;
   });
 }
 
-export async function readIndex(
+export function readIndex(
   kafka: Partitions,
   shuffle: Shuffle,
   tag: Tag,
@@ -60,9 +60,7 @@ export async function readIndex(
   clock = systemClock,
 ): Promise<Index> {
   const isMeant = ({ attempt }: Index): boolean => attempt === tag.attempt;
-  const index = await readFromLane(kafka, shuffle, { lane, offset: tag.indexes[lane], isMeant }, clock);
-  // Format 1 has no digests.
-  return { ...index, digests: index.digests ?? {} };
+  return readFromLane(kafka, shuffle, { lane, offset: tag.indexes[lane], isMeant }, clock);
 }
 
 export function readMergedIndex(

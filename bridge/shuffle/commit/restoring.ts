@@ -13,7 +13,7 @@ export function restoring(kafka: MessageLog, shuffle: Shuffle, spec: TopicSpec, 
       if (!hasCode(error, 'NOT_FOUND')) throw error;
       await kafka.createTopic(spec);
       const log = new CommitLog(kafka, shuffle);
-      await log.publish({ type: 'opened', run: shuffle });
+      await log.publish({ type: 'opened', shuffle });
       await log.publish(submitted);
       return use();
     });

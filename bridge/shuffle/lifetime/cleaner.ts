@@ -6,7 +6,7 @@ import type { JobState, Master } from '../../hadoop/master.ts';
 import { CommitLog, type LogPlace } from '../commit/commit-log.ts';
 import type { CommitState } from '../commit/commit-state.ts';
 import type { Kept, Shuffle } from '../messages.ts';
-import { dueToGo, settleKeeping } from './keeping.ts';
+import { expired, settleKeeping } from './keeping.ts';
 import type { Folder, ShuffleStorage } from './storage.ts';
 
 /** How long a shuffle may exist without a job before its client is taken for dead. */
@@ -16,10 +16,10 @@ const UNCLAIMED_MS = 10 * 60_000;
 const KEPT_MARK = 'kept-';
 
 /** What Kafka and HDFS themselves say of a shuffle. */
-export interface Remains {
+export interface StoredShuffle {
   id: string;
   hasTopic: boolean;
-  heading: CommitState | undefined;
+  logHeader: CommitState | undefined;
   folder: Omit<Folder, 'id'> | undefined;
   /** Named by its log, or else by its files. */
   job: string | undefined;
@@ -34,7 +34,7 @@ type Claim = Pick<Shuffle, 'id' | 'topic' | 'logStart' | 'ownsTopic' | 'user'>;
 
 export interface KeptShuffle extends Kept {
   shuffle: Shuffle;
-  remains: Remains;
+  stored: StoredShuffle;
 }
 
 /**
@@ -61,7 +61,7 @@ export class Cleaner {
     return this.removeIfOver(await this.find(claimed));
   }
 
-  async find(claimed: Claim): Promise<Remains> {
+  async find(claimed: Claim): Promise<StoredShuffle> {
     const { id, topic, ownsTopic } = claimed;
     const topics = await this.#storage.kafka.listTopics();
     const hasTopic = topics.includes(this.#storage.placesOf(id).topic);
@@ -75,42 +75,42 @@ export class Cleaner {
     hasTopic: boolean,
     user?: string,
     shared?: Pick<Shuffle, 'topic' | 'logStart'>,
-  ): Promise<Remains> {
+  ): Promise<StoredShuffle> {
     const storage = this.#storage;
-    const heading =
+    const logHeader =
       hasTopic || shared
-        ? await storage.heading(id, shared).catch((error) => {
+        ? await storage.logHeader(id, shared).catch((error) => {
             if (!hasCode(error, 'NOT_FOUND')) throw error;
             return undefined;
           })
         : undefined;
-    const { shuffle, submitted } = heading ?? {};
+    const { shuffle, submitted } = logHeader ?? {};
     const { topic, logStart } = shared ?? { ...storage.placesOf(id), logStart: 0 };
-    const remains = {
+    const stored = {
       id,
       hasTopic,
-      heading,
+      logHeader,
       job: submitted?.job,
       shuffle: shuffle && { ...shuffle, id, topic, logStart },
     };
-    if (shuffle?.mode === 'push') return { ...remains, folder: undefined };
-    if (shuffle && submitted) return { ...remains, folder: { owner: shuffle.user, modified: shuffle.openedAt } };
+    if (shuffle?.mode === 'push') return { ...stored, folder: undefined };
+    if (shuffle && submitted) return { ...stored, folder: { owner: shuffle.user, modified: shuffle.openedAt } };
     const folder = (await storage.folders(shuffle?.user ?? user)).find((each) => each.id === id);
     const files = folder
       ? await listDirectory(storage.hdfs(folder.owner), storage.placesOf(id, folder.owner).directory)
       : [];
-    const job = remains.job ?? parseAttempt(files[0]?.name.split('-')[0] ?? '')?.job;
+    const job = stored.job ?? parseAttempt(files[0]?.name.split('-')[0] ?? '')?.job;
     const mark = files.find(({ name }) => name.startsWith(KEPT_MARK))?.name.slice(KEPT_MARK.length);
-    return { ...remains, folder, job, markedUntil: Number(mark) || undefined };
+    return { ...stored, folder, job, markedUntil: Number(mark) || undefined };
   }
 
-  async removeIfOver(remains: Remains): Promise<boolean> {
-    const { id, hasTopic, folder, job } = remains;
-    if (hasTopic || folder || remains.shuffle?.keep) {
+  async removeIfOver(stored: StoredShuffle): Promise<boolean> {
+    const { id, hasTopic, folder, job } = stored;
+    if (hasTopic || folder || stored.shuffle?.keep) {
       const state = job ? await this.#master.stateOf(job) : undefined;
       const needed = state
-        ? state === 'running' || (await this.#keeps(remains, state))
-        : !(await this.#isAbandoned(remains));
+        ? state === 'running' || (await this.#keeps(stored, state))
+        : !(await this.#isAbandoned(stored));
       if (needed) return false;
       await this.#remove(id, hasTopic, folder?.owner);
     }
@@ -121,18 +121,18 @@ export class Cleaner {
 
   /** For the client that opened a shuffle, and so wrote its job into the log. The daemon may have removed that log. */
   cleanOwn(shuffle: Shuffle, job: string): Promise<boolean> {
-    return this.removeIfOver(ownRemains(shuffle, job));
+    return this.removeIfOver(ownStored(shuffle, job));
   }
 
   /** The same, but it is not kept. */
   forgetOwn(shuffle: Shuffle, job: string): Promise<boolean> {
-    return this.forget(ownRemains(shuffle, job));
+    return this.forget(ownStored(shuffle, job));
   }
 
   /** Removes a shuffle whose job is over, even if it is kept. Returns false for one that still runs. */
-  async forget(remains: Remains): Promise<boolean> {
-    if (!(await this.removeIfOver({ ...remains, shuffle: undefined, markedUntil: undefined }))) return false;
-    if (remains.shuffle && !remains.shuffle.ownsTopic) await this.#endKeeping(remains.shuffle);
+  async forget(stored: StoredShuffle): Promise<boolean> {
+    if (!(await this.removeIfOver({ ...stored, shuffle: undefined, markedUntil: undefined }))) return false;
+    if (stored.shuffle && !stored.shuffle.ownsTopic) await this.#endKeeping(stored.shuffle);
     return true;
   }
 
@@ -141,12 +141,12 @@ export class Cleaner {
     for (const id of this.kept.keys()) if (!present.has(id)) this.kept.delete(id);
     const all = [...this.kept.values()];
     const due = [...new Set(all.map(({ shuffle }) => shuffle.user))].flatMap((user) =>
-      dueToGo(
+      expired(
         all.filter(({ shuffle }) => shuffle.user === user),
         this.#clock.now(),
       ),
     );
-    for (const { remains } of due) await this.forget(remains);
+    for (const { stored } of due) await this.forget(stored);
     return due.map(({ shuffle }) => shuffle.id);
   }
 
@@ -155,19 +155,19 @@ export class Cleaner {
     return this.#remove(id, ownsTopic, mode === 'push' ? undefined : user);
   }
 
-  async #keeps(remains: Remains, end: JobState): Promise<boolean> {
-    const { id, shuffle, folder, markedUntil = 0 } = remains;
+  async #keeps(stored: StoredShuffle, end: JobState): Promise<boolean> {
+    const { id, shuffle, folder, markedUntil = 0 } = stored;
     const now = this.#clock.now();
     if (!shuffle?.keep) return markedUntil > now;
     const known = this.kept.get(id);
     if (known) return known.until > now;
     const kept = await settleKeeping(this.#storage.kafka, shuffle, shuffle.keep, end, now);
     if (!kept) return false;
-    if (folder && !remains.hasTopic) {
+    if (folder && !stored.hasTopic) {
       const mark = `${this.#storage.placesOf(id, folder.owner).directory}/${KEPT_MARK}${kept.until}`;
       await this.#storage.hdfs(folder.owner).setUpDirectory('MKDIRS', mark, '700');
     }
-    this.kept.set(id, { ...kept, shuffle, remains: { ...remains, heading: undefined } });
+    this.kept.set(id, { ...kept, shuffle, stored: { ...stored, logHeader: undefined } });
     return true;
   }
 
@@ -177,9 +177,9 @@ export class Cleaner {
   }
 
   /** It could belong to any job that was unfinished when its client's time ran out, but to no later one. */
-  async #isAbandoned({ id, heading, folder }: Remains): Promise<boolean> {
+  async #isAbandoned({ id, logHeader, folder }: StoredShuffle): Promise<boolean> {
     const now = this.#clock.now();
-    const known = this.#unclaimed.get(id) ?? { since: heading?.shuffle?.openedAt ?? folder?.modified ?? now };
+    const known = this.#unclaimed.get(id) ?? { since: logHeader?.shuffle?.openedAt ?? folder?.modified ?? now };
     this.#unclaimed.set(id, known);
     if (now - known.since < UNCLAIMED_MS) return false;
     const unfinished = await this.#master.unfinishedJobs();
@@ -211,10 +211,10 @@ export class Cleaner {
   }
 }
 
-function ownRemains(shuffle: Shuffle, job: string): Remains {
+function ownStored(shuffle: Shuffle, job: string): StoredShuffle {
   const { id, ownsTopic: hasTopic, mode, user, openedAt } = shuffle;
   const folder = mode === 'push' ? undefined : { owner: user, modified: openedAt };
-  return { id, hasTopic, heading: undefined, folder, job, shuffle };
+  return { id, hasTopic, logHeader: undefined, folder, job, shuffle };
 }
 
 /** Whether trying again soon would be in vain. */

@@ -80,7 +80,7 @@ export async function settleKeeping(
 }
 
 /** Those of one user's kept shuffles that must go now. The newest stay, and the newest of all sets the budget. */
-export function dueToGo<T extends Omit<Kept, 'type'> & { shuffle: Shuffle }>(kept: T[], now: number): T[] {
+export function expired<T extends Omit<Kept, 'type'> & { shuffle: Shuffle }>(kept: T[], now: number): T[] {
   const newestFirst = kept.toSorted((a, b) => b.shuffle.openedAt - a.shuffle.openedAt);
   let bytesLeft = newestFirst[0]?.shuffle.keep?.budgetBytes ?? 0;
   let placesLeft = MAX_KEPT_PER_USER;

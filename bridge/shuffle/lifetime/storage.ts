@@ -81,7 +81,7 @@ export class ShuffleStorage {
   }
 
   /** What the top of a shuffle's commit log says: read until it names the job, if it does. */
-  async heading(
+  async logHeader(
     id: string,
     { topic, logStart }: Omit<LogPlace, 'id'> = { ...this.placesOf(id), logStart: 0 },
   ): Promise<CommitState> {
@@ -141,7 +141,7 @@ export class ShuffleStorage {
 
   async openLog(shuffle: Shuffle): Promise<void> {
     if (shuffle.ownsTopic) await this.kafka.createTopic(this.topicSpec(shuffle));
-    await new CommitLog(this.kafka, shuffle).publish({ type: 'opened', run: shuffle });
+    await new CommitLog(this.kafka, shuffle).publish({ type: 'opened', shuffle });
   }
 
   async openDirectory(shuffle: Shuffle): Promise<void> {

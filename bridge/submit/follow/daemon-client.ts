@@ -84,8 +84,8 @@ export class DaemonClient {
   }
 
   async #register(detached: boolean, signal?: AbortSignal): Promise<void> {
-    const [facts, run] = [this.#facts, this.#shuffle];
-    const body = { facts, run, key: run?.key?.reveal(), description: this.#description, detached };
+    const [facts, shuffle] = [this.#facts, this.#shuffle];
+    const body = { facts, shuffle, key: shuffle?.key?.reveal(), description: this.#description, detached };
     const isTaken = async (): Promise<boolean> => !JSON.parse(await this.#post('', body, ANSWER_MS, signal)).wantsProof;
     if (!(await isTaken()) && !(await withProof(this.#settings, facts.user, this.#link.own.publicKey, isTaken)))
       throw new Error(`The daemon does not find the proof that this client is ${facts.user}'s.`);

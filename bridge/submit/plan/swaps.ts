@@ -148,9 +148,9 @@ export function instructionsFor(
   const plainCommit =
     driver?.plainCommit ?? conf.get('mapred.output.committer.class')?.endsWith('.mapred.FileOutputCommitter') ?? true;
   const output = driver ? spec.output : conf.get('mapred.output.dir');
-  // InlineCommitter.java says why there are two names. A driver's job that has no adapter is left as it is.
+  // A driver's job that has no adapter is left as it is.
   if (settings.shuffle !== 'stock' && plainCommit && output?.startsWith('hdfs:') && (opened || !driver)) {
-    swaps[opened ? 'bridge.inline.commit' : 'bridge.stand.in'] = true;
+    swaps['bridge.inline.commit'] = true;
     if (driver && profile.family.hasControlPlane) swaps['mapred.output.dir'] = output;
   }
   const assignment = opened && encodeAssignment(assignmentOf(spec, settings, opened, rooms));
@@ -163,7 +163,7 @@ export function instructionsFor(
       Object.fromEntries(enlarged),
       keys ? { ...javaJobSwaps(sized), 'bridge.keys': keys } : { ...taskJvmSwaps(sized), ...packetSwaps(spec) },
       {
-        'bridge.run': opened.shuffle.id,
+        'bridge.shuffle.id': opened.shuffle.id,
         'bridge.reuses': opened.reuse !== undefined,
         'bridge.buckets': opened.shuffle.buckets,
         'bridge.reducers': opened.shuffle.reducers,

@@ -29,7 +29,7 @@ test('retries end with the timeout, and grow rarer until then', async (t) => {
 });
 
 test("an unknown topic's grace starts with the first such answer", (t) => {
-  const mayPass = passingFaults();
+  const isTransient = passingFaults();
   const unknown = { type: 'UNKNOWN_TOPIC_OR_PARTITION' };
   const answers = [
     [new Error('refused'), 0],
@@ -38,7 +38,7 @@ test("an unknown topic's grace starts with the first such answer", (t) => {
     [unknown, 70_000],
   ];
   t.deepEqual(
-    answers.map((answer) => mayPass(...answer)),
+    answers.map((answer) => isTransient(...answer)),
     [true, true, true, false],
   );
 });

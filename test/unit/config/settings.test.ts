@@ -102,7 +102,7 @@ test('a cluster file is absent until written, and then reads back', (t) => {
   const home = scratch(t);
   t.is(readClusterFile(home), undefined);
   writeClusterFile(home, { settings: { 'cluster.id': 'abc' } });
-  t.like(readClusterFile(home), { format: 1, settings: { 'cluster.id': 'abc' } });
+  t.like(readClusterFile(home), { format: 2, settings: { 'cluster.id': 'abc' } });
 });
 
 test('a cluster file that is newer or damaged is refused', (t) => {

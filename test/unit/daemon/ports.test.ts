@@ -23,7 +23,7 @@ test('on any address, the daemon answers only to its own names', async (t) => {
     await t.throwsAsync(ask(host), { code: 'REFUSED', message: /mrbridge\.daemon\.hosts/ }, host);
 });
 
-test("the plugin's port takes formats 1 and 2, but no other cluster's plugin and no second one", async (t) => {
+test("the plugin's port takes no plugin of another format or cluster, and no second one", async (t) => {
   let connected = 0;
   const link = new PluginLink({ onConnect: () => connected++, onNews() {} }, 'own', QUIET);
   const address = { host: '127.0.0.1', port: await findPorts(undefined) };
@@ -34,11 +34,11 @@ test("the plugin's port takes formats 1 and 2, but no other cluster's plugin and
     socket.write(`type=hello&${fields}\n`);
     return socket;
   };
-  for (const fields of ['format=2&cluster=other', 'format=3']) await once(hello(fields), 'close');
-  for (const [i, fields] of ['format=1', 'format=2&cluster=own'].entries()) {
+  for (const fields of ['format=3&cluster=other', 'format=2', 'format=4']) await once(hello(fields), 'close');
+  for (const [i, fields] of ['format=3', 'format=3&cluster=own'].entries()) {
     const plugin = hello(fields);
     t.true(await until(5000, () => connected === i + 1));
-    await once(hello('format=2&cluster=own'), 'close');
+    await once(hello('format=3&cluster=own'), 'close');
     await once(plugin.end(), 'close');
   }
   t.is(connected, 2);

@@ -37,7 +37,7 @@ async function setUp(t) {
     return sessions;
   };
   const job = await cluster.openShuffle({ job: JOB, reducers: 2 });
-  const news = (state: string) => ({ ...job.facts, state, run: job.shuffle.id, map: 0, reduce: 0, failures: 0 });
+  const news = (state: string) => ({ ...job.facts, state, shuffleId: job.shuffle.id, map: 0, reduce: 0, failures: 0 });
   const kinds = () => readEntries(journal.find(JOB)).map(({ type }) => type);
   const sessions = startDaemon();
   const check = () => sessions.checkAll().then(() => clock.advance(1000));
@@ -66,7 +66,7 @@ test("an encrypted job's heavy keys are recorded once its client hands over the 
   const session = await sessions.register(facts, { ...shuffle, key: undefined });
   await tag(0, [['whale']]);
   await log.catchUp();
-  await log.publish({ ...log.state.tagOf(0), map: 1, heavy: [{ key: 'whale', records: 9, bucket: 0 }] });
+  await log.publish({ ...log.state.winners.get(0), map: 1, heavy: [{ key: 'whale', records: 9, bucket: 0 }] });
   const reducer = { attempt: 'attempt_202501311405_0008_r_000000_0', host: 'worker', startedAt: 0, at: 1, reducer: 0 };
   await log.publish({ type: 'receipt', ...reducer, records: 10, recordBytes: 50, spilledBytes: 0 });
   await log.publish({ type: 'reduced', ...reducer, heaviest: [{ key: 'whale', records: 10 }] });

@@ -3,7 +3,7 @@ import type { SchedulerNews } from '../../../bridge/control/messages.ts';
 import type { Heartbeat, TaskStatus } from '../../../bridge/hadoop/ipc/tracker-protocol.ts';
 import { Absorber } from '../../../bridge/relay/absorber.ts';
 
-const NEWS: SchedulerNews = { work: 1, all: 1, events: {}, expiryMs: 600_000 };
+const NEWS: SchedulerNews = { workVersion: 1, actionVersion: 1, events: {}, expiryMs: 600_000 };
 const REPLY = { responseId: 8, interval: 3000, actions: [] };
 
 function task(changes: Partial<TaskStatus> = {}): TaskStatus {
@@ -108,20 +108,20 @@ test('nothing is absorbed before the first reply, or after a forward that got no
 
 test('new work wakes only a tracker with a free slot; news for all wakes any', (t) => {
   const full = beat({}, { acceptNewTasks: false });
-  t.is(after(beat()).reasonToForward(beat(), { ...NEWS, work: 2 }, 1), 'woken');
-  t.is(after(full).reasonToForward(full, { ...NEWS, work: 2 }, 1), undefined);
-  t.is(after(full).reasonToForward(full, { ...NEWS, all: 2 }, 1), 'woken');
+  t.is(after(beat()).reasonToForward(beat(), { ...NEWS, workVersion: 2 }, 1), 'woken');
+  t.is(after(full).reasonToForward(full, { ...NEWS, workVersion: 2 }, 1), undefined);
+  t.is(after(full).reasonToForward(full, { ...NEWS, actionVersion: 2 }, 1), 'woken');
 });
 
 test('waiting maps do not wake a tracker that has only a reduce slot free', (t) => {
   const mapsFull = beat({ tasks: [task(), task({ attempt: 'attempt_1_0001_m_000001_0' })] });
-  t.is(after(mapsFull).reasonToForward(mapsFull, { ...NEWS, work: 2, noReduces: true }, 1), undefined);
-  t.is(after(mapsFull).reasonToForward(mapsFull, { ...NEWS, work: 2, noMaps: true }, 1), 'woken');
-  t.is(after(busy()).reasonToForward(busy(), { ...NEWS, work: 2, noReduces: true }, 1), 'woken');
+  t.is(after(mapsFull).reasonToForward(mapsFull, { ...NEWS, workVersion: 2, noReduces: true }, 1), undefined);
+  t.is(after(mapsFull).reasonToForward(mapsFull, { ...NEWS, workVersion: 2, noMaps: true }, 1), 'woken');
+  t.is(after(busy()).reasonToForward(busy(), { ...NEWS, workVersion: 2, noReduces: true }, 1), 'woken');
 });
 
 test('in a large cluster, a wake that brought nothing delays the next', (t) => {
-  const news = (all: number) => ({ ...NEWS, trackers: 1000, all });
+  const news = (actionVersion: number) => ({ ...NEWS, trackers: 1000, actionVersion });
   const wokenFor = (actions) => {
     const absorber = after(beat(), news(1));
     t.is(absorber.reasonToForward(beat(), news(2), 1), 'woken');
@@ -135,7 +135,7 @@ test('in a large cluster, a wake that brought nothing delays the next', (t) => {
 
 test('a tracker that hears of work only when it has gone stays silent', (t) => {
   const news = { ...NEWS, trackers: 1000 };
-  const gone = { ...news, work: 3, noMaps: true, noReduces: true };
+  const gone = { ...news, workVersion: 3, noMaps: true, noReduces: true };
   t.is(after(beat(), news).reasonToForward(beat(), gone, 6000), undefined);
 });
 
@@ -162,7 +162,7 @@ for (const [what, next, news, reason, now = 100] of [
 }
 
 test('a wake that crosses a heartbeat forwards the next one, and no more', (t) => {
-  const crossed = { ...NEWS, work: 2 };
+  const crossed = { ...NEWS, workVersion: 2 };
   const absorber = after(beat());
   absorber.forwarding();
   absorber.acknowledge(beat(), REPLY, NEWS, 10);

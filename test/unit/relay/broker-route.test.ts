@@ -3,13 +3,15 @@ import { KeyPair } from '../../../bridge/base/key-pair.ts';
 import { CallEncryption } from '../../../bridge/control/call-encryption.ts';
 import { SILENCE_MS } from '../../../bridge/control/messages.ts';
 import { ControlTopics, intact } from '../../../bridge/control/topics.ts';
-import { seal } from '../../../bridge/kafka/envelope.ts';
+import { encodeMessage } from '../../../bridge/kafka/envelope.ts';
 import { BrokerRoute } from '../../../bridge/relay/broker-route.ts';
 import { ManualClock } from '../../harness/manual-clock.ts';
 import { MemoryKafka } from '../../harness/memory-kafka.ts';
 import { QUIET } from '../../harness/memory-shuffle.ts';
 
 /** A route, with the test in the daemon's place. */
+const DAEMON = new KeyPair();
+
 async function setUp(t) {
   const clock = new ManualClock();
   const kafka = new MemoryKafka(clock);
@@ -30,12 +32,15 @@ async function setUp(t) {
     kafka,
     route,
     stop,
-    beacon: (news?, epoch = 'e', key?: string) =>
-      post(topics.beacons, seal({ type: 'beacon', epoch, clock: clock.now(), news, key })),
+    beacon: (news?, daemonId = 'e') =>
+      post(
+        topics.beacons,
+        encodeMessage({ type: 'beacon', daemonId, clock: clock.now(), news, key: DAEMON.publicKey }),
+      ),
     reply: (fields) =>
       post(
         topics.repliesTo(route.id),
-        fields ? seal({ type: 'reply', relay: route.id, ...fields }) : Buffer.from('noise'),
+        fields ? encodeMessage({ type: 'reply', relay: route.id, ...fields }) : Buffer.from('noise'),
       ),
     sent: () => intact(kafka.recordsOf(topics.inbox).map((value) => ({ value }))),
     call: (text = 'call') => route.call(Buffer.from('header'), Buffer.from(text)),
@@ -45,9 +50,9 @@ async function setUp(t) {
 test('a route is open from a beacon until the beacons stop, and sends nothing while closed', async (t) => {
   const { route, beacon, clock, call, sent } = await setUp(t);
   t.is(await call(), undefined);
-  await beacon({ work: 1 });
+  await beacon({ workVersion: 1 });
   await clock.advance(SILENCE_MS);
-  t.deepEqual(route.news, { work: 1 });
+  t.deepEqual(route.news, { workVersion: 1 });
   await clock.advance(1);
   t.deepEqual([route.open, route.news, await call(), sent()], [false, undefined, undefined, []]);
 });
@@ -57,7 +62,8 @@ test("a call gets its own reply, past another relay's, a stale one and noise", a
   await beacon();
   const answer = call();
   await clock.advance();
-  t.like(sent(), [{ type: 'call', sequence: 0, epoch: 'e', call: btoa('call') }]);
+  t.like(sent(), [{ type: 'call', sequence: 0, daemonId: 'e' }]);
+  t.is(String(new CallEncryption(DAEMON).decrypt(sent()[0])), 'call');
   await reply({ relay: 'other', sequence: 0, reply: btoa('not ours') });
   await reply({ sequence: 7, reply: btoa('stale') });
   await reply(undefined);
@@ -67,13 +73,12 @@ test("a call gets its own reply, past another relay's, a stale one and noise", a
 
 test('only the daemon can read a call in Kafka, or the copy of one that went direct', async (t) => {
   const { route, beacon, clock, call, sent } = await setUp(t);
-  const daemon = new KeyPair();
-  await beacon(undefined, 'e', daemon.publicKey);
+  await beacon();
   void call('last tool output');
   route.tell(Buffer.from('header'), Buffer.from('last tool output'), Buffer.from('reply'));
   await clock.advance();
   t.deepEqual(
-    sent().map((message) => String(new CallEncryption(daemon).decrypt(message))),
+    sent().map((message) => String(new CallEncryption(DAEMON).decrypt(message))),
     ['last tool output', 'last tool output'],
   );
   for (const message of sent()) {
@@ -132,10 +137,10 @@ test('a daemon that sends beacons and answers nothing is tried ever more rarely,
 test('one of 1,000 relays reads news about every ten seconds, and still notices when the beacons stop', async (t) => {
   const { route, beacon, clock } = await setUp(t);
   const heard = new Set();
-  for (let work = 0; work < 120; work++) {
-    await beacon({ trackers: 1000, work });
-    t.true(work - route.news.work <= 15);
-    heard.add(route.news.work);
+  for (let workVersion = 0; workVersion < 120; workVersion++) {
+    await beacon({ trackers: 1000, workVersion });
+    t.true(workVersion - route.news.workVersion <= 15);
+    heard.add(route.news.workVersion);
     await clock.advance(1000);
   }
   t.true(heard.size >= 8 && heard.size <= 25, `${heard.size} reads`);
@@ -154,12 +159,12 @@ test("a call made long after the last beacon carries the daemon's present time",
 
 test('a read that ends with an old beacon is followed by another at once, and does not age a call', async (t) => {
   const { route, beacon, clock, call, sent } = await setUp(t);
-  await beacon({ trackers: 2000, work: 1 });
-  await beacon({ trackers: 2000, work: 2 });
-  while (route.news.work === 1) await clock.advance(1000);
+  await beacon({ trackers: 2000, workVersion: 1 });
+  await beacon({ trackers: 2000, workVersion: 2 });
+  while (route.news.workVersion === 1) await clock.advance(1000);
   void call();
   await clock.advance();
   t.like(sent(), [{ clock: clock.now() }]);
-  await beacon({ trackers: 2000, work: 3 });
-  t.is(route.news.work, 3);
+  await beacon({ trackers: 2000, workVersion: 3 });
+  t.is(route.news.workVersion, 3);
 });

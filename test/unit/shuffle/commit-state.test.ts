@@ -37,7 +37,7 @@ test('a revocation ends one epoch, once', (t) => {
   ];
   for (const [message, winner] of steps) {
     state.apply(message);
-    t.is(state.tagOf(0)?.attempt, winner === undefined ? undefined : attempt(0, winner), JSON.stringify(message));
+    t.is(state.winners.get(0)?.attempt, winner === undefined ? undefined : attempt(0, winner), JSON.stringify(message));
   }
 });
 

@@ -5,7 +5,7 @@ import { crc32 } from 'node:zlib';
 import test from 'ava';
 import { Shipper } from '../../../bridge/agent/shipper.ts';
 import { SecretKey } from '../../../bridge/base/encryption.ts';
-import { seal } from '../../../bridge/kafka/envelope.ts';
+import { encodeMessage } from '../../../bridge/kafka/envelope.ts';
 import { Framer, unframe } from '../../../bridge/records/format/frames.ts';
 import { SpillFile } from '../../../bridge/records/merge/spill-file.ts';
 import { decodeAssignment, encodeAssignment } from '../../../bridge/shuffle/assignment.ts';
@@ -30,7 +30,7 @@ test('Kafka holds no key, digest or counter of the job, and a reader without the
   t.deepEqual(await cluster.clock.run(fetchKeys(cluster, shuffle, 1, 0).keys), ['salary']);
   await outsider.catchUp();
   t.is(outsider.state.submitted.job, JOB);
-  t.deepEqual(await bucketSizes(cluster.storage.kafka, keyless, outsider.state.tagOf(0), 0), [6]);
+  t.deepEqual(await bucketSizes(cluster.storage.kafka, keyless, outsider.state.winners.get(0), 0), [6]);
 });
 
 test('what is written without the key does not count', async (t) => {
@@ -44,17 +44,20 @@ test('what is written without the key does not count', async (t) => {
     attempt: 'forged',
   });
   for (const odd of [null, { encrypted: 1 }, { encrypted: { nonce: '', whole: '' } }])
-    await kafka.append({ topic: shuffle.topic, partition: 0 }, seal(odd, 3));
+    await kafka.append({ topic: shuffle.topic, partition: 0 }, encodeMessage(odd));
   await tag(0, [['true']]);
   await outsider.publish({ type: 'revoke', map: 0, epoch: 0 });
   await outsider.publish({ type: 'submitted', job: 'job_1_1' });
   t.deepEqual(await cluster.clock.run(fetchKeys(cluster, shuffle, 1, 0).keys), ['true']);
-  t.is((await cluster.storage.heading(shuffle.id)).submitted.job, JOB);
+  t.is((await cluster.storage.logHeader(shuffle.id)).submitted.job, JOB);
 
   await log.catchUp();
-  const real = log.state.tagOf(0);
-  const index = { run: shuffle.id, attempt: real.attempt, buckets: { 0: [] } };
-  const forged = { ...real, indexes: [await kafka.append({ topic: shuffle.topic, partition: 1 }, seal(index, 2))] };
+  const real = log.state.winners.get(0);
+  const index = { shuffleId: shuffle.id, attempt: real.attempt, buckets: { 0: [] } };
+  const forged = {
+    ...real,
+    indexes: [await kafka.append({ topic: shuffle.topic, partition: 1 }, encodeMessage(index))],
+  };
   await t.throwsAsync(cluster.clock.run(readIndex(kafka, shuffle, forged, 0, cluster.clock)), { code: 'BAD_FORMAT' });
 });
 

@@ -87,7 +87,7 @@ export function runSchedule({ CommitState, Holdings }, seed: number) {
       seen.recomputed ||= epoch > 0;
       log.push({ type: 'tag', map, attempt, epoch, digest: digestOf(records), sideFiles: writesSideFiles });
       yield;
-      const counted = reader.read().tagOf(map);
+      const counted = reader.read().winners.get(map);
       if (!seen.truncated) deepStrictEqual(counted, standing(map), 'it takes the counters of the tag that stands');
     }
     yield;

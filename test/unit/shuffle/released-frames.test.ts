@@ -29,12 +29,17 @@ for (const kind of ['clear', 'encrypted']) {
     t.is(cluster.kafka.topics.get(shuffle.topic)[1][0][0], kind === 'clear' ? 1 : 2);
   });
 
+  test(`the ${kind} log of fbd12d0 names its shuffle and its job`, async (t) => {
+    const { cluster, shuffle } = await kept(released[kind]);
+    t.like(await cluster.storage.logHeader(shuffle.id), { shuffle: { id: shuffle.id }, submitted: { job: JOB } });
+  });
+
   test(`a rerun copies the ${kind} segments of fbd12d0 into its own encrypted shuffle`, async (t) => {
     const { cluster, shuffle: earlier, keysOf } = await kept(released[kind]);
     const { kafka } = cluster.storage;
     const log = new CommitLog(kafka, earlier);
     await log.catchUp();
-    const tag = log.state.tagOf(0);
+    const tag = log.state.winners.get(0);
     const { shuffle } = await cluster.openShuffle({ job: JOB, maps: 1, key: new SecretKey() });
     const reuse = { shuffle: earlier, tags: { [reuseKey(tag.split, 0, false)]: log.offsets.get(tag) } };
     const attempt = tag.attempt.replace(/0$/, '1');

@@ -28,8 +28,8 @@ public class BridgeScheduler extends JobQueueTaskScheduler {
   private Thread watcher;
   private long tagsTaken;
   /** Relays look only for a change. Starting from the clock keeps a restart from repeating a number. */
-  private long work = System.currentTimeMillis();
-  private long all = work;
+  private long workVersion = System.currentTimeMillis();
+  private long actionVersion = workVersion;
 
   @Override
   public synchronized void start() throws IOException {
@@ -137,18 +137,18 @@ public class BridgeScheduler extends JobQueueTaskScheduler {
         if (!job.inited() && !job.isComplete()) continue;
         committer.attendTo(watched);
         watched.orderReducers();
-        if (watched.workChanged()) work++;
+        if (watched.workChanged()) workVersion++;
         news.noMaps &= !watched.wantsMapSlot;
         news.noReduces &= !watched.wantsReduceSlot;
-        if (watched.ordersChanged()) all++;
+        if (watched.ordersChanged()) actionVersion++;
         PluginProtocol.Job report = watched.reportIfChanged(newDaemon);
         if (report != null) link.send(report);
         if (job.isComplete()) each.remove();
         else events.put(job.getJobID().toString(), job.getNumTaskCompletionEvents());
       }
     }
-    news.work = work;
-    news.all = all;
+    news.workVersion = workVersion;
+    news.actionVersion = actionVersion;
     news.expiryMs = conf.getLong("mapred.tasktracker.expiry.interval", 600_000);
     news.events = Form.encode(events);
     link.sendNews(news);

@@ -7,13 +7,13 @@ public final class PluginProtocol {
 
   public static final class Hello {
 
-    public int format = 2;
+    public int format = 3;
     public String cluster;
   }
 
   public static final class News {
 
-    public long work, all, expiryMs;
+    public long workVersion, actionVersion, expiryMs;
     public int trackers;
     public boolean noMaps, noReduces;
     public String events;
@@ -21,7 +21,7 @@ public final class PluginProtocol {
 
   public static final class Job {
 
-    public String job, name, user, run, state;
+    public String job, name, user, shuffleId, state;
     public int maps, reducers, failures;
     public float map, reduce;
   }

@@ -40,7 +40,7 @@ final class WatchedJob {
 
   WatchedJob(JobInProgress job) {
     this.job = job;
-    shuffle = job.getJobConf().get("bridge.run", "");
+    shuffle = job.getJobConf().get("bridge.shuffle.id", "");
     InlineCommitter.claim(this);
   }
 
@@ -155,7 +155,7 @@ final class WatchedJob {
     report.job = job.getJobID().toString();
     report.name = job.getProfile().getJobName();
     report.user = job.getProfile().getUser();
-    report.run = shuffle;
+    report.shuffleId = shuffle;
     report.state = STATES[state];
     report.maps = job.desiredMaps();
     report.reducers = job.desiredReduces();
