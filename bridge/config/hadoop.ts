@@ -66,7 +66,7 @@ export function helperOf(settings: Settings): Helper {
 /** Asks Hadoop's client about jobs by their ids. It is a JVM of its own, since a slow answer must not hold up a login. */
 export function jobHelperOf(settings: Settings): Helper {
   const login = loginOf(settings);
-  login.jobs ??= new Helper(() => hadoopClient(settings, () => {}), 'org.mrbridge.JobQuestions');
+  login.jobs ??= new Helper(() => hadoopClient(settings, () => {}));
   login.jobs.keytab = login.helper.keytab;
   return login.jobs;
 }

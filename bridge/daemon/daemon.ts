@@ -76,7 +76,7 @@ export async function runDaemon(home: string, settings: Settings, log: Logger, s
   const inspectorFor = ({ job, description, run }: JobRecord): Inspector =>
     new Inspector(
       diagnosedJobOf(description),
-      new RemoteJob(jobHelperOf(settings).about(job), job, master, family),
+      new RemoteJob(jobHelperOf(settings).ask, job, master, family),
       run?.keep !== undefined,
     );
   const plugin = new PluginLink(

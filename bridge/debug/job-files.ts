@@ -2,7 +2,7 @@ import { BridgeError, messageOf } from '../base/errors.ts';
 import { hadoopClient } from '../config/hadoop.ts';
 import { loadClusterSettings } from '../config/settings.ts';
 import { diagnoseRefusal } from '../diagnosis/diagnosis.ts';
-import { CLIENT, type ClientMessage } from '../hadoop/client/protocol.ts';
+import { type Answer, CLIENT, type ClientMessage } from '../hadoop/client/protocol.ts';
 import type { Submitter } from '../hadoop/client/submitter.ts';
 import { assertClusterAnswers } from '../hadoop/reachability.ts';
 import { familyOf } from '../hadoop/versions.ts';
@@ -49,7 +49,7 @@ export class JobFiles {
   async #ask<Name extends 'files' | 'split' | 'fetch'>(
     ask: Name,
     details: Partial<ClientMessage<'question'>>,
-  ): Promise<ClientMessage<Name>> {
+  ): Promise<Answer<Name>> {
     this.#started ??= this.#start();
     return (await this.#started).ask(ask, details, this.#signal).catch((error) => {
       this.#signal.throwIfAborted();

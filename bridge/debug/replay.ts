@@ -4,7 +4,7 @@ import { pipeline } from 'node:stream/promises';
 import { BridgeError } from '../base/errors.ts';
 import { counted, formatCount } from '../base/format.ts';
 import { formatBytes, MIB } from '../base/units.ts';
-import { connectMaster, hadoopClient } from '../config/hadoop.ts';
+import { connectMaster, jobHelperOf } from '../config/hadoop.ts';
 import { diagnose, formatDiagnosis, ROLES, stageOf } from '../diagnosis/diagnosis.ts';
 import { parseAttempt } from '../hadoop/ids.ts';
 import { commandOf } from '../job/job-spec.ts';
@@ -29,13 +29,13 @@ export interface ReplayRequest extends LocalOptions {
 const MAX_COUNTED_BYTES = 2048 * MIB;
 
 /** From the client's notes, or where it did not see the end, from the workers' logs. */
-async function failureOf({ saved, spec, settings }: OwnJob, { attempt, say }: ReplayRequest): Promise<Diagnosis> {
+async function failureOf({ saved, spec, settings }: OwnJob, { attempt }: ReplayRequest): Promise<Diagnosis> {
   const isWanted = (each: { attempt?: string }): boolean => each.attempt === (attempt ?? each.attempt);
   const noted = saved.end?.failures.filter(isWanted) ?? [];
   const best = noted.findLast(({ replay }) => replay) ?? noted.findLast(({ details }) => details);
   if (best) return best;
   const master = connectMaster(settings);
-  const { attempts } = await master.attemptsOf(saved.job, () => hadoopClient(settings, say));
+  const { attempts } = await master.attemptsOf(saved.job, jobHelperOf(settings));
   const failed = attempts.findLast((each) => isWanted(each) && (attempt !== undefined || each.state === 'failed'));
   if (failed?.web) return diagnose(spec, { attempt: failed.attempt, web: failed.web, details: '' }, master);
   const what = attempt

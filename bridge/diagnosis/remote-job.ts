@@ -25,7 +25,7 @@ export class RemoteJob {
 
   /** `onlyThroughClient` is for a job that `master` does not have, or will not tell this login about. */
   constructor(ask: Ask, id: string, master: Master, family: Family, onlyThroughClient = false) {
-    this.#ask = ask;
+    this.#ask = (name, details, signal) => ask(name, { ...details, job: id }, signal);
     this.id = id;
     this.master = master;
     this.#family = family;

@@ -58,7 +58,7 @@ export interface Master {
   grants?(requests: ContainerRequest[]): Promise<boolean[]>;
   /** Resolves once the kill is accepted, before the job has ended. */
   kill(job: string, client: ClientCommand): Promise<void>;
-  attemptsOf(job: string, client: ClientCommand): Promise<AttemptLocations>;
+  attemptsOf(job: string, helper: Helper): Promise<AttemptLocations>;
   /** `web` is the attempt's worker. Undefined if there is no such log. */
   readLog(web: string, attempt: string, log: LogName, range: LogRange): Promise<string | undefined>;
 }

@@ -32,7 +32,9 @@ export function loginByKerberos(helper: Helper, user: () => Promise<string>): We
     const first = await (cookie ? send({ cookie }) : loginByName(await user())(url, options));
     if (!wantsKerberos(first)) return first;
     first.resume();
-    const response = await send({ authorization: `Negotiate ${await helper.ask('negotiate', url.hostname)}` });
+    const response = await send({
+      authorization: `Negotiate ${await helper.ask('negotiate', { about: url.hostname })}`,
+    });
     const given = response.headers['set-cookie']?.findLast((each) => /^hadoop\.auth=[^;]/.test(each));
     if (given) cookies.set(url.origin, given.split(';')[0]);
     if (response.statusCode !== 401) return response;

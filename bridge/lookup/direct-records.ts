@@ -48,7 +48,7 @@ export class DirectRecords {
     if (this.#followed?.record.job !== job) {
       const record = journal?.record ?? (saved ? recordOf(saved) : emptyRecord(job, 0));
       if (journal?.withheld) Object.assign(record, { description: saved?.description, diagnosis: undefined });
-      const remote = new RemoteJob(jobHelperOf(this.#settings).about(job), job, this.#master, familyOf(this.#settings));
+      const remote = new RemoteJob(jobHelperOf(this.#settings).ask, job, this.#master, familyOf(this.#settings));
       this.#followed = {
         record,
         inspector: new Inspector(

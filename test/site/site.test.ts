@@ -188,7 +188,7 @@ test.serial("Hadoop's own client carries files, names each fault, and serves nob
   await t.throwsAsync(read('/tests/absent', 0, 1), { code: 'NOT_FOUND' });
   await t.throwsAsync(read(path, content.length - 100_000, 200_000), { code: 'UNREACHABLE' });
 
-  const address = (await helperOf(driver.settings).ask('files')).split('@')[1];
+  const address = (await helperOf(driver.settings).ask('fileServer')).split('@')[1];
   const stranger = new WebHdfs({ ...hdfs.options, ownClient: ownClientAt(`guess@${address}`) }, 0);
   await t.throwsAsync(buffer(stranger.read({ path }, 0, 1)), { code: 'REFUSED' });
   await t.throwsAsync(stranger.create('/tests/own client/b', [Buffer.from('b')]), { code: 'REFUSED' });

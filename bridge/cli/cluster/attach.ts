@@ -29,7 +29,7 @@ function formatFinding(finding: Finding): string {
 async function runAttach({ json, ...options }: AttachOptions & JsonOption): Promise<void> {
   const home = defaultHome();
   const { conf, site, settings, notes } = await attach(home, options);
-  const missingPluginApi = pluginFits(conf) ? await site?.helper.ask('missingApi', 'plugin') : undefined;
+  const missingPluginApi = pluginFits(conf) ? await site?.helper.ask('missingApi', { about: 'plugin' }) : undefined;
   const { pluginJar } = javaParts(conf.family);
   const advice = adviceFor({ conf, home, pluginJar, missingPluginApi, settings: loadClusterSettings(home) });
   advice.notes.unshift(...notes);

@@ -2,7 +2,7 @@ import { BridgeError, messageOf } from '../../base/errors.ts';
 import { counted } from '../../base/format.ts';
 import { KIB } from '../../base/units.ts';
 import { mapLimited, pause } from '../../base/waiting.ts';
-import { hadoopClient } from '../../config/hadoop.ts';
+import { jobHelperOf } from '../../config/hadoop.ts';
 import type { Attempt, AttemptLocations, Master } from '../../hadoop/master.ts';
 import type { JobRecord } from '../../history/job-record.ts';
 import type { JobAccess } from '../../lookup/access.ts';
@@ -61,7 +61,7 @@ export async function showStderr(
   { settings, master }: JobAccess,
   { job, attempt, tailKib, record }: StderrRequest,
 ): Promise<void> {
-  const found = await master.attemptsOf(job, () => hadoopClient(settings, say));
+  const found = await master.attemptsOf(job, jobHelperOf(settings));
   for (const web of found.silent)
     say(`The worker at ${new URL(web).host} does not answer, so its attempts are missing.`);
   const attempts = mergeAttempts(record, found.attempts);
@@ -117,7 +117,7 @@ export async function followStderr(
     running = (await master.stateOf(job)) === 'running';
     const record = (await jobs.recorded(job))?.view?.record;
     if (!running || performance.now() >= listAt) {
-      listed = await master.attemptsOf(job, () => hadoopClient(settings, say));
+      listed = await master.attemptsOf(job, jobHelperOf(settings));
       listAt = performance.now() + LISTING_MS;
     }
     const all = mergeAttempts(record, listed.attempts).filter(({ attempt }) => attempt === (only ?? attempt));

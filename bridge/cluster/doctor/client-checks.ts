@@ -62,7 +62,7 @@ export function checkJava(settings: Settings, say: (line: string) => void): Prom
 
 export function checkAdapter(settings: Settings): Promise<Finding> {
   return runCheck('adapter', "Jobs will run on Hadoop's own shuffle. Please report this release.", async () => {
-    const missingApi = await helperOf(settings).ask('missingApi', 'job');
+    const missingApi = await helperOf(settings).ask('missingApi', { about: 'job' });
     if (missingApi) throw new Error(`This Hadoop has no ${missingApi} of the kind that the bridge needs.`);
     return 'this Hadoop has all that the bridge needs';
   });

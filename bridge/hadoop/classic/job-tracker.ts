@@ -1,9 +1,7 @@
 import { parseAddress } from '../../base/address.ts';
-import { BridgeError } from '../../base/errors.ts';
-import { Form } from '../../base/form.ts';
+import { BridgeError, messageOf } from '../../base/errors.ts';
 import { getText } from '../../base/http.ts';
 import type { Helper } from '../client/helper.ts';
-import { CLIENT } from '../client/protocol.ts';
 import { encodeHeader } from '../ipc/connection-header.ts';
 import { writeJobIdArgument } from '../ipc/ids.ts';
 import { JOB_STATUS } from '../ipc/job-status.ts';
@@ -15,7 +13,6 @@ import type { Writer } from '../ipc/writer.ts';
 import {
   type AttemptLocations,
   type AttemptState,
-  type ClientCommand,
   type JobState,
   type Master,
   type MasterOptions,
@@ -32,19 +29,12 @@ const NAMESPACE_ID = writableType('org.apache.hadoop.hdfs.server.protocol.Namesp
 });
 /** Only its first field, which is the same in every version. */
 const ACTIVE_TRACKERS = writableType('org.apache.hadoop.mapred.ClusterStatus', (reader) => reader.int());
-const LISTING_MS = 120_000;
 
-/** JobAttempts.java answers. */
-async function attemptsOf(job: string, client: ClientCommand): Promise<AttemptLocations> {
-  const { execa } = await import('execa');
-  const { program, args, env } = (await client())('org.mrbridge.JobAttempts', [job]);
-  const run = await execa(program, args, { env, timeout: LISTING_MS, reject: false });
-  const forms = run.stdout.split('\n').map((line) => new Form(line));
-  const failure = forms.find(({ type }) => type === 'failure')?.as(CLIENT.failure).error;
-  const fault = failure ?? (run.failed ? run.stderr || 'no answer' : undefined);
-  if (fault) throw new BridgeError('UNREACHABLE', `The JobTracker did not list the attempts of ${job}: ${fault}`);
-  const events = forms.filter(({ type }) => type === 'event').map((form) => form.as(CLIENT.event));
-  const found = events.map(({ attempt, status, web = '' }) => ({
+async function attemptsOf(job: string, helper: Helper): Promise<AttemptLocations> {
+  const { event } = await helper.ask('attempts', { job }).catch((error) => {
+    throw new BridgeError('UNREACHABLE', `The JobTracker did not list the attempts of ${job}: ${messageOf(error)}`);
+  });
+  const found = Object.values(event).map(({ attempt, status, web = '' }) => ({
     attempt,
     state: /RUNNING|SUCCEEDED|FAILED|KILLED/.exec(status)?.[0].toLowerCase() as AttemptState | undefined,
     web: /^https?:/.test(web) ? web : undefined,
@@ -65,10 +55,10 @@ function throughHelper(helper: Helper): Calls {
     countWorkers: async () => Number(await helper.ask('workers')),
     // Kerberos has made every client call the NameNode by one name.
     identity: () => helper.ask('system'),
-    stateOf: (job) => helper.ask('state', job) as Promise<JobState>,
-    userOf: async (job) => (await helper.ask('submitter', job)) || undefined,
+    stateOf: (job) => helper.ask('state', { job }) as Promise<JobState>,
+    userOf: async (job) => (await helper.ask('submitter', { job })) || undefined,
     unfinishedJobs: async () => (await helper.ask('unfinished')).split(' ').filter(Boolean),
-    kill: async (job) => void (await helper.ask('kill', job)),
+    kill: async (job) => void (await helper.ask('kill', { job })),
   };
 }
 

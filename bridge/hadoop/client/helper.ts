@@ -1,9 +1,8 @@
-import { BridgeError } from '../../base/errors.ts';
-import { type Form, writeForm } from '../../base/form.ts';
+import { BridgeError, hasCode } from '../../base/errors.ts';
 import { type OwnClient, ownClientAt } from '../hdfs/own-client.ts';
 import type { HadoopClient } from './client.ts';
 import { ClientProcess } from './process.ts';
-import { type Ask, CLIENT, type ClientMessage } from './protocol.ts';
+import type { Ask, ClientMessage } from './protocol.ts';
 
 export interface Keytab {
   principal: string;
@@ -24,25 +23,33 @@ export const NO_TICKET = /No valid credentials|Ticket expired|LoginException|can
 export const RUN_KINIT = 'Please run kinit, and try again.';
 
 /**
- * The JVM that holds the Kerberos login: Helper.java. It starts when it is first needed. It ends when it is idle or
- * has failed, so that the next one reads a ticket or a keytab that has been renewed meanwhile.
+ * A JVM that answers questions, and holds the Kerberos login: Helper.java. It starts when it is first needed. It ends
+ * when it is idle or has failed, so that the next one reads a ticket or a keytab that has been renewed meanwhile.
  */
 export class Helper {
   keytab: Keytab | undefined;
   readonly #client: () => Promise<HadoopClient>;
-  readonly #mainClass: string;
   #running: { process: ClientProcess; idle: NodeJS.Timeout; lastWords: string } | undefined;
   /** Files that are on their way through the JVM, which is therefore not idle. */
   #transfers = 0;
 
-  constructor(client: () => Promise<HadoopClient>, mainClass = 'org.mrbridge.Helper') {
+  constructor(client: () => Promise<HadoopClient>) {
     this.#client = client;
-    this.#mainClass = mainClass;
   }
 
-  async ask(ask: ClientMessage<'inquiry'>['ask'], about = ''): Promise<string> {
-    return (await this.#exchange(writeForm(CLIENT.inquiry, { ask, about }), ask === 'identity')).as(CLIENT.answer).text;
-  }
+  readonly ask: Ask = async (ask, details, signal) => {
+    const client = await this.#client();
+    this.#running ??= this.#start(client);
+    const running = this.#running;
+    running.idle.refresh();
+    return running.process.ask(ask, details, signal).catch((error) => {
+      this.#end(running.process);
+      if (hasCode(error, 'UNREACHABLE') && error.cause) throw this.#explain(error.cause, ask === 'identity');
+      if (!hasCode(error, 'CLIENT_ENDED')) throw error;
+      const next = 'Check that the hadoop command works, on Java 8 or later.';
+      throw new BridgeError('MISSING_PREREQUISITE', `Hadoop's client has ended: ${running.lastWords.trim()}\n${next}`);
+    });
+  };
 
   async identity(): Promise<Identity> {
     const [by, user] = (await this.ask('identity')).split(/ (.*)/);
@@ -50,7 +57,7 @@ export class Helper {
   }
 
   readonly files: OwnClient = async (query, options) => {
-    const send = ownClientAt(await this.ask('files'));
+    const send = ownClientAt(await this.ask('fileServer'));
     const done = (): void => void this.#transfers--;
     this.#transfers++;
     try {
@@ -61,33 +68,8 @@ export class Helper {
     }
   };
 
-  /** For a helper that is JobQuestions.java. */
-  about(job: string): Ask {
-    return async (ask, details) =>
-      (await this.#exchange(writeForm(CLIENT.question, { ask, job, from: 0, ...details }), false)).as<unknown>(
-        CLIENT[ask],
-      ) as never;
-  }
-
-  async #exchange(message: string, loggingIn: boolean): Promise<Form> {
-    const client = await this.#client();
-    this.#running ??= this.#start(client);
-    const running = this.#running;
-    running.idle.refresh();
-    try {
-      const form = await running.process.exchange(message);
-      if (form && form.type !== 'failure') return form;
-      if (form) throw this.#explain(form.as(CLIENT.failure), loggingIn);
-      const next = 'Check that the hadoop command works, on Java 8 or later.';
-      throw new BridgeError('MISSING_PREREQUISITE', `Hadoop's client has ended: ${running.lastWords.trim()}\n${next}`);
-    } catch (error) {
-      this.#end(running.process);
-      throw error;
-    }
-  }
-
   #start(client: HadoopClient): { process: ClientProcess; idle: NodeJS.Timeout; lastWords: string } {
-    const launch = client(this.#mainClass, this.keytab ? [this.keytab.principal, this.keytab.file] : []);
+    const launch = client('org.mrbridge.Helper', this.keytab ? [this.keytab.principal, this.keytab.file] : []);
     const process = new ClientProcess(launch, '/', (_stream, text) => {
       running.lastWords = (running.lastWords + text).slice(-LAST_WORDS_BYTES);
     });

@@ -37,17 +37,22 @@ export const CLIENT = {
     swap: group(text),
   }),
   submitted: z.object({ job: text, name: text, url: optionalText, maps: number, madeOutput: flag }),
-  /**
-   * From Node. Each is answered by the message that it names, or by a failure. Those about files may also come before
-   * the instructions.
-   */
+  /** From Node. Those about files may also come before the instructions. Any may be answered by a failure. */
   question: z.object({
     ask: z.enum([
-      ...(['status', 'listed', 'events', 'diagnostics', 'counters', 'queue', 'kill'] as const),
+      // These are answered by the message that they name.
+      ...(['status', 'listed', 'events', 'attempts', 'diagnostics', 'counters', 'queue', 'kill'] as const),
       ...(['files', 'split', 'fetch', 'discard'] as const),
+      // The rest are for Helper.java, which gives an `answer`.
+      // Hadoop's version and Java's; what a `job` or the `plugin` would miss; the certificates that the site trusts.
+      ...(['build', 'missingApi', 'authorities'] as const),
+      // Who has logged in, and how; a SPNEGO token for a host; the way to its FileServer.
+      ...(['identity', 'negotiate', 'fileServer'] as const),
+      // For a JobTracker, whose IPC Node cannot speak under Kerberos.
+      ...(['workers', 'system', 'unfinished', 'state', 'submitter'] as const),
     ]),
     from: number,
-    /** For JobQuestions.java. */
+    /** A JVM that has submitted a job needs none. */
     job: optionalText,
     about: optionalText,
     to: optionalText,
@@ -63,6 +68,8 @@ export const CLIENT = {
   listed: z.object({ end }),
   event,
   events: z.object({ event: group(nested(event)) }),
+  /** From Helper.java: a job's attempts, ended and running, and events that have only a worker's web address. */
+  attempts: z.object({ event: group(nested(event)) }),
   diagnostics: z.object({ text }),
   counter,
   counters: z.object({ counter: group(nested(counter)) }),
@@ -84,18 +91,6 @@ export const CLIENT = {
   fetch: z.object({}),
   /** The output folder has been removed. */
   discard: z.object({}),
-  /** From Node to Helper.java, which gives an answer or a failure. */
-  inquiry: z.object({
-    ask: z.enum([
-      // Hadoop's version and Java's; what a `job` or the `plugin` would miss; the certificates that the site trusts.
-      ...(['build', 'missingApi', 'authorities'] as const),
-      // Who has logged in, and how; a SPNEGO token for a host; the way to its FileServer.
-      ...(['identity', 'negotiate', 'files'] as const),
-      // For a JobTracker, whose IPC Node cannot speak under Kerberos.
-      ...(['workers', 'system', 'unfinished', 'state', 'submitter', 'kill'] as const),
-    ]),
-    about: text,
-  }),
   answer: z.object({ text }),
 };
 
@@ -103,9 +98,11 @@ export type ClientMessage<Name extends keyof typeof CLIENT> = z.output<(typeof C
 
 export type Question = ClientMessage<'question'>;
 
-/** Puts a question to a JVM that knows which job is meant. */
+export type Answer<Name extends Question['ask']> = Name extends keyof typeof CLIENT ? ClientMessage<Name> : string;
+
+/** Puts a question to a client JVM. */
 export type Ask = <Name extends Question['ask']>(
   ask: Name,
   details?: Partial<Question>,
   signal?: AbortSignal,
-) => Promise<ClientMessage<Name>>;
+) => Promise<Answer<Name>>;

@@ -6,7 +6,7 @@ import type { JobDescription } from '../../diagnosis/description.ts';
 import { Failures } from '../../diagnosis/failures.ts';
 import { whyItEnded } from '../../diagnosis/job-failure.ts';
 import type { JobStatus, RemoteJob } from '../../diagnosis/remote-job.ts';
-import { clientEnded } from '../../hadoop/client/submitter.ts';
+import { clientEnded } from '../../hadoop/client/link.ts';
 import type { JobFacts } from '../../history/job-record.ts';
 import type { JobEvent, JobResult, ShuffleMode } from '../../job/events.ts';
 import type { JobSpec } from '../../job/job-spec.ts';

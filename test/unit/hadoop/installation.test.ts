@@ -44,7 +44,7 @@ test('the probe passes a real Hadoop, and names what a changed one lacks', async
   const toolkit = await prepareToolkit(profileOf('1.2.1'), () => {});
   const missingApi = (first: string[], about: string) => {
     const changed = { ...toolkit, classPath: [...first, ...toolkit.classPath], sharingFlags: [] };
-    return new Helper(async () => toolkitClient(changed, '.')).ask('missingApi', about);
+    return new Helper(async () => toolkitClient(changed, '.')).ask('missingApi', { about });
   };
   t.deepEqual([await missingApi([], 'job'), await missingApi([], 'plugin')], ['', '']);
   const folder = folderWith(t, { 'Progress.java': 'package org.apache.hadoop.util; public class Progress {}' });

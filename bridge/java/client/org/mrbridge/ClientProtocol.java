@@ -71,6 +71,11 @@ public final class ClientProtocol {
     public Map<String, String> event = new LinkedHashMap<>();
   }
 
+  public static final class Attempts {
+
+    public Map<String, String> event = new LinkedHashMap<>();
+  }
+
   public static final class Diagnostics {
 
     public String text;
@@ -91,11 +96,6 @@ public final class ClientProtocol {
 
     public int ahead, workers, freeMapSlots, freeReduceSlots;
     public long launchedMaps, launchedReduces;
-  }
-
-  public static final class Inquiry {
-
-    public String ask, about;
   }
 
   public static final class Answer {
@@ -129,11 +129,12 @@ public final class ClientProtocol {
     return failure;
   }
 
-  static Event event(Object attempt, Object status, String web) {
+  static void addEvent(Map<String, String> events, Object attempt, Object status, String web, int ms) {
     Event event = new Event();
     event.attempt = attempt.toString();
     event.status = status.toString();
     event.web = web;
-    return event;
+    event.ms = ms;
+    events.put(String.valueOf(events.size()), Form.write(event));
   }
 }

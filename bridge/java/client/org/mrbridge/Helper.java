@@ -7,8 +7,12 @@ import java.security.GeneralSecurityException;
 import java.security.KeyStore;
 import java.security.PrivilegedExceptionAction;
 import java.security.cert.Certificate;
+import java.util.Arrays;
 import java.util.Base64;
 import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.StringJoiner;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.mapred.JobClient;
@@ -16,6 +20,8 @@ import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapred.JobID;
 import org.apache.hadoop.mapred.JobStatus;
 import org.apache.hadoop.mapred.RunningJob;
+import org.apache.hadoop.mapred.TaskCompletionEvent;
+import org.apache.hadoop.mapred.TaskReport;
 import org.apache.hadoop.security.UserGroupInformation;
 import org.apache.hadoop.util.VersionInfo;
 import org.ietf.jgss.GSSContext;
@@ -25,15 +31,18 @@ import org.ietf.jgss.GSSName;
 import org.ietf.jgss.Oid;
 
 /**
- * Does for Node what takes Kerberos or the site's Java. client-protocol.ts lists the inquiries.
+ * Answers Node's questions about the site, the login, the master, and any job by its id. protocol.ts lists them.
  *
  * <p>Arguments: a principal and its keytab, or none to use the user's ticket.
  */
 public final class Helper {
 
   private static final String KERBEROS = "1.2.840.113554.1.2.2";
+  private static final int MAX_JOBS = 256;
+  private static final int RECENT_JOBS = 20;
 
   private final String[] keytab;
+  private final Map<String, JobRemote> jobs = new HashMap<>();
   private JobClient client;
 
   private Helper(String[] keytab) {
@@ -41,82 +50,135 @@ public final class Helper {
   }
 
   public static void main(String[] args) throws IOException {
-    Console console = new Console();
-    Helper helper = new Helper(args);
-    for (ClientProtocol.Inquiry inquiry; (inquiry = console.receive(ClientProtocol.Inquiry.class)) != null; ) {
-      try {
-        ClientProtocol.Answer answer = new ClientProtocol.Answer();
-        answer.text = helper.answer(inquiry.ask, inquiry.about);
-        console.send(answer);
-      } catch (Exception e) {
-        console.send(ClientProtocol.failure(e, 1));
-      }
-    }
+    new Console().serve(new Helper(args)::answer);
     System.exit(0);
   }
 
-  private String answer(String ask, String about) throws Exception {
-    switch (ask) {
+  private Object answer(ClientProtocol.Question question) throws IOException {
+    try {
+      Object found = answerItself(question);
+      if (!(found instanceof String)) return found;
+      ClientProtocol.Answer answer = new ClientProtocol.Answer();
+      answer.text = (String) found;
+      return answer;
+    } catch (GeneralSecurityException | InterruptedException e) {
+      throw new IOException(e.getMessage(), e);
+    }
+  }
+
+  /** Returns a message, or the text of an Answer. */
+  private Object answerItself(ClientProtocol.Question question)
+    throws IOException, GeneralSecurityException, InterruptedException {
+    switch (question.ask) {
       case "build":
         return VersionInfo.getVersion() + " on Java " + System.getProperty("java.version");
       case "missingApi":
-        String missingApi = about.equals("plugin") ? Probe.missingApiForPlugin() : Probe.missingApiForJobs();
+        String missingApi = question.about.equals("plugin") ? Probe.missingApiForPlugin() : Probe.missingApiForJobs();
         return missingApi == null ? "" : missingApi;
       case "authorities":
         return authorities();
       case "identity":
         return identity();
-      case "files":
-        login(keytab);
+      case "fileServer":
+        login();
         return FileServer.access(new Configuration());
       case "negotiate":
-        return login(keytab).doAs((PrivilegedExceptionAction<String>) () -> negotiate(about));
+        return login().doAs((PrivilegedExceptionAction<String>) () -> negotiate(question.about));
       default:
-        login(keytab);
+        if (UserGroupInformation.isSecurityEnabled()) login();
         if (client == null) client = new JobClient(new JobConf());
-        return askMaster(ask, about);
+        return askMaster(question);
     }
   }
 
   /** How this JVM has logged in, and as whom, with a space between. */
   private String identity() throws IOException {
-    UserGroupInformation holder = holder(keytab);
+    UserGroupInformation holder = holder();
     UserGroupInformation user = UserGroupInformation.getCurrentUser();
     String manner;
     if (!holder.hasKerberosCredentials() && !user.getTokens().isEmpty()) manner = "tokens";
-    else manner = login(keytab).equals(user) ? "ticket" : "proxy";
+    else manner = login().equals(user) ? "ticket" : "proxy";
     return manner + " " + user.getShortUserName();
   }
 
-  private String askMaster(String ask, String job) throws IOException {
-    if (ask.equals("workers")) return String.valueOf(client.getClusterStatus().getTaskTrackers());
-    if (ask.equals("system")) return client.getSystemDir().toString();
-    if (ask.equals("unfinished")) {
-      StringJoiner jobs = new StringJoiner(" ");
-      for (JobStatus status : client.jobsToComplete()) jobs.add(status.getJobID().toString());
-      return jobs.toString();
+  private Object askMaster(ClientProtocol.Question question) throws IOException {
+    switch (question.ask) {
+      case "workers":
+        return String.valueOf(client.getClusterStatus().getTaskTrackers());
+      case "system":
+        return client.getSystemDir().toString();
+      case "unfinished":
+        StringJoiner unfinished = new StringJoiner(" ");
+        for (JobStatus status : client.jobsToComplete()) unfinished.add(status.getJobID().toString());
+        return unfinished.toString();
+      case "submitter":
+        // Hadoop 1's RunningJob does not name its user.
+        for (JobStatus status : client.getAllJobs()) {
+          if (status.getJobID().toString().equals(question.job)) return status.getUsername();
+        }
+        return "";
+      case "state":
+        RunningJob job = client.getJob(JobID.forName(question.job));
+        if (job == null) return "unknown";
+        return job.isComplete() ? JobRemote.endOf(job) : "running";
+      case "attempts":
+        return attempts(client.getJob(JobID.forName(question.job)));
+      default:
+        return remote(question.job).answer(question);
     }
-    if (ask.equals("submitter")) {
-      // Hadoop 1's RunningJob does not name its user.
-      for (JobStatus status : client.getAllJobs()) {
-        if (status.getJobID().toString().equals(job)) return status.getUsername();
-      }
-      return "";
-    }
-    RunningJob running = client.getJob(JobID.forName(job));
-    if (running == null) return "unknown";
-    if (ask.equals("kill")) running.killJob();
-    return running.isComplete() ? JobRemote.endOf(running) : "running";
   }
 
-  static UserGroupInformation login(String[] keytab) throws IOException {
-    UserGroupInformation holder = holder(keytab);
+  private JobRemote remote(String id) throws IOException {
+    if (!jobs.containsKey(id)) {
+      RunningJob job = client.getJob(JobID.forName(id));
+      if (job == null) throw new IOException("The master no longer knows " + id + ".");
+      if (jobs.size() >= MAX_JOBS) jobs.clear();
+      jobs.put(id, new JobRemote(client, job, null));
+    }
+    return jobs.get(id);
+  }
+
+  /** @param job null for one that the master has retired */
+  private ClientProtocol.Attempts attempts(RunningJob job) throws IOException {
+    ClientProtocol.Attempts attempts = new ClientProtocol.Attempts();
+    Map<String, String> events = attempts.event;
+    for (boolean more = job != null; more; ) more = JobRemote.addEvents(job, events.size(), events) > 0;
+    boolean running = job != null && !job.isComplete();
+    if (running) {
+      addRunning(client.getMapTaskReports(job.getID()), events);
+      addRunning(client.getReduceTaskReports(job.getID()), events);
+    }
+    if (running || events.isEmpty()) addWorkers(events);
+    return attempts;
+  }
+
+  private static void addRunning(TaskReport[] tasks, Map<String, String> events) {
+    for (TaskReport task : tasks) {
+      for (Object attempt : task.getRunningTaskAttempts()) ClientProtocol.addEvent(events, attempt, "RUNNING", null, 0);
+    }
+  }
+
+  /** Only completion events carry a worker's web address. Running attempts and retired jobs borrow other jobs'. */
+  private void addWorkers(Map<String, String> events) throws IOException {
+    JobStatus[] all = client.getAllJobs();
+    Arrays.sort(all, Comparator.comparingLong(status -> -status.getStartTime()));
+    for (int i = 0; i < Math.min(all.length, RECENT_JOBS); i++) {
+      RunningJob job = client.getJob(all[i].getJobID());
+      if (job == null) continue;
+      for (TaskCompletionEvent event : job.getTaskCompletionEvents(0)) {
+        ClientProtocol.addEvent(events, "", "", event.getTaskTrackerHttp(), 0);
+      }
+    }
+  }
+
+  private UserGroupInformation login() throws IOException {
+    UserGroupInformation holder = holder();
     if (holder.hasKerberosCredentials()) return holder;
     throw new IOException("No valid credentials provided");
   }
 
   /** Who holds the ticket, if there is one. Under HADOOP_PROXY_USER that is not the current user. */
-  private static UserGroupInformation holder(String[] keytab) throws IOException {
+  private UserGroupInformation holder() throws IOException {
     if (keytab.length > 0 && !UserGroupInformation.isLoginKeytabBased()) {
       UserGroupInformation.loginUserFromKeytab(keytab[0], keytab[1]);
     }

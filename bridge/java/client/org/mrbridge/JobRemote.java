@@ -1,6 +1,7 @@
 package org.mrbridge;
 
 import java.io.IOException;
+import java.util.Map;
 import org.apache.hadoop.mapred.ClusterStatus;
 import org.apache.hadoop.mapred.Counters;
 import org.apache.hadoop.mapred.JobClient;
@@ -30,7 +31,9 @@ public final class JobRemote {
       case "listed":
         return listed();
       case "events":
-        return events(question.from);
+        ClientProtocol.Events events = new ClientProtocol.Events();
+        addEvents(job, question.from, events.event);
+        return events;
       case "diagnostics":
         String[] lines = job.getTaskDiagnostics(TaskAttemptID.forName(question.about));
         ClientProtocol.Diagnostics diagnostics = new ClientProtocol.Diagnostics();
@@ -77,18 +80,14 @@ public final class JobRemote {
     return state == JobStatus.SUCCEEDED ? "succeeded" : state == JobStatus.KILLED ? "killed" : "failed";
   }
 
-  private ClientProtocol.Events events(int from) throws IOException {
-    ClientProtocol.Events events = new ClientProtocol.Events();
-    for (TaskCompletionEvent each : job.getTaskCompletionEvents(from)) {
-      ClientProtocol.Event event = ClientProtocol.event(
-        each.getTaskAttemptId(),
-        each.getTaskStatus(),
-        each.getTaskTrackerHttp()
-      );
-      event.ms = each.getTaskRunTime();
-      events.event.put(String.valueOf(events.event.size()), Form.write(event));
+  /** Returns how many there were in the master's next page. */
+  static int addEvents(RunningJob job, int from, Map<String, String> events) throws IOException {
+    TaskCompletionEvent[] page = job.getTaskCompletionEvents(from);
+    for (TaskCompletionEvent each : page) {
+      String web = each.getTaskTrackerHttp();
+      ClientProtocol.addEvent(events, each.getTaskAttemptId(), each.getTaskStatus(), web, each.getTaskRunTime());
     }
-    return events;
+    return page.length;
   }
 
   private ClientProtocol.Counters counters() throws IOException {
