@@ -86,6 +86,13 @@ export async function until(ms: number, check: () => boolean | Promise<boolean>,
   return true;
 }
 
+export function succeeds(work: Promise<unknown>): Promise<boolean> {
+  return work.then(
+    () => true,
+    () => false,
+  );
+}
+
 /** Lets tasks sleep until another says that something changed. */
 export class Notifier {
   readonly #sleepers = new Set<() => void>();

@@ -1,6 +1,3 @@
-import { getText } from '../base/http.ts';
-import type { Settings } from '../config/schema.ts';
-import type { Overview } from '../history/views.ts';
 import { ownCommand, type Service } from './service.ts';
 
 export const PLUGIN_CLASS = 'org.apache.hadoop.mapred.BridgeScheduler';
@@ -29,12 +26,4 @@ export function relayService(home: string, name: string, address: string): Servi
   const environment = { ...process.env, MRBRIDGE_HOME: home, MRBRIDGE_RELAY_ADDRESS: address };
   const ready = /"msg":"calls go through Kafka"/;
   return { name, command: ownCommand('relay', 'run'), environment, supervised: true, after: ['daemon'], ready };
-}
-
-/** Undefined unless a daemon answers, whichever cluster it serves. */
-export async function askDaemon(settings: Settings): Promise<Overview | undefined> {
-  const overview = await getText(`http://${settings['daemon.address']}/api/v1/overview?jobs=no`)
-    .then((text = '') => JSON.parse(text))
-    .catch(() => undefined);
-  return typeof overview?.cluster === 'string' ? overview : undefined;
 }

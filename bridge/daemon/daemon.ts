@@ -6,14 +6,12 @@ import { sum } from '../base/units.ts';
 import { backOff, pause, retry, until } from '../base/waiting.ts';
 import { controlKafkaOptions } from '../config/connections.ts';
 import { requiredToken } from '../config/daemon-token.ts';
-import { connectMaster, hadoopUser, jobHelperOf, useDaemonKeytab } from '../config/hadoop.ts';
+import { connectMaster, hadoopUser, useDaemonKeytab } from '../config/hadoop.ts';
 import { daemonKey } from '../config/keys.ts';
 import type { Settings } from '../config/schema.ts';
 import { CallEncryption } from '../control/call-encryption.ts';
 import { ControlTopics } from '../control/topics.ts';
-import { diagnosedJobOf } from '../diagnosis/description.ts';
-import { Inspector } from '../diagnosis/inspector.ts';
-import { RemoteJob } from '../diagnosis/remote-job.ts';
+import { type Inspector, inspectById } from '../diagnosis/inspector.ts';
 import { familyOf } from '../hadoop/versions.ts';
 import type { JobRecord } from '../history/job-record.ts';
 import { Journal } from '../history/journal.ts';
@@ -73,12 +71,7 @@ export async function runDaemon(home: string, settings: Settings, log: Logger, s
   const relays = new RelayRoll(clock);
   const workers = new WorkerCount(master, clock);
   const family = familyOf(settings);
-  const inspectorFor = ({ job, description, run }: JobRecord): Inspector =>
-    new Inspector(
-      diagnosedJobOf(description),
-      new RemoteJob(jobHelperOf(settings).ask, job, master, family),
-      run?.keep !== undefined,
-    );
+  const inspectorFor = (record: JobRecord): Inspector => inspectById(record, settings, master);
   const plugin = new PluginLink(
     {
       onNews: () => beacons.publishNow(),

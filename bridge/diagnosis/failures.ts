@@ -17,6 +17,8 @@ export interface AttemptEnd {
   ms: number;
 }
 
+export type OnDiagnosis = (attempt: string, diagnosis: Diagnosis) => void;
+
 /** Reads a job's completion events and diagnoses its failed attempts, beside the loop that follows it. */
 export class Failures {
   /** By attempt, in the order of failing. */
@@ -26,16 +28,11 @@ export class Failures {
   readonly #spec: DiagnosedJob;
   readonly #job: RemoteJob;
   readonly #keepsShuffle: boolean;
-  readonly #onDiagnosis: (attempt: string, diagnosis: Diagnosis) => void;
+  readonly #onDiagnosis: OnDiagnosis;
   #turn: Promise<void> = Promise.resolve();
   #queued = false;
 
-  constructor(
-    spec: DiagnosedJob,
-    job: RemoteJob,
-    keepsShuffle: boolean,
-    onDiagnosis = (_attempt: string, _diagnosis: Diagnosis): void => {},
-  ) {
+  constructor(spec: DiagnosedJob, job: RemoteJob, keepsShuffle: boolean, onDiagnosis: OnDiagnosis = () => {}) {
     this.#spec = spec;
     this.#job = job;
     this.#keepsShuffle = keepsShuffle;

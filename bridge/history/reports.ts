@@ -1,9 +1,14 @@
 import { formatDiagnosis } from '../diagnosis/diagnosis.ts';
 import type { Report } from '../diagnosis/inspector.ts';
 import { parseAttempt } from '../hadoop/ids.ts';
+import type { Diagnosis } from '../job/outcome.ts';
 import type { JobRecord, JournalEntry } from './job-record.ts';
 
 const MAX_DETAILS_LENGTH = 20_000;
+
+export function shortened(failure: Diagnosis): Diagnosis {
+  return { ...failure, details: failure.details?.slice(0, MAX_DETAILS_LENGTH) };
+}
 
 /** What a report adds to a job's record. A relay's word on an attempt stands, since it had it from the worker. */
 export function* entriesOfReport(report: Report, record: JobRecord, now: number): Generator<JournalEntry> {
@@ -22,12 +27,7 @@ export function* entriesOfReport(report: Report, record: JobRecord, now: number)
   const { failure, counters, end } = report;
   const text = failure && formatDiagnosis(failure);
   if (failure && text && (text !== record.diagnosis || !record.failure))
-    yield {
-      type: 'diagnosis',
-      at,
-      text,
-      failure: { ...failure, details: failure.details?.slice(0, MAX_DETAILS_LENGTH) },
-    };
+    yield { type: 'diagnosis', at, text, failure: shortened(failure) };
   // With no history server, YARN has none once the ApplicationMaster has gone.
   if (end)
     yield {

@@ -1,11 +1,8 @@
 import { messageOf } from '../base/errors.ts';
-import { hadoopUser, jobHelperOf } from '../config/hadoop.ts';
+import { hadoopUser } from '../config/hadoop.ts';
 import type { Settings } from '../config/schema.ts';
-import { diagnosedJobOf } from '../diagnosis/description.ts';
-import { Inspector, type Report } from '../diagnosis/inspector.ts';
-import { RemoteJob } from '../diagnosis/remote-job.ts';
+import { type Inspector, inspectById, type Report } from '../diagnosis/inspector.ts';
 import type { JobState, Master } from '../hadoop/master.ts';
-import { familyOf } from '../hadoop/versions.ts';
 import { analyse } from '../history/analysis.ts';
 import { applyEntry, emptyRecord, type JobRecord } from '../history/job-record.ts';
 import { shownProgress } from '../history/progress.ts';
@@ -13,8 +10,22 @@ import { entriesOfReport } from '../history/reports.ts';
 import type { JobView } from '../history/views.ts';
 import { findSaved, type SavedJob } from '../rerun/saved-job.ts';
 
+type Followed = { record: JobRecord; inspector: Inspector };
+
 function recordOf({ job, facts, startedAt, description, shuffle }: SavedJob): JobRecord {
   return { ...emptyRecord(job, startedAt), ...facts, description, run: shuffle };
+}
+
+/** Adds a report to the record. When the job has `ended`, nobody may have noted the time. */
+function viewWith(report: Report, record: JobRecord, ended?: Exclude<JobState, 'running'>, endedAt?: number): JobView {
+  const now = Date.now();
+  for (const entry of entriesOfReport(report, record, now)) applyEntry(record, entry);
+  record.counters ??= report.counters;
+  if (ended) applyEntry(record, { type: 'ended', at: endedAt ?? now, state: ended });
+  record.endedAt = endedAt;
+  const progress = report.progress && shownProgress(report.progress.map, report.progress.reduce);
+  const live = progress && { informed: false, ended: false, failures: 0, ...progress };
+  return { record, live, analysis: analyse(record, now) };
 }
 
 /** Makes the record of a job that no daemon follows, from its client's notes and from Hadoop's own client. */
@@ -23,7 +34,7 @@ export class DirectRecords {
   readonly #settings: Settings;
   readonly #master: Master;
   readonly #warn: (line: string) => void;
-  #followed: { record: JobRecord; inspector: Inspector } | undefined;
+  #followed: Followed | undefined;
 
   constructor(home: string, settings: Settings, master: Master, warn: (line: string) => void) {
     this.#home = home;
@@ -45,20 +56,7 @@ export class DirectRecords {
     if (!saved && !(await this.#isOwn(job, journal))) return undefined;
     // The daemon's progress is all that a wait needs, and costs no JVM.
     if (journal?.withheld && state === 'running' && !counters) return undefined;
-    if (this.#followed?.record.job !== job) {
-      const record = journal?.record ?? (saved ? recordOf(saved) : emptyRecord(job, 0));
-      if (journal?.withheld) Object.assign(record, { description: saved?.description, diagnosis: undefined });
-      const remote = new RemoteJob(jobHelperOf(this.#settings).ask, job, this.#master, familyOf(this.#settings));
-      this.#followed = {
-        record,
-        inspector: new Inspector(
-          diagnosedJobOf(saved?.description ?? record.description),
-          remote,
-          record.run?.keep !== undefined,
-        ),
-      };
-    }
-    const { record, inspector } = this.#followed;
+    const { record, inspector } = this.#follow(job, journal, saved);
     const { end } = saved ?? {};
     const report: Report = end
       ? { end: end.state, counters: end.counters, failure: end.failure }
@@ -66,21 +64,19 @@ export class DirectRecords {
           this.#warn(`Hadoop's client cannot say more of ${job}. ${messageOf(error)}`);
           return {};
         });
-    const now = Date.now();
-    for (const entry of entriesOfReport(report, record, now)) applyEntry(record, entry);
-    record.counters ??= report.counters;
     const ended = report.end ?? (state === 'running' ? undefined : state);
-    const { endedAt = end?.at } = record;
-    if (ended) applyEntry(record, { type: 'ended', at: endedAt ?? now, state: ended });
-    record.endedAt = endedAt;
-    const { progress } = report;
-    const live = progress && {
-      informed: false,
-      ended: false,
-      failures: 0,
-      ...shownProgress(progress.map, progress.reduce),
-    };
-    return { record, live, analysis: ended && !endedAt && journal ? journal.analysis : analyse(record, now) };
+    const view = viewWith(report, record, ended, record.endedAt ?? end?.at);
+    return ended && !record.endedAt && journal ? { ...view, analysis: journal.analysis } : view;
+  }
+
+  /** A wait asks again and again, and each report has only what is new. */
+  #follow(job: string, journal: JobView | undefined, saved: SavedJob | undefined): Followed {
+    if (this.#followed?.record.job === job) return this.#followed;
+    const record = journal?.record ?? (saved ? recordOf(saved) : emptyRecord(job, 0));
+    if (journal?.withheld) Object.assign(record, { description: saved?.description, diagnosis: undefined });
+    const description = saved?.description ?? record.description;
+    this.#followed = { record, inspector: inspectById({ ...record, description }, this.#settings, this.#master) };
+    return this.#followed;
   }
 
   /** A user whom the daemon does not know, as on another machine, is still the job's user to Hadoop. */

@@ -2,12 +2,12 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { BridgeError, hasCode, messageOf } from '../base/errors.ts';
 import type { Settings } from '../config/schema.ts';
+import { DaemonClient } from '../daemon-client/daemon-client.ts';
 import type { JobState, Master } from '../hadoop/master.ts';
 import { analyse } from '../history/analysis.ts';
 import { Journal, type JournalFile, readEntries, readRecord } from '../history/journal.ts';
 import { type JobFilter, type JobPage, MAX_PAGE, matches } from '../history/search.ts';
 import { type JobSummary, type JobView, summaryOf } from '../history/views.ts';
-import { DaemonApi } from './daemon-api.ts';
 import type { DirectRecords } from './direct-records.ts';
 
 /** Who gave the job's state. */
@@ -37,12 +37,12 @@ export function unknownJob(job: string): BridgeError {
 /** Finds jobs at the daemon, or else in the journal, and asks the master what the journal cannot know. */
 export class JobSource {
   readonly #parts: SourceParts;
-  readonly #daemon: DaemonApi;
+  readonly #daemon: DaemonClient;
   #masterFault: string | undefined;
 
   constructor(parts: SourceParts) {
     this.#parts = parts;
-    this.#daemon = new DaemonApi(parts.settings, parts.warn);
+    this.#daemon = new DaemonClient(parts.settings, parts.warn);
   }
 
   /** The newest first, after any running jobs that only the master knows. */
@@ -88,23 +88,17 @@ export class JobSource {
   }
 
   async #recordedJobs(limit: number, { state, user, name }: JobFilter): Promise<Listed[]> {
+    const filter = { state, user, name };
     const jobs: Listed[] = [];
-    const take = (summaries: JobSummary[]): unknown =>
-      jobs.push(...summaries.map((summary): Listed => ({ ...summary, source: 'daemon' })));
     for (let before: string | undefined; ; ) {
-      const page = await this.#daemon.get<JobPage>('jobs', {
-        state,
-        user,
-        name,
-        before,
-        limit: Math.min(MAX_PAGE, limit - jobs.length),
-      });
+      const size = Math.min(MAX_PAGE, limit - jobs.length);
+      const page = await this.#daemon.get<JobPage>('jobs', { ...filter, before, limit: size });
       if (!page) break;
-      take(page.jobs);
+      for (const summary of page.jobs) jobs.push({ ...summary, source: 'daemon' });
       before = page.older;
       if (!before || jobs.length >= limit) return jobs;
     }
-    const filter = { state, user, name };
+    // The daemon may have gone between two pages.
     const known = new Set(jobs.map(({ job, startedAt }) => `${job} ${startedAt}`));
     for (const file of this.#files()) {
       if (jobs.length >= limit) break;

@@ -3,6 +3,7 @@ import { BridgeError, messageOf } from '../base/errors.ts';
 import { pause } from '../base/waiting.ts';
 import type { JobEvent, ShuffleMode } from '../job/events.ts';
 import type { Obstacle } from '../job/obstacle.ts';
+import { type ClaimRestart, withRestartClaim } from '../rerun/restart-claim.ts';
 import { findSaved, type SavedJob, SavedJobs } from '../rerun/saved-job.ts';
 import { decide } from '../submit/plan/fallback.ts';
 import { restartNotice } from '../submit/restart.ts';
@@ -34,16 +35,12 @@ async function submitAgain(saved: SavedJob, obstacle: Obstacle, endedAt: number,
   throw new BridgeError('REFUSED', `${diagnosis?.cause ?? 'Hadoop refused it.'} ${diagnosis?.nextStep ?? ''}`);
 }
 
-/**
- * For a job that has ended without success: the one that carries on for it on stock, which this submits if nobody else
- * has. Undefined if the job's end stands.
- */
-export async function successorOf(
+async function findOrSubmit(
   { summary: { job, state }, view }: Found,
+  saved: SavedJob,
   waiter: Waiter,
+  claimRestart: ClaimRestart,
 ): Promise<string | undefined> {
-  const saved = findSaved(waiter.home, job);
-  if (!saved) return undefined;
   const savedJobs = new SavedJobs(waiter.home);
   const situation = { shuffle: saved.facts.shuffle as ShuffleMode, isDriver: false, phase: 'ended' as const };
   for (const deadline = Date.now() + RIVAL_MS; Date.now() < deadline; await pause(POLL_MS, waiter.signal)) {
@@ -59,17 +56,21 @@ export async function successorOf(
     // A client that killed the job in order to start it again has left a note, whether it got further or not.
     const obstacle = note?.obstacle ?? (state === 'failed' ? view?.record.failure?.obstacle : undefined);
     if (!obstacle || decide(obstacle, situation) !== 'stock') return undefined;
-    if (!savedJobs.claimRestart(job, obstacle)) continue;
+    if (!claimRestart(job, obstacle)) continue;
     waiter.emit({ type: 'warning', message: restartNotice(job) });
-    try {
-      return await submitAgain(saved, obstacle, view?.record.endedAt ?? Date.now(), waiter);
-    } catch (error) {
-      waiter.emit({ type: 'warning', message: `${job} cannot start again. ${messageOf(error)}` });
-      return undefined;
-    } finally {
-      savedJobs.releaseRestart(job);
-    }
+    return submitAgain(saved, obstacle, view?.record.endedAt ?? Date.now(), waiter).catch(
+      (error) => void waiter.emit({ type: 'warning', message: `${job} cannot start again. ${messageOf(error)}` }),
+    );
   }
   const next = 'Wait for the job again, or end that process.';
   throw new BridgeError('UNREACHABLE', `Another process is still starting ${job} again on stock. ${next}`);
+}
+
+/**
+ * For a job that has ended without success: the one that carries on for it on stock, which this submits if nobody else
+ * has. Undefined if the job's end stands.
+ */
+export async function successorOf(found: Found, waiter: Waiter): Promise<string | undefined> {
+  const saved = findSaved(waiter.home, found.summary.job);
+  return saved && withRestartClaim(waiter.home, (claim) => findOrSubmit(found, saved, waiter, claim));
 }

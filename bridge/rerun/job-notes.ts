@@ -1,7 +1,6 @@
 import { messageOf } from '../base/errors.ts';
 import { storagePlaces } from '../config/connections.ts';
 import type { Settings } from '../config/schema.ts';
-import type { Obstacle } from '../job/obstacle.ts';
 import type { Cleaner } from '../shuffle/lifetime/cleaner.ts';
 import { expired } from '../shuffle/lifetime/keeping.ts';
 import type { SavedJob, SavedJobs } from './saved-job.ts';
@@ -23,7 +22,6 @@ export class JobNotes {
   fault: string | undefined;
   readonly #all: SavedJobs | undefined;
   readonly #settings: Settings;
-  #mayRestart: boolean | undefined;
 
   /** Without `savedJobs`, nothing is written. */
   constructor(
@@ -41,19 +39,6 @@ export class JobNotes {
       const earlier = rerunOf && all.find(rerunOf);
       if (earlier) all.save({ ...earlier, reruns: [...(earlier.reruns ?? []), saved.job] });
     });
-  }
-
-  /** Whether the client may start the job again, which somebody who waits for it may have done meanwhile. */
-  claimRestart(obstacle: Obstacle): boolean {
-    this.#write((all) => {
-      this.#mayRestart ??= all.claimRestart(this.saved.job, obstacle);
-    });
-    return this.#mayRestart ?? true;
-  }
-
-  /** For a client that has not started the job again after all. */
-  releaseRestart(): void {
-    if (this.#mayRestart) this.#write((all) => all.releaseRestart(this.saved.job));
   }
 
   /** To be called once the shuffle has been cleaned up or kept. */

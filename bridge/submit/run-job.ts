@@ -6,7 +6,7 @@ import { familyOf } from '../hadoop/versions.ts';
 import { misplacedOption, parseArguments } from '../job/arguments.ts';
 import type { JobOptions, JobResult } from '../job/events.ts';
 import { serialisable } from '../job/outcome.ts';
-import { findSaved, SavedJobs } from '../rerun/saved-job.ts';
+import { withRestartClaim } from '../rerun/restart-claim.ts';
 import type { JobRequest } from './submit-job.ts';
 import { startSubmitter } from './submitter.ts';
 
@@ -23,11 +23,14 @@ export function submitStreamingJob(args: string[], options: JobOptions = {}): Pr
   return runJob(args, options, { detach: true });
 }
 
-export type Manner = Pick<JobRequest, 'rerun' | 'detach' | 'fallback'>;
+export type Manner = Pick<JobRequest, 'rerun' | 'detach' | 'fallback' | 'claimRestart'>;
 
 export async function runJob(args: string[], options: JobOptions, manner: Manner = {}): Promise<JobResult> {
-  // JavaScript callers pass numbers too.
-  return serialisable(await untilOutcome(args.map(String), options, manner));
+  const result = await withRestartClaim(options.home ?? defaultHome(), (claimRestart) =>
+    // JavaScript callers pass numbers too.
+    untilOutcome(args.map(String), options, { ...manner, claimRestart }),
+  );
+  return serialisable(result);
 }
 
 async function untilOutcome(args: string[], options: JobOptions, manner: Manner): Promise<JobResult> {
@@ -40,7 +43,6 @@ async function untilOutcome(args: string[], options: JobOptions, manner: Manner)
   // Hadoop's client would retry for ten seconds first, and then print a stack trace.
   if (args.includes('-input') && !args.includes('-fs')) await assertClusterAnswers(settings);
   for (let { fallback } = manner; ; ) {
-    const replaces = fallback?.replaces;
     const submitter = startSubmitter(client, familyOf(settings), args, cwd, emit);
     try {
       // The Kafka and HDFS clients load, and the user logs in, while the JVM starts.
@@ -62,7 +64,6 @@ async function untilOutcome(args: string[], options: JobOptions, manner: Manner)
       fallback = outcome;
     } finally {
       submitter.link.close();
-      if (replaces && findSaved(home, replaces)) new SavedJobs(home).releaseRestart(replaces);
     }
   }
 }

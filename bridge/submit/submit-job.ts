@@ -4,6 +4,7 @@ import { pause, retry } from '../base/waiting.ts';
 import { connectMaster } from '../config/hadoop.ts';
 import type { Settings } from '../config/schema.ts';
 import { withJobProperties } from '../config/settings.ts';
+import { JobRegistration } from '../daemon-client/job-registration.ts';
 import { describeJob } from '../diagnosis/description.ts';
 import { diagnoseRefusal } from '../diagnosis/diagnosis.ts';
 import { RemoteJob } from '../diagnosis/remote-job.ts';
@@ -18,12 +19,12 @@ import type { JobSpec } from '../job/job-spec.ts';
 import { newerArgument } from '../job/newer-names.ts';
 import { JobNotes } from '../rerun/job-notes.ts';
 import { planReuse, type Rerun, takeOverOutput } from '../rerun/rerun.ts';
+import type { ClaimRestart } from '../rerun/restart-claim.ts';
 import { SavedJobs } from '../rerun/saved-job.ts';
 import { takeStamps } from '../rerun/stamps.ts';
 import { CommitLog } from '../shuffle/commit/commit-log.ts';
 import { Cleaner } from '../shuffle/lifetime/cleaner.ts';
 import { ShuffleStorage } from '../shuffle/lifetime/storage.ts';
-import { DaemonClient } from './follow/daemon-client.ts';
 import { followJob } from './follow/follow-job.ts';
 import { prepareShuffle } from './plan/open-shuffle.ts';
 import { specOfParsed } from './plan/parsed-job.ts';
@@ -41,6 +42,8 @@ export interface JobRequest {
   startedAt: number;
   rerun?: Rerun;
   detach?: boolean;
+  /** Absent where nobody else could start the job again. */
+  claimRestart?: ClaimRestart;
   /** Whether a driver has ended, and left the job to run. */
   hasLeft?(): boolean;
   user: string;
@@ -168,7 +171,7 @@ export async function submitSpec(
         shuffle &&
         new CommitLog(storage.kafka, shuffle).publish({ type: 'submitted', job: id, name, maps }).catch(() => {});
       const [followed] = await Promise.all([
-        spec.otherCluster || new DaemonClient(settings, facts, shuffle, description).handOver(),
+        spec.otherCluster || new JobRegistration(settings, facts, shuffle, description).handOver(),
         announced,
       ]);
       if (!followed && shuffle)
@@ -177,7 +180,7 @@ export async function submitSpec(
     };
     // Only now have its splits been counted. Following a job that has too many ends it at once.
     if (detaches && !(shuffle && maps > MAX_MAPS)) return await detach();
-    const job = new RemoteJob(submitter.ask.bind(submitter), id, master, spec.profile.family, onlyThroughClient);
+    const job = new RemoteJob(submitter.ask, id, master, spec.profile.family, onlyThroughClient);
     const outcome = await followJob({
       spec,
       settings,
@@ -190,6 +193,7 @@ export async function submitSpec(
       notes,
       signal,
       hasLeft,
+      claimRestart: request.claimRestart,
       emit,
     });
     return outcome ?? (await detach());

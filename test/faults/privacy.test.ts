@@ -5,9 +5,9 @@ import { readIfPresent } from '../../bridge/base/files.ts';
 import { bodyText, getText } from '../../bridge/base/http.ts';
 import { KeyPair } from '../../bridge/base/key-pair.ts';
 import { currentUser } from '../../bridge/config/connections.ts';
-import { DaemonLink } from '../../bridge/config/daemon-link.ts';
 import { connectMaster } from '../../bridge/config/hadoop.ts';
 import { DAEMON_PUBLIC_KEY } from '../../bridge/config/keys.ts';
+import { DaemonClient } from '../../bridge/daemon-client/daemon-client.ts';
 import { Journal } from '../../bridge/history/journal.ts';
 import { isProven, withProof } from '../../bridge/shuffle/lifetime/user-proof.ts';
 import { statusOf } from '../harness/detached-job.ts';
@@ -67,7 +67,7 @@ cat last; cat last >&2; echo "$SHARD $db_password $*" >&2; exit 3\n`,
 
   const post = async (path: string, body: object) => {
     const call = { method: 'POST', headers: { 'content-type': 'application/json' }, silenceMs: 20_000 };
-    const link = new DaemonLink(other.settings);
+    const link = new DaemonClient(other.settings);
     return (await link.request(path, { ...call, body: [Buffer.from(JSON.stringify(body))] })).resume().statusCode;
   };
   t.is(await connectMaster(operator.settings).userOf(id), currentUser());
@@ -102,7 +102,7 @@ cat last; cat last >&2; echo "$SHARD $db_password $*" >&2; exit 3\n`,
   );
   t.deepEqual(await seenWith(await printedFor(operator, 'cluster')), shown);
   t.deepEqual([await seenWith(await printedFor(other, 'daemon')), await seenWith('')], [[], []]);
-  const asOther = await new DaemonLink(other.settings).request(`jobs/${id}`, { silenceMs: 20_000 });
+  const asOther = await new DaemonClient(other.settings).request(`jobs/${id}`, { silenceMs: 20_000 });
   t.deepEqual(found(await bodyText(asOther)), []);
   const statusAs = async (user: string) =>
     found((await other.must(['job', 'status', id, '--json'], { env: { HADOOP_USER_NAME: user } })).stdout);

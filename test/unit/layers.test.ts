@@ -8,7 +8,7 @@ const LAYERS = [
   ['cli'],
   ['cluster', 'debug', 'lookup'],
   ['submit', 'daemon', 'relay', 'agent'],
-  ['rerun', 'dashboard'],
+  ['rerun', 'dashboard', 'daemon-client'],
   ['history'],
   ['diagnosis'],
   ['shuffle', 'control', 'job'],

@@ -3,8 +3,8 @@ import { defaultHome } from '../../base/paths.ts';
 import { formatSeconds } from '../../base/units.ts';
 import { LocalCluster, type ServiceStatus } from '../../cluster/local/cluster.ts';
 import { MAX_BROKERS, MAX_WORKERS } from '../../cluster/local/layout.ts';
-import { DaemonLink } from '../../config/daemon-link.ts';
 import { loadClusterSettings } from '../../config/settings.ts';
+import { DaemonClient } from '../../daemon-client/daemon-client.ts';
 import { TESTED_VERSIONS } from '../../hadoop/versions.ts';
 import { type JsonOption, property, wholeNumber } from '../options.ts';
 import { interruption, print, printJson, say, table } from '../output/terminal.ts';
@@ -50,7 +50,7 @@ async function status({ json }: JsonOption): Promise<void> {
   if (json) printJson({ services, stopped });
   else if (services.length === 0) print('The cluster is not running. Start it with "mrbridge cluster up".');
   else {
-    const dashboard = await new DaemonLink(loadClusterSettings(defaultHome())).dashboard();
+    const dashboard = await new DaemonClient(loadClusterSettings(defaultHome())).dashboard();
     print(statusTable(all, dashboard));
     if (stopped.length > 0) print('Run "mrbridge cluster up" to restart what is down.');
   }

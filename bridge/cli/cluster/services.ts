@@ -3,13 +3,13 @@ import type { Command } from 'commander';
 import { systemClock } from '../../base/clock.ts';
 import { BridgeError } from '../../base/errors.ts';
 import { defaultHome } from '../../base/paths.ts';
-import { askDaemon, daemonService } from '../../cluster/control-plane.ts';
+import { daemonService } from '../../cluster/control-plane.ts';
 import { Processes } from '../../cluster/processes.ts';
 import { startService } from '../../cluster/service.ts';
-import { DaemonLink, TRUST_THE_DAEMON } from '../../config/daemon-link.ts';
 import { connectMaster, useDaemonKeytab } from '../../config/hadoop.ts';
 import type { Settings } from '../../config/schema.ts';
 import { loadClusterSettings } from '../../config/settings.ts';
+import { DaemonClient, TRUST_THE_DAEMON } from '../../daemon-client/daemon-client.ts';
 import type { Overview } from '../../history/views.ts';
 import type { JsonOption } from '../options.ts';
 import { interruption, print, printJson, say } from '../output/terminal.ts';
@@ -18,8 +18,8 @@ import { interruption, print, printJson, say } from '../output/terminal.ts';
 const NOT_RUNNING = 3;
 
 /** Undefined unless this cluster's daemon answers. */
-export async function fetchOverview(settings: Settings): Promise<Overview | undefined> {
-  const overview = await askDaemon(settings);
+async function fetchOverview(settings: Settings): Promise<Overview | undefined> {
+  const overview = await new DaemonClient(settings).overview();
   return overview?.cluster === settings['cluster.id'] ? overview : undefined;
 }
 
@@ -56,7 +56,7 @@ async function stop(): Promise<void> {
 async function status({ json }: JsonOption): Promise<void> {
   const { settings, processes } = context();
   const overview = await fetchOverview(settings);
-  const dashboard = overview && (await new DaemonLink(settings).dashboard());
+  const dashboard = overview && (await new DaemonClient(settings).dashboard());
   if (overview && !dashboard) say(`The daemon cannot be verified, so jobs tell it nothing. ${TRUST_THE_DAEMON}`);
   const pid = processes.pidOf('daemon') ?? null;
   const running = overview !== undefined || pid !== null;

@@ -1,6 +1,6 @@
 import { BridgeError } from '../../base/errors.ts';
+import { CANNOT_TELL } from '../../diagnosis/follower.ts';
 import { waitForJob } from '../../lookup/by-id.ts';
-import { CANNOT_TELL } from '../../lookup/wait.ts';
 import { JobLog } from '../output/job-log.ts';
 import { say } from '../output/terminal.ts';
 import { printResult } from './streaming.ts';

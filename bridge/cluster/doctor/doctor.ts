@@ -1,6 +1,5 @@
-import { DaemonLink, TRUST_THE_DAEMON } from '../../config/daemon-link.ts';
 import type { Settings } from '../../config/schema.ts';
-import { askDaemon } from '../control-plane.ts';
+import { DaemonClient, TRUST_THE_DAEMON } from '../../daemon-client/daemon-client.ts';
 import {
   checkAdapter,
   checkConf,
@@ -36,10 +35,10 @@ export async function* examine({ settings, runJob, say }: Examination): AsyncGen
     checkWebHdfs(settings),
     checkMaster(settings),
     checkKafka(settings),
-    askDaemon(settings),
+    new DaemonClient(settings).overview(),
   ]);
   yield* [...(adapter ? [adapter] : []), conf, webHdfs, master, kafka, ...judgeControlPlane(settings, daemon, workers)];
-  if (daemon?.cluster === settings['cluster.id'] && !(await new DaemonLink(settings).dashboard()))
+  if (daemon?.cluster === settings['cluster.id'] && !(await new DaemonClient(settings).dashboard()))
     yield note(
       'daemon',
       'It cannot be verified, so jobs tell it nothing and their records lack their data.',

@@ -1,6 +1,7 @@
 import { BridgeError, hasCode } from '../../base/errors.ts';
 import { type OwnClient, ownClientAt } from '../hdfs/own-client.ts';
 import type { HadoopClient } from './client.ts';
+import type { ClientLink } from './link.ts';
 import { ClientProcess } from './process.ts';
 import type { Ask, ClientMessage } from './protocol.ts';
 
@@ -28,28 +29,22 @@ export const RUN_KINIT = 'Please run kinit, and try again.';
  */
 export class Helper {
   keytab: Keytab | undefined;
-  readonly #client: () => Promise<HadoopClient>;
+  readonly #jvm: ClientLink | (() => Promise<HadoopClient>);
   #running: { process: ClientProcess; idle: NodeJS.Timeout; lastWords: string } | undefined;
   /** Files that are on their way through the JVM, which is therefore not idle. */
   #transfers = 0;
 
-  constructor(client: () => Promise<HadoopClient>) {
-    this.#client = client;
+  /** A JVM that is there already is neither started nor ended. */
+  constructor(jvm: ClientLink | (() => Promise<HadoopClient>)) {
+    this.#jvm = jvm;
   }
 
-  readonly ask: Ask = async (ask, details, signal) => {
-    const client = await this.#client();
-    this.#running ??= this.#start(client);
-    const running = this.#running;
-    running.idle.refresh();
-    return running.process.ask(ask, details, signal).catch((error) => {
-      this.#end(running.process);
-      if (hasCode(error, 'UNREACHABLE') && error.cause) throw this.#explain(error.cause, ask === 'identity');
-      if (!hasCode(error, 'CLIENT_ENDED')) throw error;
-      const next = 'Check that the hadoop command works, on Java 8 or later.';
-      throw new BridgeError('MISSING_PREREQUISITE', `Hadoop's client has ended: ${running.lastWords.trim()}\n${next}`);
+  readonly ask: Ask = (ask, details, signal) =>
+    this.#withLink((link) => link.ask(ask, details, signal)).catch((error) => {
+      throw hasCode(error, 'UNREACHABLE') && error.cause?.trace !== undefined
+        ? this.#explain(error.cause, ask === 'identity')
+        : error;
     });
-  };
 
   async identity(): Promise<Identity> {
     const [by, user] = (await this.ask('identity')).split(/ (.*)/);
@@ -67,6 +62,20 @@ export class Helper {
       throw error;
     }
   };
+
+  async #withLink<T>(use: (link: ClientLink) => Promise<T>): Promise<T> {
+    if (typeof this.#jvm !== 'function') return use(this.#jvm);
+    const client = await this.#jvm();
+    this.#running ??= this.#start(client);
+    const running = this.#running;
+    running.idle.refresh();
+    return use(running.process).catch((error) => {
+      this.#end(running.process);
+      if (!hasCode(error, 'CLIENT_ENDED')) throw error;
+      const next = 'Check that the hadoop command works, on Java 8 or later.';
+      throw new BridgeError('MISSING_PREREQUISITE', `Hadoop's client has ended: ${running.lastWords.trim()}\n${next}`);
+    });
+  }
 
   #start(client: HadoopClient): { process: ClientProcess; idle: NodeJS.Timeout; lastWords: string } {
     const launch = client('org.mrbridge.Helper', this.keytab ? [this.keytab.principal, this.keytab.file] : []);

@@ -6,9 +6,8 @@ import { formatDiagnosis } from '../../diagnosis/diagnosis.ts';
 import { listDirectory } from '../../hadoop/hdfs/directories.ts';
 import type { Diagnosis } from '../../job/outcome.ts';
 import { isRefusal } from '../../shuffle/lifetime/cleaner.ts';
-import type { DaemonClient } from './daemon-client.ts';
-import type { Submission } from './follow-job.ts';
-import type { ShuffleWatch } from './shuffle-watch.ts';
+import type { RunningJob } from './running-job.ts';
+import type { Submission } from './submission.ts';
 
 const CLEAN_UP_MS = 20_000;
 
@@ -24,13 +23,11 @@ export async function leftoverParts({ spec, storage, facts }: Submission, state:
 
 /** Has the daemon clean up, or else does so itself. A shuffle that is to be kept ends up in `cleaner.kept`. */
 export async function cleanUp(
-  submission: Submission,
-  daemon: DaemonClient,
-  watch: ShuffleWatch | undefined,
+  { cleaner, facts, shuffle, emit }: Submission,
+  { daemon, watch }: RunningJob,
   diagnosis: Diagnosis | undefined,
   mayKeep: boolean,
 ): Promise<void> {
-  const { cleaner, facts, shuffle, emit } = submission;
   try {
     // With Kafka gone, nobody can remove a topic, and waiting for that would only delay the news.
     const outage = watch?.outage;

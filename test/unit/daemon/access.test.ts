@@ -7,15 +7,14 @@ import { SecretKey } from '../../../bridge/base/encryption.ts';
 import { bodyText, getText, request } from '../../../bridge/base/http.ts';
 import { KeyPair } from '../../../bridge/base/key-pair.ts';
 import { acceptTunnels, openTunnel } from '../../../bridge/base/tunnel.ts';
-import { until } from '../../../bridge/base/waiting.ts';
-import { DaemonLink } from '../../../bridge/config/daemon-link.ts';
+import { Notifier, until } from '../../../bridge/base/waiting.ts';
 import { DAEMON_PUBLIC_KEY, daemonKey, userKey } from '../../../bridge/config/keys.ts';
 import { loadSettings } from '../../../bridge/config/settings.ts';
 import { Admission } from '../../../bridge/daemon/admission.ts';
 import { Sessions } from '../../../bridge/daemon/sessions.ts';
+import { DaemonClient } from '../../../bridge/daemon-client/daemon-client.ts';
+import { JobRegistration } from '../../../bridge/daemon-client/job-registration.ts';
 import { Journal } from '../../../bridge/history/journal.ts';
-import { DaemonApi } from '../../../bridge/lookup/daemon-api.ts';
-import { DaemonClient } from '../../../bridge/submit/follow/daemon-client.ts';
 import { memoryCluster, QUIET } from '../../harness/memory-shuffle.ts';
 import { serveJobs, temporaryHome } from '../dashboard/daemon.ts';
 
@@ -32,7 +31,7 @@ async function twoUsers(t) {
   });
   copyFileSync(join(daemon.home, DAEMON_PUBLIC_KEY), join(conf, DAEMON_PUBLIC_KEY));
   const linkOf = (home: string) =>
-    new DaemonLink({ ...daemon.settings, home, 'hadoop.conf': conf, 'daemon.token': '' });
+    new DaemonClient({ ...daemon.settings, home, 'hadoop.conf': conf, 'daemon.token': '' });
   return { daemon, ann: linkOf(ann), bob: linkOf(bob) };
 }
 
@@ -50,12 +49,12 @@ test("a job's owner sees its data with no token, and another user does not", asy
 
 test("a dashboard's token shows what its user may see, until the daemon stops", async (t) => {
   const { daemon, ann, bob } = await twoUsers(t);
-  const tokenOf = async (link: DaemonLink) => new URL(await link.dashboard()).searchParams.get('token');
+  const tokenOf = async (link: DaemonClient) => new URL(await link.dashboard()).searchParams.get('token');
   const sees = async (token: string) =>
     /secret-command/.test(
       await getText(`${daemon.url}api/v1/jobs`, { headers: { authorization: `Bearer ${token}`, connection: 'close' } }),
     );
-  const [anns, bobs, operators] = await Promise.all([ann, bob, new DaemonLink(daemon.settings)].map(tokenOf));
+  const [anns, bobs, operators] = await Promise.all([ann, bob, new DaemonClient(daemon.settings)].map(tokenOf));
   const forged = bobs.replace(bob.own.publicKey, ann.own.publicKey);
   t.deepEqual(await Promise.all([anns, operators, bobs, forged].map(sees)), [true, true, false, false]);
   t.is(await getText(`${daemon.url}api/v1/token`, { headers: { connection: 'close' } }), '{}');
@@ -98,13 +97,13 @@ for (const [name, pose] of Object.entries(IMPOSTORS)) {
       MRBRIDGE_DAEMON_ADDRESS: `127.0.0.1:${server.address().port}`,
       MRBRIDGE_DAEMON_TOKEN: 'secret-token',
     });
-    const client = new DaemonClient(settings, { job: JOB }, { key: new SecretKey() }, { mapper: 'secret-command' });
+    const client = new JobRegistration(settings, { job: JOB }, { key: new SecretKey() }, { mapper: 'secret-command' });
     t.deepEqual(
       [await client.handOver(), await client.report({}), await client.end('secret', 1000)],
       [false, false, false],
     );
     const warnings = [];
-    const api = new DaemonApi(settings, (line) => warnings.push(line));
+    const api = new DaemonClient(settings, (line) => warnings.push(line));
     t.deepEqual([await api.get('jobs'), await api.get('jobs'), warnings.length], [undefined, undefined, 1]);
     t.regex(warnings[0], /cannot be verified/);
     t.is(heard.requests, 0);
@@ -136,10 +135,10 @@ test('a client registers, follows and ends its job, and nobody else can add to t
     'daemon.token': '',
   });
   const description = { command: [], input: [], output: 'own', partitionsByFields: false, properties: {}, files: {} };
-  const owner = new DaemonClient(settingsOfUser(), facts, shuffle, description);
+  const owner = new JobRegistration(settingsOfUser(), facts, shuffle, description);
   const following = new AbortController();
   t.teardown(() => following.abort());
-  void owner.follow(() => {}, following.signal);
+  void owner.listen(new Notifier(), following.signal);
   t.true(await until(20_000, () => owner.live !== undefined));
   t.true(await owner.report({ counters: { own: { records: 1 } } }));
 
@@ -153,7 +152,7 @@ test('a client registers, follows and ends its job, and nobody else can add to t
     const call = { method: 'POST', headers, body: [Buffer.from(JSON.stringify(body))], silenceMs: 20_000 };
     const answers = [
       await request(`${daemon.url}api/v1/${path}`, call),
-      await new DaemonLink(settingsOfUser()).request(path, call),
+      await new DaemonClient(settingsOfUser()).request(path, call),
     ];
     t.deepEqual(
       answers.map((answer) => answer.resume().statusCode),

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import test from 'ava';
 import { execa } from 'execa';
 import { JobConf } from '../../../bridge/hadoop/conf/job-conf.ts';
+import { withRestartClaim } from '../../../bridge/rerun/restart-claim.ts';
 import { SavedJobs } from '../../../bridge/rerun/saved-job.ts';
 import { stampLocal } from '../../../bridge/rerun/stamps.ts';
 import { takeOverUnattended } from '../../../bridge/submit/restart.ts';
@@ -34,6 +35,18 @@ test('a job is started again by one process at a time, and once', async (t) => {
   jobs.noteReplacement(JOB, 'job_1_0002');
   jobs.releaseRestart(JOB);
   t.deepEqual([claim(), jobs.restartOf(JOB).replacement], [false, 'job_1_0002']);
+});
+
+test('a claim lasts as long as its work, and a rival in the same process does not release it', async (t) => {
+  const home = folder(t);
+  const tryOnce = () => withRestartClaim(home, async (claim) => claim(JOB, OBSTACLE));
+  const failing = withRestartClaim(home, async (claim) => {
+    t.deepEqual([claim(JOB, OBSTACLE), claim(JOB, OBSTACLE)], [true, true]);
+    t.deepEqual([await tryOnce(), await tryOnce()], [false, false]);
+    throw new Error('refused');
+  });
+  await t.throwsAsync(failing, { message: 'refused' });
+  t.true(await tryOnce());
 });
 
 test('only the same job starts again, and only what it left is removed', async (t) => {

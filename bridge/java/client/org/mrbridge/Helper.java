@@ -45,7 +45,7 @@ public final class Helper {
   private final Map<String, JobRemote> jobs = new HashMap<>();
   private JobClient client;
 
-  private Helper(String[] keytab) {
+  public Helper(String... keytab) {
     this.keytab = keytab;
   }
 
@@ -54,7 +54,7 @@ public final class Helper {
     System.exit(0);
   }
 
-  private Object answer(ClientProtocol.Question question) throws IOException {
+  public Object answer(ClientProtocol.Question question) throws IOException {
     try {
       Object found = answerItself(question);
       if (!(found instanceof String)) return found;

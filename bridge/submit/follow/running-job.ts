@@ -1,0 +1,140 @@
+import { type Clock, systemClock } from '../../base/clock.ts';
+import { hasCode } from '../../base/errors.ts';
+import { Notifier } from '../../base/waiting.ts';
+import type { JobRegistration } from '../../daemon-client/job-registration.ts';
+import { follow, type Sighting } from '../../diagnosis/follower.ts';
+import { Inspector } from '../../diagnosis/inspector.ts';
+import type { QueueState } from '../../diagnosis/remote-job.ts';
+import { clientEnded } from '../../hadoop/client/link.ts';
+import type { JobEnd } from '../../hadoop/master.ts';
+import { shownProgress } from '../../history/progress.ts';
+import type { Diagnosis } from '../../job/outcome.ts';
+import type { ShuffleWatch } from './shuffle-watch.ts';
+import type { Submission } from './submission.ts';
+import { claimFallback, verdictOn } from './verdict.ts';
+
+export interface Ending {
+  state: JobEnd;
+  diagnosis: Diagnosis | undefined;
+}
+
+const FIRST_WAIT_NOTICE_MS = 4000;
+
+/** Undefined if the job is not waiting: the stage that is due has a task running. */
+function describeWait(queue: QueueState, stage: 'map' | 'reduce'): string | undefined {
+  const { ahead, workers } = queue;
+  const [launched, free] =
+    stage === 'map' ? [queue.launchedMaps, queue.freeMapSlots] : [queue.launchedReduces, queue.freeReduceSlots];
+  if (workers === 0) return 'Waiting for a worker: none is connected to the master.';
+  const reasons = [
+    ...(ahead > 0 ? [`number ${ahead + 1} in the queue`] : []),
+    ...(free <= 0 ? [`no free slot for a ${stage} task`] : []),
+  ];
+  return launched === 0 && reasons.length > 0 ? `Waiting: ${reasons.join(', and ')}.` : undefined;
+}
+
+/** A job as its own client sees it: through Hadoop's client, the daemon and the commit log. */
+export class RunningJob {
+  readonly inspector: Inspector;
+  readonly daemon: JobRegistration;
+  /** Absent for a job on Hadoop's own shuffle. */
+  readonly watch: ShuffleWatch | undefined;
+  readonly #submission: Submission;
+  readonly #clock: Clock;
+  readonly #changed = new Notifier();
+  readonly #startedAt: number;
+  #nextWaitNoticeMs = FIRST_WAIT_NOTICE_MS;
+  #verdict: Diagnosis | undefined;
+  #isKilled = false;
+
+  constructor(submission: Submission, daemon: JobRegistration, watch: ShuffleWatch | undefined, clock = systemClock) {
+    const { spec, job, shuffle, emit } = submission;
+    const onDiagnosis = (attempt: string, { cause }: Diagnosis): void => {
+      emit({ type: 'attempt-failed', attempt, cause });
+      this.#changed.notify();
+    };
+    this.inspector = new Inspector(spec, job, shuffle?.keep !== undefined, onDiagnosis, clock);
+    this.daemon = daemon;
+    this.watch = watch;
+    this.#submission = submission;
+    this.#clock = clock;
+    this.#startedAt = clock.monotonic();
+  }
+
+  /** Throws if the master has forgotten the job, or is away for longer than the retry timeout. */
+  async untilEnd(): Promise<Ending> {
+    const { settings, signal, emit } = this.#submission;
+    const policy = {
+      retryTimeoutMs: settings['retry.timeout.seconds'] * 1000,
+      clock: this.#clock,
+      worthRetrying: (error: unknown, elapsedMs: number) =>
+        !hasCode(error, 'CLIENT_ENDED', 'NOT_FOUND') && !(signal?.aborted && elapsedMs > 0),
+    };
+    const stopListening = this.#listen();
+    try {
+      const { state } = await follow(this, policy, emit);
+      const diagnosis = await this.inspector.explainEnd(this.daemon.live, this.#verdict, signal);
+      return { state: this.#verdict && state !== 'succeeded' ? 'failed' : (state as JobEnd), diagnosis };
+    } finally {
+      stopListening();
+    }
+  }
+
+  async look(isRetry: boolean): Promise<Sighting> {
+    await this.#killIfDue();
+    const { live } = this.daemon;
+    await this.inspector.poll(live, isRetry);
+    const { status } = this.inspector;
+    if (status.end) return { state: status.end };
+    const [map, reduce] = live?.informed
+      ? [Math.max(status.map, live.map), Math.max(status.reduce, live.reduce)]
+      : [status.map, status.reduce];
+    await this.#explainWait(map, reduce);
+    return { state: 'running', progress: shownProgress(map, reduce, this.watch?.progress) };
+  }
+
+  rest(): Promise<void> {
+    return this.#changed.wait(this.inspector.pollMs, this.#clock);
+  }
+
+  /** To all that may have news before the next poll. Returns the way to stop. */
+  #listen(): () => void {
+    const { spec, facts, signal, emit } = this.#submission;
+    const listening = new AbortController();
+    const wake = (): void => this.#changed.notify();
+    signal?.addEventListener('abort', wake, { signal: listening.signal });
+    if (!spec.otherCluster) {
+      void this.daemon.listen(this.#changed, listening.signal);
+      void this.daemon.keepReporting(this.inspector, this.#changed, listening.signal);
+    }
+    const warn = (message: string): void => emit({ type: 'warning', message });
+    void this.watch?.follow({ type: 'submitted', job: facts.job, name: facts.name, maps: facts.maps }, wake, warn);
+    return () => {
+      listening.abort();
+      this.watch?.close();
+      wake();
+    };
+  }
+
+  async #killIfDue(): Promise<void> {
+    const { job, signal, hasLeft } = this.#submission;
+    if (this.#isKilled) return;
+    if (hasLeft?.()) throw clientEnded();
+    this.#verdict ??= this.watch && verdictOn(this.#submission, this.watch, this.inspector.diagnoses);
+    // Before the kill, so that whoever waits for the job by its id does not take that for its end.
+    if (this.#verdict) claimFallback(this.#submission, this.#verdict);
+    if (!this.#verdict && !signal?.aborted) return;
+    await job.kill();
+    this.#isKilled = true;
+  }
+
+  async #explainWait(map: number, reduce: number): Promise<void> {
+    const { job, facts, emit } = this.#submission;
+    const due = map === 0 ? 'map' : map === 1 && reduce === 0 && facts.reducers > 0 ? 'reduce' : undefined;
+    const ageMs = this.#clock.monotonic() - this.#startedAt;
+    if (!due || ageMs <= this.#nextWaitNoticeMs) return;
+    this.#nextWaitNoticeMs = 3 * ageMs;
+    const message = describeWait(await job.queue(), due);
+    if (message) emit({ type: 'waiting', message });
+  }
+}
