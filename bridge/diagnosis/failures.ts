@@ -1,4 +1,5 @@
 import { mapLimited } from '../base/waiting.ts';
+import type { ClientMessage } from '../hadoop/client/protocol.ts';
 import type { JobEnd } from '../hadoop/master.ts';
 import type { Diagnosis } from '../job/outcome.ts';
 import { type DiagnosedJob, diagnose, withReplay } from './diagnosis.ts';
@@ -18,6 +19,13 @@ export interface AttemptEnd {
 }
 
 export type OnDiagnosis = (attempt: string, diagnosis: Diagnosis) => void;
+
+type Event = ClientMessage<'event'>;
+
+function endOf({ attempt, status, web = '', ms }: Event, hasFailed: boolean): AttemptEnd {
+  const state = status === 'SUCCEEDED' ? 'succeeded' : hasFailed ? 'failed' : 'killed';
+  return { attempt, host: URL.canParse(web) ? new URL(web).hostname : '', state, ms };
+}
 
 /** Reads a job's completion events and diagnoses its failed attempts, beside the loop that follows it. */
 export class Failures {
@@ -59,30 +67,28 @@ export class Failures {
     this.#queued = false;
     const events = await this.#job.newEvents();
     const suspects = events.filter(({ status }) => status.endsWith('FAILED'));
-    const reason = suspects.some(({ status }) => status === 'TIPFAILED')
-      ? await this.#job.reason().catch(() => '')
-      : '';
-    const isBlamed = (attempt: string): boolean => reason.includes(attempt.replace(/^attempt|_\d+$/g, ''));
-    const killed = new Set<string>();
+    const sure = await this.#surelyFailed(suspects);
     // Those that are surely failures go last, where the limit keeps them.
-    const isSure = ({ status, attempt }: (typeof events)[number]): number =>
-      Number(status === 'FAILED' || isBlamed(attempt));
-    const examined = suspects.toSorted((a, b) => isSure(a) - isSure(b)).slice(-MAX_DIAGNOSES);
-    const found = await mapLimited(examined, AT_ONCE, async (event) => {
-      const { attempt, web = '' } = event;
-      const details = await this.#job.detailsOf(attempt).catch(() => '');
-      // A JobTracker also says TIPFAILED of each attempt that it kills at a job's end.
-      if (!isSure(event) && /^\s*$|failed with code 143|KILLED/.test(details)) return void killed.add(attempt);
-      return diagnose(this.#spec, { attempt, web, details }, this.#job.master);
-    });
-    for (const event of events) {
-      const { attempt, status, web = '', ms } = event;
-      if (status === 'OBSOLETE') continue;
-      const failed = status.endsWith('FAILED') && (isSure(event) || (examined.includes(event) && !killed.has(attempt)));
-      const state = status === 'SUCCEEDED' ? 'succeeded' : failed ? 'failed' : 'killed';
-      this.ends.push({ attempt, host: URL.canParse(web) ? new URL(web).hostname : '', state, ms });
-    }
+    const examined = [...suspects.filter((event) => !sure.has(event)), ...sure].slice(-MAX_DIAGNOSES);
+    const found = await mapLimited(examined, AT_ONCE, (event) => this.#examine(event, sure.has(event)));
+    const failed = new Set([...sure, ...examined.filter((_, i) => found[i])]);
+    for (const event of events) if (event.status !== 'OBSOLETE') this.ends.push(endOf(event, failed.has(event)));
     for (const [i, diagnosis] of found.entries()) if (diagnosis) this.#add(examined[i].attempt, diagnosis);
+  }
+
+  /** A JobTracker also says TIPFAILED of each attempt that it kills at a job's end, but blames only one task. */
+  async #surelyFailed(suspects: Event[]): Promise<Set<Event>> {
+    const isInDoubt = suspects.some(({ status }) => status === 'TIPFAILED');
+    const reason = isInDoubt ? await this.#job.reason().catch(() => '') : '';
+    const isBlamed = (attempt: string): boolean => reason.includes(attempt.replace(/^attempt|_\d+$/g, ''));
+    return new Set(suspects.filter(({ status, attempt }) => status === 'FAILED' || isBlamed(attempt)));
+  }
+
+  /** Undefined if it was only killed. */
+  async #examine({ attempt, web = '' }: Event, isSure: boolean): Promise<Diagnosis | undefined> {
+    const details = await this.#job.detailsOf(attempt).catch(() => '');
+    if (!isSure && /^\s*$|failed with code 143|KILLED/.test(details)) return undefined;
+    return diagnose(this.#spec, { attempt, web, details }, this.#job.master);
   }
 
   #add(attempt: string, found: Diagnosis): void {
