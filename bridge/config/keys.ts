@@ -1,7 +1,7 @@
-import { linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { BridgeError, hasCode, messageOf } from '../base/errors.ts';
-import { readIfPermitted, readIfPresent, writeAtomically } from '../base/files.ts';
+import { BridgeError, messageOf } from '../base/errors.ts';
+import { createExclusively, readIfPermitted, readIfPresent, writeAtomically } from '../base/files.ts';
 import { KeyPair, PUBLIC_KEY } from '../base/key-pair.ts';
 import { PRIVATE_FILE, PRIVATE_FOLDER, personalFolder } from './home.ts';
 import type { Settings } from './schema.ts';
@@ -13,15 +13,7 @@ export const DAEMON_PUBLIC_KEY = 'mrbridge-daemon.pub';
 /** Of several processes that find no key, the first one's holds for all. */
 function createKey(file: string): string {
   mkdirSync(dirname(file), { recursive: true, mode: PRIVATE_FOLDER });
-  const temporary = `${file}.${process.pid}.tmp`;
-  try {
-    writeFileSync(temporary, new KeyPair().reveal(), { mode: PRIVATE_FILE });
-    linkSync(temporary, file);
-  } catch (error) {
-    if (!hasCode(error, 'EEXIST')) throw error;
-  } finally {
-    rmSync(temporary, { force: true });
-  }
+  createExclusively(file, new KeyPair().reveal(), PRIVATE_FILE);
   return readFileSync(file, 'utf8');
 }
 

@@ -1,10 +1,11 @@
-import { linkSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { extname, join } from 'node:path';
 import * as z from 'zod/mini';
 import { SecretKey } from '../base/encryption.ts';
 import { BridgeError, hasCode } from '../base/errors.ts';
-import { writeAtomically } from '../base/files.ts';
+import { createExclusively, writeAtomically } from '../base/files.ts';
+import { PRIVATE_FILE, PRIVATE_FOLDER } from '../config/home.ts';
 import type { JobDescription } from '../diagnosis/description.ts';
 import type { JobEnd } from '../hadoop/master.ts';
 import type { JobFacts } from '../history/job-record.ts';
@@ -59,6 +60,8 @@ export interface RestartNote {
 
 /** It only adds fields to 1, which is read too. */
 const FORMAT = 2;
+/** As an argument or a property of a job of format 1. Left so, it would have every use of the job refused. */
+const FORMER_TIMEOUT = /(?<="(?:-D)?)mrbridge\.patience\.seconds(?=[="])/gi;
 const anObject = z.object({});
 /** What each kind of file cannot do without. */
 const NEEDED: Record<string, z.ZodMiniType> = {
@@ -67,6 +70,8 @@ const NEEDED: Record<string, z.ZodMiniType> = {
   '.restart': z.object({ obstacle: anObject }),
 };
 const DAY_MS = 86_400_000;
+
+const encode = (content: object): string => JSON.stringify({ ...content, format: FORMAT });
 
 /** One on another machine that shares the home cannot be looked at. */
 function hasDied({ host, pid }: RestartNote): boolean {
@@ -123,20 +128,10 @@ export class SavedJobs {
 
   /** Returns whether it falls to the caller. That holds for one at a time, and for none once the job is replaced. */
   claimRestart(job: string, obstacle: Obstacle): boolean {
-    const file = join(this.#folder, `${job}.restart`);
+    const file = this.#placeFor(`${job}.restart`);
     const earlier = this.restartOf(job);
     if (earlier && !earlier.replacement && hasDied(earlier)) rmSync(file, { force: true });
-    const claim = `${job}.claim-${process.pid}`;
-    this.#write(claim, { obstacle, host: hostname(), pid: process.pid });
-    try {
-      linkSync(join(this.#folder, claim), file);
-      return true;
-    } catch (error) {
-      if (hasCode(error, 'EEXIST')) return false;
-      throw error;
-    } finally {
-      rmSync(join(this.#folder, claim));
-    }
+    return createExclusively(file, encode({ obstacle, host: hostname(), pid: process.pid }), PRIVATE_FILE);
   }
 
   noteReplacement(job: string, replacement: string): void {
@@ -158,16 +153,21 @@ export class SavedJobs {
   }
 
   #write(name: string, content: object): void {
-    mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
+    writeAtomically(this.#placeFor(name), encode(content), PRIVATE_FILE);
+  }
+
+  #placeFor(name: string): string {
+    mkdirSync(this.#folder, { recursive: true, mode: PRIVATE_FOLDER });
     this.#assertOwn(this.#folder);
-    writeAtomically(join(this.#folder, name), JSON.stringify({ ...content, format: FORMAT }), 0o600);
+    return join(this.#folder, name);
   }
 
   #read<T>(name: string): T | undefined {
     const file = join(this.#folder, name);
     try {
       for (const path of [this.#folder, file]) this.#assertOwn(path);
-      const { format, ...content } = JSON.parse(readFileSync(file, 'utf8')) ?? {};
+      const text = readFileSync(file, 'utf8').replaceAll(FORMER_TIMEOUT, 'mrbridge.retry.timeout.seconds');
+      const { format, ...content } = JSON.parse(text) ?? {};
       if (format > FORMAT)
         throw new BridgeError('UNSUPPORTED', `${file} has format ${format}, not ${FORMAT}. Upgrade mrbridge.`);
       if (NEEDED[extname(name)].safeParse(content).success) return content;

@@ -88,7 +88,7 @@ function yarnProfile({ version, family }: Release): HadoopProfile {
     family,
     artifacts,
     // Left to itself, Maven mixes versions that fail together. Those of these releases are put right by hand.
-    versionsFrom: [...TESTED_VERSIONS, '3.4.2'].includes(version) ? undefined : hadoop(version, 'project')[0],
+    versionsFrom: TESTED_VERSIONS.includes(version) ? undefined : hadoop(version, 'project')[0],
     // Hadoop 2's Jersey needs ASM 3, and SLF4J complains of a second binding beside reload4j's.
     unwantedJars: [
       ...during('2', '3', 'asm-5.'),

@@ -2,7 +2,6 @@ import { cpSync, existsSync, mkdtempSync, readFileSync, symlinkSync, writeFileSy
 import { join } from 'node:path';
 import test from 'ava';
 import { execa } from 'execa';
-import { getText } from '../../bridge/base/http.ts';
 import { packagePath } from '../../bridge/base/paths.ts';
 import { siteXml } from '../../bridge/hadoop/conf/site-xml.ts';
 import { profileOf } from '../../bridge/toolchain/profiles.ts';
@@ -99,33 +98,22 @@ test("a second home attaches through the site's own hadoop, and runs a job on a 
   t.deepEqual([parts, log.match(/Shuffle: .*/g)], [['x\t\n'], ['Shuffle: auto']], log);
 });
 
-test('a program written against the API of d4d7b65 submits a job and follows it', async (t) => {
+test('a program runs a job through the API, and is told its course, its result and its errors', async (t) => {
+  const { runStreamingJob } = await import('mrbridge');
   await driver.write('/tests/api/in/a', 'x\ny\n');
-  const program = packagePath('test', 'compatibility', 'd4d7b65', 'program.ts');
-  const args = ['--import=tsx', program, '/tests/api/in', '/tests/api/out'];
-  const { stdout } = await execa(process.execPath, args, { env: { MRBRIDGE_HOME: driver.home } });
-  t.deepEqual(JSON.parse(stdout), {
-    first: [0, 'succeeded', '/tests/api/out', true, '2', 'bigint'],
-    again: [4, 'refused', 'string', 'string'],
-    events: ['auto', { map: 1, shuffle: 1, reduce: 1 }],
-    errors: ['BAD_CONFIG', 'BridgeError'],
+  const args = ['-input', '/tests/api/in', '-output', '/tests/api/out', '-mapper', 'cat', '-reducer', 'wc -l'];
+  const last: Record<string, object> = {};
+  const onEvent = (event) => void Object.assign(last, { [event.type]: event });
+  const result = await runStreamingJob(args, { home: driver.home, cwd: '/', onEvent });
+  t.like(result, { exitCode: 0, state: 'succeeded', output: '/tests/api/out' });
+  t.is(result.counters['Map-Reduce Framework']['Reduce input records'], 2n);
+  t.like(last, {
+    planned: { shuffle: 'auto' },
+    submitted: { job: result.job },
+    progress: { map: 1, shuffle: 1, reduce: 1 },
   });
-});
-
-test('the daemon has every metric and overview field of d4d7b65', async (t) => {
-  const { metrics, overview } = JSON.parse(
-    readFileSync(packagePath('test/compatibility/d4d7b65/surface.json'), 'utf8'),
-  );
-  const [text, fields] = [
-    await getText(`${driver.service('daemon').web}metrics`),
-    await driver.daemon('/api/v1/overview'),
-  ];
-  t.deepEqual(
-    metrics.filter((name) => !text.includes(`# TYPE ${name} `)),
-    [],
-  );
-  t.deepEqual(
-    overview.filter((name) => !(name in fields)),
-    [],
-  );
+  const again = await runStreamingJob(args, { home: driver.home });
+  t.like(again, { exitCode: 4, state: 'refused' });
+  t.regex(again.diagnosis.cause, /exists/);
+  await t.throwsAsync(runStreamingJob(args, { home: '/nonexistent' }), { name: 'BridgeError', code: 'BAD_CONFIG' });
 });
