@@ -60,7 +60,7 @@ async function measureSide(driver: Driver, stock: boolean, jar: string, runs: nu
 
 /** Counts the calls at the JobTracker with and without the control plane, and times a plain Java job on both. */
 export async function benchControl(driver: Driver, runs: number): Promise<ControlResult> {
-  const jar = await buildJavaJobs(driver.home, DEFAULT_VERSION);
+  const jar = await buildJavaJobs(DEFAULT_VERSION);
   const stock = await measureSide(driver, true, jar, runs);
   const bridge = await measureSide(driver, false, jar, runs);
   if (stock.javaDigest !== bridge.javaDigest) throw new Error("the Java job's output differs through the relay");

@@ -8,7 +8,8 @@ import { htmlReport } from '../../bridge/dashboard/report.ts';
 import { analyse } from '../../bridge/history/analysis.ts';
 import type { JournalEntry } from '../../bridge/history/job-record.ts';
 import { Journal } from '../../bridge/history/journal.ts';
-import { inChromium, open } from '../harness/browser.ts';
+import { inChromium, open, reads } from '../harness/browser.ts';
+import { WIDE_JOB } from '../harness/recorded.ts';
 import { serveJobs, temporaryHome } from '../unit/dashboard/daemon.ts';
 import { attemptId, entriesOf, HOSTILE, JOB, mishap, recordOf, START } from '../unit/dashboard/records.ts';
 
@@ -48,6 +49,17 @@ inChromium('Chromium draws 2,000 tasks in a page of readable size', async (t) =>
   t.true(Number((await page.locator('#timeline').boundingBox())?.height) < 700);
   t.is(await page.evaluate('document.documentElement.scrollWidth'), 1360);
   t.deepEqual(complaints, []);
+});
+
+inChromium('a real job with more tasks than the charts have room for is folded', async (t) => {
+  const entries = JSON.parse(readFileSync(WIDE_JOB, 'utf8'));
+  const { job } = entries.find(({ type }) => type === 'job').facts;
+  const { page } = await open(t, (await serveJobs(t, { [job]: entries })).dashboard);
+  await reads(t, page, '#facts', /succeeded.*42 maps, 65 reducers.*4,200/s);
+  t.is(await page.locator('#heat rect').count(), 40 * 64);
+  t.regex(await page.innerText('#heat'), /means/);
+  t.true((await page.locator('.attempt').count()) >= 107);
+  t.is(await page.evaluate('document.documentElement.scrollWidth'), 1360);
 });
 
 inChromium('Chromium shows names, keys and stderr as text', async (t) => {

@@ -4,13 +4,11 @@ import { formatSeconds } from '../../bridge/base/units.ts';
 import { mapLimited } from '../../bridge/base/waiting.ts';
 import { wholeNumber } from '../../bridge/cli/options.ts';
 import { DEFAULT_VERSION } from '../../bridge/hadoop/versions.ts';
-import { YARN } from '../../bridge/hadoop/yarn/family.ts';
 import { profileOf } from '../../bridge/toolchain/profiles.ts';
 import { Driver } from '../harness/driver.ts';
-import { testCluster } from '../harness/shape.ts';
+import { startTestCluster } from '../harness/shape.ts';
 import { FAULTS } from './faults.ts';
 import { batchesOf, planTrials, type Trial, titleOf } from './plan.ts';
-import { quickContainers } from './quick-containers.ts';
 import { awaitCleanUp, remainsOn, runTrial } from './trial.ts';
 
 const command = new Command('npm run chaos --')
@@ -30,36 +28,26 @@ const faults = known.filter(({ name }) => new RegExp(only).test(name));
 if (faults.length === 0) command.error(`No fault matches. There are: ${known.map(({ name }) => name).join(', ')}`);
 const trials = planTrials(faults, seed, runs ?? faults.length, java).slice(from - 1);
 
-/** Each job at its gate holds two maps, two reducers and on YARN an ApplicationMaster. There are two workers. */
-const room = {
-  'mapred.tasktracker.map.tasks.maximum': Math.max(2, atOnce),
-  'mapred.tasktracker.reduce.tasks.maximum': Math.max(2, atOnce),
-  'yarn.nodemanager.resource.cpu-vcores': 2 + 3 * atOnce,
-  'yarn.nodemanager.resource.memory-mb': (2 + 3 * atOnce) * 2048,
-};
-
 const since = (start: number) => formatSeconds(performance.now() - start);
 const started = performance.now();
 const failed: string[] = [];
 let isClean = true;
 
 await Driver.inScratchHome('chaos', async (driver) => {
-  let properties: Record<string, string> | undefined;
   /** Of the running cluster. Undefined when it is to start anew. */
   let brokers: number | undefined;
 
   async function restart(count: number) {
     const start = performance.now();
     await driver.down();
-    await driver.up(...testCluster(hadoop, room), '--brokers', String(count));
-    properties ??= family === YARN ? await quickContainers(driver) : {};
+    await startTestCluster(driver, { version: hadoop, brokers: count, slots: Math.max(2, atOnce) });
     brokers = count;
     console.log(`Hadoop ${hadoop} is up, and Kafka on ${count} (${since(start)})`);
   }
 
   async function run(trial: Trial, beside: boolean) {
     const start = performance.now();
-    const { passed, account } = await runTrial(driver, trial, { properties, beside }).catch((error) => ({
+    const { passed, account } = await runTrial(driver, trial, { beside }).catch((error) => ({
       passed: false,
       account: messageOf(error),
     }));

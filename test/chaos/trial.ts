@@ -21,8 +21,6 @@ export interface Verdict {
 }
 
 interface Surroundings {
-  /** For every job. */
-  properties?: Record<string, string>;
   /** Other runs go on beside it, so only its own leftovers count. */
   beside?: boolean;
 }
@@ -32,9 +30,6 @@ const SHORT_TIMEOUT_S = 3;
 const LONG_OUTAGE_MS = 24_000;
 /** Longer than the daemon waits between sweeps. */
 const CLEAN_UP_MS = 90_000;
-
-/** A driver's JVM is the user's own, so the bridge leaves it the optimising compiler, which a small job never repays. */
-const QUICK_CLIENT = { JDK_JAVA_OPTIONS: '-XX:TieredStopAtLevel=1' };
 
 /** How tasks commit, and whether a new ApplicationMaster keeps what they did. */
 function commitProperties({ sideFiles }: Trial, random: () => number) {
@@ -94,14 +89,13 @@ export async function runTrial(driver: Driver, trial: Trial, around: Surrounding
   const phase = fault.phase ?? (random() < 0.7 ? 'map' : 'reduce');
   const proxy = new FaultyProxy(random);
   const properties = {
-    ...around.properties,
     ...(familyOf(driver.settings) === YARN && commitProperties(trial, random)),
     ...(fault.disturbance && (await routesThrough(proxy, driver))),
     ...jobProperties(trial),
   };
   // What an earlier run has left is that run's failure.
   const earlier = await remainsOn(driver);
-  const options = { properties, env: QUICK_CLIENT, sideFiles, scattered: isScattered(trial), isJava: isJava(trial) };
+  const options = { properties, sideFiles, scattered: isScattered(trial), isJava: isJava(trial) };
   const job = await startGatedJob(driver, phase, options);
   const problems: string[] = [];
   const note = (error: unknown) => void problems.push(messageOf(error));
@@ -132,7 +126,7 @@ export async function runTrial(driver: Driver, trial: Trial, around: Surrounding
   await awaitCleanUp(async () => (await remainsOn(driver, only)).filter((each) => !earlier.includes(each))).catch(note);
   await driver.hdfs.remove(job.output.replace(/\/out$/, '')).catch(note);
   if (problems.length === 0) return { passed: true, account: ending };
-  const given = Object.entries(properties).filter(([name]) => !around.properties?.[name]);
+  const given = Object.entries(properties);
   const setting = `Struck in the ${phase} phase, with ${given.map((pair) => pair.join('=')).join(' ')}`;
   return { passed: false, account: [...problems, setting, logTails(driver, job)].join('\n') };
 }

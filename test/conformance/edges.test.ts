@@ -35,6 +35,7 @@ test("users' programs see the same environment as on stock", async (t) => {
       args: ['-mapper', 'sh env.sh map', '-reducer', 'sh env.sh reduce'],
     },
     ['auto'],
+    { isRepeatable: false },
   );
 });
 

@@ -7,8 +7,9 @@ import test from 'ava';
 import { execa } from 'execa';
 import { packagePath } from '../../bridge/base/paths.ts';
 import { DEFAULT_VERSION } from '../../bridge/hadoop/versions.ts';
-import { type Driver, STOCK_STREAMING } from '../harness/driver.ts';
-import { inTurn, sharedCluster } from '../harness/jobs.ts';
+import type { Driver } from '../harness/driver.ts';
+import { inTurn, STOCK_JOB, sharedCluster } from '../harness/jobs.ts';
+import { condensed, stockAnswer } from '../harness/recorded.ts';
 
 const FOLDER = packagePath('test', 'conformance', 'cases');
 const CASES = readdirSync(FOLDER).flatMap((file) => JSON.parse(readFileSync(join(FOLDER, file), 'utf8')));
@@ -84,34 +85,43 @@ export function testCases(isChosen: (name: string) => boolean) {
   const cases = CASES.filter(({ name }) => isChosen(name));
   const scratch = mkdtempSync(join(driver.home, 'conformance-'));
   const rootOf = (side: string) => `/tmp/${basename(scratch)}-${side}`;
-  // What a case expects is what the default release gave. Any other must be asked.
-  const recorded = driver.settings['hadoop.version'] === DEFAULT_VERSION;
+  // What a case expects is what the default release gave. Any other has a recording, or is asked.
+  const isDefault = driver.settings['hadoop.version'] === DEFAULT_VERSION;
   test.before(async () => {
     for (const each of cases) await layOut(each, join(scratch, each.name), join(scratch, 'upload', each.name));
-    for (const side of recorded ? ['bridge'] : ['bridge', 'stock'])
+    for (const side of isDefault ? ['bridge'] : ['bridge', 'stock'])
       await driver.must(['fs', '-put', join(scratch, 'upload'), rootOf(side)]);
   });
   const run = async (each, side: string) => {
     const dir = `${rootOf(side)}/${each.name}`;
     const places = { dir, in: `${dir}/in`, out: `${dir}/out` };
     const streaming = (args: string[]) => [
-      ...(side === 'stock' ? STOCK_STREAMING : ['streaming']),
+      ...(side === 'stock' ? STOCK_JOB.command : ['streaming']),
       ...args.map((arg) => arg.replace(/\{(dir|in|out)\}/g, (_, name) => places[name])),
     ];
-    const options = { cwd: join(scratch, each.name), timeout: 280_000 };
+    const options = { cwd: join(scratch, each.name), env: side === 'stock' ? STOCK_JOB.env : {}, timeout: 280_000 };
     // An older release may refuse them, and then both sides do.
-    for (const args of each.before ?? []) await driver[recorded ? 'must' : 'run'](streaming(args), options);
+    for (const args of each.before ?? []) await driver[isDefault ? 'must' : 'run'](streaming(args), options);
     const { exitCode, stderr } = await driver.run(streaming(each.args), options);
     return { log: stderr, exit: exitCode, files: await outputOf(driver, places.out, each) };
   };
   for (const each of cases) {
     const inOrder = (side: string) => (SLEEPY.test(each.name) ? run(each, side) : inTurn(() => run(each, side)));
     test(each.name, async (t) => {
+      const { why, cause, ...job } = each;
+      const { expect } = job;
+      const ask = async () => {
+        const { log, ...answer } = await inOrder('stock');
+        t.notRegex(log, /Shuffle: (auto|push|pull)/);
+        return answer;
+      };
       const [{ log, ...bridged }, { exit, files }] = await Promise.all([
         inOrder('bridge'),
-        recorded ? each.expect : inOrder('stock'),
+        isDefault ? expect : stockAnswer(t, driver, job, ask),
       ]);
-      t.deepEqual(bridged, { exit, files }, log);
+      t.deepEqual(isDefault ? bridged : condensed(bridged), { exit, files }, log);
+      if (expect.exit !== 0) t.truthy(cause, 'a case that fails must give its cause');
+      if (cause && exit !== 0) t.regex(log, new RegExp(cause));
       // Or a cluster that runs no job at all would pass.
       if (each.name === CORE[0]) t.is(exit, 0, log);
       if ((exit === 0) !== (each.expect.exit === 0)) t.log(`This release itself exits with ${exit}.`);

@@ -19,7 +19,7 @@ test.serial('five containers of a bridge job fill a worker, and nothing listens 
   });
   try {
     await eventually('every map runs', () => readdirSync(gate).length === TASKS_AT_ONCE, 180_000);
-    const metrics = new URL('/ws/v1/cluster/metrics', driver.settings['resourcemanager.url']);
+    const metrics = new URL('/ws/v1/cluster/metrics?user.name=test', driver.settings['resourcemanager.url']);
     t.like(JSON.parse(await getText(metrics)).clusterMetrics, { containersAllocated: 10, availableVirtualCores: 0 });
     const listeners = listenersOf(driver);
     const count = (name: string) => listeners.filter(({ program }) => program === name).length;

@@ -39,9 +39,11 @@ test('a streaming job that goes over its memory only beside an agent ends on sto
 
 test('a job whose container YARN would not enlarge runs on stock', async (t) => {
   const master = driver.settings['resourcemanager.url'];
-  const { nodes } = await (await fetch(`${master}/ws/v1/cluster/nodes`)).json();
+  const { nodes } = await (await fetch(`${master}/ws/v1/cluster/nodes?user.name=test`)).json();
   const { property } = await (
-    await fetch(`${master}/conf?name=yarn.scheduler.maximum-allocation-mb`, { headers: { accept: 'application/json' } })
+    await fetch(`${master}/conf?name=yarn.scheduler.maximum-allocation-mb&user.name=test`, {
+      headers: { accept: 'application/json' },
+    })
   ).json();
   const largestMb = Math.min(Number(property.value), nodes.node[0].totalResource.memory);
   const { exitCode, parts, log } = await runHungry(driver, { ...ONCE, 'mapreduce.reduce.memory.mb': largestMb });

@@ -168,7 +168,7 @@ test.serial('the largest reducer starts first, and reducers spread over the work
 
 test.serial('a plain Java job runs through the relays', async (t) => {
   await driver.write('/tests/java/in/a', 'to be or not to be\n');
-  const jar = await buildJavaJobs(driver.home, '1.2.1');
+  const jar = await buildJavaJobs('1.2.1');
   const heard = await eavesdrop(t);
   const { stderr } = await driver.must(['hadoop', 'jar', jar, 'WordCount', '/tests/java/in', '/tests/java/out'], {
     env: { MRBRIDGE_SHUFFLE: 'stock' },

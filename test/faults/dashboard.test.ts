@@ -1,12 +1,17 @@
+import { writeFileSync } from 'node:fs';
 import test from 'ava';
+import { Journal, readEntries } from '../../bridge/history/journal.ts';
 import { inChromium, openDashboard, reads } from '../harness/browser.ts';
 import { EXPECTED_PARTS, startGatedJob } from '../harness/gated-job.ts';
 import { eventually, lines, runJob, sharedCluster } from '../harness/jobs.ts';
+import { WIDE_JOB } from '../harness/recorded.ts';
 import { crash } from '../harness/signals.ts';
 import { startSkewedJob } from '../harness/skewed-job.ts';
 
 const driver = sharedCluster();
 const WELL = /All is well\s+2 workers/;
+/** The entries that charts are drawn from. Others name this machine's folders. */
+const DRAWN = ['job', 'tag', 'acknowledged', 'receipt', 'reduced', 'attempt', 'ended'];
 
 test.afterEach.always(() => driver.up());
 
@@ -58,19 +63,18 @@ inChromium('the heat map of a balanced job follows the reducers that got the dat
   t.true(Math.min(...shades) > 0.7, String(shades));
 });
 
-inChromium('a job with more tasks than the charts have room for is folded', async (t) => {
-  const { id, log } = await runJob(driver, {
-    input: [lines(4200, (n) => String(n).padStart(9, '0'))],
-    properties: { 'mapred.map.tasks': 42 },
-    args: ['-mapper', 'cat', '-reducer', 'cat', '-numReduceTasks', '65'],
+if (process.env.TEST_RECORD) {
+  test.serial('a job with more tasks than the charts have room for is recorded', async (t) => {
+    const { exitCode, id, log } = await runJob(driver, {
+      input: [lines(4200, (n) => String(n).padStart(9, '0'))],
+      properties: { 'mapred.map.tasks': 42 },
+      args: ['-mapper', 'cat', '-reducer', 'cat', '-numReduceTasks', '65'],
+    });
+    t.is(exitCode, 0, log);
+    const entries = readEntries(new Journal(driver.home).find(id)).filter(({ type }) => DRAWN.includes(type));
+    writeFileSync(WIDE_JOB, `[\n${entries.map((entry) => JSON.stringify(entry)).join(',\n')}\n]\n`);
   });
-  const { page } = await openDashboard(t, driver, id);
-  await reads(t, page, '#facts', /succeeded.*42 maps, 65 reducers.*4,200/s);
-  t.is(await page.locator('#heat rect').count(), 40 * 64, log);
-  t.regex(await page.innerText('#heat'), /means/);
-  t.true((await page.locator('.attempt').count()) >= 107);
-  t.is(await page.evaluate('document.documentElement.scrollWidth'), 1360);
-});
+}
 
 inChromium('an open page follows a job across the loss of the daemon, the plugin and Kafka', async (t) => {
   const job = await startGatedJob(driver, 'reduce');

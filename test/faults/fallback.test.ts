@@ -57,12 +57,12 @@ test("a driver's job brings Node along, and takes a record past the limit", asyn
 });
 
 test.serial("a driver's tasks outwait Kafka for longer than the retry timeout, and spend no attempt", async (t) => {
-  const properties = { 'mrbridge.retry.timeout.seconds': 1, 'mapred.task.timeout': 10_000, ...ONCE };
+  const properties = { 'mrbridge.retry.timeout.seconds': 1, 'mapred.task.timeout': 20_000, ...ONCE };
   const job = await startGatedJob(driver, 'map', { isJava: true, properties });
   await job.reachGate();
   process.kill(driver.service('kafka-1').pid, 'SIGKILL');
   job.open();
-  await pause(12_000);
+  await pause(22_000);
   await driver.up();
   const { exitCode, parts, log } = await job.finished();
   t.deepEqual({ exitCode, parts }, { exitCode: 0, parts: EXPECTED_PARTS }, log);

@@ -3,6 +3,7 @@ import { statusOf } from '../harness/detached-job.ts';
 import { buildJavaJobs } from '../harness/java-job.ts';
 import {
   defined,
+  describeJar,
   examples,
   filesIn,
   keyTypesMatchStock,
@@ -12,10 +13,11 @@ import {
   writeInput,
 } from '../harness/java-parity.ts';
 import { eventually, leftovers, lines, sharedCluster } from '../harness/jobs.ts';
+import { condensed, stockAnswer } from '../harness/recorded.ts';
 
 const driver = sharedCluster();
 const version = driver.settings['hadoop.version'];
-const jar = await buildJavaJobs(driver.home, version);
+const jar = await buildJavaJobs(version);
 
 async function visits(properties, input = VISITS, env = {}) {
   const folder = await writeInput(driver, ...input);
@@ -23,6 +25,19 @@ async function visits(properties, input = VISITS, env = {}) {
   const { exitCode, stderr: log } = await runJar(driver, [jar, 'Visits', ...defined(properties), folder, output], env);
   return { exitCode, log, output, id: /job_\d+_\d+/.exec(log)?.[0] };
 }
+
+/** The parts that Visits gives on stock, condensed. */
+async function partsOnStock(t, input: string[]) {
+  return stockAnswer(t, driver, [await describeJar(driver, [jar, 'Visits']), input], async () => {
+    const { exitCode, log, output } = await visits({}, input, { MRBRIDGE_SHUFFLE: 'stock' });
+    t.is(exitCode, 0, log);
+    t.regex(log, /Reduce output records=[1-9]/);
+    t.notRegex(log, /Shuffle: (auto|push|pull)/);
+    return (await driver.parts(output)).map(String);
+  });
+}
+
+const partsOf = async ({ output }) => condensed((await driver.parts(output)).map(String));
 
 for (const [name, check] of Object.entries(examples(version)))
   test(`Hadoop's ${name} gives stock's files and record counters`, (t) => check(t, driver));
@@ -40,9 +55,9 @@ test("and with many spills, encrypted, pulled, and merged to a reducer's disk", 
   const input = Array.from({ length: 2 }, (_, map) =>
     lines(400_000, (n) => `user${n % 101} ${(n * 7919 + map) % 99_991}`),
   );
-  const [stock, bridged] = await Promise.all([visits({}, input, { MRBRIDGE_SHUFFLE: 'stock' }), visits(small, input)]);
+  const [stock, bridged] = await Promise.all([partsOnStock(t, input), visits(small, input)]);
   t.regex(bridged.log, /Shuffle: pull for/);
-  t.deepEqual(await driver.parts(bridged.output), await driver.parts(stock.output), bridged.log);
+  t.deepEqual(await partsOf(bridged), stock, bridged.log);
   const { record } = await driver.daemon(`/api/v1/jobs/${bridged.id}`);
   t.is(record.receipts[0].records + record.receipts[1].records, 800_000);
   t.true(record.receipts[0].spilledBytes > 0);
@@ -78,6 +93,7 @@ test('a job goes on when its driver has left', async (t) => {
 });
 
 test("what the bridge cannot do goes to Hadoop's shuffle, with the reason", async (t) => {
+  const stock = await partsOnStock(t, VISITS);
   for (const [properties, reason] of [
     [{ 'mapred.skip.map.max.skip.records': 1 }, /Shuffle: stock \(bad-record skipping is on\) for job_/],
     [
@@ -85,9 +101,12 @@ test("what the bridge cannot do goes to Hadoop's shuffle, with the reason", asyn
       /Shuffle: stock \(Kafka at .*\) for job_/,
     ],
   ]) {
-    const { exitCode, log } = await visits(properties);
+    const { exitCode, log, output } = await visits(properties);
     t.is(exitCode, 0, log);
     t.regex(log, reason);
+    t.deepEqual(await partsOf({ output }), stock, log);
+    const others = Object.keys(await filesIn(driver, output)).filter((name) => !name.startsWith('part-'));
+    t.deepEqual(others, ['_SUCCESS', 'seen-0', 'seen-1', 'signed-by-visits']);
   }
 });
 

@@ -5,7 +5,7 @@ import { defined, runJar, sameAsStock, writeInput } from '../harness/java-parity
 import { lines, runJob, sharedCluster } from '../harness/jobs.ts';
 
 const driver = sharedCluster();
-const jar = await buildJavaJobs(driver.home, driver.settings['hadoop.version']);
+const jar = await buildJavaJobs(driver.settings['hadoop.version']);
 
 test('a registered comparator orders just what it orders on stock, whichever class registers it', async (t) => {
   // No key is in both maps, so even a merge that disagrees with the maps' order has only one result.

@@ -5,5 +5,4 @@ import { fetchJars } from '../../bridge/toolchain/maven.ts';
 import { profileOf } from '../../bridge/toolchain/profiles.ts';
 import { prepareToolkit } from '../../bridge/toolchain/toolkit.ts';
 
-await prepareToolkit(profileOf(DEFAULT_VERSION), console.log);
-await fetchJars(KAFKA_JARS, console.log);
+await Promise.all([prepareToolkit(profileOf(DEFAULT_VERSION), console.log), fetchJars(KAFKA_JARS, console.log)]);

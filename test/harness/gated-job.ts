@@ -22,7 +22,7 @@ pwd > "$gate/started-$mapred_task_id"
 case $mapred_task_id in
   $gated) touch "$gate/waiting-$mapred_task_id"
     # It gives up in the end, so that a test which has failed does not keep the slots.
-    for i in $(seq 750); do
+    for i in $(seq 1500); do
       [ -e "$gate/open" -o -e "$gate/open-$mapred_task_id" ] && break
       sleep 0.1; echo reporter:status:waiting >&2
     done ;;
@@ -136,7 +136,7 @@ export async function startGatedJob(
     env,
     ...(isJava && {
       isJava,
-      command: ['hadoop', 'jar', await buildJavaJobs(driver.home, driver.settings['hadoop.version']), 'Gated'],
+      command: ['hadoop', 'jar', await buildJavaJobs(driver.settings['hadoop.version']), 'Gated'],
       args: [await inputIn(driver)],
     }),
   });

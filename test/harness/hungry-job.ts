@@ -4,7 +4,7 @@ import { runJob } from './jobs.ts';
 
 /** Runs test/fixtures/jobs/Hungry.java over one line. */
 export async function runHungry(driver: Driver, properties) {
-  const jar = await buildJavaJobs(driver.home, driver.settings['hadoop.version']);
+  const jar = await buildJavaJobs(driver.settings['hadoop.version']);
   const input = `/tests/hungry-${crypto.randomUUID()}`;
   await driver.write(`${input}/line`, 'x\n');
   return runJob(driver, {

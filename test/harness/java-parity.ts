@@ -1,9 +1,11 @@
 import { randomUUID } from 'node:crypto';
+import { basename } from 'node:path';
 import { listDirectory } from '../../bridge/hadoop/hdfs/directories.ts';
 import { profileOf } from '../../bridge/toolchain/profiles.ts';
 import type { Driver } from './driver.ts';
-import { buildJavaJobs, examplesJar } from './java-job.ts';
-import { inTurn, lines } from './jobs.ts';
+import { buildJavaJobs, examplesJar, sourcesOf } from './java-job.ts';
+import { inTurn, lines, QUICK_DRIVER } from './jobs.ts';
+import { condensed, stockAnswer } from './recorded.ts';
 
 const RECORD_COUNTERS = /((?:Map|Combine|Reduce) (?:in|out)put (?:records|groups)|Map output bytes|Early|Late)=\d+/g;
 /** The local runner logs these beside its job's. */
@@ -12,7 +14,7 @@ export const defined = (properties) =>
   Object.entries(properties).flatMap(([name, value]) => ['-D', `${name}=${value}`]);
 
 export function runJar(driver: Driver, args: string[], env = {}) {
-  return inTurn(() => driver.run(['hadoop', 'jar', ...args], { env, timeout: 280_000 }));
+  return inTurn(() => driver.run(['hadoop', 'jar', ...args], { env: { ...QUICK_DRIVER, ...env }, timeout: 280_000 }));
 }
 
 /** Every file below a folder, less Hadoop's history. */
@@ -36,37 +38,44 @@ export async function writeInput(driver: Driver, ...files: string[]) {
   return folder;
 }
 
+/** All that decides what a driver gives: its jar's release or its source, its arguments, and the files that they name. */
+export function describeJar(driver: Driver, [jar, mainClass, ...args]: string[]) {
+  const contents = args.map((arg) => (arg.startsWith('/tests/') ? filesIn(driver, arg) : arg));
+  return Promise.all([basename(jar), mainClass, sourcesOf(mainClass), ...contents]);
+}
+
 /**
- * Runs a driver with and without the bridge, and compares its files and the record counters of its jobs. `onStock` may
- * change the arguments of the run without.
+ * Runs a driver through the bridge, and compares its files and the record counters of its jobs with stock's. `onStock`
+ * may change the arguments of stock's run. `isRepeatable` if stock gives the same on any cluster, and every time.
  */
 export async function sameAsStock(
   t,
   driver: Driver,
-  args: (output: string) => string[],
-  { jobs = 1, env = {}, counters = RECORD_COUNTERS, hasDaemon = true, onStock = (args: string[]) => args } = {},
+  args: (output: string) => string[] | Promise<string[]>,
+  { jobs = 1, env = {}, hasDaemon = true, isRepeatable = true, onStock = (args: string[]) => args } = {},
 ) {
-  const run = async (env, args) => {
-    const output = `/tests/${randomUUID()}`;
-    const { exitCode, stderr: log } = await runJar(driver, args(output), env);
+  const run = async (env, words: string[], output: string) => {
+    const { exitCode, stderr: log } = await runJar(driver, words, env);
     t.is(exitCode, 0, log);
-    return {
-      log,
-      output,
-      files: await filesIn(driver, output),
-      counters: log.replace(TASK_COUNTERS, '').match(counters)?.sort(),
-    };
+    const counters = log.replace(TASK_COUNTERS, '').match(RECORD_COUNTERS)?.sort();
+    return { log, output, files: await filesIn(driver, output), counters };
   };
-  const [stock, bridged] = await Promise.all([
-    run({ MRBRIDGE_SHUFFLE: 'stock' }, (output) => onStock(args(output))),
-    run(env, args),
-  ]);
+  const ask = async () => {
+    const output = `/tests/${randomUUID()}`;
+    const { log, files, counters } = await run({ MRBRIDGE_SHUFFLE: 'stock' }, onStock(await args(output)), output);
+    t.regex(log, /Reduce output records=[1-9]/);
+    t.notRegex(log, /Shuffle: (auto|push|pull)/);
+    return { files, counters };
+  };
+  const output = `/tests/${randomUUID()}`;
+  const words = await args(output);
+  const job = isRepeatable && (await describeJar(driver, onStock(words)));
+  const [stock, bridged] = await Promise.all([job ? stockAnswer(t, driver, job, ask) : ask(), run(env, words, output)]);
   const ids = [...bridged.log.matchAll(/Shuffle: (?:auto|push|pull) for (\S+)/g)].map(([, id]) => id);
   t.is(ids.length, jobs, bridged.log);
   t.notRegex(bridged.log, /Shuffle: stock|WARN mrbridge: (?!Skew)/);
-  t.regex(stock.log, /Reduce output records=[1-9]/);
-  t.deepEqual(bridged.files, stock.files);
-  t.deepEqual(bridged.counters, stock.counters);
+  const answer = { files: bridged.files, counters: bridged.counters };
+  t.deepEqual(job ? condensed(answer) : answer, stock);
   for (const id of hasDaemon ? ids : []) {
     const { record, analysis } = await driver.daemon(`/api/v1/jobs/${id}`);
     t.like(record, { state: 'succeeded', description: { isJava: true } });
@@ -81,17 +90,18 @@ export const VISITS = [0, 1].map((map) =>
 
 /** A key, comparators, a partitioner, a committer and a cached file of the job's own. */
 export async function visitsMatchStock(t, driver: Driver, properties, options = { jar: '' }) {
-  const jar = options.jar || (await buildJavaJobs(driver.home, driver.settings['hadoop.version']));
+  const jar = options.jar || (await buildJavaJobs(driver.settings['hadoop.version']));
   const input = await writeInput(driver, ...VISITS);
   const args = (output) => [jar, 'Visits', '-files', import.meta.filename, ...defined(properties), input, output];
-  const { files } = await sameAsStock(t, driver, args, options);
+  // What its tasks see includes this cluster's own flags.
+  const { files } = await sameAsStock(t, driver, args, { ...options, isRepeatable: false });
   t.deepEqual(Object.keys(files), ['_SUCCESS', 'part-r-00000', 'part-r-00001', 'seen-0', 'seen-1', 'signed-by-visits']);
   t.regex(files['part-r-00000'], /^user98\t\[59\d, 59\d, 5\d\d\]\n/);
 }
 
 /** One job for each type, all at once. */
 export async function keyTypesMatchStock(t, driver: Driver, types: string[]) {
-  const jar = await buildJavaJobs(driver.home, driver.settings['hadoop.version']);
+  const jar = await buildJavaJobs(driver.settings['hadoop.version']);
   const input = await writeInput(
     driver,
     lines(601 * 50, (n) => String(((n * 7919) % 601) - 300)),
@@ -117,7 +127,7 @@ export function examples(version: string) {
   const onStock = (args) => (isNew ? args.toSpliced(2, 0, ...defined({ 'mapreduce.framework.name': 'local' })) : args);
   const same = async (t, driver, args, options) => {
     const jar = await examplesJar(version);
-    return sameAsStock(t, driver, (output) => [jar, ...args(output)], { ...options, onStock });
+    return sameAsStock(t, driver, async (output) => [jar, ...(await args(output))], { ...options, onStock });
   };
   const generate = async (t, driver, ...args) => {
     const output = `/tests/${randomUUID()}`;
@@ -155,7 +165,9 @@ export function examples(version: string) {
         'randomwriter',
         ...defined({ [names[0]]: 1_000_000, [names[1]]: 500_000 }),
       );
-      await same(t, driver, (output) => ['sort', '-r', '2', '-outFormat', textOut, input, output]);
+      await same(t, driver, (output) => ['sort', '-r', '2', '-outFormat', textOut, input, output], {
+        isRepeatable: false,
+      });
     },
     async join(t, driver) {
       const table = (step) =>
@@ -174,8 +186,7 @@ export function examples(version: string) {
     async terasort(t, driver) {
       // Hadoop 1's driver writes its partition file among its input, so each run needs its own. TeraGen repeats itself.
       const teragen = () => generate(t, driver, 'teragen', '30000');
-      const inputs = [await teragen(), await teragen()];
-      const { output } = await same(t, driver, (output) => ['terasort', ...two, inputs.pop(), output]);
+      const { output } = await same(t, driver, async (output) => ['terasort', ...two, await teragen(), output]);
       const report = Object.values(await filesIn(driver, await generate(t, driver, 'teravalidate', output))).join('');
       t.regex(report, isNew ? /^checksum\t\w+\n$/ : /^$/);
     },

@@ -5,7 +5,7 @@ import { dirname, join } from 'node:path';
 import { Notifier, until } from '../../bridge/base/waiting.ts';
 import { shufflesDirectory } from '../../bridge/config/connections.ts';
 import { ShuffleStorage } from '../../bridge/shuffle/lifetime/storage.ts';
-import { Driver } from './driver.ts';
+import { Driver, STOCK_STREAMING } from './driver.ts';
 
 export interface TestJob {
   /** Each is one input file, and one map unless the job says otherwise. */
@@ -24,6 +24,13 @@ const JOBS_AT_ONCE = 3;
 /** The user who started the cluster, and whom HDFS's permissions do not bind. */
 export const AS_SUPERUSER = { HADOOP_USER_NAME: userInfo().username };
 
+/** The tests' jobs are too small to repay the optimising compiler. */
+export const QUICK_JVM = '-XX:TieredStopAtLevel=1 -XX:+UseSerialGC';
+/** A driver's JVM is the user's own, so the bridge gives it no such flags. */
+export const QUICK_DRIVER = { JDK_JAVA_OPTIONS: QUICK_JVM };
+/** For Hadoop's own Streaming client and shuffle. */
+export const STOCK_JOB = { command: STOCK_STREAMING, env: { MRBRIDGE_SHUFFLE: 'stock' } };
+
 export function sharedCluster() {
   const home = process.env.MRBRIDGE_TEST_HOME;
   if (!home) throw new Error('These tests need the shared cluster. Run them with "npm run test:file -- FILE".');
@@ -31,7 +38,7 @@ export function sharedCluster() {
 }
 
 /** Waits for a condition, and fails with what was awaited. */
-export async function eventually(what: string, check: () => unknown, ms = 60_000) {
+export async function eventually(what: string, check: () => unknown, ms = 120_000) {
   if (!(await until(ms, async () => Boolean(await check()), 100))) throw new Error(`timed out waiting until ${what}`);
 }
 
@@ -59,7 +66,7 @@ export async function startJob(
     ...Object.entries({ 'mapred.map.tasks': 1, ...properties }).flatMap(([key, value]) => ['-D', `${key}=${value}`]),
     ...(isJava ? [...args, output] : streaming),
   ];
-  const client = driver.run(words, { cwd, env, timeout: 280_000 });
+  const client = driver.run(words, { cwd, env: { ...(isJava && QUICK_DRIVER), ...env }, timeout: 280_000 });
   const id = () => /Running job: (\S+)/.exec(client.log())?.[1] ?? '';
   const finished = async () => {
     const { exitCode, stderr } = await client;

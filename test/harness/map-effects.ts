@@ -23,7 +23,7 @@ export async function startMapEffects(driver: Driver, kind: 'Java' | 'Streaming'
     kind === 'Java'
       ? {
           isJava: true,
-          command: ['hadoop', 'jar', await buildJavaJobs(driver.home, driver.settings['hadoop.version']), 'MapEffects'],
+          command: ['hadoop', 'jar', await buildJavaJobs(driver.settings['hadoop.version']), 'MapEffects'],
           args: [input],
         }
       : { files: { 'map.sh': MAPPER }, args: ['-input', input, '-mapper', 'sh map.sh', '-reducer', 'cat'] };

@@ -14,7 +14,7 @@ path="$conf:$root/share/hadoop/lib/*:$HADOOP_CLASSPATH"
 declare -A mains=([jar]=util.RunJar [fs]=fs.FsShell [version]=util.VersionInfo)
 if [ "$1" = classpath ]; then echo "$path"; exit; fi
 main=\${mains[$1]:+org.apache.hadoop.\${mains[$1]}}
-exec "$JAVA_HOME/bin/java" $HADOOP_OPTS $HADOOP_CLIENT_OPTS -cp "$path" "\${main:-$1}" "\${@:2}"
+exec "$JAVA_HOME/bin/java" $HADOOP_OPTS $HADOOP_CLIENT_OPTS -cp "$ARCHIVED_JARS$path" "\${main:-$1}" "\${@:2}"
 `;
 
 function link(file: string, folder: string) {
@@ -32,9 +32,10 @@ export async function installHadoop(root: string, version: string, moreJars: str
   return join(root, 'bin', 'hadoop');
 }
 
-/** As on many a site, it overwrites the user's class path. */
-export function writeHadoopEnv(conf: string, flags: string[]) {
+/** As on many a site, it overwrites the user's class path. A class archive fits only if its jars come first. */
+export function writeHadoopEnv(conf: string, flags: string[], archivedJars = '') {
   const lines = [`JAVA_HOME=${findJdk().home}`, `HADOOP_OPTS="${flags.join(' ')}"`, 'HADOOP_CLASSPATH=/opt/codecs.jar'];
+  if (archivedJars) lines.push(`ARCHIVED_JARS='${archivedJars}:'`);
   writeFileSync(join(conf, 'hadoop-env.sh'), `${lines.join('\n')}\n`);
 }
 

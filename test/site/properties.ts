@@ -57,6 +57,9 @@ export function siteFiles(root: string, keytab: string, nextPort: () => number) 
       'dfs.namenode.safemode.extension': 0,
       'dfs.heartbeat.interval': 1,
       'dfs.replication': 1,
+      // Closing a file often waits once for its last block, by default for 400 ms.
+      'dfs.client.block.write.locateFollowingBlock.initial.delay.ms': 25,
+      'dfs.client.block.write.locateFollowingBlock.retries': 10,
       'dfs.datanode.hostname': 'localhost',
       ...each(
         ['address', 'https.address', 'ipc.address'].map((name) => `dfs.datanode.${name}`),
@@ -126,7 +129,7 @@ export function siteFiles(root: string, keytab: string, nextPort: () => number) 
       // A task on Hadoop's own shuffle fits these, with little to spare.
       ...each(['mapreduce.map.memory.mb', 'mapreduce.reduce.memory.mb'], () => 1280),
       ...each(
-        ['mapreduce.map.java.opts', 'mapreduce.reduce.java.opts', 'yarn.app.mapreduce.am.command-opts'],
+        ['mapreduce.map.java.opts', 'mapreduce.reduce.java.opts'],
         () => '-Xmx256m -XX:+UseSerialGC -XX:TieredStopAtLevel=1',
       ),
     },

@@ -12,6 +12,8 @@ import { findJdk } from '../../bridge/toolchain/jdk.ts';
 import { fetchJars } from '../../bridge/toolchain/maven.ts';
 import { profileOf } from '../../bridge/toolchain/profiles.ts';
 import { makeCertificate } from '../harness/certificate.ts';
+import { archiveFlag, archiveListed, listingFlag } from '../harness/class-archives.ts';
+import { QUICK_JVM } from '../harness/jobs.ts';
 import { crash } from '../harness/signals.ts';
 import { installHadoop, plainPrograms, writeHadoopEnv } from './installation.ts';
 import { makeRealm } from './kerberos.ts';
@@ -62,25 +64,30 @@ async function installServers(root: string, version: string) {
 
 /** Starts a company's cluster in `root`, with a Kafka. Whoever calls this stops `new Processes(root)` afterwards. */
 export async function startSecureSite(root: string, version: string) {
-  let port = await findPorts(undefined);
   const jdk = findJdk();
-  const nextPort = () => port++;
   const services = ['hdfs', 'yarn', 'mapred', 'HTTP', 'mrbridge'].map(principal);
-  const [command, realm, kafkaJars] = await Promise.all([
+  const [command, kafkaJars] = await Promise.all([
     installServers(root, version),
-    makeRealm(join(root, 'kerberos'), nextPort(), [...services, 'ada', 'bob', SYSTEM_USER]),
     fetchJars(KAFKA_JARS, console.log),
     makeCertificate(root),
   ]);
+  // Only now, or another cluster could take them meanwhile.
+  let port = await findPorts(undefined);
+  const nextPort = () => port++;
+  const realm = await makeRealm(join(root, 'kerberos'), nextPort(), [...services, 'ada', 'bob', SYSTEM_USER]);
   const conf = join(root, 'etc', 'hadoop');
+  const [jars, classes] = [`${root}/share/hadoop/lib/*`, join(root, 'classes')];
+  mkdirSync(classes);
+  const quick = [QUICK_JVM, listingFlag(classes, '%p'), archiveFlag(classes), '-Xlog:disable'];
   const files = siteFiles(root, realm.keytab, nextPort);
+  files['mapred-site.xml']['yarn.app.mapreduce.am.command-opts'] = `-Xmx256m ${quick.join(' ')} -cp ${jars}:$CLASSPATH`;
   writeConf(conf, files);
   const flags = [
     ...profileOf(version).jvmFlags,
     '-Djava.net.preferIPv4Stack=true',
     `-Djava.security.krb5.conf=${realm.config}`,
   ];
-  writeHadoopEnv(conf, flags);
+  writeHadoopEnv(conf, [...flags, ...quick], jars);
   const programs = plainPrograms(join(root, 'programs'));
 
   const processes = new Processes(root);
@@ -93,7 +100,7 @@ export async function startSecureSite(root: string, version: string) {
   };
   const java = (mainClass: string, args: string[], first: string[] = []) => [
     ...[jdk.java, '-Xmx512m', '-XX:+UseSerialGC', '-XX:TieredStopAtLevel=1'],
-    ...['-cp', [...first, conf, `${root}/share/hadoop/lib/*`].join(':'), `org.apache.hadoop.${mainClass}`, ...args],
+    ...['-cp', [...first, conf, jars].join(':'), `org.apache.hadoop.${mainClass}`, ...args],
   ];
   const start = (name: string, ready: RegExp, command: string[]) =>
     startService(processes, { name, command, environment: env, ready });
@@ -174,7 +181,10 @@ export async function startSecureSite(root: string, version: string) {
     start('history', /Instantiated HistoryClientService/, java('mapreduce.v2.hs.JobHistoryServer', [])),
   ]);
 
+  let archived: Promise<void> | undefined;
   return {
+    /** Once. Clients and ApplicationMasters then start sooner, with the classes that those before them have loaded. */
+    archiveClasses: () => (archived ??= archiveListed(classes, jars, jdk)),
     realm,
     administer,
     /** The standby hears of it only while it takes over, since it reads no segment of the edit log that is still open. */
@@ -183,7 +193,7 @@ export async function startSecureSite(root: string, version: string) {
     async loginByTokens() {
       const file = join(root, 'tokens');
       const source = packagePath('test', 'site', 'FetchTokens.java');
-      const classPath = `${conf}:${root}/share/hadoop/lib/*`;
+      const classPath = `${conf}:${jars}`;
       const env = await realm.kinit(SYSTEM_USER);
       await execa(jdk.java, [...flags, '-XX:TieredStopAtLevel=1', '-cp', classPath, source, file], { env });
       return { HADOOP_TOKEN_FILE_LOCATION: file, KRB5CCNAME: 'FILE:/nonexistent' };

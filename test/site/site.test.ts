@@ -62,13 +62,15 @@ async function countWords(name: string, job: Partial<TestJob>) {
 }
 
 test.before(async () => {
-  jar = await buildJavaJobs(root, '3.3.5');
+  jar = await buildJavaJobs('3.3.5');
   examples = await examplesJar('3.3.5');
   site = await startSecureSite(root, '3.3.5');
   // From here on this process is ada on the gateway.
   process.env = { PATH: site.path, LANG: 'C.UTF-8', XDG_CACHE_HOME: cache, ...(await site.realm.kinit('ada')) };
   await driver.must(['attach', '--kafka', site.kafka.address, '--daemon', site.daemonAddress]);
 });
+
+test.afterEach(() => site.archiveClasses());
 
 test.after.always(async () => {
   await Promise.all([driver.home, root].map((home) => new Processes(home).stop()));

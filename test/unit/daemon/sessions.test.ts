@@ -59,6 +59,16 @@ test("a session journals each winning tag, offers it to the JobTracker, and clea
   t.deepEqual([sessions.all(), exists(shuffle), kafka.connections], [[], [false, false], 1]);
 });
 
+test("a tag's bytes are folded into the heat map's columns, and none is lost", async (t) => {
+  const { sessions, openShuffle, clock, journal } = await setUp(t);
+  const job = 'job_202501311405_0008';
+  const { facts, shuffle, tag } = await openShuffle({ job, reducers: 65 });
+  await sessions.register(facts, shuffle);
+  await tag(0, Array(65).fill(['ab']));
+  await clock.advance();
+  t.deepEqual(readRecord(journal.find(job)).tags[0].columns, [6, ...Array(63).fill(3)]);
+});
+
 test("an encrypted job's heavy keys are recorded once its client hands over the key, which is not", async (t) => {
   const { sessions, openShuffle, clock, journal } = await setUp(t);
   const [job, key] = ['job_202501311405_0008', new SecretKey()];
