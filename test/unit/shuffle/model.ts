@@ -10,7 +10,7 @@ import { balance, bucketsOf } from '../../../bridge/shuffle/commit/balance.ts';
 const FAULTY_STEPS = 120;
 const MAX_STEPS = 5000;
 
-function randomFrom(seed: number) {
+export function randomFrom(seed: number) {
   let state = seed;
   return (below: number) => {
     state = (Math.imul(state, 1_664_525) + 1_013_904_223) >>> 0;
