@@ -7,7 +7,7 @@ import { say, table } from '../bridge/cli/output/terminal.ts';
 import { currentUser, kafkaOptions } from '../bridge/config/connections.ts';
 import type { Settings } from '../bridge/config/schema.ts';
 import { addDigests, type Digest } from '../bridge/records/format/digest.ts';
-import { encodeAssignment } from '../bridge/shuffle/assignment.ts';
+import { encodeAgentConfig } from '../bridge/shuffle/agent-config.ts';
 import { ShuffleStorage } from '../bridge/shuffle/lifetime/storage.ts';
 import type { Shuffle } from '../bridge/shuffle/messages.ts';
 import type { Driver } from '../test/harness/driver.ts';
@@ -45,7 +45,7 @@ async function nameNodeCalls(driver: Driver): Promise<number> {
 }
 
 function ordersFor(settings: Settings, shuffle: Shuffle, scratch: string, { maps, reducers }: Shape) {
-  const { open } = encodeAssignment({
+  const { open } = encodeAgentConfig({
     shuffle,
     knowsNewNames: false,
     kafka: kafkaOptions(settings),
@@ -64,7 +64,7 @@ function ordersFor(settings: Settings, shuffle: Shuffle, scratch: string, { maps
   const order = (isMap: boolean, number: number): SlotOrder => ({
     records: RECORDS / maps,
     start: {
-      assignment: open,
+      agentConfig: open,
       conf: {},
       number,
       maps,

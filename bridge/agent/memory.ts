@@ -1,9 +1,9 @@
 import { readIfPresent } from '../base/files.ts';
 import { KIB, MIB } from '../base/units.ts';
 import type { MemoryLimits } from '../hadoop/family.ts';
-import type { Assignment } from '../shuffle/assignment.ts';
+import type { AgentConfig } from '../shuffle/agent-config.ts';
 
-export type Buffers = Pick<Assignment, 'mapBufferBytes' | 'reduceBufferBytes' | 'maxRecordBytes'>;
+export type Buffers = Pick<AgentConfig, 'mapBufferBytes' | 'reduceBufferBytes' | 'maxRecordBytes'>;
 
 /** Of the address space that is still free, the user's program gets the rest. */
 const VIRTUAL_SHARE = 1 / 2;

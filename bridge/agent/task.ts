@@ -8,8 +8,8 @@ import { KafkaClient } from '../kafka/client.ts';
 import type { MessageLog, Partitions } from '../kafka/log.ts';
 import { type Dialect, dialectOf } from '../records/dialect.ts';
 import { type Layout, LineLayout, RecordLayout, SegmentLayout } from '../records/format/layouts.ts';
-import { type Assignment, decodeAssignment } from '../shuffle/assignment.ts';
-import { mergesSegments } from '../shuffle/commit/merges.ts';
+import { type AgentConfig, decodeAgentConfig } from '../shuffle/agent-config.ts';
+import { compactsSegments } from '../shuffle/commit/compactions.ts';
 import { restoring } from '../shuffle/commit/restoring.ts';
 import type { AttemptReport } from '../shuffle/messages.ts';
 import { AutoTransport } from '../shuffle/transport/auto.ts';
@@ -26,7 +26,7 @@ export function showAttempt(attempt: string): void {
 
 /** One attempt, as the adapter's START message describes it. */
 export class Task {
-  readonly assignment: Assignment;
+  readonly config: AgentConfig;
   readonly buffers: Buffers;
   readonly conf: JobConf;
   readonly dialect: Dialect;
@@ -37,14 +37,14 @@ export class Task {
   /** `earlier` is an attempt of the same job, whose connection and memory this one takes over. */
   constructor(start: AgentMessage<'start'>, earlier?: Task) {
     this.start = start;
-    this.assignment = decodeAssignment(start.assignment, start.secrets);
-    const { shuffle, topicSpec, kafka, authorities, kafkaTimeoutMs } = this.assignment;
-    const limits = this.assignment.limits[start.isMap ? 'map' : 'reduce'];
-    this.buffers = earlier?.buffers ?? fitBuffers(this.assignment, limits, freeAddressSpace(limits));
+    this.config = decodeAgentConfig(start.agentConfig, start.secrets);
+    const { shuffle, topicSpec, kafka, authorities, kafkaTimeoutMs } = this.config;
+    const limits = this.config.limits[start.isMap ? 'map' : 'reduce'];
+    this.buffers = earlier?.buffers ?? fitBuffers(this.config, limits, freeAddressSpace(limits));
     alsoTrust(authorities);
-    this.conf = new JobConf(Object.entries(start.conf), this.assignment);
+    this.conf = new JobConf(Object.entries(start.conf), this.config);
     // A job's own classes have done what Streaming's settings describe.
-    this.dialect = dialectOf(start.keys ? new JobConf([], this.assignment) : this.conf, shuffle.buckets);
+    this.dialect = dialectOf(start.keys ? new JobConf([], this.config) : this.conf, shuffle.buckets);
     this.connection = earlier?.connection ?? new KafkaClient(kafka, kafkaTimeoutMs);
     const job = { job: parseAttempt(start.attempt)?.job ?? '', name: this.conf.get('mapred.job.name') ?? '' };
     this.kafka = topicSpec
@@ -64,13 +64,13 @@ export class Task {
   }
 
   /** `budgetBytes` is what auto may push: by default, one map's share. */
-  transport(shuffle = this.assignment.shuffle, budgetBytes?: number): Transport {
-    const { hdfsUrl, retryTimeoutMs, maxPushedSegmentBytes, pushBudgetBytes, pulledCopies } = this.assignment;
+  transport(shuffle = this.config.shuffle, budgetBytes?: number): Transport {
+    const { hdfsUrl, retryTimeoutMs, maxPushedSegmentBytes, pushBudgetBytes, pulledCopies } = this.config;
     const { isMap, maps } = this.start;
     const least = this.conf.int('dfs.namenode.replication.min', this.conf.int('dfs.replication.min', 1));
     const replication = Math.max(least, Math.min(pulledCopies, this.conf.int('dfs.replication', pulledCopies)));
     const ownClient = this.start.fileServer ? ownClientAt(this.start.fileServer) : undefined;
-    const push = new PushTransport(this.kafka, shuffle, systemClock, isMap && mergesSegments(shuffle, maps));
+    const push = new PushTransport(this.kafka, shuffle, systemClock, isMap && compactsSegments(shuffle, maps));
     const pull = new PullTransport(
       new WebHdfs({ url: hdfsUrl, user: shuffle.user, ownClient }, retryTimeoutMs),
       shuffle,

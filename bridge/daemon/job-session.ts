@@ -239,7 +239,7 @@ export class JobSession {
       const isNew = known?.attempt !== message.attempt;
       const { at, map, heavy, strayKey } = message;
       if (!isNew && ((heavy && !known.heavy) || (strayKey !== undefined && known.strayKey === undefined)))
-        this.note({ type: 'keys', at, map, strayKey, heavy: placedKeys(message, shuffle, log.state.assignment) });
+        this.note({ type: 'keys', at, map, strayKey, heavy: placedKeys(message, shuffle, log.state.bucketOwners) });
       if (!isNew && (known.acknowledgedAt !== undefined || !this.#context.plugin.news)) return;
       if (log.state.winners.get(message.map) === message) await this.#takeTag(message, isNew, shuffle, log, kafka);
     } else if (message.type === 'assigned') {
@@ -257,11 +257,11 @@ export class JobSession {
       if (!isLoss(error)) throw error;
     });
     if (!buckets) return;
-    const sizes = reducerSizes(buckets, shuffle, log.state.assignment);
+    const sizes = reducerSizes(buckets, shuffle, log.state.bucketOwners);
     if (record) {
       const { indexes: _indexes, epoch: _epoch, digest: _digest, split: _split, ...kept } = tag;
       this.#context.metrics.count('general');
-      this.note({ ...kept, columns: heatColumns(sizes), heavy: placedKeys(tag, shuffle, log.state.assignment) });
+      this.note({ ...kept, columns: heatColumns(sizes), heavy: placedKeys(tag, shuffle, log.state.bucketOwners) });
     }
     await this.#context.plugin.offerTag(this.record.job, tag.map, tag.attempt, sizes);
   }

@@ -164,25 +164,23 @@ export class LocalJob {
     // Side files must not reach the job's real output.
     const sideFiles = join(this.scratch, 'output');
     mkdirSync(sideFiles, { recursive: true });
-    const own: [old: string, renamed: string, value: unknown][] = [
-      ['mapred.task.id', 'mapreduce.task.attempt.id', attempt],
-      ['mapred.tip.id', 'mapreduce.task.id', attempt.replace(/^attempt(.*)_\d+$/, 'task$1')],
-      ['mapred.job.id', 'mapreduce.job.id', parseAttempt(attempt)?.job],
-      ['mapred.task.partition', 'mapreduce.task.partition', parseAttempt(attempt)?.number],
-      ['mapred.task.is.map', 'mapreduce.task.ismap', stage !== 'reduce'],
-      ['mapred.work.output.dir', 'mapreduce.task.output.dir', `file:${sideFiles}`],
-      ['mapred.output.dir', 'mapreduce.output.fileoutputformat.outputdir', `file:${sideFiles}`],
-      ['map.input.file', 'mapreduce.map.input.file', split?.path],
-      ['map.input.start', 'mapreduce.map.input.start', split?.start],
-      ['map.input.length', 'mapreduce.map.input.length', split?.length],
+    const own: [name: string, value: unknown][] = [
+      ['mapred.task.id', attempt],
+      ['mapred.tip.id', attempt.replace(/^attempt(.*)_\d+$/, 'task$1')],
+      ['mapred.job.id', parseAttempt(attempt)?.job],
+      ['mapred.task.partition', parseAttempt(attempt)?.number],
+      ['mapred.task.is.map', stage !== 'reduce'],
+      ['mapred.work.output.dir', `file:${sideFiles}`],
+      ['mapred.output.dir', `file:${sideFiles}`],
+      ['map.input.file', split?.path],
+      ['map.input.start', split?.start],
+      ['map.input.length', split?.length],
     ];
     const { knowsNewNames } = profile.family;
     const properties = [
       ...conf.properties,
       ...[...RENAMED].flatMap((names) => (knowsNewNames ? names.map((name) => [name, conf.get(name)]) : [])),
-      ...own.flatMap(([old, renamed, value]) =>
-        [old, ...(knowsNewNames ? [renamed] : [])].map((name) => [name, value]),
-      ),
+      ...own.flatMap(([name, value]) => [name, conf.spelling(name)].map((spelling) => [spelling, value])),
     ].filter(([, value]) => value !== undefined && Buffer.byteLength(String(value)) < MAX_VARIABLE_BYTES);
     const added = conf.get('stream.addenvironment')?.split(' ').map(splitAssignment) ?? [];
     return Object.fromEntries([

@@ -5,21 +5,20 @@ import type { Settings } from '../config/schema.ts';
 import type { JobConf } from '../hadoop/conf/job-conf.ts';
 import { dialectOf } from '../records/dialect.ts';
 import type { EntrySource } from '../records/format/entry.ts';
-import { unframe } from '../records/format/frames.ts';
 import { leadingEntries } from '../records/merge/sorted-run-reader.ts';
 import { SortedRunStore } from '../records/merge/sorted-run-store.ts';
 import type { SavedJob } from '../rerun/saved-job.ts';
 import { bucketsOf } from '../shuffle/commit/balance.ts';
 import { CommitLog } from '../shuffle/commit/commit-log.ts';
-import { isLoss, readIndex } from '../shuffle/commit/indexes.ts';
+import { isLoss } from '../shuffle/commit/indexes.ts';
 import { isPastKeeping } from '../shuffle/lifetime/keeping.ts';
 import { ShuffleStorage } from '../shuffle/lifetime/storage.ts';
-import { laneNumber, type Segment, type Shuffle, type Tag } from '../shuffle/messages.ts';
+import type { Segment, Shuffle, Tag } from '../shuffle/messages.ts';
 import { PushTransport } from '../shuffle/transport/push.ts';
+import { entriesOf, outputsOf, rankOf } from '../shuffle/transport/segments.ts';
 
 const MAPS_AT_ONCE = 4;
 const STORE_BYTES = 64 * MIB;
-const SEGMENTS_PER_MAP = 2 ** 24;
 
 /** What a running or kept job's maps have written so far, as its own user reads it. */
 export class StoredOutput {
@@ -27,14 +26,14 @@ export class StoredOutput {
   readonly tags: Tag[];
   readonly #job: string;
   readonly #storage: ShuffleStorage;
-  readonly #assignment: number[] | undefined;
+  readonly #bucketOwners: number[] | undefined;
 
   private constructor(job: string, shuffle: Shuffle, storage: ShuffleStorage, { state }: CommitLog) {
     this.#job = job;
     this.shuffle = shuffle;
     this.#storage = storage;
     this.tags = state.tags();
-    this.#assignment = state.assignment;
+    this.#bucketOwners = state.bucketOwners;
   }
 
   static async with<T>(
@@ -65,7 +64,7 @@ export class StoredOutput {
     const { reducers } = this.shuffle;
     if (partition >= reducers)
       throw new BridgeError('NOT_FOUND', `${this.#job} has no partition ${partition}. Use 0 to ${reducers - 1}.`);
-    const buckets = bucketsOf(partition, this.shuffle, this.#assignment);
+    const buckets = bucketsOf(partition, this.shuffle, this.#bucketOwners);
     if (buckets) return buckets;
     const next = 'Leave out --partition.';
     throw new BridgeError(
@@ -75,7 +74,7 @@ export class StoredOutput {
   }
 
   get hasPartitions(): boolean {
-    return bucketsOf(0, this.shuffle, this.#assignment) !== undefined;
+    return bucketsOf(0, this.shuffle, this.#bucketOwners) !== undefined;
   }
 
   /** Merges these buckets in a reducer's order. With `first`, only that many records at the start are sure to be right. */
@@ -87,18 +86,14 @@ export class StoredOutput {
     const { shuffle } = this;
     const { order } = dialectOf(conf, shuffle.buckets);
     const store = new SortedRunStore({ budgetBytes: STORE_BYTES, folders: [folder], order, key: shuffle.key });
-    const lanes = [...new Set(buckets.map((bucket) => laneNumber(shuffle, bucket)))];
     try {
       await mapLimited(this.tags, MAPS_AT_ONCE, async (tag) => {
-        for (const lane of lanes) {
-          const index = await readIndex(this.#storage.kafka, shuffle, tag, lane);
-          for (const bucket of buckets) {
-            for (const [n, segment] of index.buckets[bucket]?.entries() ?? []) {
-              signal.throwIfAborted();
-              const entries = this.#entries(bucket, segment);
-              const head = first === undefined ? undefined : await leadingEntries(entries, first);
-              await store.add(tag.map * SEGMENTS_PER_MAP + n, head?.length ?? segment.bytes, head ? [head] : entries);
-            }
+        for (const { bucket, segments } of await outputsOf(this.#storage.kafka, shuffle, tag, buckets)) {
+          for (const [n, segment] of segments.entries()) {
+            signal.throwIfAborted();
+            const entries = this.#entries(bucket, segment);
+            const head = first === undefined ? undefined : await leadingEntries(entries, first);
+            await store.add(rankOf(tag, n), head?.length ?? segment.bytes, head ? [head] : entries);
           }
         }
       }).catch((error) => {
@@ -122,6 +117,6 @@ export class StoredOutput {
       'offsets' in location
         ? new PushTransport(this.#storage.kafka, shuffle).load(bucket, location)
         : this.#storage.hdfs(shuffle.user).read({ path: location.path }, location.offset, location.length);
-    return unframe(stored, segment, shuffle.key?.sequence(segment.nonce));
+    return entriesOf(shuffle, segment, stored);
   }
 }

@@ -21,9 +21,13 @@ const NAMED_KEYS = 3;
 export function placedKeys(
   { heavy }: Tag,
   shuffle: Shuffle,
-  assignment: number[] | undefined,
+  bucketOwners: number[] | undefined,
 ): PlacedKey[] | undefined {
-  return heavy?.map(({ key, records, bucket }) => ({ key, records, reducer: reducerOf(bucket, shuffle, assignment) }));
+  return heavy?.map(({ key, records, bucket }) => ({
+    key,
+    records,
+    reducer: reducerOf(bucket, shuffle, bucketOwners),
+  }));
 }
 
 /** The heaviest first. Maps give a lower bound as soon as they end, and a reducer that gets to its end the true count. */

@@ -65,8 +65,8 @@ export function cachedFilesOf({ conf }: Pick<JobSpec, 'conf'>): CachedFile[] {
     }));
   return [
     ...listed(false, 'tmpfiles').filter(({ uri }) => !uri.startsWith('file:')),
-    ...listed(false, 'tmpjars', 'mapred.cache.files', 'mapreduce.job.cache.files'),
-    ...listed(true, 'tmparchives', 'mapred.cache.archives', 'mapreduce.job.cache.archives'),
+    ...listed(false, 'tmpjars', 'mapred.cache.files'),
+    ...listed(true, 'tmparchives', 'mapred.cache.archives'),
   ];
 }
 

@@ -15,9 +15,9 @@ export const OF_SHIPPING = byName([
   'tmparchives',
   'tmpjars',
   'mapred.jar mapreduce.job.jar',
-  'mapred.cache.files mapreduce.job.cache.files',
-  'mapred.cache.archives mapreduce.job.cache.archives',
-  'mapred.create.symlink mapreduce.job.cache.symlink.create',
+  'mapred.cache.files',
+  'mapred.cache.archives',
+  'mapred.create.symlink',
   'mapred.used.genericoptionsparser mapreduce.client.genericoptionsparser.used',
 ]);
 
@@ -72,4 +72,4 @@ export const OF_REDUCERS = byName([
 export const OF_MAP_JVM = byName(['mapred.child.java.opts', 'mapred.map.child.java.opts']);
 
 /** What a rerun does not repeat, though no option has changed: its id, how many maps it has, and its emptied folder. */
-export const NEW_WITH_EACH_JOB = byName(['mapred.job.id mapreduce.job.id', 'mapred.map.tasks', 'mapred.output.dir']);
+export const NEW_WITH_EACH_JOB = byName(['mapred.job.id', 'mapred.map.tasks', 'mapred.output.dir']);

@@ -67,11 +67,11 @@ export interface Index {
   counters?: string;
 }
 
-/** The sizes of a segment whose entries are in a merge's copy, straight after those of the one listed before it. */
+/** The sizes of a segment whose entries are in a compaction's copy, straight after those of the one listed before it. */
 export type CopiedSegment = [bytes: number, records: number, recordBytes: number, storedBytes: number];
 
-/** What the maps of one merge have for one reducer. */
-export interface MergedIndex {
+/** What the maps of one compaction have for one reducer. */
+export interface CompactedIndex {
   shuffleId: string;
   merge: string;
   bucket: number;
@@ -129,18 +129,21 @@ export interface Assigned {
   reducers: number[];
 }
 
-export interface Merged {
+export interface Compacted {
   type: 'merged';
   merge: string;
-  /** In the lane: the offset of a MergedIndex for each of its reducers. */
+  /** In the lane: the offset of a CompactedIndex for each of its reducers. */
   indexes: number[];
   bytes: number;
 }
 
-/** A reducer claims a merge and stores it. Any reducer may give it up, and then the originals are read. */
-export type MergeMessage =
+/**
+ * A reducer claims a compaction and stores it. Any reducer may give it up, and then the originals are read. What is
+ * stored calls a compaction a merge.
+ */
+export type CompactionMessage =
   | { type: 'merging'; merge: string; lane: number; outputs: string[] }
-  | Merged
+  | Compacted
   | { type: 'unmerged'; merge: string; because: 'late' | 'lost' };
 
 /** A reducer has fetched and verified all of its input. */
@@ -180,7 +183,7 @@ export type ShuffleMessage =
   | Tag
   | Revocation
   | Assigned
-  | MergeMessage
+  | CompactionMessage
   | Receipt
   | Reduced;
 

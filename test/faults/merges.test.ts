@@ -26,19 +26,19 @@ for (const properties of [
   { 'mrbridge.shuffle': 'push' },
   { 'mrbridge.shuffle': 'pull', 'mrbridge.encrypt': false },
 ]) {
-  test.serial(`a wide job's segments are merged once for each lane, with ${JSON.stringify(properties)}`, async (t) => {
+  test.serial(`a wide job is compacted once for each lane, with ${JSON.stringify(properties)}`, async (t) => {
     const { parts, log, id } = await run({ ...properties, 'mrbridge.keep.succeeded.minutes': 5 });
     t.deepEqual(parts, expected(keys), log);
     const storage = new ShuffleStorage(driver.settings);
     t.teardown(() => storage.close());
     const commits = new CommitLog(storage.kafka, (await driver.daemon(`/api/v1/jobs/${id}`)).record.run);
     await commits.catchUp();
-    const { merges, kept } = commits.state;
+    const { compactions, kept } = commits.state;
     t.deepEqual(
-      [0, 1, 2].flatMap((lane) => commits.state.tags().map((tag) => merges.of(lane, tag)?.state)),
+      [0, 1, 2].flatMap((lane) => commits.state.tags().map((tag) => compactions.of(lane, tag)?.state)),
       Array(3 * MAPS).fill('stored'),
     );
-    t.true(kept.bytes > merges.storedBytes && merges.storedBytes > 0);
+    t.true(kept.bytes > compactions.storedBytes && compactions.storedBytes > 0);
     t.regex((await driver.must(['job', 'peek', id, '--key', '007'])).stdout, /^007\t15$/m);
     await driver.must(['job', 'forget', id]);
   });

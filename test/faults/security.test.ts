@@ -116,16 +116,16 @@ test('a job runs over TLS and SASL, and its password reaches no configuration, e
   t.false((job.parts[0] + job.log).includes(PASSWORD));
   const kept = ['logs', 'journal'].map((name) => join(driver.home, name));
   t.is((await execa('grep', ['-rlF', PASSWORD, ...kept], { reject: false })).stdout, '');
-  // The JobTracker keeps each job's configuration among its logs; the assignment in it is base64.
+  // The JobTracker keeps each job's configuration among its logs; the agents' part of it is base64.
   const { stdout } = await execa('grep', [
     '-rhoP',
     `--include=*${job.id}_conf.xml`,
-    'bridge.assignment</name><value>\\K[^<]+',
+    'bridge.agent.config</name><value>\\K[^<]+',
     kept[0],
   ]);
-  const assignment = Buffer.from(stdout.split('\n')[0], 'base64url').toString();
-  t.notRegex(assignment, /PRIVATE KEY/);
-  t.deepEqual(JSON.parse(assignment).kafka.sasl, {
+  const agentConfig = Buffer.from(stdout.split('\n')[0], 'base64url').toString();
+  t.notRegex(agentConfig, /PRIVATE KEY/);
+  t.deepEqual(JSON.parse(agentConfig).kafka.sasl, {
     mechanism: 'plain',
     username: 'user',
     password: '',

@@ -79,7 +79,7 @@ export function memoryCluster() {
       const segments = new Map();
       const report = () => ({ attempt, host: 'worker', startedAt: 0, at: 0 });
       const commit = new MapCommit(
-        { assignment: { shuffle }, start: { attempt, number: map }, kafka: storage.kafka, report },
+        { config: { shuffle }, start: { attempt, number: map }, kafka: storage.kafka, report },
         segments,
       );
       const write = async (keysByBucket: string[][], scattered = false, sideFiles = false) => {
@@ -134,7 +134,7 @@ let started = 0;
 export function fetchKeys({ clock, storage }, shuffle, maps: number, number: number, storeOptions = {}) {
   const store = new SortedRunStore({ budgetBytes: 1e6, folders: [tmpdir()], order: undefined, ...storeOptions });
   const task = {
-    assignment: { shuffle, retryTimeoutMs: 75_000, compress: 'never' },
+    config: { shuffle, retryTimeoutMs: 75_000, compress: 'never' },
     buffers: { reduceBufferBytes: 1e6 },
     start: { number, maps, attempt: `${JOB.replace('job', 'attempt')}_r_${number}_${started++}` },
     kafka: storage.kafka,

@@ -59,10 +59,10 @@ export class Combiner {
     this.#writer = writer;
     this.#shipper = shipper;
     this.#packer = new Packer(task.feedLayout(), MAX_CHUNK_BYTES);
-    this.#maxHeldBytes = task.assignment.mapBufferBytes;
+    this.#maxHeldBytes = task.config.mapBufferBytes;
     this.#output = new Collector({
       budgetBytes: MIB,
-      maxRecordBytes: task.assignment.maxRecordBytes,
+      maxRecordBytes: task.config.maxRecordBytes,
       splitter: task.start.combinesLines ? task.dialect.combinerOutput : undefined,
       partition: () => 0,
       foldRepeats: false,

@@ -1,15 +1,15 @@
 import { BridgeError, hasCode, messageOf } from '../../base/errors.ts';
-import { unframe } from '../../records/format/frames.ts';
 import { CommitLog } from '../../shuffle/commit/commit-log.ts';
 import { isLoss, readIndex } from '../../shuffle/commit/indexes.ts';
 import { type Reuse, reuseKey, splitId } from '../../shuffle/lifetime/keeping.ts';
 import type { Index, Tag } from '../../shuffle/messages.ts';
+import { entriesOf } from '../../shuffle/transport/segments.ts';
 import type { AgentMessage } from '../pipe/protocol.ts';
 import type { Shipper } from '../shipper.ts';
 import type { Task } from '../task.ts';
 import type { MapCommit } from './map-commit.ts';
 
-type ReusingTask = Pick<Task, 'assignment' | 'start' | 'connection' | 'transport' | 'buffers'>;
+type ReusingTask = Pick<Task, 'config' | 'start' | 'connection' | 'transport' | 'buffers'>;
 
 async function copy(task: ReusingTask, { shuffle }: Reuse, tag: Tag, shipper: Shipper): Promise<Index[]> {
   const indexes = await Promise.all(tag.indexes.map((_, lane) => readIndex(task.connection, shuffle, tag, lane)));
@@ -17,8 +17,7 @@ async function copy(task: ReusingTask, { shuffle }: Reuse, tag: Tag, shipper: Sh
   for (const [name, segments] of indexes.flatMap(({ buckets }) => Object.entries(buckets))) {
     const bucket = Number(name);
     for (const segment of segments) {
-      const entries = unframe(transport.load(bucket, segment.location), segment, shuffle.key?.sequence(segment.nonce));
-      await shipper.addCopy(bucket, segment, entries);
+      await shipper.addCopy(bucket, segment, entriesOf(shuffle, segment, transport.load(bucket, segment.location)));
       if (shipper.heldBytes < task.buffers.mapBufferBytes) continue;
       shipper.dispatch();
       await shipper.idle();
@@ -38,7 +37,7 @@ export async function reuseKeptOutput(
   shipper: Shipper,
   commit: MapCommit,
 ): Promise<AgentMessage<'earlier'>> {
-  const { reuse } = task.assignment;
+  const { reuse } = task.config;
   const split = task.start.split && splitId(task.start.split);
   const offset = reuse && split ? reuse.tags[reuseKey(split, task.start.number, reuse.numbered)] : undefined;
   if (!reuse || offset === undefined) return {};

@@ -38,7 +38,7 @@ export class MapAgent {
 
   /** It takes over the memory of the job's `previous` map, whose pages cost nothing to touch again. */
   constructor(task: Task, writer: MessageWriter, previous?: MapAgent) {
-    const { shuffle, compress } = task.assignment;
+    const { shuffle, compress } = task.config;
     const { mapBufferBytes, maxRecordBytes } = task.buffers;
     this.#task = task;
     this.#writer = writer;
@@ -61,7 +61,7 @@ export class MapAgent {
   /** Returns the START of the next task, if the adapter has one for this process. */
   async run(messages: AsyncIterator<Piece>): Promise<Message | undefined> {
     if (!this.#task.start.retry) this.#commit.begin();
-    if (this.#task.start.retry || this.#task.assignment.reuse) {
+    if (this.#task.start.retry || this.#task.config.reuse) {
       const earlier = await this.#writer.whileBusy(this.#earlierWork());
       await this.#writer.send(Kind.REPLY, writeForm(AGENT.earlier, earlier));
       if (earlier.winner) {
@@ -117,7 +117,7 @@ export class MapAgent {
     this.#commit.order = payload.toString() || undefined;
     this.#adapterSorts = true;
     this.#collector.stopFolding();
-    this.#sorter = new Sorter(this.#collector.table, this.#task.assignment.shuffle.buckets, 'given');
+    this.#sorter = new Sorter(this.#collector.table, this.#task.config.shuffle.buckets, 'given');
     this.#combiner = undefined;
   }
 

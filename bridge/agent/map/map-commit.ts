@@ -15,7 +15,7 @@ const RIVAL_HEAD_START = 64;
 export class MapCommit {
   /** As the tag has it. */
   order: string | undefined;
-  readonly #task: Pick<Task, 'assignment' | 'start' | 'kafka' | 'report'>;
+  readonly #task: Pick<Task, 'config' | 'start' | 'kafka' | 'report'>;
   readonly #segments: ReadonlyMap<number, Segment[]>;
   readonly #digests = new Map<number, Digest>();
   /** A retry's, which it has read from the top as it started. */
@@ -23,22 +23,22 @@ export class MapCommit {
   #endAtStart: Promise<number> | undefined;
   #indexes: number[] | undefined;
 
-  constructor(task: Pick<Task, 'assignment' | 'start' | 'kafka' | 'report'>, segments: ReadonlyMap<number, Segment[]>) {
+  constructor(task: Pick<Task, 'config' | 'start' | 'kafka' | 'report'>, segments: ReadonlyMap<number, Segment[]>) {
     this.#task = task;
     this.#segments = segments;
   }
 
   /** For a first attempt, before its mapper runs. */
   begin(): void {
-    const { kafka, start, assignment } = this.#task;
+    const { kafka, start, config } = this.#task;
     if (start.maps > RIVAL_HEAD_START)
-      this.#endAtStart = kafka.endOffset({ topic: assignment.shuffle.topic, partition: 0 }).catch(() => 0);
+      this.#endAtStart = kafka.endOffset({ topic: config.shuffle.topic, partition: 0 }).catch(() => 0);
   }
 
   /** For a retry: whose tag spares it the mapper, if anybody's does. */
   async earlierWork(): Promise<AgentMessage<'earlier'>> {
-    const { kafka, start, assignment } = this.#task;
-    this.#log = new CommitLog(kafka, assignment.shuffle);
+    const { kafka, start, config } = this.#task;
+    this.#log = new CommitLog(kafka, config.shuffle);
     const earlier = await this.#rival(this.#log);
     return this.#log.state.sparesMapper(start.number, start.attempt) ? earlier : {};
   }
@@ -57,8 +57,8 @@ export class MapCommit {
   /** Stores the indexes, once. */
   async prepare(counters: string): Promise<number[]> {
     if (this.#indexes) return this.#indexes;
-    const { kafka, start, assignment } = this.#task;
-    const { shuffle } = assignment;
+    const { kafka, start, config } = this.#task;
+    const { shuffle } = config;
     const empty = (): Index => ({ shuffleId: shuffle.id, attempt: start.attempt, buckets: {}, digests: {} });
     const indexes = Array.from({ length: shuffle.lanes }, empty);
     for (let bucket = 0; bucket < shuffle.buckets; bucket++)
@@ -74,8 +74,8 @@ export class MapCommit {
     counters: string,
     notes: Pick<Tag, 'strayKey' | 'heavy' | 'keptFrom'> = {},
   ): Promise<AgentMessage<'earlier'>> {
-    const { kafka, start, assignment } = this.#task;
-    const { shuffle } = assignment;
+    const { kafka, start, config } = this.#task;
+    const { shuffle } = config;
     // Only a map with side files has prepared already, and a rerun would not get those back.
     const sideFiles = this.#indexes !== undefined;
     const split = start.split && !sideFiles ? splitId(start.split) : undefined;
@@ -102,13 +102,13 @@ export class MapCommit {
 
   /** A rival whose index is lost is revoked here, since nobody could read its output. */
   async #rival(log: CommitLog, knownEnd?: number): Promise<AgentMessage<'earlier'>> {
-    const { kafka, start, assignment } = this.#task;
+    const { kafka, start, config } = this.#task;
     for (let end = knownEnd; ; end = undefined) {
       await log.catchUp(end);
       const tag = log.state.winners.get(start.number);
       if (!tag || tag.attempt === start.attempt) return {};
       try {
-        const { counters = '' } = await readIndex(kafka, assignment.shuffle, tag, 0);
+        const { counters = '' } = await readIndex(kafka, config.shuffle, tag, 0);
         return { winner: tag.attempt, counters };
       } catch (error) {
         if (!isLoss(error)) throw error;

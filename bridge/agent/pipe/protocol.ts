@@ -43,7 +43,7 @@ export const Kind = {
 
 export const AGENT = {
   start: z.object({
-    assignment: text,
+    agentConfig: text,
     secrets: optionalText,
     conf: group(text),
     attempt: text,

@@ -5,13 +5,13 @@ import type { Digest } from '../../records/format/digest.ts';
 import type { SortedRunStore } from '../../records/merge/sorted-run-store.ts';
 import { balance, bucketsOf } from '../../shuffle/commit/balance.ts';
 import { CommitLog } from '../../shuffle/commit/commit-log.ts';
+import { compactsSegments, outputOf } from '../../shuffle/commit/compactions.ts';
 import { type Account, Holdings } from '../../shuffle/commit/holdings.ts';
-import { bucketSizes, isLoss } from '../../shuffle/commit/indexes.ts';
-import { mergesSegments, outputOf } from '../../shuffle/commit/merges.ts';
+import { bucketSizes } from '../../shuffle/commit/indexes.ts';
 import type { Tag } from '../../shuffle/messages.ts';
+import { CompactionTurns } from './compaction-turns.ts';
 import { type AskHadoop, LOOK_MS, MapWatch } from './map-watch.ts';
-import { MergeTurns } from './merge-turns.ts';
-import { type BucketOutput, type FetchingTask, lost, SegmentLoader, type Sizes } from './segment-loader.ts';
+import { type FetchingTask, type LoadedOutput, lostIndex, SegmentLoader, type Sizes } from './segment-loader.ts';
 
 const MAPS_AT_ONCE = 4;
 /** Past this the fault is likelier the reducer's own, and it must not use up the map's attempts. */
@@ -40,8 +40,8 @@ export class Fetcher {
   readonly #log: CommitLog;
   readonly #watch: MapWatch;
   readonly #loader: SegmentLoader;
-  /** Absent in a job whose segments are not merged. */
-  readonly #turns: MergeTurns | undefined;
+  /** Absent in a job whose segments are not compacted. */
+  readonly #turns: CompactionTurns | undefined;
   readonly #clock: Clock;
   readonly #revocations = new Map<number, number>();
   #holdings = new Holdings();
@@ -50,10 +50,11 @@ export class Fetcher {
     this.#clock = clock;
     this.#task = task;
     this.#store = store;
-    this.#log = new CommitLog(task.kafka, task.assignment.shuffle, clock);
-    this.#watch = new MapWatch(this.#log, task.start.maps, task.assignment.shuffle.reducers, ask, clock);
+    this.#log = new CommitLog(task.kafka, task.config.shuffle, clock);
+    this.#watch = new MapWatch(this.#log, task.start.maps, task.config.shuffle.reducers, ask, clock);
     this.#loader = new SegmentLoader(task, store, clock);
-    if (mergesSegments(task.assignment.shuffle, task.start.maps)) this.#turns = new MergeTurns(task, this.#log, clock);
+    if (compactsSegments(task.config.shuffle, task.start.maps))
+      this.#turns = new CompactionTurns(task, this.#log, clock);
   }
 
   get mapsDone(): number {
@@ -69,7 +70,7 @@ export class Fetcher {
       if (!this.#settled) continue;
       const buckets = this.#buckets;
       if (!buckets) {
-        await this.#assign();
+        await this.#shareBuckets();
         continue;
       }
       // The store has merged what it holds, and cannot give one map back.
@@ -106,7 +107,7 @@ export class Fetcher {
   }
 
   get #buckets(): number[] | undefined {
-    return bucketsOf(this.#task.start.number, this.#task.assignment.shuffle, this.#log.state.assignment);
+    return bucketsOf(this.#task.start.number, this.#task.config.shuffle, this.#log.state.bucketOwners);
   }
 
   /** Whether every map has a tag. */
@@ -126,7 +127,7 @@ export class Fetcher {
   }
 
   #fetch(tags: Tag[]): Promise<void> {
-    return this.#turns ? this.#fetchMerged(this.#turns) : this.#fetchOriginals(tags);
+    return this.#turns ? this.#fetchCompacted(this.#turns) : this.#fetchOriginals(tags);
   }
 
   async #fetchOriginals(tags: Tag[]): Promise<void> {
@@ -134,27 +135,27 @@ export class Fetcher {
     if (buckets) await this.#hold(tags, buckets, (tag, onSegment) => this.#loader.load(tag, buckets, onSegment));
   }
 
-  /** Goes on until there is nothing to read or to merge. */
-  async #fetchMerged(turns: MergeTurns): Promise<void> {
+  /** Goes on until there is nothing to read or to compact. */
+  async #fetchCompacted(turns: CompactionTurns): Promise<void> {
     const { maps, number } = this.#task.start;
     let idleMs = 0;
     while (idleMs === 0) {
-      // Merging comes first, since others wait for it.
+      // Compacting comes first, since others wait for it.
       idleMs = await turns.takeTurn(this.#missing(), this.#settled);
       if (idleMs === 0) continue;
-      const { merged, originals } = await turns.readable(this.#missing());
-      for (const [merge, tags] of merged) {
-        const outputs = await this.#loader.open(merge).catch((error) => turns.giveUp(merge.id, error));
+      const { compacted, originals } = await turns.readable(this.#missing());
+      for (const [compaction, tags] of compacted) {
+        const outputs = await this.#loader.open(compaction).catch((error) => turns.giveUp(compaction.id, error));
         if (!outputs) continue;
         await this.#hold(tags, [number], (tag, onSegment) =>
-          this.#loader.add(tag, outputs.get(outputOf(tag)) as BucketOutput, onSegment),
+          this.#loader.add(tag, outputs.get(outputOf(tag)) as LoadedOutput, onSegment),
         );
       }
       await this.#fetchOriginals(originals);
-      if (merged.size + originals.length > 0) return;
+      if (compacted.size + originals.length > 0) return;
     }
     if (this.#settled && this.#missing().length > 0) await this.#log.next(Math.min(idleMs, LOOK_MS));
-    // Or every tag would wake every reducer.
+    // Sleep instead of polling, so that each tag does not wake all reducers.
     else
       await pause(
         Math.min(idleMs, MAX_REST_MS, (maps - this.#log.state.winners.size) * REST_MS_PER_MAP),
@@ -187,18 +188,16 @@ export class Fetcher {
   }
 
   /** Proposes how to share the buckets out. The first proposal in the log holds, whichever tags it was made from. */
-  async #assign(): Promise<void> {
-    const { kafka, assignment } = this.#task;
-    const { shuffle } = assignment;
+  async #shareBuckets(): Promise<void> {
+    const { kafka, config } = this.#task;
+    const { shuffle } = config;
     const totals = new Array<number>(shuffle.buckets).fill(0);
     const whole = await this.#orRevoke(this.#log.state.tags(), async (tag) => {
-      const sizes = await bucketSizes(kafka, shuffle, tag, BYTES_PER_RECORD, this.#clock).catch((error) => {
-        throw isLoss(error) ? lost('its index', error) : error;
-      });
+      const sizes = await bucketSizes(kafka, shuffle, tag, BYTES_PER_RECORD, this.#clock).catch(lostIndex);
       for (const [bucket, size] of sizes.entries()) totals[bucket] += size;
     });
     await this.#log.catchUp();
-    if (!whole || this.#log.state.assignment) return;
+    if (!whole || this.#log.state.bucketOwners) return;
     await this.#log.publish({ type: 'assigned', reducers: balance(totals, shuffle.reducers) });
     await this.#log.catchUp();
   }

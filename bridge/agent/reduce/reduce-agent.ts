@@ -31,7 +31,7 @@ export class ReduceAgent {
   constructor(task: Task, writer: MessageWriter) {
     this.#task = task;
     this.#writer = writer;
-    this.#log = new CommitLog(task.kafka, task.assignment.shuffle);
+    this.#log = new CommitLog(task.kafka, task.config.shuffle);
   }
 
   /** Returns the START of the next task that the adapter has for this process. */
@@ -86,11 +86,11 @@ export class ReduceAgent {
     const adapter = task.start.keys === 'opaque' ? new AdapterMerge(writer, () => this.#receive()) : undefined;
     const store = new SortedRunStore({
       budgetBytes: task.buffers.reduceBufferBytes,
-      maxKeyBytes: task.assignment.maxRecordBytes,
+      maxKeyBytes: task.config.maxRecordBytes,
       folders: localFolders(task.conf, task.start.scratch),
       order: task.dialect.order,
-      key: task.assignment.shuffle.key,
-      compresses: task.assignment.compress === 'always',
+      key: task.config.shuffle.key,
+      compresses: task.config.compress === 'always',
       merge: adapter && ((runs) => adapter.merge(runs)),
     });
     const fetcher = new Fetcher(task, store, (failedFetches) => this.#ask(failedFetches));

@@ -1,31 +1,28 @@
 import type { Clock } from '../../base/clock.ts';
 import { BridgeError, hasCode, messageOf } from '../../base/errors.ts';
 import { retry } from '../../base/waiting.ts';
-import { addDigests, type Digest, NO_RECORDS } from '../../records/format/digest.ts';
-import { unframe } from '../../records/format/frames.ts';
+import { addDigests, type Digest } from '../../records/format/digest.ts';
 import type { SortedRunStore } from '../../records/merge/sorted-run-store.ts';
-import { isLoss, REREAD_MS, readIndex, readMergedIndex } from '../../shuffle/commit/indexes.ts';
-import type { Merge } from '../../shuffle/commit/merges.ts';
-import { type CopiedSegment, type Index, laneNumber, type Segment, type Tag } from '../../shuffle/messages.ts';
+import type { Compaction } from '../../shuffle/commit/compactions.ts';
+import { isLoss, REREAD_MS, readCompactedIndex } from '../../shuffle/commit/indexes.ts';
+import type { CopiedSegment, Segment, Tag } from '../../shuffle/messages.ts';
+import { type BucketOutput, entriesOf, outputsOf, rankOf } from '../../shuffle/transport/segments.ts';
 import type { Transport } from '../../shuffle/transport/transport.ts';
 import type { Task } from '../task.ts';
 
-export type FetchingTask = Pick<Task, 'assignment' | 'buffers' | 'start' | 'kafka' | 'transport'>;
+export type FetchingTask = Pick<Task, 'config' | 'buffers' | 'start' | 'kafka' | 'transport'>;
 export type Sizes = Pick<Segment, 'records' | 'recordBytes' | 'storedBytes'>;
 type Loaded = Sizes & { entries: Buffer };
 
-/** What one map wrote for one bucket. */
-export interface BucketOutput {
-  bucket: number;
-  digest: Digest;
-  segments: (Segment | Loaded)[];
-}
-
-const MAX_SEGMENTS_PER_MAP = 2 ** 24;
+export type LoadedOutput = BucketOutput<Segment | Loaded>;
 
 /** Stored map output that cannot be had. Faults of Kafka as a whole, or of the reducer's own disk, are not that. */
-export function lost(what: string, error: unknown): BridgeError {
+function lost(what: string, error: unknown): BridgeError {
   return new BridgeError('DATA_LOST', `${what}: ${messageOf(error).replace(/\.$/, '')}`, { cause: error });
+}
+
+export function lostIndex(error: unknown): never {
+  throw isLoss(error) ? lost('its index', error) : error;
 }
 
 /** Brings one map's segments into a reducer's store, and verifies them. */
@@ -46,24 +43,23 @@ export class SegmentLoader {
 
   /** Returns the digest of the mapper's records in these buckets. A loss is DATA_LOST. */
   async load(tag: Tag, buckets: number[], onSegment: (sizes: Sizes) => void): Promise<Digest> {
-    const { shuffle } = this.#task.assignment;
-    const indexes = new Map<number, Index>();
+    const { kafka, config } = this.#task;
+    const outputs = await outputsOf(kafka, config.shuffle, tag, buckets, this.#clock).catch(lostIndex);
     const digests: Digest[] = [];
-    for (const bucket of buckets) {
-      const lane = laneNumber(shuffle, bucket);
-      const index = indexes.get(lane) ?? (await this.#index(tag, lane));
-      indexes.set(lane, index);
-      if (!index.buckets[bucket]) throw lost('its index', `it leaves out partition ${bucket}`);
-      const output = { bucket, segments: index.buckets[bucket], digest: index.digests[bucket] ?? NO_RECORDS };
-      digests.push(await this.add(tag, output, onSegment));
-    }
+    for (const output of outputs) digests.push(await this.add(tag, output, onSegment));
     return addDigests(digests);
   }
 
-  /** Returns what each output of a merge has for this reducer. Nothing is in the store yet. */
-  async open(merge: Merge): Promise<Map<string, BucketOutput>> {
-    const { kafka, assignment, start } = this.#task;
-    const { bucket, copy, maps } = await readMergedIndex(kafka, assignment.shuffle, merge, start.number, this.#clock);
+  /** Returns what each output of a compaction has for this reducer. Nothing is in the store yet. */
+  async open(compaction: Compaction): Promise<Map<string, LoadedOutput>> {
+    const { kafka, config, start } = this.#task;
+    const { bucket, copy, maps } = await readCompactedIndex(
+      kafka,
+      config.shuffle,
+      compaction,
+      start.number,
+      this.#clock,
+    );
     const copied = Buffer.allocUnsafeSlow(copy?.bytes ?? 0);
     if (copy) {
       await this.#read(bucket, copy, 'its copy', async (pieces) => {
@@ -78,17 +74,17 @@ export class SegmentLoader {
     };
     return new Map(
       maps.map(({ digest, segments }, i) => [
-        merge.outputs[i],
+        compaction.outputs[i],
         { bucket, digest, segments: segments.map((segment) => (Array.isArray(segment) ? cut(segment) : segment)) },
       ]),
     );
   }
 
   /** As `load`, for segments that are known already. */
-  async add(tag: Tag, { bucket, segments, digest }: BucketOutput, onSegment: (sizes: Sizes) => void): Promise<Digest> {
+  async add(tag: Tag, { bucket, segments, digest }: LoadedOutput, onSegment: (sizes: Sizes) => void): Promise<Digest> {
     if (segments.length > 1) this.#assertMergeable(tag);
     for (const [n, segment] of segments.entries()) {
-      const rank = tag.map * MAX_SEGMENTS_PER_MAP + n;
+      const rank = rankOf(tag, n);
       if ('entries' in segment) await this.#store.add(rank, segment.entries.length, [segment.entries]);
       else {
         const what = `segment ${n} for partition ${bucket}`;
@@ -113,12 +109,6 @@ export class SegmentLoader {
     );
   }
 
-  #index(tag: Tag, lane: number): Promise<Index> {
-    return readIndex(this.#task.kafka, this.#task.assignment.shuffle, tag, lane, this.#clock).catch((error) => {
-      throw isLoss(error) ? lost('its index', error) : error;
-    });
-  }
-
   async #read(
     bucket: number,
     segment: Segment,
@@ -131,9 +121,9 @@ export class SegmentLoader {
     const worthRetrying = (error: unknown, elapsedMs: number): boolean =>
       (outOfReach(error) && !this.#givenUp.has(file?.dataNode)) ||
       ((outOfReach(error) || hasCode(error, 'BAD_FORMAT')) && elapsedMs < REREAD_MS);
-    const { retryTimeoutMs, shuffle } = this.#task.assignment;
+    const { retryTimeoutMs, shuffle } = this.#task.config;
     const entries = (): AsyncIterable<Buffer> =>
-      unframe(this.#transport.load(bucket, segment.location), segment, shuffle.key?.sequence(segment.nonce));
+      entriesOf(shuffle, segment, this.#transport.load(bucket, segment.location));
     try {
       await retry({ retryTimeoutMs, worthRetrying, clock: this.#clock }, () => take(entries()));
     } catch (error) {

@@ -1,6 +1,6 @@
 import { haveSameMaster, parseAttempt } from '../../hadoop/ids.ts';
 import type { Kept, Revocation, Shuffle, ShuffleMessage, Submitted, Tag } from '../messages.ts';
-import { Merges } from './merges.ts';
+import { Compactions } from './compactions.ts';
 
 /**
  * What a commit log says so far. It depends on the order of the messages alone, so all who have read equally far
@@ -10,11 +10,11 @@ export class CommitState {
   shuffle: Shuffle | undefined;
   submitted: Omit<Submitted, 'type'> | undefined;
   /** The reducer of each bucket, once a balanced job has settled that. */
-  assignment: number[] | undefined;
+  bucketOwners: number[] | undefined;
   kept: Kept | undefined;
   /** The tag that counts, for each map that has one. */
   readonly winners = new Map<number, Tag>();
-  readonly merges = new Merges();
+  readonly compactions = new Compactions();
   readonly #epochs = new Map<number, number>();
 
   epochOf(map: number): number {
@@ -66,13 +66,13 @@ export class CommitState {
       case 'revoke':
         return this.#revoke(message);
       case 'assigned':
-        if (this.assignment) return false;
-        this.assignment = message.reducers;
+        if (this.bucketOwners) return false;
+        this.bucketOwners = message.reducers;
         return true;
       case 'merging':
       case 'merged':
       case 'unmerged':
-        return this.merges.apply(message);
+        return this.compactions.apply(message);
       case 'kept':
         if (this.kept && this.kept.until <= message.until) return false;
         this.kept = message;

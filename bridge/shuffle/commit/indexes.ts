@@ -5,16 +5,16 @@ import { retry } from '../../base/waiting.ts';
 import type { Partitions } from '../../kafka/log.ts';
 import { storedValue } from '../../kafka/stored.ts';
 import {
+  type CompactedIndex,
   type Index,
   laneNumber,
   lanePartition,
-  type MergedIndex,
   type Segment,
   type Shuffle,
   type Tag,
 } from '../messages.ts';
+import type { Compaction } from './compactions.ts';
 import { decodeRecord, encodeRecord } from './encoding.ts';
-import type { Merge } from './merges.ts';
 
 /** Bytes that read wrong for this long are wrong where they are stored, not on the way. */
 export const REREAD_MS = 1500;
@@ -31,7 +31,7 @@ export function writeIndex(kafka: Partitions, shuffle: Shuffle, lane: number, in
   return kafka.append(lanePartition(shuffle, lane), encodeRecord(index, shuffle.key, outline));
 }
 
-export function writeMergedIndex(kafka: Partitions, shuffle: Shuffle, index: MergedIndex): Promise<number> {
+export function writeCompactedIndex(kafka: Partitions, shuffle: Shuffle, index: CompactedIndex): Promise<number> {
   const record = encodeRecord(index, shuffle.key, () => ({ ...index, copy: undefined, maps: [] }));
   return kafka.append(lanePartition(shuffle, laneNumber(shuffle, index.bucket)), record);
 }
@@ -63,14 +63,14 @@ export function readIndex(
   return readFromLane(kafka, shuffle, { lane, offset: tag.indexes[lane], isMeant }, clock);
 }
 
-export function readMergedIndex(
+export function readCompactedIndex(
   kafka: Partitions,
   shuffle: Shuffle,
-  { id, indexes }: Merge,
+  { id, indexes }: Compaction,
   bucket: number,
   clock: Clock,
-): Promise<MergedIndex> {
-  const isMeant = (index: MergedIndex): boolean => index.merge === id && index.bucket === bucket;
+): Promise<CompactedIndex> {
+  const isMeant = (index: CompactedIndex): boolean => index.merge === id && index.bucket === bucket;
   const offset = indexes[Math.floor(bucket / shuffle.lanes)];
   return readFromLane(kafka, shuffle, { lane: laneNumber(shuffle, bucket), offset, isMeant }, clock);
 }

@@ -72,7 +72,7 @@ export async function settleKeeping(
   if (log.state.kept) return log.state.kept.until > now ? log.state.kept : undefined;
   const tags = log.state.tags();
   const bytes =
-    sum(tags.map(({ pushedBytes, pulledBytes }) => pushedBytes + pulledBytes)) + log.state.merges.storedBytes;
+    sum(tags.map(({ pushedBytes, pulledBytes }) => pushedBytes + pulledBytes)) + log.state.compactions.storedBytes;
   if (tags.length === 0 || bytes > budgetBytes) return undefined;
   const kept: Kept = { type: 'kept', until: now + ms, bytes };
   await log.publish(kept);

@@ -9,7 +9,7 @@ import { connectTo } from '../../kafka/client.ts';
 import type { MessageLog, TopicSpec } from '../../kafka/log.ts';
 import { CommitLog, type LogPlace } from '../commit/commit-log.ts';
 import type { CommitState } from '../commit/commit-state.ts';
-import { lanesFor, MAX_LANES } from '../commit/merges.ts';
+import { lanesFor, MAX_LANES } from '../commit/compactions.ts';
 import { SHUFFLE_ID, type Shuffle, topicPrefix } from '../messages.ts';
 
 const RETRY_TIMEOUT_MS = 10_000;

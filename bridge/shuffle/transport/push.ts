@@ -3,7 +3,7 @@ import { mapLimited } from '../../base/waiting.ts';
 import type { LogPartition, Partitions } from '../../kafka/log.ts';
 import { storedValue, storedValues } from '../../kafka/stored.ts';
 import { FRAME_PAYLOAD_BYTES } from '../../records/format/frames.ts';
-import { SMALL_SEGMENT_BYTES } from '../commit/merges.ts';
+import { SMALL_SEGMENT_BYTES } from '../commit/compactions.ts';
 import { type Location, laneNumber, lanePartition, type Shuffle } from '../messages.ts';
 import type { BucketSegment, FramedSegment, Transport } from './transport.ts';
 
@@ -33,7 +33,7 @@ export class PushTransport implements Transport {
   readonly #clock: Clock;
   readonly #batches: boolean;
 
-  /** It `batches` the small segments of a lane where a merge will read them together. */
+  /** It `batches` the small segments of a lane where a compaction will read them together. */
   constructor(kafka: Partitions, shuffle: Shuffle, clock = systemClock, batches = false) {
     this.#clock = clock;
     this.#kafka = kafka;

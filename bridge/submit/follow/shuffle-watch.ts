@@ -88,7 +88,7 @@ export class ShuffleWatch {
     const { state } = this.#log;
     const tags = state
       .tags()
-      .map((tag) => ({ records: tag.records, heavy: placedKeys(tag, this.#shuffle, state.assignment) }));
+      .map((tag) => ({ records: tag.records, heavy: placedKeys(tag, this.#shuffle, state.bucketOwners) }));
     const run = this.#shuffle;
     return {
       maps: this.#maps,

@@ -7,7 +7,7 @@ import type { ClientMessage } from '../../hadoop/client/protocol.ts';
 import { JobConf } from '../../hadoop/conf/job-conf.ts';
 import { serversIn } from '../../hadoop/failover.ts';
 import type { JobSpec } from '../../job/job-spec.ts';
-import { type Assignment, encodeAssignment } from '../../shuffle/assignment.ts';
+import { type AgentConfig, encodeAgentConfig } from '../../shuffle/agent-config.ts';
 import type { Plan } from './plan.ts';
 import { STAGES, sharedLimits } from './room.ts';
 
@@ -80,7 +80,7 @@ function packetSwaps({ conf, profile }: JobSpec): Record<string, number> {
 }
 
 /** A job's shuffle, how to make its topic again, and what a rerun's maps may take over. */
-export type Opened = Pick<Assignment, 'shuffle' | 'topicSpec' | 'reuse'> & { isReplicated?: boolean };
+export type Opened = Pick<AgentConfig, 'shuffle' | 'topicSpec' | 'reuse'> & { isReplicated?: boolean };
 
 /**
  * Where Kafka replicates, a pushed byte crosses the network four times. So auto leaves large segments on their own
@@ -97,12 +97,12 @@ function routing(settings: Settings, { shuffle, isReplicated }: Opened) {
 }
 
 /** Left to itself, auto compresses only what shrinks well. A job that asks Hadoop for compression wants all of it. */
-function compressionOf({ conf }: JobSpec, { compress }: Settings): Assignment['compress'] {
+function compressionOf({ conf }: JobSpec, { compress }: Settings): AgentConfig['compress'] {
   const asked = conf.get('mapred.compress.map.output')?.trim().toLowerCase() === 'true';
   return compress === 'auto' && asked ? 'always' : compress;
 }
 
-function assignmentOf(spec: JobSpec, settings: Settings, opened: Opened, rooms: Plan['rooms']): Assignment {
+function agentConfigOf(spec: JobSpec, settings: Settings, opened: Opened, rooms: Plan['rooms']): AgentConfig {
   const { shuffle, topicSpec, reuse } = opened;
   const [map, reduce] = STAGES.map((stage) => rooms?.[stage].limits ?? sharedLimits(spec, stage));
   const retryTimeoutMs = settings['retry.timeout.seconds'] * 1000;
@@ -153,7 +153,7 @@ export function instructionsFor(
     swaps['bridge.inline.commit'] = true;
     if (driver && profile.family.hasControlPlane) swaps['mapred.output.dir'] = output;
   }
-  const assignment = opened && encodeAssignment(assignmentOf(spec, settings, opened, rooms));
+  const agentConfig = opened && encodeAgentConfig(agentConfigOf(spec, settings, opened, rooms));
   if (opened) {
     const enlarged = STAGES.flatMap((stage) => Object.entries(rooms?.[stage].enlargement?.properties ?? {}));
     // JVM flags go before the options as the enlargement has left them.
@@ -169,14 +169,14 @@ export function instructionsFor(
         'bridge.reducers': opened.shuffle.reducers,
         'bridge.node': settings['node.ship'] === true ? SHIPPED_NODE : settings.node,
         'bridge.keeps.combiner.counters': profile.family.keepsCombinerCounters,
-        'bridge.assignment': assignment?.open,
+        'bridge.agent.config': agentConfig?.open,
       },
     );
   }
   return {
     handOver: false,
     adapter: opened !== undefined,
-    secrets: assignment?.secrets,
+    secrets: agentConfig?.secrets,
     node: opened && shipsNode(spec, settings) ? process.execPath : undefined,
     plannedFrom: plannedFrom.join(' '),
     swap: Object.fromEntries(Object.entries(swaps).map(([name, value]) => [name, String(value)])),

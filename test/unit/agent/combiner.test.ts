@@ -11,7 +11,7 @@ import { KIB, MIB } from '../../../bridge/base/units.ts';
 import { Framer, unframe } from '../../../bridge/records/format/frames.ts';
 import { HeavyKeys } from '../../../bridge/records/keys/heavy-keys.ts';
 import { SortedRunReader } from '../../../bridge/records/merge/sorted-run-reader.ts';
-import { type Assignment, encodeAssignment } from '../../../bridge/shuffle/assignment.ts';
+import { type AgentConfig, encodeAgentConfig } from '../../../bridge/shuffle/agent-config.ts';
 import type { Transport } from '../../../bridge/shuffle/transport/transport.ts';
 import {
   adapterRecord,
@@ -80,8 +80,8 @@ function taskFor({ lines = true, mapBufferBytes = MIB }: Setup): Task {
     maxRecordBytes: MIB,
     mapBufferBytes,
   };
-  const assignment = encodeAssignment(given as unknown as Assignment).open;
-  return new Task({ assignment, conf: {}, feedsLines: lines, combinesLines: lines });
+  const agentConfig = encodeAgentConfig(given as unknown as AgentConfig).open;
+  return new Task({ agentConfig, conf: {}, feedsLines: lines, combinesLines: lines });
 }
 
 function memoryTransport(): Transport {

@@ -166,8 +166,8 @@ test('balance gives each bucket to one reducer, and evens out Zipf sizes', (t) =
     const sizes = Array.from({ length: buckets }, (_, i) =>
       Math.round(1e6 / (((i + shift) % buckets) + 1) ** exponent),
     );
-    const assignment = balance(sizes, reducers);
-    const shares = Array.from({ length: reducers }, (_, n) => bucketsOf(n, { reducers, buckets }, assignment));
+    const bucketOwners = balance(sizes, reducers);
+    const shares = Array.from({ length: reducers }, (_, n) => bucketsOf(n, { reducers, buckets }, bucketOwners));
     deepStrictEqual(shares.length, reducers);
     deepStrictEqual(
       shares.flat().sort((a, b) => a - b),

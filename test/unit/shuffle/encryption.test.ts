@@ -8,7 +8,7 @@ import { SecretKey } from '../../../bridge/base/encryption.ts';
 import { encodeMessage } from '../../../bridge/kafka/envelope.ts';
 import { Framer, unframe } from '../../../bridge/records/format/frames.ts';
 import { SpillFile } from '../../../bridge/records/merge/spill-file.ts';
-import { decodeAssignment, encodeAssignment } from '../../../bridge/shuffle/assignment.ts';
+import { decodeAgentConfig, encodeAgentConfig } from '../../../bridge/shuffle/agent-config.ts';
 import { CommitLog } from '../../../bridge/shuffle/commit/commit-log.ts';
 import { bucketSizes, readIndex } from '../../../bridge/shuffle/commit/indexes.ts';
 import { fetchKeys, JOB, memoryCluster } from '../../harness/memory-shuffle.ts';
@@ -126,8 +126,8 @@ test('a spill reads back whole, and its file does not hold what was written', (t
 
 test("the key travels in the job's credentials alone, and a task that lacks them does not go on", (t) => {
   const key = new SecretKey();
-  const { open, secrets } = encodeAssignment({ shuffle: { key }, kafka: {} });
+  const { open, secrets } = encodeAgentConfig({ shuffle: { key }, kafka: {} });
   t.deepEqual(JSON.parse(Buffer.from(open, 'base64url')).shuffle, {});
-  t.is(decodeAssignment(open, secrets).shuffle.key.reveal(), key.reveal());
-  t.throws(() => decodeAssignment(open, undefined), { code: 'UNSUPPORTED' });
+  t.is(decodeAgentConfig(open, secrets).shuffle.key.reveal(), key.reveal());
+  t.throws(() => decodeAgentConfig(open, undefined), { code: 'UNSUPPORTED' });
 });

@@ -43,7 +43,7 @@ const CHECKS = {
   'the first tag wins': ['if (this.winners.has(tag.map)) return false;'],
   'a revoked epoch stays over': ['if (tag.epoch < this.epochOf(tag.map)) return false;'],
   'an old revocation counts for nothing': ['if (epoch < this.epochOf(map)) return false;'],
-  'the first assignment holds': ['if (this.assignment) return false;'],
+  'the first sharing of the buckets holds': ['if (this.bucketOwners) return false;'],
   'side files spare no mapper': ['!tag.sideFiles && haveSameMaster(tag.attempt, attempt)', 'true'],
   'side files and records are of one attempt': ['(!tag.sideFiles || tag.attempt === succeeded)', 'true'],
   'half a map is dropped': ['if (this.#hasFragment) return true;'],

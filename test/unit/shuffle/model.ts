@@ -118,7 +118,7 @@ export function runSchedule({ CommitState, Holdings }, seed: number) {
 
   function* reduceAttempt(reducer: number) {
     const reader = new Reader();
-    const buckets = () => bucketsOf(reducer, shuffle, reader.state.assignment);
+    const buckets = () => bucketsOf(reducer, shuffle, reader.state.bucketOwners);
     let holdings = new Holdings();
     let store = [];
     let heard = Array(maps).fill(undefined);

@@ -44,7 +44,7 @@ for (const kind of ['clear', 'encrypted']) {
     const reuse = { shuffle: earlier, tags: { [reuseKey(tag.split, 0, false)]: log.offsets.get(tag) } };
     const attempt = tag.attempt.replace(/0$/, '1');
     const task = {
-      assignment: { shuffle, reuse },
+      config: { shuffle, reuse },
       start: { attempt, number: 0, split: '/in:0+9' },
       buffers: { mapBufferBytes: 1e6 },
       kafka,

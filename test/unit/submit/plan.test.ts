@@ -5,7 +5,7 @@ import { JobConf } from '../../../bridge/hadoop/conf/job-conf.ts';
 import { wordsOf } from '../../../bridge/job/job-spec.ts';
 import { newerArgument } from '../../../bridge/job/newer-names.ts';
 import { comparatorSpecs, dialectOf } from '../../../bridge/records/dialect.ts';
-import { decodeAssignment } from '../../../bridge/shuffle/assignment.ts';
+import { decodeAgentConfig } from '../../../bridge/shuffle/agent-config.ts';
 import { planShuffle, reasonFor } from '../../../bridge/submit/plan/plan.ts';
 import { instructionsFor } from '../../../bridge/submit/plan/swaps.ts';
 import { warningsFor } from '../../../bridge/submit/warnings/warnings.ts';
@@ -98,7 +98,7 @@ test("a driver's job waits 15 minutes for Kafka, takes any record that fits its 
   const told = (more, own = {}) => {
     const job = spec({ 'mapred.child.java.opts': '-Xmx300m' }, more);
     const { swap, node } = instructionsFor(job, { ...settings, ...own }, { shuffle: { id: 'r', buckets: 1 } });
-    const { kafkaTimeoutMs, maxRecordBytes } = decodeAssignment(swap['bridge.assignment']);
+    const { kafkaTimeoutMs, maxRecordBytes } = decodeAgentConfig(swap['bridge.agent.config']);
     return [kafkaTimeoutMs / 1000, maxRecordBytes / 2 ** 20, node];
   };
   t.deepEqual(told({}), [75, 128, undefined]);
@@ -131,13 +131,13 @@ test('under a limit on memory, a Java job makes room for its agent, and its own 
   t.is(swapsOf({})['mapreduce.map.memory.mb'], '1756');
   t.is(swapsOf({})['mapreduce.map.java.opts'], '-XX:CompressedClassSpaceSize=128m -Xmx800m');
   t.is(swapsOf({ 'yarn.nodemanager.vmem-check-enabled': 'false' })['mapreduce.map.java.opts'], undefined);
-  t.is(decodeAssignment(swapsOf({})['bridge.assignment']).limits.map.physical, 512 * 2 ** 20);
+  t.is(decodeAgentConfig(swapsOf({})['bridge.agent.config']).limits.map.physical, 512 * 2 ** 20);
 });
 
 test('a job that asks Hadoop to compress its map output gets that, unless mrbridge.compress says otherwise', (t) => {
   const compression = (job, compress = 'auto') => {
     const { swap } = instructionsFor(job, { ...settings, compress }, { shuffle: { id: 'r', buckets: 1 } });
-    return decodeAssignment(swap['bridge.assignment']).compress;
+    return decodeAgentConfig(swap['bridge.agent.config']).compress;
   };
   t.is(compression(spec()), 'auto');
   t.is(compression(spec({ 'mapred.compress.map.output': 'false' })), 'auto');
@@ -297,7 +297,7 @@ test('a sound job gets no warning', (t) => {
 test('where Kafka replicates, auto pushes only small segments and keeps one copy of the rest', (t) => {
   const routing = (mode: string, isReplicated: boolean) => {
     const { swap } = instructionsFor(spec(), settings, { shuffle: { id: 'r', buckets: 1, mode }, isReplicated });
-    const { maxPushedSegmentBytes, pulledCopies } = decodeAssignment(swap['bridge.assignment'], undefined);
+    const { maxPushedSegmentBytes, pulledCopies } = decodeAgentConfig(swap['bridge.agent.config'], undefined);
     return [maxPushedSegmentBytes / 2 ** 20, pulledCopies];
   };
   t.deepEqual(routing('auto', true), [1, 1]);

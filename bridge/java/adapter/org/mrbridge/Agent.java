@@ -43,7 +43,7 @@ final class Agent implements Closeable {
     in = process.in;
 
     byte[] secrets = job.getCredentials().getSecretKey(Swaps.SECRETS);
-    start.assignment = job.get(Swaps.ASSIGNMENT);
+    start.agentConfig = job.get(Swaps.AGENT_CONFIG);
     start.secrets = secrets == null ? null : new String(secrets, StandardCharsets.UTF_8);
     start.fileServer = UserGroupInformation.isSecurityEnabled() ? FileServer.access(job) : null;
     start.keys = job.get(Swaps.KEYS);

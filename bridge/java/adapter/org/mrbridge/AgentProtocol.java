@@ -30,7 +30,7 @@ public final class AgentProtocol {
 
   public static final class Start {
 
-    public String assignment, secrets, fileServer, attempt, host, scratch, split, keys, order;
+    public String agentConfig, secrets, fileServer, attempt, host, scratch, split, keys, order;
     public int number, maps;
     public long startedAt;
     public boolean isMap, retry, combines, text, mapsLines, feedsLines, combinesLines;

@@ -24,7 +24,7 @@ public final class Swaps {
   /** Its name in a task's folder. */
   static final String SHIPPED_NODE = "mrbridge-node";
 
-  static final String ASSIGNMENT = "bridge.assignment";
+  static final String AGENT_CONFIG = "bridge.agent.config";
   static final String NODE = "bridge.node";
   static final String KEEPS_COMBINER_COUNTERS = "bridge.keeps.combiner.counters";
   static final String REUSES = "bridge.reuses";

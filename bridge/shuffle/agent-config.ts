@@ -7,7 +7,7 @@ import type { Reuse } from './lifetime/keeping.ts';
 import type { Shuffle } from './messages.ts';
 
 /** What the client tells every agent of a job. */
-export interface Assignment {
+export interface AgentConfig {
   shuffle: Shuffle;
   /** How to make the shuffle's own topic again. */
   topicSpec?: TopicSpec;
@@ -36,28 +36,28 @@ export interface Assignment {
  * `open` travels in the job's configuration, in base64, since Hadoop would expand a `${name}` in plain JSON. `secrets`
  * travel in its credentials. The agent ships with the job, so versions agree.
  */
-export function encodeAssignment(assignment: Assignment): { open: string; secrets: string | undefined } {
-  const { sasl, tls } = assignment.kafka;
+export function encodeAgentConfig(config: AgentConfig): { open: string; secrets: string | undefined } {
+  const { sasl, tls } = config.kafka;
   const kafka = {
-    ...assignment.kafka,
+    ...config.kafka,
     sasl: sasl && { ...sasl, password: '' },
     tls: tls && { ...tls, key: undefined },
   };
   const secrets = {
     password: sasl?.password,
     key: tls?.key,
-    shuffleKey: assignment.shuffle.key?.reveal(),
-    earlierKey: assignment.reuse?.shuffle.key?.reveal(),
+    shuffleKey: config.shuffle.key?.reveal(),
+    earlierKey: config.reuse?.shuffle.key?.reveal(),
   };
   const hasSecrets = Object.values(secrets).some((secret) => secret !== undefined);
   return {
-    open: Buffer.from(JSON.stringify({ ...assignment, kafka, hasSecrets })).toString('base64url'),
+    open: Buffer.from(JSON.stringify({ ...config, kafka, hasSecrets })).toString('base64url'),
     secrets: hasSecrets ? JSON.stringify(secrets) : undefined,
   };
 }
 
-export function decodeAssignment(open: string, secrets: string | undefined): Assignment {
-  const { hasSecrets, ...assignment }: Assignment & { hasSecrets: boolean } = JSON.parse(
+export function decodeAgentConfig(open: string, secrets: string | undefined): AgentConfig {
+  const { hasSecrets, ...config }: AgentConfig & { hasSecrets: boolean } = JSON.parse(
     Buffer.from(open, 'base64url').toString(),
   );
   if (hasSecrets && secrets === undefined) {
@@ -65,9 +65,9 @@ export function decodeAssignment(open: string, secrets: string | undefined): Ass
     throw new BridgeError('UNSUPPORTED', `The job's credentials have not reached this task. ${next}`);
   }
   const { password, key, shuffleKey, earlierKey } = JSON.parse(secrets ?? '{}');
-  if (assignment.kafka.sasl) assignment.kafka.sasl.password = password;
-  if (assignment.kafka.tls) assignment.kafka.tls.key = key;
-  if (shuffleKey) assignment.shuffle.key = new SecretKey(shuffleKey);
-  if (earlierKey && assignment.reuse) assignment.reuse.shuffle.key = new SecretKey(earlierKey);
-  return assignment;
+  if (config.kafka.sasl) config.kafka.sasl.password = password;
+  if (config.kafka.tls) config.kafka.tls.key = key;
+  if (shuffleKey) config.shuffle.key = new SecretKey(shuffleKey);
+  if (earlierKey && config.reuse) config.reuse.shuffle.key = new SecretKey(earlierKey);
+  return config;
 }

@@ -2,25 +2,25 @@ import type { Clock } from '../../base/clock.ts';
 import { hasCode } from '../../base/errors.ts';
 import { sum } from '../../base/units.ts';
 import { mapLimited, retry } from '../../base/waiting.ts';
-import { NO_RECORDS } from '../../records/format/digest.ts';
-import { Framer, unframe } from '../../records/format/frames.ts';
-import { REREAD_MS, readIndex, writeMergedIndex } from '../../shuffle/commit/indexes.ts';
-import { SMALL_SEGMENT_BYTES } from '../../shuffle/commit/merges.ts';
+import { Framer } from '../../records/format/frames.ts';
+import { SMALL_SEGMENT_BYTES } from '../../shuffle/commit/compactions.ts';
+import { REREAD_MS, readIndex, writeCompactedIndex } from '../../shuffle/commit/indexes.ts';
 import {
+  type Compacted,
   type CopiedSegment,
   type Index,
   laneNumber,
-  type Merged,
   type Segment,
   type Tag,
 } from '../../shuffle/messages.ts';
+import { entriesOf, outputIn } from '../../shuffle/transport/segments.ts';
 import type { BucketSegment, Transport } from '../../shuffle/transport/transport.ts';
 import { Shipper } from '../shipper.ts';
-import { type FetchingTask, lost } from './segment-loader.ts';
+import type { FetchingTask } from './segment-loader.ts';
 
 const REQUESTS_AT_ONCE = 8;
 
-/** One reducer's part of a merge. */
+/** One reducer's part of a compaction. */
 interface Share {
   bucket: number;
   copied: Segment[];
@@ -42,8 +42,8 @@ function inBands(shares: Share[], budgetBytes: number): Share[][] {
   return bands;
 }
 
-/** Does a merge for the lane of this task's reducer. Segments are joined end to end, so no key's order matters. */
-export class Merger {
+/** Does a compaction for the lane of this task's reducer. Segments are joined end to end, so no key's order matters. */
+export class Compactor {
   readonly #task: FetchingTask;
   readonly #clock: Clock;
   readonly #lane: number;
@@ -52,7 +52,7 @@ export class Merger {
   readonly #budgetBytes: number;
 
   constructor(task: FetchingTask, clock: Clock) {
-    const { shuffle, compress } = task.assignment;
+    const { shuffle, compress } = task.config;
     this.#task = task;
     this.#clock = clock;
     this.#lane = laneNumber(shuffle, task.start.number);
@@ -60,38 +60,43 @@ export class Merger {
     this.#budgetBytes = task.buffers.reduceBufferBytes / 2;
   }
 
-  async merge(merge: string, tags: Tag[]): Promise<Merged> {
-    const { kafka, assignment, start } = this.#task;
-    const { shuffle, pushBudgetBytes } = assignment;
+  async compact(compaction: string, tags: Tag[]): Promise<Compacted> {
+    const { kafka, config, start } = this.#task;
+    const { shuffle, pushBudgetBytes } = config;
     // The copies may push what their maps have left of the job's budget.
     const unspent = sum(tags.map(({ pushedBytes }) => pushBudgetBytes / start.maps - pushedBytes));
     const transport = this.#task.transport(shuffle, unspent / shuffle.lanes);
-    const shipper = new Shipper(transport, merge, this.#framer, shuffle.key);
+    const shipper = new Shipper(transport, compaction, this.#framer, shuffle.key);
     const originals = await mapLimited(tags, REQUESTS_AT_ONCE, (tag) =>
       readIndex(kafka, shuffle, tag, this.#lane, this.#clock),
     );
     const shares: Share[] = [];
     for (let bucket = this.#lane; bucket < shuffle.buckets; bucket += shuffle.lanes)
       shares.push(this.#shareOf(bucket, originals));
-    const merged: Merged = { type: 'merged', merge, indexes: [], bytes: 0 };
+    const compacted: Compacted = { type: 'merged', merge: compaction, indexes: [], bytes: 0 };
     for (const band of inBands(shares, this.#budgetBytes)) {
       await this.#copy(band, transport, shipper);
       const offsets = await mapLimited(band, REQUESTS_AT_ONCE, (share) => {
         const copy = shipper.segments.get(share.bucket)?.[0];
-        merged.bytes += copy?.storedBytes ?? 0;
-        const index = { shuffleId: shuffle.id, merge, bucket: share.bucket, copy, maps: listing(share, originals) };
-        return writeMergedIndex(kafka, shuffle, index);
+        compacted.bytes += copy?.storedBytes ?? 0;
+        const index = {
+          shuffleId: shuffle.id,
+          merge: compaction,
+          bucket: share.bucket,
+          copy,
+          maps: listing(share, originals),
+        };
+        return writeCompactedIndex(kafka, shuffle, index);
       });
-      merged.indexes.push(...offsets);
+      compacted.indexes.push(...offsets);
     }
-    return merged;
+    return compacted;
   }
 
   #shareOf(bucket: number, originals: Index[]): Share {
     const share: Share = { bucket, copied: [], bytes: 0 };
-    for (const { buckets } of originals) {
-      if (!buckets[bucket]) throw lost('an index', `it leaves out partition ${bucket}`);
-      for (const segment of buckets[bucket]) {
+    for (const index of originals) {
+      for (const segment of outputIn(index, bucket).segments) {
         if (segment.bytes >= SMALL_SEGMENT_BYTES || share.bytes + segment.bytes > this.#budgetBytes) continue;
         share.copied.push(segment);
         share.bytes += segment.bytes;
@@ -121,8 +126,7 @@ export class Merger {
   }
 
   async *#entries(segments: Segment[], stored: Buffer[][]): AsyncGenerator<Buffer> {
-    const { key } = this.#task.assignment.shuffle;
-    for (const [i, segment] of segments.entries()) yield* unframe(stored[i], segment, key?.sequence(segment.nonce));
+    for (const [i, segment] of segments.entries()) yield* entriesOf(this.#task.config.shuffle, segment, stored[i]);
   }
 }
 
@@ -130,8 +134,7 @@ function listing({ bucket, copied }: Share, originals: Index[]) {
   const isCopied = new Set(copied);
   const listed = (segment: Segment): Segment | CopiedSegment =>
     isCopied.has(segment) ? [segment.bytes, segment.records, segment.recordBytes, segment.storedBytes] : segment;
-  return originals.map(({ buckets, digests }) => ({
-    digest: digests[bucket] ?? NO_RECORDS,
-    segments: buckets[bucket].map(listed),
-  }));
+  return originals
+    .map((index) => outputIn(index, bucket))
+    .map(({ digest, segments }) => ({ digest, segments: segments.map(listed) }));
 }
