@@ -1,6 +1,7 @@
 import { formatSeconds } from './units.ts';
 
 const NUMBERS = new Intl.NumberFormat('en-US');
+const LISTED = 5;
 
 export function formatCount(count: number | bigint): string {
   return NUMBERS.format(count);
@@ -8,6 +9,16 @@ export function formatCount(count: number | bigint): string {
 
 export function counted(count: number, noun: string): string {
   return `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** The first few, and how many more there are. */
+export function listed(names: string[]): string {
+  return names.slice(0, LISTED).join(', ') + (names.length > LISTED ? ` and ${names.length - LISTED} more` : '');
+}
+
+/** As one word to a shell. */
+export function shellQuoted(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
 
 export function formatDuration(ms: number): string {

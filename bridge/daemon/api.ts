@@ -38,15 +38,14 @@ export interface ApiParts {
   resumed(): boolean;
 }
 
-interface Exchange {
+interface Exchange extends ApiParts {
+  callers: Callers;
   request: IncomingMessage;
   response: ServerResponse;
   /** The one that the path names, if any. */
   job: string;
   caller: Caller;
 }
-
-type Handler = (exchange: Exchange) => unknown;
 
 /** A larger job's record takes too long to analyse and write out beside the heartbeats. */
 const SMALL_JOB_TASKS = 1000;
@@ -68,7 +67,7 @@ const ASSETS: Record<string, [file: string, type: string]> = {
 };
 
 /** One line of JSON at each change, and one every few seconds as a sign of life. */
-async function streamLive(session: JobSession, response: ServerResponse, caller: Caller): Promise<void> {
+async function streamLive(session: JobSession, { response, caller }: Exchange): Promise<void> {
   response.writeHead(200, { 'content-type': 'application/x-ndjson' });
   // A client that hangs up before the end has died.
   response.on('close', () => {
@@ -89,97 +88,100 @@ function assertRights(caller: Caller, job: string, record: { owner?: string } | 
   if (!hasRights(caller, record ?? {})) throw new BridgeError('REFUSED', `Only the client of ${job} may report on it.`);
 }
 
-function routesOf(parts: ApiParts, callers: Callers): Record<string, Handler> {
-  const { settings, admission, sessions, history, metrics, readings, ready } = parts;
-  const running = (job: string): JobSession => {
-    const session = sessions.get(job);
-    if (session) return session;
-    throw new BridgeError('NOT_FOUND', `${job} is not running.`);
-  };
-  const view: Handler = async ({ request, response, job, caller }) => {
-    const fresh = parametersOf(request).get('fresh');
-    const watch = sessions.get(job)?.watch;
-    const refreshing = fresh === 'no' && !sessions.get(job)?.live().ended ? undefined : watch?.refresh();
-    if (fresh !== 'soon')
-      await withDeadline(fresh ? SETTLED_MS : FRESH_MS, undefined, async () => refreshing).catch(() => {});
-    const session = sessions.get(job);
-    const json =
-      session && session.record.maps + session.record.reducers <= SMALL_JOB_TASKS
-        ? viewJson(session.record, session.shown(), caller)
-        : await history.call(
-            'view',
-            job,
-            caller,
-            session && { live: session.shown(), counters: session.record.counters },
-          );
-    response.setHeader('content-type', 'application/json').end(json);
-  };
-  const search = (caller: Caller, query: JobQuery): Promise<JobPage> => {
-    const open = sessions.all().map((session) => ownedSummaryOf(session.record, session.shown()));
-    return history.call('search', query, open, caller);
-  };
-  const overview = async ({ request, caller }: Exchange): Promise<Overview> => {
-    const limit = LISTED_JOBS + sessions.all().length;
-    const page = parametersOf(request).get('jobs') === 'no' ? undefined : await search(caller, { limit });
-    // However old they are, all that run are listed.
-    const old = page?.older ? (await search(caller, { limit, state: 'running', before: page.older })).jobs : [];
-    const master = { host: hostname(), load: loadavg() };
-    const jobs = [...(page?.jobs ?? []), ...old];
-    return { cluster: settings['cluster.id'], ready: ready(), ...readings(), handled: metrics.handled, master, jobs };
-  };
-  return {
-    'GET /healthz': () => ({ alive: true }),
-    'GET /readyz': ({ response }) => {
-      response.statusCode = ready() ? 200 : 503;
-      return { ready: ready() };
-    },
-    'GET /metrics': async ({ response }) => {
-      response.setHeader('content-type', metrics.registry.contentType).end(await metrics.registry.metrics());
-    },
-    'GET /api/v1/overview': overview,
-    'GET /api/v1/token': ({ caller }) => ({ token: callers.tokenFor(caller) }),
-    'GET /api/v1/jobs': ({ request, caller }) => search(caller, readQuery(request)),
-    'GET /api/v1/jobs/:job': view,
-    'GET /api/v1/jobs/:job/live': ({ response, job, caller }) => streamLive(running(job), response, caller),
-    'POST /api/v1/jobs': async ({ request, caller }) => {
-      const { facts, shuffle, key, description, detached } = await readBody(request, Registration);
-      if (request.headers['mrbridge-cluster'] !== settings['cluster.id']) {
-        throw new BridgeError('REFUSED', `This daemon serves the cluster ${settings['cluster.id']}.`);
-      }
-      if (!(await admission.admits(caller, facts))) return { wantsProof: true };
-      const session = await sessions.register(facts, shuffle);
-      if (caller.key && !session.record.owner) session.note({ type: 'owner', at: Date.now(), owner: caller.key });
-      assertRights(caller, facts.job, session.record);
-      if (key && shuffle?.id === session.record.run?.id) session.unlock(new SecretKey(key));
-      session.watch.hasClient = !detached;
-      if (description) session.noteDescription(description);
-      return {};
-    },
-    'POST /api/v1/jobs/:job/report': async ({ request, job, caller }) => {
-      const report = await readBody(request, ClientReport);
-      const { watch, record } = running(job);
-      assertRights(caller, job, record);
-      watch.hasClient = true;
-      watch.take(report);
-      return {};
-    },
-    'POST /api/v1/jobs/:job/end': async ({ request, job, caller }) => {
-      const { diagnosis } = await readBody(request, Ending);
-      assertRights(caller, job, sessions.recent(job));
-      if (diagnosis) sessions.noteDiagnosis(job, diagnosis);
-      // The master is asked: a client's word is not enough to remove a job's data.
-      const session = sessions.get(job);
-      if (session) await sessions.check(session);
-      return { cleaned: sessions.isCleaned(job), places: storagePlaces(settings) };
-    },
-  };
+function sessionOf({ sessions, job }: Exchange): JobSession {
+  const session = sessions.get(job);
+  if (session) return session;
+  throw new BridgeError('NOT_FOUND', `${job} is not running.`);
 }
+
+async function viewJob({ request, response, job, caller, sessions, history }: Exchange): Promise<void> {
+  const fresh = parametersOf(request).get('fresh');
+  const watch = sessions.get(job)?.watch;
+  const refreshing = fresh === 'no' && !sessions.get(job)?.live().ended ? undefined : watch?.refresh();
+  if (fresh !== 'soon')
+    await withDeadline(fresh ? SETTLED_MS : FRESH_MS, undefined, async () => refreshing).catch(() => {});
+  const session = sessions.get(job);
+  const now = session && { live: session.shown(), counters: session.record.counters };
+  const json =
+    session && session.record.maps + session.record.reducers <= SMALL_JOB_TASKS
+      ? viewJson(session.record, now?.live, caller)
+      : await history.call('view', job, caller, now);
+  response.setHeader('content-type', 'application/json').end(json);
+}
+
+function search({ sessions, history, caller }: Exchange, query: JobQuery): Promise<JobPage> {
+  const open = sessions.all().map((session) => ownedSummaryOf(session.record, session.shown()));
+  return history.call('search', query, open, caller);
+}
+
+async function overview(exchange: Exchange): Promise<Overview> {
+  const { request, settings, sessions, metrics, readings, ready } = exchange;
+  const limit = LISTED_JOBS + sessions.all().length;
+  const page = parametersOf(request).get('jobs') === 'no' ? undefined : await search(exchange, { limit });
+  // However old they are, all that run are listed.
+  const old = page?.older ? (await search(exchange, { limit, state: 'running', before: page.older })).jobs : [];
+  const master = { host: hostname(), load: loadavg() };
+  const jobs = [...(page?.jobs ?? []), ...old];
+  return { cluster: settings['cluster.id'], ready: ready(), ...readings(), handled: metrics.handled, master, jobs };
+}
+
+async function registerJob({ request, caller, settings, admission, sessions }: Exchange): Promise<object> {
+  const { facts, shuffle, key, description, detached } = await readBody(request, Registration);
+  if (request.headers['mrbridge-cluster'] !== settings['cluster.id']) {
+    throw new BridgeError('REFUSED', `This daemon serves the cluster ${settings['cluster.id']}.`);
+  }
+  if (!(await admission.admits(caller, facts))) return { wantsProof: true };
+  const session = await sessions.register(facts, shuffle);
+  if (caller.key && !session.record.owner) session.note({ type: 'owner', at: Date.now(), owner: caller.key });
+  assertRights(caller, facts.job, session.record);
+  if (key && shuffle?.id === session.record.run?.id) session.unlock(new SecretKey(key));
+  session.watch.hasClient = !detached;
+  if (description) session.noteDescription(description);
+  return {};
+}
+
+async function takeReport(exchange: Exchange): Promise<object> {
+  const report = await readBody(exchange.request, ClientReport);
+  const { watch, record } = sessionOf(exchange);
+  assertRights(exchange.caller, exchange.job, record);
+  watch.hasClient = true;
+  watch.take(report);
+  return {};
+}
+
+async function endJob({ request, job, caller, settings, sessions }: Exchange): Promise<object> {
+  const { diagnosis } = await readBody(request, Ending);
+  assertRights(caller, job, sessions.recent(job));
+  if (diagnosis) sessions.noteDiagnosis(job, diagnosis);
+  // The master is asked: a client's word is not enough to remove a job's data.
+  const session = sessions.get(job);
+  if (session) await sessions.check(session);
+  return { cleaned: sessions.isCleaned(job), places: storagePlaces(settings) };
+}
+
+const ROUTES: Record<string, (exchange: Exchange) => unknown> = {
+  'GET /healthz': () => ({ alive: true }),
+  'GET /readyz': ({ response, ready }) => {
+    response.statusCode = ready() ? 200 : 503;
+    return { ready: ready() };
+  },
+  'GET /metrics': async ({ response, metrics }) => {
+    response.setHeader('content-type', metrics.registry.contentType).end(await metrics.registry.metrics());
+  },
+  'GET /api/v1/overview': overview,
+  'GET /api/v1/token': ({ callers, caller }) => ({ token: callers.tokenFor(caller) }),
+  'GET /api/v1/jobs': (exchange) => search(exchange, readQuery(exchange.request)),
+  'GET /api/v1/jobs/:job': viewJob,
+  'GET /api/v1/jobs/:job/live': (exchange) => streamLive(sessionOf(exchange), exchange),
+  'POST /api/v1/jobs': registerJob,
+  'POST /api/v1/jobs/:job/report': takeReport,
+  'POST /api/v1/jobs/:job/end': endJob,
+};
 
 /** The daemon's HTTP side: the dashboard, its data, the clients' routes, metrics and health. */
 export async function serveApi(parts: ApiParts): Promise<{ close(): void }> {
   const { host, port } = parseAddress(parts.settings['daemon.address']);
   const callers = new Callers(parts.token);
-  const routes = routesOf(parts, callers);
   const assertOwnHost = hostCheck(parts.settings);
   const respond = async (request: IncomingMessage, response: ServerResponse): Promise<unknown> => {
     await assertOwnHost(request);
@@ -190,13 +192,13 @@ export async function serveApi(parts: ApiParts): Promise<{ close(): void }> {
       return undefined;
     }
     const job = /job_\d+_\d+/.exec(path)?.[0] ?? '';
-    const handler = routes[`${request.method} ${job ? path.replace(job, ':job') : path}`];
+    const handler = ROUTES[`${request.method} ${job ? path.replace(job, ':job') : path}`];
     if (!handler) throw new BridgeError('NOT_FOUND', 'There is no such route.');
     // A job that registered before its journal was read would get a second one.
     if (request.method === 'POST' && !parts.resumed())
       throw new BridgeError('UNREACHABLE', 'The daemon is starting. Try again in a moment.');
     const caller = callers.identify(request.headers.authorization, keyOf(request.socket));
-    return handler({ request, response, job, caller });
+    return handler({ ...parts, callers, request, response, job, caller });
   };
   const server = createServer({ noDelay: true, requestTimeout: 30_000 }, async (request, response) => {
     response.setHeader('content-security-policy', "default-src 'self'; frame-ancestors 'none'");

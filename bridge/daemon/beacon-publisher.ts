@@ -43,7 +43,7 @@ export class BeaconPublisher {
     const [beacon] = last ? intact<Beacon>([last]) : [];
     if (!beacon || Date.now() - beacon.clock > SILENCE_MS) return;
     if (await until(2 * BEACON_MS, async () => (await this.#writer.endOffset(beacons)) > end, 100))
-      throw rivalError(beacon);
+      throw otherDaemonError(beacon);
   }
 
   /** Sends a beacon at once. */
@@ -54,7 +54,7 @@ export class BeaconPublisher {
 
   /** Rejects if an older daemon turns up, as it may when two start together or a partition heals. */
   async run(news: () => SchedulerNews | undefined, ready: () => boolean, signal: AbortSignal): Promise<void> {
-    const rival = new Promise<never>((_, reject) => {
+    const otherDaemon = new Promise<never>((_, reject) => {
       void follow<Beacon>({
         kafka: this.#reader,
         partition: this.#topics.beacons,
@@ -62,11 +62,11 @@ export class BeaconPublisher {
         onState: () => {},
         onMessage: (other) => {
           if ((other.startedAt - this.#startedAt || other.daemonId.localeCompare(this.daemonId)) < 0)
-            reject(rivalError(other));
+            reject(otherDaemonError(other));
         },
       });
     });
-    await Promise.race([rival, this.#send(news, ready, signal)]);
+    await Promise.race([otherDaemon, this.#send(news, ready, signal)]);
   }
 
   close(): void {
@@ -96,7 +96,7 @@ export class BeaconPublisher {
   }
 }
 
-function rivalError({ host }: Beacon): BridgeError {
+function otherDaemonError({ host }: Beacon): BridgeError {
   return new BridgeError(
     'REFUSED',
     `Another daemon already serves this cluster, on ${host}. Stop it first, or use it.`,

@@ -1,8 +1,10 @@
 import { parseAddress } from '../base/address.ts';
 import { messageOf } from '../base/errors.ts';
+import type { KeyPair } from '../base/key-pair.ts';
 import type { Logger } from '../base/logger.ts';
 import { Notifier } from '../base/waiting.ts';
-import type { CallEncryption } from '../control/call-encryption.ts';
+import type { Settings } from '../config/schema.ts';
+import { CallEncryption } from '../control/call-encryption.ts';
 import type { Call, Exchange, NodeReport, Reply } from '../control/messages.ts';
 import { type ControlTopics, follow } from '../control/topics.ts';
 import { protocolOf } from '../hadoop/ipc/connection-header.ts';
@@ -21,17 +23,17 @@ import type { AttemptState } from '../hadoop/master.ts';
 import { encodeMessage } from '../kafka/envelope.ts';
 import type { Connect, MessageLog } from '../kafka/log.ts';
 import type { Metrics } from './metrics.ts';
-import type { RelayRoll } from './relay-roll.ts';
+import type { RelayRegistry } from './relay-registry.ts';
 import type { Sessions } from './sessions.ts';
 
 export interface CallForwarderParts {
   connect: Connect;
   topics: ControlTopics;
-  jobTracker: string;
+  settings: Pick<Settings, 'jobtracker'>;
   daemonId: string;
-  encryption: CallEncryption;
+  key: KeyPair;
   sessions: Sessions;
-  relays: RelayRoll;
+  relays: RelayRegistry;
   metrics: Metrics;
   log: Logger;
 }
@@ -56,6 +58,7 @@ export class CallForwarder {
   listening = false;
   inFlight = 0;
   readonly #parts: CallForwarderParts;
+  readonly #encryption: CallEncryption;
   readonly #reader: MessageLog;
   readonly #writer: MessageLog;
   readonly #slotFreed = new Notifier();
@@ -64,6 +67,7 @@ export class CallForwarder {
 
   constructor(parts: CallForwarderParts) {
     this.#parts = parts;
+    this.#encryption = new CallEncryption(parts.key);
     this.#reader = parts.connect(0);
     this.#writer = parts.connect(2000);
   }
@@ -98,7 +102,9 @@ export class CallForwarder {
       for (const [attempt, fraction] of Object.entries(progress))
         sessions.onTaskStatus(attempt, host, 'running', fraction);
     } else if (message.type === 'exchange') {
-      this.#overhear(message).catch((error) => log.warn({ reason: messageOf(error) }, 'could not read a heartbeat'));
+      this.#observeExchange(message).catch((error) =>
+        log.warn({ reason: messageOf(error) }, 'could not read a heartbeat'),
+      );
     } else if (message.daemonId === daemonId && Date.now() - message.clock < STALE_MS) {
       while (this.inFlight >= MAX_CALLS_IN_FLIGHT) await this.#slotFreed.wait(1000);
       this.inFlight++;
@@ -111,14 +117,14 @@ export class CallForwarder {
     }
   }
 
-  async #overhear({ header, reply, ...carried }: Exchange): Promise<void> {
-    const call = this.#parts.encryption.decrypt(carried);
+  async #observeExchange({ header, reply, ...carried }: Exchange): Promise<void> {
+    const call = this.#encryption.decrypt(carried);
     await this.#observe(Buffer.from(header, 'base64'), call, Buffer.from(reply, 'base64'));
   }
 
   async #answer({ relay, sequence, ...encoded }: Call): Promise<void> {
     const header = Buffer.from(encoded.header, 'base64');
-    const call = this.#parts.encryption.decrypt(encoded);
+    const call = this.#encryption.decrypt(encoded);
     // With no reply in it, the message sends the relay to the JobTracker at once, to meet the fault itself.
     const reply = await this.#ask(header, call).catch(() => undefined);
     const message: Reply = { type: 'reply', relay, sequence, reply: reply?.toString('base64') };
@@ -127,12 +133,12 @@ export class CallForwarder {
   }
 
   async #ask(header: Buffer, call: Buffer): Promise<Buffer> {
-    const { metrics, jobTracker } = this.#parts;
+    const { metrics, settings } = this.#parts;
     const method = methodOf(call);
     if (protocolOf(header) !== TRACKER_PROTOCOL || !TRACKER_METHODS.has(method)) {
       return errorReply('java.io.IOException', 'The mrbridge daemon forwards only the TaskTracker protocol.');
     }
-    this.#jobTracker ??= new ConnectionPool(parseAddress(jobTracker));
+    this.#jobTracker ??= new ConnectionPool(parseAddress(settings.jobtracker));
     metrics.calls.inc({ method });
     const stop = metrics.callSeconds.startTimer();
     return this.#jobTracker.call(header, call).finally(stop);

@@ -15,8 +15,9 @@ import {
   type ShownStatus,
 } from '../history/job-record.ts';
 import type { JournalWriter } from '../history/journal.ts';
-import { shownProgress, shuffleProgress } from '../history/progress.ts';
+import { shownProgress } from '../history/progress.ts';
 import { placedKeys } from '../history/skew.ts';
+import { shuffleProgressOf } from '../history/views.ts';
 import type { Connect, MessageLog } from '../kafka/log.ts';
 import { reducerSizes } from '../shuffle/commit/balance.ts';
 import { CommitLog } from '../shuffle/commit/commit-log.ts';
@@ -96,9 +97,7 @@ export class JobSession {
   /** With the figures that the job's client shows, in place of Hadoop's. */
   shown(): ShownStatus {
     const { countersAsked: _, ...live } = this.live();
-    const { run, tags, maps, receipts } = this.record;
-    const shuffle = run && shuffleProgress(Object.keys(tags).length, maps, Object.keys(receipts).length, run.reducers);
-    return { ...live, ...shownProgress(live.map, live.reduce, shuffle) };
+    return { ...live, ...shownProgress(live.map, live.reduce, shuffleProgressOf(this.record)) };
   }
 
   /** Records a persistent message. A full disk costs the journal its entry, never the job its course. */

@@ -9,7 +9,7 @@ import { SHUFFLE_ID, type Shuffle } from '../shuffle/messages.ts';
 import { JobSession, type SessionContext } from './job-session.ts';
 import type { JobNews } from './plugin-protocol.ts';
 
-export const MAX_SESSIONS = 1000;
+const MAX_SESSIONS = 1000;
 const CHECKS_AT_ONCE = 8;
 const MAX_CLOSED = 200;
 const CLEANING_MS = 600_000;

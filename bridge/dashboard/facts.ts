@@ -1,5 +1,6 @@
-import { counted, formatCount, formatDuration, formatProgress, formatZonedTime } from '../base/format.ts';
+import { counted, formatCount, formatDuration, formatProgress, formatZonedTime, shellQuoted } from '../base/format.ts';
 import { formatBytes, sum } from '../base/units.ts';
+import { taskOf } from '../hadoop/ids.ts';
 import type { JobRecord } from '../history/job-record.ts';
 import { type JobView, progressOf } from '../history/views.ts';
 
@@ -46,23 +47,15 @@ export function commandFactsOf({ description }: JobRecord): [label: string, valu
 
 /** As a shell would take it. */
 export function commandLineOf({ description }: JobRecord): string | undefined {
-  const quoted = (word: string): string =>
-    /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
-  return (
-    description &&
-    [...(description.isJava ? ['mrbridge-hadoop', 'jar'] : ['mrbridge', 'streaming']), ...description.command]
-      .map(quoted)
-      .join(' ')
-  );
+  const program = description?.isJava ? ['mrbridge-hadoop', 'jar'] : ['mrbridge', 'streaming'];
+  return description && [...program, ...description.command].map(shellQuoted).join(' ');
 }
 
 /** Undefined once the table of heaviest keys is as good as it will get. */
 export function keysCaveat({ tags, maps, receipts, reducers, attempts }: JobRecord): string | undefined {
   const tagged = Object.keys(tags).length;
   if (tagged < maps) return `So far, from ${formatCount(tagged)} of ${counted(maps, 'map')}.`;
-  const fed = new Set(
-    Object.values(attempts).flatMap(({ attempt, fedAt }) => (fedAt ? attempt.replace(/_\d+$/, '') : [])),
-  );
+  const fed = new Set(Object.values(attempts).flatMap(({ attempt, fedAt }) => (fedAt ? taskOf(attempt) : [])));
   if (fed.size >= Math.max(reducers, Object.keys(receipts).length)) return undefined;
   return `Maps report every key with a large share. Lighter ones are known from ${fed.size} of ${counted(reducers, 'reducer')}.`;
 }

@@ -18,7 +18,7 @@ export interface Culprit extends Narrowed {
 const SHOWN_BYTES = 2000;
 
 /** Programs like to say how many lines they have read, which a cut changes. */
-function gist({ end, diagnosis }: StepFailure): string {
+function signatureOf({ end, diagnosis }: StepFailure): string {
   return [diagnosis.cause, diagnosis.stderr?.split('\n').at(-1)].join().replace(/\d+/g, '0') + end.status;
 }
 
@@ -30,7 +30,7 @@ export async function findCulprit(job: LocalJob, failure: StepFailure): Promise<
       () => 'other',
       (error) => {
         if (!(error instanceof StepFailure)) throw error;
-        if (gist(error) !== gist(failure)) return 'other';
+        if (signatureOf(error) !== signatureOf(failure)) return 'other';
         return diagnosis.stderr && error.diagnosis.stderr === diagnosis.stderr ? 'same' : 'similar';
       },
     );

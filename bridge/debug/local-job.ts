@@ -7,7 +7,7 @@ import { SECRETS, variableOf } from '../config/schema.ts';
 import { probableCause } from '../diagnosis/causes.ts';
 import { endOf, ROLES } from '../diagnosis/diagnosis.ts';
 import { RENAMED } from '../hadoop/conf/job-conf.ts';
-import { parseAttempt } from '../hadoop/ids.ts';
+import { parseAttempt, taskOf } from '../hadoop/ids.ts';
 import { splitAssignment } from '../job/arguments.ts';
 import { commandOf, type JobSpec, type Stage, wordsOf } from '../job/job-spec.ts';
 import type { Diagnosis } from '../job/outcome.ts';
@@ -102,7 +102,7 @@ export class LocalJob {
   }
 
   /** Writes records as a reducer or a combiner is given them. */
-  spell(entries: EntrySource): LineFile {
+  writeLines(entries: EntrySource): LineFile {
     const path = this.newPath();
     const separator = Buffer.from(this.spec.conf.get('stream.reduce.input.field.separator') ?? '\t');
     const descriptor = openSync(path, 'w');
@@ -143,7 +143,7 @@ export class LocalJob {
       silenceMs: this.#silenceMs,
       signal,
     });
-    const details = this.#hadoopsWords(end, program);
+    const details = this.#taskDiagnostics(end, program);
     if (!details) return;
     const stderr = endOf(end.stderr);
     const finding = probableCause({ spec, role, command, input: step.split?.path, stderr, details });
@@ -151,7 +151,7 @@ export class LocalJob {
   }
 
   /** What a task would fail with, by which the cause is found as for any other. */
-  #hadoopsWords(end: ProgramEnd, program: string): string | undefined {
+  #taskDiagnostics(end: ProgramEnd, program: string): string | undefined {
     if (end.timedOut) return `failed to report status for ${Math.ceil(this.#silenceMs / 1000)} seconds`;
     if (end.startError) return `Cannot run program "${program}": error=${end.startError}`;
     if (end.status !== 0 && this.spec.conf.get('stream.non.zero.exit.is.failure') !== 'false')
@@ -166,7 +166,7 @@ export class LocalJob {
     mkdirSync(sideFiles, { recursive: true });
     const own: [name: string, value: unknown][] = [
       ['mapred.task.id', attempt],
-      ['mapred.tip.id', attempt.replace(/^attempt(.*)_\d+$/, 'task$1')],
+      ['mapred.tip.id', taskOf(attempt)],
       ['mapred.job.id', parseAttempt(attempt)?.job],
       ['mapred.task.partition', parseAttempt(attempt)?.number],
       ['mapred.task.is.map', stage !== 'reduce'],

@@ -59,7 +59,7 @@ export class LocalMap {
     const { onRun } = this.#watcher;
     const combined = this.#combined;
     if (!combined) return onRun?.(partition, this.#mapped.table, ids);
-    const step: Step = { ...map, stage: 'combine', input: this.#job.spell(this.#mapped.table.entries(ids)) };
+    const step: Step = { ...map, stage: 'combine', input: this.#job.writeLines(this.#mapped.table.entries(ids)) };
     await this.#collect(step, combined, async () => onRun?.(partition, combined.table, combined.table.idsByArrival()));
     rmSync(step.input.path);
   }

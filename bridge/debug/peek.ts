@@ -1,6 +1,7 @@
 import { rmSync } from 'node:fs';
 import { counted, formatProgress } from '../base/format.ts';
 import type { JobConf } from '../hadoop/conf/job-conf.ts';
+import type { JobFacts } from '../history/job-record.ts';
 import { MAX_CHUNK_BYTES } from '../records/collect/collector.ts';
 import { dialectOf, partitionerSpecs } from '../records/dialect.ts';
 import { LF } from '../records/format/bytes.ts';
@@ -81,55 +82,50 @@ class Head {
   }
 }
 
-async function show(
-  job: LocalJob,
-  output: StoredOutput,
-  maps: { job: string; count: number },
-  request: PeekRequest,
-): Promise<void> {
+const upTo = (count: number): number[] => Array.from({ length: count }, (_, i) => i);
+
+/** The buckets to merge, for each run of the reducer or for the one listing. */
+function partsToShow(output: StoredOutput, conf: JobConf, { partition, key, reduce }: PeekRequest) {
+  const { reducers, buckets } = output.shuffle;
+  const only = key === undefined ? undefined : bucketOfKey(key, conf, buckets);
+  const all = reduce && output.hasPartitions ? upTo(reducers) : [undefined];
+  return (partition === undefined ? all : [partition]).map((number) => {
+    const own = number === undefined ? upTo(buckets) : output.bucketsOf(number);
+    return { number: number ?? 0, buckets: own.filter((bucket) => bucket === (only ?? bucket)) };
+  });
+}
+
+async function list(entries: EntrySource, conf: JobConf, head: Head): Promise<void> {
+  const packer = new Packer(new LineLayout(dialectOf(conf, 1).reduceInputSeparator), MAX_CHUNK_BYTES);
+  for (const block of packer.pack(entries)) {
+    await head.add(block);
+    if (head.isCut) return;
+  }
+}
+
+async function runReducer(job: LocalJob, attempt: string, entries: EntrySource, head: Head): Promise<void> {
+  const input = job.writeLines(entries);
+  if (input.size > 0) await job.run({ stage: 'reduce', attempt, input }, (chunk) => head.add(chunk));
+  rmSync(input.path);
+}
+
+async function show(job: LocalJob, output: StoredOutput, facts: JobFacts, request: PeekRequest): Promise<void> {
   const { conf } = job.spec;
-  const { partition, key, limit, say } = request;
-  const { shuffle, tags } = output;
-  const reduces = request.reduce && !passesThrough(job.spec);
-  const share = `${tags.length} of ${counted(maps.count, 'map')} (${formatProgress(maps.count > 0 ? tags.length / maps.count : 1)})`;
+  const { key, limit, reduce, say } = request;
+  const tagged = output.tags.length;
+  const share = `${tagged} of ${counted(facts.maps, 'map')} (${formatProgress(facts.maps > 0 ? tagged / facts.maps : 1)})`;
   say(
-    request.reduce
+    reduce
       ? `Early result, from the output of ${share}. The reducer runs here, and nothing is saved.`
       : `The output of ${share}, sorted.`,
   );
-
-  const every = (count: number): number[] => Array.from({ length: count }, (_, i) => i);
-  const only = key === undefined ? undefined : bucketOfKey(key, conf, shuffle.buckets);
-  const numbers =
-    partition === undefined
-      ? request.reduce && output.hasPartitions
-        ? every(shuffle.reducers)
-        : [undefined]
-      : [partition];
   const head = new Head(request);
-  const first =
-    !request.reduce && key === undefined && limit > 0 && limit < MAX_LEADING_ENTRIES ? limit + 1 : undefined;
-  for (const number of numbers) {
-    const buckets = (number === undefined ? every(shuffle.buckets) : output.bucketsOf(number)).filter(
-      (bucket) => bucket === (only ?? bucket),
-    );
-    await output.merge(buckets, { conf, folder: job.scratch, signal: job.signal, first }, async (merged) => {
+  const first = !reduce && key === undefined && limit > 0 && limit < MAX_LEADING_ENTRIES ? limit + 1 : undefined;
+  for (const { number, buckets } of partsToShow(output, conf, request)) {
+    await output.merge(buckets, { conf, folder: job.scratch, signal: job.signal, first }, (merged) => {
       const entries = key === undefined ? merged : withKey(merged, key, conf);
-      if (!reduces) {
-        for (const block of new Packer(new LineLayout(dialectOf(conf, 1).reduceInputSeparator), MAX_CHUNK_BYTES).pack(
-          entries,
-        )) {
-          await head.add(block);
-          if (head.isCut) break;
-        }
-        return;
-      }
-      const input = job.spell(entries);
-      if (input.size > 0)
-        await job.run({ stage: 'reduce', attempt: attemptName(maps.job, false, number ?? 0), input }, (chunk) =>
-          head.add(chunk),
-        );
-      rmSync(input.path);
+      if (!reduce || passesThrough(job.spec)) return list(entries, conf, head);
+      return runReducer(job, attemptName(facts.job, false, number), entries, head);
     });
     if (head.isCut) return say(`These are the first ${counted(limit, 'line')}. --limit 0 prints all.`);
   }
@@ -140,6 +136,6 @@ async function show(
 /** Prints a running or kept job's map output, or what its reducer makes of that. */
 export function peek({ saved, spec, settings }: OwnJob, request: PeekRequest): Promise<void> {
   return StoredOutput.with(saved, settings, (output) =>
-    LocalJob.with(spec, request, (job) => show(job, output, { job: saved.job, count: saved.facts.maps }, request)),
+    LocalJob.with(spec, request, (job) => show(job, output, saved.facts, request)),
   );
 }

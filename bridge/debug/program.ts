@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { type ChildProcess, type StdioOptions, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import type { Duplex, Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
@@ -36,16 +36,24 @@ const STDERR_CHARACTERS = 32 * KIB;
 const ENOENT = 2;
 const EACCES = 13;
 
+function start({ words, cwd, env }: ProgramCall): ChildProcess {
+  const stdio: StdioOptions = ['pipe', 'ignore', 'pipe', 'pipe', 'pipe'];
+  return spawn('/bin/bash', ['--norc', '-c', WITH_PIPES, NAME, ...words], { cwd, env, detached: true, stdio });
+}
+
+/** `statuses` are those of the pipeline. Where the shell could not start the program, stderr is only its own. */
+function withStatus(end: Pick<ProgramEnd, 'timedOut' | 'fedBytes' | 'stderr'>, statuses: string): ProgramEnd {
+  const [feeder, status = 137] = statuses.trim().split(' ').map(Number);
+  const refusal = status === 126 || status === 127 ? new RegExp(`^${NAME}: .*`, 'm').exec(end.stderr)?.[0] : undefined;
+  const startError = refusal ? (/Permission denied|Is a directory/.test(refusal) ? EACCES : ENOENT) : undefined;
+  return { ...end, stderr: refusal ? '' : end.stderr, status, startError, leftInputUnread: feeder !== 0 };
+}
+
 /** Runs one of a job's programs on this machine, in a process group that ends with it. */
 export async function runProgram(call: ProgramCall): Promise<ProgramEnd> {
-  const { words, cwd, env, signal, silenceMs } = call;
+  const { signal, silenceMs } = call;
   signal.throwIfAborted();
-  const child = spawn('/bin/bash', ['--norc', '-c', WITH_PIPES, NAME, ...words], {
-    cwd,
-    env,
-    detached: true,
-    stdio: ['pipe', 'ignore', 'pipe', 'pipe', 'pipe'],
-  });
+  const child = start(call);
   const [stdin, , stderr, stdout, statuses] = child.stdio as unknown as [Duplex, null, Readable, Readable, Readable];
   const end = { timedOut: false, fedBytes: 0, stderr: '' };
   let running = true;
@@ -88,11 +96,7 @@ export async function runProgram(call: ProgramCall): Promise<ProgramEnd> {
     void pipeline(feed, stdin).catch(() => {});
     const [said] = await Promise.all([text(statuses), drain(), once(child, 'close')]);
     signal.throwIfAborted();
-    const [feeder, status = 137] = said.trim().split(' ').map(Number);
-    const refusal =
-      status === 126 || status === 127 ? new RegExp(`^${NAME}: .*`, 'm').exec(end.stderr)?.[0] : undefined;
-    const startError = refusal ? (/Permission denied|Is a directory/.test(refusal) ? EACCES : ENOENT) : undefined;
-    return { ...end, stderr: refusal ? '' : end.stderr, status, startError, leftInputUnread: feeder !== 0 };
+    return withStatus(end, said);
   } finally {
     stop();
     clearInterval(timer);

@@ -59,7 +59,7 @@ async function stepOf(own: OwnJob, job: LocalJob, { attempt = '', input: path, s
     output.merge(
       output.bucketsOf(number),
       { conf: job.spec.conf, folder: job.scratch, signal: job.signal },
-      (entries) => job.spell(entries),
+      (entries) => job.writeLines(entries),
     ),
   );
   return { stage: 'reduce', attempt, input };
@@ -91,7 +91,7 @@ async function explain(
     return [...lines, `No one record is to blame: the ${role} fails like that whatever it is given.`].join('\n');
   const file = resolve(request.save ?? `${step.attempt}.txt`);
   await pipeline(step.input.stream(culprit.needed), createWriteStream(file));
-  const company =
+  const preceding =
     culprit.neededRecords > 1
       ? `, after the ${counted(culprit.neededRecords - 1, 'record')} that it needs to fail`
       : '';
@@ -99,7 +99,7 @@ async function explain(
     ...lines,
     `The record that breaks the ${role} (${await placeOf(job, step, culprit)}):`,
     culprit.text,
-    `Saved as ${file}${company}. Give that to ${commandOf(job.spec, step.stage)} as its input to test with.`,
+    `Saved as ${file}${preceding}. Give that to ${commandOf(job.spec, step.stage)} as its input to test with.`,
   ].join('\n');
 }
 

@@ -1,4 +1,4 @@
-import { BridgeError, hasCode, messageOf } from '../base/errors.ts';
+import { BridgeError, messageOf } from '../base/errors.ts';
 import { MIB } from '../base/units.ts';
 import { mapLimited } from '../base/waiting.ts';
 import type { Settings } from '../config/schema.ts';
@@ -9,9 +9,9 @@ import { leadingEntries } from '../records/merge/sorted-run-reader.ts';
 import { SortedRunStore } from '../records/merge/sorted-run-store.ts';
 import type { SavedJob } from '../rerun/saved-job.ts';
 import { bucketsOf } from '../shuffle/commit/balance.ts';
-import { CommitLog } from '../shuffle/commit/commit-log.ts';
+import type { CommitLog } from '../shuffle/commit/commit-log.ts';
 import { isLoss } from '../shuffle/commit/indexes.ts';
-import { isPastKeeping } from '../shuffle/lifetime/keeping.ts';
+import { readableLog } from '../shuffle/lifetime/keeping.ts';
 import { ShuffleStorage } from '../shuffle/lifetime/storage.ts';
 import type { Segment, Shuffle, Tag } from '../shuffle/messages.ts';
 import { PushTransport } from '../shuffle/transport/push.ts';
@@ -47,12 +47,8 @@ export class StoredOutput {
     }
     const storage = new ShuffleStorage(settings);
     try {
-      const log = new CommitLog(storage.kafka, shuffle);
-      const there = await log.catchUp().then(
-        async () => !(await isPastKeeping(storage.kafka, shuffle, Date.now())),
-        (error) => (hasCode(error, 'NOT_FOUND') ? false : Promise.reject(error)),
-      );
-      if (there) return await work(new StoredOutput(job, shuffle, storage, log));
+      const log = await readableLog(storage.kafka, shuffle);
+      if (log) return await work(new StoredOutput(job, shuffle, storage, log));
       const next = 'Run the job again, and see mrbridge.keep.* in "mrbridge config" to keep it longer.';
       throw new BridgeError('NOT_FOUND', `The map output of ${job} is not kept. ${next}`);
     } finally {

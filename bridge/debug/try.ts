@@ -87,7 +87,7 @@ async function reduce(
   store: SortedRunStore,
   { rows, print }: TryRequest,
 ): Promise<void> {
-  const input = job.spell(store.merged());
+  const input = job.writeLines(store.merged());
   store.close();
   const [given, written] = [new Rows(rows), new Rows(rows)];
   for await (const chunk of input.stream()) given.add(chunk);

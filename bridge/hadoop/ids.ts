@@ -20,6 +20,10 @@ export function parseAttempt(attempt: string): AttemptId | undefined {
     : undefined;
 }
 
+export function taskOf(attempt: string): string {
+  return attempt.replace('attempt', 'task').replace(/_\d+$/, '');
+}
+
 /** Each ApplicationMaster of a job numbers a task's attempts from the next thousand. */
 const ATTEMPTS_PER_MASTER = 1000;
 

@@ -1,4 +1,5 @@
 import type { JobDescription } from '../diagnosis/description.ts';
+import { taskOf } from '../hadoop/ids.ts';
 import type { AttemptState, JobState } from '../hadoop/master.ts';
 import type { Diagnosis, JsonCounters } from '../job/outcome.ts';
 import type { HeavyKey } from '../records/keys/group-tally.ts';
@@ -103,14 +104,14 @@ function finish(attempt: AttemptRecord, at: number): void {
 /** Of attempts whose end Hadoop has not told, a successful job's last for each reducer succeeded, and the rest were killed. */
 function end(record: JobRecord, state: JobState, at: number): void {
   Object.assign(record, { state, endedAt: at }, state === 'succeeded' && { diagnosis: undefined, failure: undefined });
-  const taskOf = ({ attempt }: AttemptRecord): string => attempt.replace(/_\d+$/, '');
   const attempts = Object.values(record.attempts);
-  const done = new Set(attempts.filter((attempt) => attempt.state === 'succeeded').map(taskOf));
-  for (const attempt of attempts
-    .filter((each) => each.state === 'running')
-    .sort((a, b) => (b.fedAt ?? 0) - (a.fedAt ?? 0))) {
-    const won = state === 'succeeded' && !done.has(taskOf(attempt));
-    if (won) done.add(taskOf(attempt));
+  const done = new Set(
+    attempts.filter((attempt) => attempt.state === 'succeeded').map(({ attempt }) => taskOf(attempt)),
+  );
+  const running = attempts.filter((each) => each.state === 'running');
+  for (const attempt of running.sort((a, b) => (b.fedAt ?? 0) - (a.fedAt ?? 0))) {
+    const won = state === 'succeeded' && !done.has(taskOf(attempt.attempt));
+    if (won) done.add(taskOf(attempt.attempt));
     Object.assign(attempt, { state: won ? 'succeeded' : 'killed', endedAt: at, endPresumed: true });
   }
 }

@@ -1,4 +1,14 @@
-import { appendFileSync, closeSync, openSync, readSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import {
+  appendFileSync,
+  closeSync,
+  existsSync,
+  openSync,
+  readSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { StringDecoder } from 'node:string_decoder';
 import { KIB } from '../base/units.ts';
 import { PRIVATE_FILE } from '../config/home.ts';
@@ -43,8 +53,7 @@ export class JournalIndex {
   /** Returns the summaries that it could not add. */
   #update(open: Set<string>): OwnedSummary[] {
     const { mtimeMs } = statSync(this.#journal.folder);
-    if (mtimeMs !== this.#folderChangedAt || statSync(this.#path, { throwIfNoEntry: false }) === undefined)
-      this.#compare();
+    if (mtimeMs !== this.#folderChangedAt || !existsSync(this.#path)) this.#compare();
     // A time that is this fresh may be given to a later change too.
     this.#folderChangedAt = Date.now() - mtimeMs > 50 ? mtimeMs : undefined;
     const left: OwnedSummary[] = [];
@@ -85,7 +94,7 @@ export class JournalIndex {
   }
 
   *#rows(): Generator<Row> {
-    if (statSync(this.#path, { throwIfNoEntry: false }) === undefined) return;
+    if (!existsSync(this.#path)) return;
     const descriptor = openSync(this.#path, 'r');
     const [block, decoder] = [Buffer.alloc(64 * KIB), new StringDecoder()];
     try {

@@ -1,4 +1,5 @@
 import type { CallCounts, NodeReport } from '../control/messages.ts';
+import { taskOf } from '../hadoop/ids.ts';
 import type { JobFacts, JobRecord, ShownStatus } from './job-record.ts';
 import { shuffleProgress } from './progress.ts';
 
@@ -86,6 +87,11 @@ export function titleOf({ name, description }: JobRecord): string {
     : name;
 }
 
+/** Undefined for a job on Hadoop's own shuffle. */
+export function shuffleProgressOf({ run, tags, maps, receipts }: JobRecord): number | undefined {
+  return run && shuffleProgress(Object.keys(tags).length, maps, Object.keys(receipts).length, run.reducers);
+}
+
 /** The three figures, for a job in any state. */
 export function progressOf({
   record,
@@ -93,15 +99,13 @@ export function progressOf({
 }: Pick<JobView, 'record' | 'live'>): Record<'map' | 'shuffle' | 'reduce', number> {
   if (record.state === 'succeeded') return { map: 1, shuffle: 1, reduce: 1 };
   if (live && !live.ended) return { map: live.map, shuffle: live.shuffle, reduce: live.reduce };
-  const { tags, maps, receipts, reducers, attempts } = record;
+  const { maps, reducers, attempts } = record;
   const done = (kind: string, count: number): number => {
     const won = Object.values(attempts).filter(({ attempt, state }) => state === 'succeeded' && attempt.includes(kind));
-    return Math.min(1, new Set(won.map(({ attempt }) => attempt.replace(/_\d+$/, ''))).size / Math.max(1, count));
+    return Math.min(1, new Set(won.map(({ attempt }) => taskOf(attempt))).size / Math.max(1, count));
   };
   const reduce = done('_r_', reducers);
-  const shuffle =
-    record.run && shuffleProgress(Object.keys(tags).length, maps, Object.keys(receipts).length, record.run.reducers);
-  return { map: done('_m_', maps), shuffle: shuffle ?? reduce, reduce };
+  return { map: done('_m_', maps), shuffle: shuffleProgressOf(record) ?? reduce, reduce };
 }
 
 export function summaryOf(record: JobRecord, live?: ShownStatus): JobSummary {

@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events';
 import type { Broker, PartitionMetadata } from 'kafkajs';
 import { retry, until, withDeadline } from '../base/waiting.ts';
 import { Connection, type KafkaOptions } from './connection.ts';
-import { explain, faultType, isTransient, passingFaults } from './faults.ts';
+import { explain, faultType, isTransient, transientFaults } from './faults.ts';
 import { fetchRecords } from './fetch.ts';
 import type { Connect, LogPartition, LogRecord, MessageLog, TopicSpec } from './log.ts';
 import { produce } from './produce.ts';
@@ -144,7 +144,7 @@ export class KafkaClient implements MessageLog {
     const policy = {
       retryTimeoutMs: this.#retryTimeoutMs,
       signal: this.#closed.signal,
-      worthRetrying: passingFaults(),
+      worthRetrying: transientFaults(),
     };
     try {
       return await retry(policy, () => this.#attempt(send, this.#brokers.length));

@@ -34,7 +34,7 @@ export function isTransient(error: unknown): boolean {
 }
 
 /** Judges the faults of one request in turn. An unknown topic's grace starts with the first such answer. */
-export function passingFaults(): (error: unknown, elapsedMs: number) => boolean {
+export function transientFaults(): (error: unknown, elapsedMs: number) => boolean {
   let unknownSince: number | undefined;
   return (error, elapsedMs) => {
     unknownSince = UNKNOWN_TOPIC.test(faultType(error)) ? (unknownSince ?? elapsedMs) : undefined;

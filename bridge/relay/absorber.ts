@@ -25,7 +25,7 @@ interface Acknowledged {
   at: number;
   intervalMs: number;
   /** Whether there was news, and nothing in it for this tracker. */
-  fruitless: boolean;
+  wokenForNothing: boolean;
 }
 
 /** A TaskTracker reports a finished task until the JobTracker has heard it, and then no more. */
@@ -124,7 +124,7 @@ export class Absorber {
     if (hasChanged(heartbeat, last, news)) return 'changed';
     if (tasks.some(sentOnce)) return 'sent-once';
     if (!news) return now - last.at >= last.intervalMs ? 'keep-alive' : undefined;
-    const rested = !last.fruitless || now - last.at >= gapMs(news, HEARTBEATS_PER_SECOND);
+    const rested = !last.wokenForNothing || now - last.at >= gapMs(news, HEARTBEATS_PER_SECOND);
     if (rested && concerns(heartbeat, news, last.news)) return 'woken';
     const usual = tasks.length > 0 ? BUSY_KEEP_ALIVE_MS : IDLE_KEEP_ALIVE_MS;
     const keepAlive = Math.min(Math.max(usual, gapMs(news, KEEP_ALIVES_PER_SECOND)), news.expiryMs / BEATS_PER_EXPIRY);
@@ -146,7 +146,8 @@ export class Absorber {
       news,
       at: now,
       intervalMs: reply.interval,
-      fruitless: reply.actions.length === 0 && news !== undefined && concerns(heartbeat, news, this.#newsHeard ?? news),
+      wokenForNothing:
+        reply.actions.length === 0 && news !== undefined && concerns(heartbeat, news, this.#newsHeard ?? news),
     };
     this.#newsHeard = news;
   }

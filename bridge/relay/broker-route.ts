@@ -59,11 +59,11 @@ export class BrokerRoute {
   #heardAt = 0;
   #restMs = 0;
   /** How far the daemon's clock is ahead of this one, by the last beacon that was fresh. */
-  #lead = Number.NEGATIVE_INFINITY;
+  #clockOffset = Number.NEGATIVE_INFINITY;
   #announced = false;
   /** Calls that have failed in a row, and the daemon whose beacons count for nothing for a while. */
   #failures = 0;
-  #distrusted = { daemonId: '', until: 0 };
+  #ignored = { daemonId: '', until: 0 };
 
   /** It is closed until `listen` has brought it a beacon. */
   constructor(parts: RouteParts) {
@@ -115,7 +115,7 @@ export class BrokerRoute {
       } catch (error) {
         // A daemon that sends beacons and answers nothing must not cost call after call its whole wait.
         const restMs = backOff(0, Math.min(REPLY_MS * 2 ** this.#failures++, LONGEST_REST_MS), LONGEST_REST_MS);
-        this.#distrusted = { daemonId, until: clock.monotonic() + restMs };
+        this.#ignored = { daemonId, until: clock.monotonic() + restMs };
         this.#giveUp(messageOf(error));
         return undefined;
       }
@@ -130,7 +130,7 @@ export class BrokerRoute {
   }
 
   /** Tells the daemon of a heartbeat that has gone direct. It may be lost. */
-  tell(header: Buffer, call: Buffer, reply: Buffer): void {
+  copyToDaemon(header: Buffer, call: Buffer, reply: Buffer): void {
     if (!this.open) return;
     const send = async (): Promise<unknown> => {
       const message: Exchange = { type: 'exchange', ...this.#carried(header, call), reply: reply.toString('base64') };
@@ -146,7 +146,7 @@ export class BrokerRoute {
   /** Many relays share a partition of replies, so each reads it only while it waits for one of its own. */
   async #exchange(header: Buffer, call: Buffer, signal: AbortSignal): Promise<Buffer | undefined> {
     const { daemonId } = this.#beacon as Beacon;
-    const clock = Math.round(this.#parts.clock.monotonic() + this.#lead);
+    const clock = Math.round(this.#parts.clock.monotonic() + this.#clockOffset);
     const sequence = this.#sequence++;
     const replies = this.#topics.repliesTo(this.id);
     const bytes = this.#carried(header, call);
@@ -167,13 +167,13 @@ export class BrokerRoute {
   }
 
   #onBeacon(beacon: Beacon): void {
-    if (beacon.daemonId !== this.#beacon?.daemonId) this.#lead = Number.NEGATIVE_INFINITY;
-    const lead = beacon.clock - this.#parts.clock.monotonic();
-    const isOld = this.#lead - lead > 2 * BEACON_MS;
-    if (!isOld) this.#lead = lead;
+    if (beacon.daemonId !== this.#beacon?.daemonId) this.#clockOffset = Number.NEGATIVE_INFINITY;
+    const clockOffset = beacon.clock - this.#parts.clock.monotonic();
+    const isOld = this.#clockOffset - clockOffset > 2 * BEACON_MS;
+    if (!isOld) this.#clockOffset = clockOffset;
     // Kafka ends an answer where a file of its log ends, so a newer beacon may be there already.
     this.#restMs = isOld ? 0 : restAfter(beacon);
-    if (beacon.daemonId === this.#distrusted.daemonId && this.#parts.clock.monotonic() < this.#distrusted.until) return;
+    if (beacon.daemonId === this.#ignored.daemonId && this.#parts.clock.monotonic() < this.#ignored.until) return;
     this.#beacon = beacon;
     this.#heardAt = this.#parts.clock.monotonic();
     if (this.open && !this.#announced) this.#parts.log.info('calls go through Kafka');

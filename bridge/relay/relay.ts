@@ -31,7 +31,7 @@ import { BrokerRoute } from './broker-route.ts';
 const TICK_MS = 100;
 /** An idle tracker's heartbeat is held this long, and answered the moment that there is work. */
 const HOLD_MS = 2000;
-const WARY_MS = 10_000;
+const AFTER_FAILURE_MS = 10_000;
 /** Hadoop's own client rests this long between tries to connect. A TaskTracker never rests after an error. */
 const AWAY_MS = 1000;
 const REPORT_MS = 500;
@@ -48,7 +48,7 @@ export class Relay {
   readonly #emptyPolls = new Map<string, number>();
   #version: number | undefined;
   /** Whether this release says things that the relay cannot read. All of its calls are then passed on as they are. */
-  #foreign = false;
+  #unreadable = false;
   #latest: Heartbeat | undefined;
   #failureAt = Number.NEGATIVE_INFINITY;
 
@@ -61,8 +61,8 @@ export class Relay {
   async handle(header: Buffer, call: Buffer): Promise<Buffer> {
     const method = methodOf(call);
     // A tracker that starts anew may be another version.
-    if (method === 'getProtocolVersion') [this.#version, this.#foreign] = [undefined, false];
-    if (this.#foreign) return this.#callDirect(header, call);
+    if (method === 'getProtocolVersion') [this.#version, this.#unreadable] = [undefined, false];
+    if (this.#unreadable) return this.#callDirect(header, call);
     if (method === 'heartbeat') return this.#heartbeat(header, call);
     if (method === 'getTaskCompletionEvents') return this.#events(header, call);
     return this.#forward(header, call);
@@ -92,8 +92,8 @@ export class Relay {
     this.#latest = heartbeat;
     if (reportsFailure(heartbeat)) this.#failureAt = performance.now();
     // Failures come in bursts. During one, a tracker that sets tasks up is served just as it would be without a relay.
-    const wary = performance.now() - this.#failureAt < WARY_MS;
-    const tickMs = (): number => (wary ? Math.max(TICK_MS, this.#absorber.stockIntervalMs) : TICK_MS);
+    const afterFailure = performance.now() - this.#failureAt < AFTER_FAILURE_MS;
+    const tickMs = (): number => (afterFailure ? Math.max(TICK_MS, this.#absorber.stockIntervalMs) : TICK_MS);
     if (!(await this.#mustForward(heartbeat))) {
       this.calls.absorbed++;
       return quietHeartbeatReply(heartbeat.responseId, tickMs());
@@ -101,9 +101,9 @@ export class Relay {
     const { news } = this.#route;
     this.#absorber.forwarding();
     // A late copy of a first contact would make the JobTracker drop the tracker's tasks, so it is never queued.
-    const direct = heartbeat.initialContact || (wary && isSettingUp(heartbeat));
+    const direct = heartbeat.initialContact || (afterFailure && isSettingUp(heartbeat));
     const reply = await (direct ? this.#callDirect(header, call) : this.#forward(header, call));
-    if (direct) this.#route.tell(header, call, reply);
+    if (direct) this.#route.copyToDaemon(header, call, reply);
     const decoded = this.#read(() => decodeHeartbeatReply(reply));
     if (!decoded) return reply;
     this.#absorber.acknowledge(heartbeat, decoded, news, performance.now());
@@ -123,7 +123,7 @@ export class Relay {
       return decode();
     } catch (error) {
       this.#log.warn({ reason: messageOf(error) }, 'heartbeats cannot be read, so calls go straight to the JobTracker');
-      this.#foreign = true;
+      this.#unreadable = true;
       return undefined;
     }
   }

@@ -1,14 +1,13 @@
-import { hasCode } from '../base/errors.ts';
-import { counted } from '../base/format.ts';
+import { counted, listed } from '../base/format.ts';
 import type { Submitter } from '../hadoop/client/submitter.ts';
 import { JobConf } from '../hadoop/conf/job-conf.ts';
 import type { Master } from '../hadoop/master.ts';
 import type { JobSpec } from '../job/job-spec.ts';
 import type { Partitions } from '../kafka/log.ts';
-import { CommitLog } from '../shuffle/commit/commit-log.ts';
-import { fileId, isPastKeeping, type Reuse, reuseKey } from '../shuffle/lifetime/keeping.ts';
+import type { CommitLog } from '../shuffle/commit/commit-log.ts';
+import { fileId, type Reuse, readableLog, reuseKey } from '../shuffle/lifetime/keeping.ts';
 import type { Shuffle } from '../shuffle/messages.ts';
-import { changesSince } from './changes.ts';
+import { type Changes, changesSince } from './changes.ts';
 import type { SavedJob, SavedJobs } from './saved-job.ts';
 import type { Stamps } from './stamps.ts';
 import { besideParts, takeoverObstacle } from './takeover.ts';
@@ -24,14 +23,9 @@ export interface Rerun {
 
 /** Their table travels in the job's configuration, which a JobTracker limits to 5 MB. */
 const MAX_REUSED_MAPS = 100_000;
-const LISTED = 5;
 const UNSEEN =
   'mrbridge cannot see what a mapper reads or does beyond its input, shipped files and properties, such as a database, ' +
   "another file or the workers' own programs. If any of that has changed, run the job again with --all-maps.";
-
-function listed(names: string[]): string {
-  return names.slice(0, LISTED).join(', ') + (names.length > LISTED ? ` and ${names.length - LISTED} more` : '');
-}
 
 function inputChanges(before: Stamps['input'], after: Stamps['input']): string[] {
   const changed = Object.keys(after).filter((path) => before[path] !== after[path]);
@@ -42,6 +36,27 @@ function inputChanges(before: Stamps['input'], after: Stamps['input']): string[]
   ];
 }
 
+const everyMap = (why: string, more = ''): string => `Every map runs again, since ${why}.${more}`;
+
+/** What the user is told if the job has changed so that no map's output holds. */
+function obstacleIn({ keySettings, programs, doubts, unrepeated }: Changes, vouched: boolean): string | undefined {
+  const changed = [...keySettings, ...(vouched ? [] : programs)];
+  const hint = ' If the maps would still write the same, add --keep-maps.';
+  if (changed.length === 0) return unrepeated.length > 0 && !vouched ? everyMap(unrepeated[0], hint) : undefined;
+  const doubt = doubts.length > 0 ? ` The maps may read that: ${listed(doubts)}.` : '';
+  const more = keySettings.length === 0 ? doubt + hint : '';
+  return everyMap(`${listed(changed)} ${changed.length > 1 ? 'have' : 'has'} changed`, more);
+}
+
+/** For each tag whose input file is as it was: its `reuseKey` and its offset. */
+function usableTags(log: CommitLog, before: Stamps['input'], after: Stamps['input'], numbered: boolean) {
+  const same = new Set(Object.keys(after).flatMap((path) => (before[path] === after[path] ? fileId(path) : [])));
+  return log.state.tags().flatMap((tag) => {
+    const { split, map } = tag;
+    return split && same.has(split.split(':')[0]) ? [[reuseKey(split, map, numbered), log.offsets.get(tag)]] : [];
+  });
+}
+
 /** Works out what the maps of a rerun may take over, and says so. */
 export async function planReuse(
   { earlier, vouched, allMaps }: Rerun,
@@ -49,7 +64,7 @@ export async function planReuse(
   kafka: Partitions,
   say: (message: string) => void,
 ): Promise<Reuse | undefined> {
-  const none = (why: string, more = ''): undefined => void say(`Every map runs again, since ${why}.${more}`);
+  const none = (why: string): undefined => void say(everyMap(why));
   const { shuffle, stamps: before, job } = earlier;
   const notKept = `the map output of ${job} is not kept`;
   if (allMaps) return none('you ask for that');
@@ -59,32 +74,16 @@ export async function planReuse(
   if (strays.length > 0) return none(`a mapper may have written ${listed(strays)}, in the output folder of ${job}`);
   const conf = new JobConf(Object.entries(earlier.conf), now.spec.profile.family);
   const version = { conf, files: before.files, outputSeen: earlier.end?.output !== undefined };
-  const { keySettings, programs, doubts, unrepeated, numbered } = changesSince(version, now.spec, now.stamps);
+  const changes = changesSince(version, now.spec, now.stamps);
+  const { keySettings, programs, numbered } = changes;
   if (keySettings.length === 0 && shuffle.buckets !== now.shuffle.buckets) keySettings.push('mrbridge.balance');
-  const changed = [...keySettings, ...(vouched ? [] : programs)];
-  const hint = ' If the maps would still write the same, add --keep-maps.';
-  if (changed.length > 0) {
-    const doubt = doubts.length > 0 ? ` The maps may read that: ${listed(doubts)}.` : '';
-    const more = keySettings.length === 0 ? doubt + hint : '';
-    return none(`${listed(changed)} ${changed.length > 1 ? 'have' : 'has'} changed`, more);
-  }
-  if (unrepeated.length > 0 && !vouched) return none(unrepeated[0], hint);
+  const obstacle = obstacleIn(changes, vouched);
+  if (obstacle) return void say(obstacle);
 
-  const log = new CommitLog(kafka, shuffle);
-  await log.catchUp().catch((error) => {
-    if (!hasCode(error, 'NOT_FOUND')) throw error;
-  });
-  if (log.state.tags().length === 0 || (await isPastKeeping(kafka, shuffle, Date.now()))) return none(notKept);
-  const { input } = now.stamps;
-  const same = new Set(Object.keys(input).flatMap((path) => (before.input[path] === input[path] ? fileId(path) : [])));
-  const usable = log.state
-    .tags()
-    .flatMap((tag) => {
-      const { split, map } = tag;
-      return split && same.has(split.split(':')[0]) ? [[reuseKey(split, map, numbered), log.offsets.get(tag)]] : [];
-    })
-    .slice(0, MAX_REUSED_MAPS);
-  const moved = inputChanges(before.input, input);
+  const log = await readableLog(kafka, shuffle);
+  if (!log?.state.winners.size) return none(notKept);
+  const usable = usableTags(log, before.input, now.stamps.input, numbered).slice(0, MAX_REUSED_MAPS);
+  const moved = inputChanges(before.input, now.stamps.input);
   if (moved.length > 0) say(`The input has changed: ${listed(moved)}.`);
   if (programs.length > 0) say(`As you vouch, the maps are not run again for ${listed(programs)}.`);
   if (log.state.tags().some(({ split }) => !split))
@@ -102,10 +101,10 @@ export async function takeOverOutput(
   { submitter, master, savedJobs }: { submitter: Submitter; master: Master; savedJobs: SavedJobs },
   warn: (message: string) => void,
 ): Promise<void> {
-  const line = [earlier];
-  for (const { reruns = [] } of line) line.push(...reruns.flatMap((job) => savedJobs.find(job) ?? []));
+  const lineage = [earlier];
+  for (const { reruns = [] } of lineage) lineage.push(...reruns.flatMap((job) => savedJobs.find(job) ?? []));
   const folder = spec.conf.get('mapred.output.dir');
-  const jobs = line.filter(({ conf }) => conf[spec.conf.spelling('mapred.output.dir')] === folder);
+  const jobs = lineage.filter(({ conf }) => conf[spec.conf.spelling('mapred.output.dir')] === folder);
   const { stamp } = jobs.length > 0 ? await submitter.ask('files', { about: 'output' }) : { stamp: {} };
   if (Object.keys(stamp).length === 0) return;
   let obstacle = takeoverObstacle(stamp, jobs);

@@ -37,8 +37,8 @@ export function takeoverObstacle(stamps: Record<string, string>, jobs: SavedJob[
   // A folder that holds something is judged by that.
   const parents = new Set(paths.map((path) => posix.dirname(path)));
   const leaves = paths.filter((path) => !parents.has(path));
-  const strangers = jobs.map((job) => leaves.find((path) => !isLeftBy(job, path, nameOf(path), stamps[path])));
-  if (strangers.includes(undefined)) return undefined;
-  const name = nameOf(strangers.at(-1) as string);
+  const unexplained = jobs.map((job) => leaves.find((path) => !isLeftBy(job, path, nameOf(path), stamps[path])));
+  if (unexplained.includes(undefined)) return undefined;
+  const name = nameOf(unexplained.at(-1) as string);
   return name ? `it holds ${name}, which the failed job is not known to have written` : 'no failed job made it';
 }

@@ -16,8 +16,8 @@ import {
   findSiteHadoop,
   type SiteHadoop,
   type SiteOptions,
+  shareProtocol,
   siteAuthorities,
-  speakAlike,
 } from './site-hadoop.ts';
 
 export interface AttachOptions extends SiteOptions {
@@ -115,7 +115,7 @@ export async function attach(home: string, options: AttachOptions): Promise<Atta
   const user = await hadoopUser(draft(first, ''));
   const master = connectMaster(draft(first, ''));
   const version = await detectVersion(master, first.master);
-  const site = found && speakAlike(found.version, version) ? found : undefined;
+  const site = found && shareProtocol(found.version, version) ? found : undefined;
   if (found && !site) faults.push(`${found.command} is Hadoop ${found.version}, and the cluster runs ${version}.`);
   if (!site) assertMavenWillDo(options, first, faults);
   const notes = site

@@ -60,7 +60,7 @@ export async function findSiteHadoop(
 }
 
 /** Whether a client of one version can submit to a master of the other. Hadoop 2 and 3 speak the same protocols. */
-export function speakAlike(...versions: [string, string]): boolean {
+export function shareProtocol(...versions: [string, string]): boolean {
   const [first, second] = versions.map((version) => Math.min(2, Number.parseInt(version, 10)));
   return first === second;
 }

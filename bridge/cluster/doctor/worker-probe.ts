@@ -1,3 +1,4 @@
+import { listed, shellQuoted } from '../../base/format.ts';
 import type { Settings } from '../../config/schema.ts';
 import { familyOf } from '../../hadoop/versions.ts';
 import { ABSENT_GROUP } from '../kill-guard.ts';
@@ -16,11 +17,6 @@ type ProbeSettings = Pick<Settings, 'node' | 'node.ship' | 'kafka.brokers' | 'jo
 
 /** By major version, the first that has zlib.crc32 and --disable-wasm-trap-handler. Node 21 never got them. */
 const OLDEST_MINOR: Record<number, number> = { 20: 15, 22: 2 };
-const LISTED = 5;
-
-function quoted(text: string): string {
-  return `'${text.replaceAll("'", `'\\''`)}'`;
-}
 
 /**
  * A mapper that prints one line about its worker. It is bash, which Hadoop needs anyway, since Node may be what is
@@ -28,11 +24,11 @@ function quoted(text: string): string {
  */
 export function probeScript(settings: ProbeSettings, holdSeconds: number): string {
   return `cat >/dev/null
-node=$(timeout 20 ${quoted(settings.node)} --version 2>/dev/null | head -n 1)
+node=$(timeout 20 ${shellQuoted(settings.node)} --version 2>/dev/null | head -n 1)
 # A task has its TaskTracker's PATH. Signal 0 sends nothing, and succeeds only if the group is taken for "everyone".
 env kill -0 ${ABSENT_GROUP} 2>/dev/null && kill=hazard || kill=safe
 unreachable=$(
-  for broker in ${settings['kafka.brokers'].map(quoted).join(' ')}; do
+  for broker in ${settings['kafka.brokers'].map(shellQuoted).join(' ')}; do
     host=\${broker%:*}
     timeout 5 bash -c ': >"/dev/tcp/$0/$1"' "\${host//[][]/}" "\${broker##*:}" 2>/dev/null || printf '%s,' "$broker" &
   done
@@ -60,9 +56,7 @@ function isRecent(version: string): boolean {
 }
 
 function list(items: string[]): string {
-  const distinct = [...new Set(items)].sort();
-  const more = distinct.length > LISTED ? ` and ${distinct.length - LISTED} more` : '';
-  return distinct.slice(0, LISTED).join(', ') + more;
+  return listed([...new Set(items)].sort());
 }
 
 function judgeNode(settings: ProbeSettings, reports: WorkerReport[]): Finding {

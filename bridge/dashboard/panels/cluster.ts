@@ -1,13 +1,11 @@
-import { counted, formatCount, formatDuration } from '../../base/format.ts';
+import { counted, formatCount, formatDuration, listed } from '../../base/format.ts';
 import { formatBytes, sum } from '../../base/units.ts';
 import { missingRelays, type Overview } from '../../history/views.ts';
 import { html, type Markup } from '../markup.ts';
 import { badge, card, meter, note, table } from './parts.ts';
 
-const NAMED_HOSTS = 5;
-
 /** What is missing, what that costs, and what to do. */
-export function* troublesOf(overview: Overview): Generator<string> {
+function* troublesOf(overview: Overview): Generator<string> {
   const { ready, hasControlPlane, pluginConnected, workers, silentRelays, nodes } = overview;
   if (!ready) yield 'The daemon cannot reach Kafka, so bridge jobs cannot move their data. Start the broker.';
   if (workers === undefined) yield 'The master has not answered. Check it with "mrbridge doctor".';
@@ -17,12 +15,9 @@ export function* troublesOf(overview: Overview): Generator<string> {
     yield 'The scheduler plugin is not connected. Jobs run, but the master is as busy as on stock Hadoop. "mrbridge doctor" says why.';
   // Relays report through Kafka.
   if (!ready) return;
-  if (silentRelays.length > 0) {
-    const hosts =
-      silentRelays.slice(0, NAMED_HOSTS).join(', ') +
-      (silentRelays.length > NAMED_HOSTS ? ` and ${silentRelays.length - NAMED_HOSTS} more` : '');
-    yield `The relay on ${hosts} has stopped reporting. A worker is cut off while its relay is down: start it again.`;
-  } else if (missingRelays(overview) > 0)
+  if (silentRelays.length > 0)
+    yield `The relay on ${listed(silentRelays)} has stopped reporting. A worker is cut off while its relay is down: start it again.`;
+  else if (missingRelays(overview) > 0)
     yield `${counted(missingRelays(overview), 'worker')} of ${workers} reported no relay. Such a worker calls the master itself, and its tasks are shown late.`;
   else if (workers !== undefined && nodes.length > workers)
     yield `${counted(nodes.length, 'relay')} report, but the master has ${counted(workers, 'worker')}. A TaskTracker is down: start it again.`;

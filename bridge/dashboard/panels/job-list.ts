@@ -5,7 +5,7 @@ import { html, type Markup } from '../markup.ts';
 import { badge, meter, note } from './parts.ts';
 
 function jobLink(
-  { job, name, title = name, user, state, startedAt, endedAt, live, reducers }: JobSummary,
+  { job, title, user, state, startedAt, endedAt, live, reducers }: JobSummary,
   selected?: string,
 ): Markup {
   const stages =

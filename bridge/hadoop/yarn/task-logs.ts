@@ -1,5 +1,5 @@
 import { mapLimited } from '../../base/waiting.ts';
-import { parseAttempt } from '../ids.ts';
+import { parseAttempt, taskOf } from '../ids.ts';
 import { type Attempt, type AttemptLocations, type LogName, type LogRange, withoutChatter } from '../master.ts';
 import { type Container, type GetPage, readContainerLog, searchNodes } from './node-managers.ts';
 
@@ -26,7 +26,6 @@ interface Answer {
 
 const AT_ONCE = 8;
 
-const taskOf = (attempt: string): string => attempt.replace('attempt', 'task').replace(/_\d+$/, '');
 const absent = (): undefined => undefined;
 
 /**

@@ -48,7 +48,7 @@ export class Cleaner {
   readonly #master: Pick<Master, 'stateOf' | 'unfinishedJobs'>;
   readonly #clock: Clock;
   /** For each shuffle that names no job: since when it is known, and the jobs that it might belong to. */
-  readonly #unclaimed = new Map<string, { since: number; suspects?: string[] }>();
+  readonly #unclaimed = new Map<string, { since: number; candidates?: string[] }>();
 
   constructor(storage: ShuffleStorage, master: Pick<Master, 'stateOf' | 'unfinishedJobs'>, clock = systemClock) {
     this.#storage = storage;
@@ -183,8 +183,8 @@ export class Cleaner {
     this.#unclaimed.set(id, known);
     if (now - known.since < UNCLAIMED_MS) return false;
     const unfinished = await this.#master.unfinishedJobs();
-    known.suspects = (known.suspects ?? unfinished).filter((job) => unfinished.includes(job));
-    return known.suspects.length === 0;
+    known.candidates = (known.candidates ?? unfinished).filter((job) => unfinished.includes(job));
+    return known.candidates.length === 0;
   }
 
   /** Both places are tried even if one fails. */

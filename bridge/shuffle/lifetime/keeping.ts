@@ -9,7 +9,7 @@ import { CommitLog, type LogPlace } from '../commit/commit-log.ts';
 import type { KeepPolicy, Kept, Shuffle } from '../messages.ts';
 
 /** Each holds a topic, however small it is. */
-export const MAX_KEPT_PER_USER = 20;
+const MAX_KEPT_PER_USER = 20;
 
 /** What the maps of a rerun may take from the earlier job. */
 export interface Reuse {
@@ -34,9 +34,9 @@ export function reuseKey(split: string, map: number, numbered: boolean): string 
   return fileId(numbered ? `${split}#${map}` : split);
 }
 
-/** The log as it stands, or undefined if it has gone. It is read without the key, as the daemon has to. */
-async function wholeLog(kafka: Partitions, { id, topic, logStart }: LogPlace): Promise<CommitLog | undefined> {
-  const log = new CommitLog(kafka, { id, topic, logStart });
+/** The log as it stands, or undefined if it has gone. */
+async function wholeLog(kafka: Partitions, place: LogPlace): Promise<CommitLog | undefined> {
+  const log = new CommitLog(kafka, place);
   try {
     await log.catchUp();
     return log;
@@ -46,15 +46,21 @@ async function wholeLog(kafka: Partitions, { id, topic, logStart }: LogPlace): P
   }
 }
 
+/** How long it is kept is written by the daemon, which has no key. */
+function keylessLog(kafka: Partitions, place: LogPlace): Promise<CommitLog | undefined> {
+  return wholeLog(kafka, { ...place, key: undefined });
+}
+
 /** Undefined unless the shuffle is kept now. */
 export async function keptUntil(kafka: Partitions, place: LogPlace, now: number): Promise<number | undefined> {
-  const until = (await wholeLog(kafka, place))?.state.kept?.until;
+  const until = (await keylessLog(kafka, place))?.state.kept?.until;
   return until !== undefined && until > now ? until : undefined;
 }
 
-/** A shared topic still has a shuffle's records after it has been forgotten, or its time is up. */
-export async function isPastKeeping(kafka: Partitions, shuffle: Shuffle, now: number): Promise<boolean> {
-  return !shuffle.ownsTopic && ((await wholeLog(kafka, shuffle))?.state.kept?.until ?? now + 1) <= now;
+/** The log of a shuffle whose output can still be read. A shared topic has its records even after its time is up. */
+export async function readableLog(kafka: Partitions, shuffle: Shuffle): Promise<CommitLog | undefined> {
+  const kept = shuffle.ownsTopic ? undefined : (await keylessLog(kafka, shuffle))?.state.kept;
+  return kept && kept.until <= Date.now() ? undefined : wholeLog(kafka, shuffle);
 }
 
 /** For a job that has ended. Whoever asks first starts the time, and writes that down for all. */
@@ -67,7 +73,7 @@ export async function settleKeeping(
 ): Promise<Kept | undefined> {
   // A master forgets jobs, and then cannot say how one ended.
   const ms = end === 'succeeded' ? succeededMs : end === 'unknown' ? Math.max(failedMs, succeededMs) : failedMs;
-  const log = ms > 0 ? await wholeLog(kafka, place) : undefined;
+  const log = ms > 0 ? await keylessLog(kafka, place) : undefined;
   if (!log) return undefined;
   if (log.state.kept) return log.state.kept.until > now ? log.state.kept : undefined;
   const tags = log.state.tags();

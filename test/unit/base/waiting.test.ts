@@ -1,7 +1,7 @@
 import { getEventListeners } from 'node:events';
 import test from 'ava';
 import { backOff, mapLimited, pause, retry } from '../../../bridge/base/waiting.ts';
-import { passingFaults } from '../../../bridge/kafka/faults.ts';
+import { transientFaults } from '../../../bridge/kafka/faults.ts';
 import { ManualClock } from '../../harness/manual-clock.ts';
 
 test('a process that was suspended in a try, however late, tries again', async (t) => {
@@ -29,7 +29,7 @@ test('retries end with the timeout, and grow rarer until then', async (t) => {
 });
 
 test("an unknown topic's grace starts with the first such answer", (t) => {
-  const isTransient = passingFaults();
+  const isTransient = transientFaults();
   const unknown = { type: 'UNKNOWN_TOPIC_OR_PARTITION' };
   const answers = [
     [new Error('refused'), 0],

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import test from 'ava';
 import { packagePath } from '../../../bridge/base/paths.ts';
 import { Metrics } from '../../../bridge/daemon/metrics.ts';
-import { RelayRoll } from '../../../bridge/daemon/relay-roll.ts';
+import { RelayRegistry } from '../../../bridge/daemon/relay-registry.ts';
 import { applyEntry } from '../../../bridge/history/job-record.ts';
 import { ManualClock } from '../../harness/manual-clock.ts';
 import { attemptId, entriesOf, mishap, recordOf, START } from '../dashboard/records.ts';
@@ -87,7 +87,7 @@ for (const file of ['grafana.json', 'alerts.yml']) {
 
 test("relays' calls are counted over the last ten minutes, and one that falls silent is named", async (t) => {
   const clock = new ManualClock();
-  const roll = new RelayRoll(clock);
+  const roll = new RelayRegistry(clock);
   const report = (relay: string, host: string, absorbed: number) =>
     roll.take({ relay, host, load: [0], calls: calls(absorbed) });
   report('1', 'a', 5000);

@@ -75,7 +75,7 @@ test('only the daemon can read a call in Kafka, or the copy of one that went dir
   const { route, beacon, clock, call, sent } = await setUp(t);
   await beacon();
   void call('last tool output');
-  route.tell(Buffer.from('header'), Buffer.from('last tool output'), Buffer.from('reply'));
+  route.copyToDaemon(Buffer.from('header'), Buffer.from('last tool output'), Buffer.from('reply'));
   await clock.advance();
   t.deepEqual(
     sent().map((message) => String(new CallEncryption(DAEMON).decrypt(message))),

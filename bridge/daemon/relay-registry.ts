@@ -2,7 +2,7 @@ import type { Clock } from '../base/clock.ts';
 import { type CallCounts, type NodeReport, REPORTS_PER_SECOND } from '../control/messages.ts';
 import type { Readings } from '../history/views.ts';
 
-type Heard = Pick<NodeReport, 'host' | 'load' | 'calls'> & { at: number };
+type LastReport = Pick<NodeReport, 'host' | 'load' | 'calls'> & { at: number };
 
 const ROUTES = ['absorbed', 'brokered', 'direct'] as const;
 /** A relay reports every 5 s, and less often in a large cluster. */
@@ -13,11 +13,11 @@ const MINUTE_MS = 60_000;
 const RECENT_MINUTES = 10;
 
 /** What the relays have reported. */
-export class RelayRoll {
+export class RelayRegistry {
   readonly #clock: Clock;
   readonly #startedAt: number;
   /** By relay, since a relay learns its worker's name only from the first heartbeat. */
-  readonly #relays = new Map<string, Heard>();
+  readonly #relays = new Map<string, LastReport>();
   readonly #byMinute = new Map<number, CallCounts>();
 
   constructor(clock: Clock) {
@@ -43,7 +43,7 @@ export class RelayRoll {
     const hosts = [...new Map(oldestFirst.map((node) => [node.host, node])).values()].sort((a, b) =>
       a.host.localeCompare(b.host),
     );
-    const isSilent = ({ at }: Heard): boolean => now - at > SILENT_MS + SILENT_MS_PER_RELAY * hosts.length;
+    const isSilent = ({ at }: LastReport): boolean => now - at > SILENT_MS + SILENT_MS_PER_RELAY * hosts.length;
     const first = Math.max(0, Math.floor(this.#elapsedMs() / MINUTE_MS) - RECENT_MINUTES);
     const recentCalls = { absorbed: 0, brokered: 0, direct: 0, ms: this.#elapsedMs() - first * MINUTE_MS };
     for (const [minute, counts] of this.#byMinute)
