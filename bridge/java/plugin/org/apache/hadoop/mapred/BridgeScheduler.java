@@ -140,7 +140,7 @@ public class BridgeScheduler extends JobQueueTaskScheduler {
         if (watched.workChanged()) workVersion++;
         news.noMaps &= !watched.wantsMapSlot;
         news.noReduces &= !watched.wantsReduceSlot;
-        if (watched.ordersChanged()) actionVersion++;
+        if (watched.actionsChanged()) actionVersion++;
         PluginProtocol.Job report = watched.reportIfChanged(newDaemon);
         if (report != null) link.send(report);
         if (job.isComplete()) each.remove();

@@ -92,7 +92,7 @@ final class DaemonLink {
         try (Socket socket = new Socket()) {
           socket.connect(NetUtils.createSocketAddr(address), 5000);
           socket.setTcpNoDelay(true);
-          converse(socket);
+          sendUntilClosed(socket);
         } catch (IOException | RuntimeException daemonAway) {
           // Jobs go on without it.
         }
@@ -104,7 +104,7 @@ final class DaemonLink {
     }
   }
 
-  private void converse(Socket socket) throws IOException, InterruptedException {
+  private void sendUntilClosed(Socket socket) throws IOException, InterruptedException {
     outbox.clear();
     overflowed = false;
     newConnection.set(true);

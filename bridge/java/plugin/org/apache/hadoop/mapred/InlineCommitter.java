@@ -45,11 +45,10 @@ final class InlineCommitter {
   /** The client asks for this only when the job has the default committer and writes to HDFS. */
   static void claim(WatchedJob watched) {
     JobConf job = watched.job.getJobConf();
-    // A job with accounts asks by the second name, which a plugin that cannot check them does not know.
-    if (job.getBoolean("bridge.stand.in", false) || job.getBoolean("bridge.inline.commit", false)) take(watched, true);
+    if (job.getBoolean("bridge.inline.commit", false)) take(watched, true);
   }
 
-  static boolean doomed(JobInProgress job) {
+  static boolean aborted(JobInProgress job) {
     return (
       (Boolean) Internals.get(Internals.Plugin.KILLED, job) || (Boolean) Internals.get(Internals.Plugin.FAILED, job)
     );
@@ -63,7 +62,7 @@ final class InlineCommitter {
   void attendTo(WatchedJob watched) {
     JobInProgress job = watched.job;
     if (!watched.committedInline || job.isComplete()) return;
-    if (doomed(job)) {
+    if (aborted(job)) {
       take(watched, false);
       return;
     }
@@ -114,7 +113,7 @@ final class InlineCommitter {
           if (!setup) fs.delete(temporary, true);
           boolean marking = mark && fs.exists(output) && watched.committedInline;
           if (marking) fs.create(success).close();
-          if (!recordSuccess(watched, setup) && marking && doomed(job)) fs.delete(success, false);
+          if (!recordSuccess(watched, setup) && marking && aborted(job)) fs.delete(success, false);
           return null;
         }
       );
@@ -129,7 +128,7 @@ final class InlineCommitter {
     synchronized (tracker) {
       synchronized (job) {
         TaskInProgress tip = setup ? job.setup[0] : job.cleanup[0];
-        if (!watched.committedInline || doomed(job) || !tip.isRunnable()) return false;
+        if (!watched.committedInline || aborted(job) || !tip.isRunnable()) return false;
         TaskTrackerStatus worker = tracker.taskTrackers().iterator().next();
         JobStatus before = (JobStatus) job.getStatus().clone();
         TaskAttemptID attempt = tip.getTaskToRun(worker.getTrackerName()).getTaskID();

@@ -33,7 +33,7 @@ final class WatchedJob {
   private int slowstart = -1;
   private long heldSince;
   private List<Object> work;
-  private List<Object> orders;
+  private List<Object> actions;
   private int speculating;
   private float[] progress = { 0, 0 };
   private String reported;
@@ -62,7 +62,7 @@ final class WatchedJob {
     synchronized (job) {
       if (job.nonRunningReduces == null) return;
       long[] bytes = reducerBytes.clone();
-      // As in Hadoop's own order, a reducer that has failed goes first, so that a doomed job ends soon.
+      // As in Hadoop's own order, a reducer that has failed goes first, so that a failing job ends soon.
       Set<TaskInProgress> order = new TreeSet<>(
         Comparator.comparingInt((TaskInProgress tip) -> -tip.numTaskFailures())
           .thenComparingLong(tip -> -bytes[tip.getIdWithinJob()])
@@ -116,7 +116,7 @@ final class WatchedJob {
     int pendingReduces = job.scheduleReduces() ? job.pendingReduces() : 0;
     if (pendingReduces == 0 || (work != null && !work.get(2).equals(pendingReduces))) heldSince = 0;
     int cleanups = job.mapCleanupTasks.size() + job.reduceCleanupTasks.size();
-    boolean ownTaskDue = !committedInline && (state == JobStatus.PREP || allDone() || InlineCommitter.doomed(job));
+    boolean ownTaskDue = !committedInline && (state == JobStatus.PREP || allDone() || InlineCommitter.aborted(job));
     wantsMapSlot = ownTaskDue || cleanups > 0 || (state == JobStatus.RUNNING && job.pendingMaps() > 0);
     wantsReduceSlot = ownTaskDue || cleanups > 0 || (state == JobStatus.RUNNING && pendingReduces > 0);
     // How much a tracker may take depends on what is left of every job, so each finished task counts as a change.
@@ -134,14 +134,14 @@ final class WatchedJob {
     return changed;
   }
 
-  /** Whether any tracker may be owed a kill: the job has ended or is doomed, or a speculated task has a winner. */
-  boolean ordersChanged() {
+  /** Whether any tracker may be owed a kill: the job has ended or been aborted, or a speculated task has a winner. */
+  boolean actionsChanged() {
     int nowSpeculating = job.speculativeMapTasks + job.speculativeReduceTasks;
-    boolean raceWon = nowSpeculating < speculating;
+    boolean speculationEnded = nowSpeculating < speculating;
     speculating = nowSpeculating;
-    List<Object> now = Arrays.asList(job.isComplete(), InlineCommitter.doomed(job));
-    boolean changed = raceWon || (!now.equals(orders) && now.contains(true));
-    orders = now;
+    List<Object> now = Arrays.asList(job.isComplete(), InlineCommitter.aborted(job));
+    boolean changed = speculationEnded || (!now.equals(actions) && now.contains(true));
+    actions = now;
     return changed;
   }
 
@@ -149,8 +149,8 @@ final class WatchedJob {
   PluginProtocol.Job reportIfChanged(boolean anyway) {
     JobStatus status = job.getStatus();
     int state = status.getRunState();
-    // Hadoop counts every task of a doomed job as complete.
-    if (!InlineCommitter.doomed(job)) progress = new float[] { status.mapProgress(), status.reduceProgress() };
+    // Hadoop counts every task of a failing job as complete.
+    if (!InlineCommitter.aborted(job)) progress = new float[] { status.mapProgress(), status.reduceProgress() };
     PluginProtocol.Job report = new PluginProtocol.Job();
     report.job = job.getJobID().toString();
     report.name = job.getProfile().getJobName();
