@@ -58,6 +58,48 @@ test('imports between folders only point down', (t) => {
   t.deepEqual(wrong, []);
 });
 
+/** Each as the way from one of its members back to it. */
+function circlesIn(edges: [from: string, to: string][]): string[] {
+  const circles: string[] = [];
+  const visited = new Set<string>();
+  const visit = (node: string, way: string[]): void => {
+    if (way.includes(node)) circles.push([...way.slice(way.indexOf(node)), node].join(' → '));
+    if (visited.has(node)) return;
+    visited.add(node);
+    for (const [from, to] of edges) if (from === node) visit(to, [...way, node]);
+  };
+  for (const [from] of edges) visit(from, []);
+  return [...new Set(circles)];
+}
+
+const imported = sources.flatMap(({ file, imports }) => imports.map((target): [string, string] => [file, target]));
+
+/** The two folders at which the paths part, if both go on into one. */
+function siblingFolders([file, target]: [string, string]): [string, string][] {
+  const [from, to] = [file, target].map((path) => dirname(path).split(sep));
+  const depth = from.findIndex((name, i) => name !== to[i]) + 1;
+  return depth > 0 && depth <= to.length ? [[join(...from.slice(0, depth)), join(...to.slice(0, depth))]] : [];
+}
+
+test('a circle of files or of folders would be found', (t) => {
+  const edges: [string, string][] = [
+    ['a/x/1.ts', 'a/y/z/2.ts'],
+    ['a/y/z/2.ts', 'a/3.ts'],
+    ['a/3.ts', 'a/x/1.ts'],
+    ['a/y/4.ts', 'a/x/5.ts'],
+  ];
+  t.deepEqual(circlesIn(edges), ['a/x/1.ts → a/y/z/2.ts → a/3.ts → a/x/1.ts']);
+  t.deepEqual(circlesIn(edges.flatMap(siblingFolders)), ['a/x → a/y → a/x']);
+});
+
+test('no files import each other in a circle, even for types', (t) => {
+  t.deepEqual(circlesIn(imported), []);
+});
+
+test('nor do the subfolders of one folder', (t) => {
+  t.deepEqual(circlesIn(imported.flatMap(siblingFolders)), []);
+});
+
 test('no test imports a benchmark', (t) => {
   t.deepEqual(
     filesWhere(({ imports }) => imports.some((target) => target.startsWith('../bench/')), sourcesIn('test')),
