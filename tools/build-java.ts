@@ -6,6 +6,7 @@ import { execa } from 'execa';
 import { cachedFolder } from '../bridge/base/files.ts';
 import { cachePath, packagePath } from '../bridge/base/paths.ts';
 import { javaParts } from '../bridge/hadoop/client/java-parts.ts';
+import { RENAMED } from '../bridge/hadoop/conf/job-conf.ts';
 import { findJdk } from '../bridge/toolchain/jdk.ts';
 import { fetchJars } from '../bridge/toolchain/maven.ts';
 import { type HadoopProfile, profileOf } from '../bridge/toolchain/profiles.ts';
@@ -20,6 +21,7 @@ const LOGGING_API = 'commons-logging:commons-logging:1.1.1';
 const SUBMITTING = /BridgeSubmitter|JobRemote|ShippedNode|Site|StagedJob/;
 /** Hadoop calls only those of its methods that the release has. */
 const UNPROBED = /MasterCommitter/;
+const NEW_NAMES = [...RENAMED].map(([old, renamed]) => `${old}=${renamed}\n`).join('');
 
 function filesIn(folder: string, ending: string): string[] {
   const names = readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter((name) => name.endsWith(ending));
@@ -71,6 +73,7 @@ async function compile({ family, needsLoopbackJar }: HadoopProfile, jars: string
     recursive: true,
     filter: (path) => !path.endsWith('.java'),
   });
+  if (family.knowsNewNames) writeFileSync(join(adapter, 'org/mrbridge/new-names.properties'), NEW_NAMES);
   const probed = filesIn(adapter, '.class').filter((file) => !UNPROBED.test(file));
   const submitting = filesIn(client, '.class').filter((file) => SUBMITTING.test(relative(client, file)));
   writeFileSync(join(client, 'org/mrbridge/job.needs'), await needsOf([...probed, ...submitting]));
@@ -88,6 +91,7 @@ async function compile({ family, needsLoopbackJar }: HadoopProfile, jars: string
 }
 
 const inputs = [
+  packagePath('bridge', 'hadoop', 'conf', 'job-conf.ts'),
   ...filesIn(packagePath('bridge', 'java'), '.java'),
   ...[packagePath('hadoop-conf', 'log4j.properties'), packagePath('tools', 'build-java.ts')],
 ];

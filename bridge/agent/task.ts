@@ -7,7 +7,7 @@ import { parseAttempt } from '../hadoop/ids.ts';
 import { KafkaClient } from '../kafka/client.ts';
 import type { MessageLog, Partitions } from '../kafka/log.ts';
 import { type Dialect, dialectOf } from '../records/dialect.ts';
-import { type Layout, LineLayout, RecordLayout, SegmentLayout } from '../records/format/layouts.ts';
+import { type Layout, LineLayout, SegmentLayout } from '../records/format/layouts.ts';
 import { type AgentConfig, decodeAgentConfig } from '../shuffle/agent-config.ts';
 import { compactsSegments } from '../shuffle/commit/compactions.ts';
 import { restoring } from '../shuffle/commit/restoring.ts';
@@ -59,8 +59,7 @@ export class Task {
 
   /** How this task's combiner or reducer wants its input. */
   feedLayout(): Layout {
-    if (this.start.keys) return new SegmentLayout();
-    return this.start.feedsLines ? new LineLayout(this.dialect.reduceInputSeparator) : new RecordLayout();
+    return this.start.feedsLines ? new LineLayout(this.dialect.reduceInputSeparator) : new SegmentLayout();
   }
 
   /** `budgetBytes` is what auto may push: by default, one map's share. */

@@ -7,7 +7,7 @@ import type { Diagnosis } from '../job/outcome.ts';
 const MARKED = /mrbridge \[(\w+)((?: \w+=\d+)*)\] (.*)/;
 /** The workers' Java or Hadoop is not what the client's probe saw. */
 const UNLINKED =
-  /^(?=.*(?:mrbridge|Bridge(?:Task|Program)|MarkerShuffle|ClassicCommitter)).*?((?:NoSuch(?:Method|Field)|IncompatibleClassChange|AbstractMethod|IllegalAccess|UnsupportedClassVersion)Error[^\n]*)/s;
+  /^(?=.*(?:mrbridge|Bridge(?:Task|Program)|FamilyTask)).*?((?:NoSuch(?:Method|Field)|IncompatibleClassChange|AbstractMethod|IllegalAccess|UnsupportedClassVersion)Error[^\n]*)/s;
 /** The agent counts against the limit too, so the job may fit without it. */
 export const OVER_MEMORY = /beyond .*memory.limit/i;
 /** YARN stops such a container with SIGTERM, and the task may report its program's end before YARN says why. */

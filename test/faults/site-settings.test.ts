@@ -22,9 +22,9 @@ const UNDONE = {
   ],
   'a class that the bridge swaps, on the workers': [
     /tasktracker/,
-    { 'mapred.map.runner.class': 'org.apache.hadoop.streaming.PipeMapRunner' },
+    { 'mapreduce.outputformat.class': 'org.apache.hadoop.mapreduce.lib.output.TextOutputFormat' },
     2,
-    /the site sets mapred.map.runner.class/,
+    /the site sets mapreduce.outputformat.class/,
   ],
 };
 for (const [title, [where, properties, submissions, reason]] of Object.entries(UNDONE)) {

@@ -74,17 +74,15 @@ async function startJobThatLosesAFile(env) {
   return job;
 }
 
-/** Without the check, the reducers would take Hadoop's own empty shuffle for their input. */
-async function fallsBackFromAFinalShuffle(t) {
-  const own = {
-    'mapreduce.job.reduce.shuffle.consumer.plugin.class': 'org.apache.hadoop.mapreduce.task.reduce.Shuffle',
-  };
+/** Without the check, the tasks would pass the adapter by, and run the identity. */
+async function fallsBackFromAFinalFormat(t) {
+  const own = { 'mapreduce.job.outputformat.class': 'org.apache.hadoop.mapreduce.lib.output.TextOutputFormat' };
   markFinal(t, driver, /nodemanager/, own);
   // As on a real site, containers read their worker's site files.
   const properties = { 'mapreduce.application.classpath': confFolders(driver, /nodemanager/)[0] };
   const { parts, log } = await runJob(driver, { properties, args: ['-mapper', 'cat', '-reducer', 'cat'] });
   t.deepEqual(parts, ['x\t\n'], log);
-  t.regex(log, /Shuffle: stock \(the site sets mapreduce.job.reduce.shuffle.consumer.plugin.class/);
+  t.regex(log, /Shuffle: stock \(the site sets mapreduce.job.outputformat.class/);
 }
 
 /** Releases differ on which split that line belongs to. */
@@ -181,7 +179,7 @@ if (isNewest) {
     await reads(t, page, '#facts', /succeeded.*4 maps, 2 reducers.*pull.*120,000/s);
     await page.close();
   });
-  test.serial("where the workers fix the shuffle's class, a job ends on stock", fallsBackFromAFinalShuffle);
+  test.serial("where the workers fix the bridge's way into a task, a job ends on stock", fallsBackFromAFinalFormat);
   test('a job that fails while its client is frozen is told as a failure', failsWhileClientIsFrozen);
   test('only small jobs are left to uber mode', leavesOnlySmallJobsToUberMode);
   test('a job goes on after -background has let its client go', (t) => inTurn(() => leavesABackgroundJobRunning(t)));

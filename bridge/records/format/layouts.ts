@@ -25,20 +25,16 @@ function putHeader(entry: Entry, buffer: Buffer, at: number): number {
   return putVarint(buffer, putVarint(buffer, putVarint(buffer, at, entry.keyLength), entry.valueLength), entry.count);
 }
 
-function putKeyAndValue(entry: Entry, block: Bytes, at: number): number {
-  const afterKey = copy(entry.bytes, entry.keyStart, entry.keyLength, block, at);
-  return copy(entry.bytes, entry.valueStart, entry.valueLength, block, afterKey);
-}
-
 export const MAX_HEADER_BYTES = 15;
 
-/** In segments and spill files: `| key length | value length | count | key | value |`, the numbers as varints. */
+/** In segments and spill files, and for the adapter: `| key length | value length | count | key | value |`, the numbers as varints. */
 export class SegmentLayout implements Layout {
   readonly repeats = false;
   readonly overhead = MAX_HEADER_BYTES;
 
   put(entry: Entry, block: Bytes, at: number): number {
-    return putKeyAndValue(entry, block, putHeader(entry, block.buffer, at));
+    const afterKey = copy(entry.bytes, entry.keyStart, entry.keyLength, block, putHeader(entry, block.buffer, at));
+    return copy(entry.bytes, entry.valueStart, entry.valueLength, block, afterKey);
   }
 
   *pieces(entry: Entry): Iterable<Buffer> {
@@ -73,26 +69,5 @@ export class LineLayout implements Layout {
     yield this.#separator.buffer;
     yield* entry.valuePieces();
     yield Buffer.of(LF);
-  }
-}
-
-/** What the adapter turns into Writables: `| key length | value length | key | value |`, the numbers as int32. */
-export class RecordLayout implements Layout {
-  readonly repeats = true;
-  readonly overhead = 8;
-
-  put(entry: Entry, block: Bytes, at: number): number {
-    block.view.setInt32(at, entry.keyLength);
-    block.view.setInt32(at + 4, entry.valueLength);
-    return putKeyAndValue(entry, block, at + 8);
-  }
-
-  *pieces(entry: Entry): Iterable<Buffer> {
-    const header = Buffer.alloc(8);
-    header.writeInt32BE(entry.keyLength);
-    header.writeInt32BE(entry.valueLength, 4);
-    yield header;
-    yield entry.key();
-    yield* entry.valuePieces();
   }
 }

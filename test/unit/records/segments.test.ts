@@ -5,7 +5,7 @@ import test from 'ava';
 import fc from 'fast-check';
 import { KIB, sum } from '../../../bridge/base/units.ts';
 import { type Compression, FRAME_PAYLOAD_BYTES, Framer, unframe } from '../../../bridge/records/format/frames.ts';
-import { type Layout, LineLayout, RecordLayout, SegmentLayout } from '../../../bridge/records/format/layouts.ts';
+import { type Layout, LineLayout, SegmentLayout } from '../../../bridge/records/format/layouts.ts';
 import { Packer } from '../../../bridge/records/merge/packer.ts';
 import { SortedRunReader } from '../../../bridge/records/merge/sorted-run-reader.ts';
 import {
@@ -15,7 +15,6 @@ import {
   chunkSizes,
   cut,
   drain,
-  int32,
   joined,
   listOf,
   type Plain,
@@ -28,11 +27,6 @@ import {
 const LAYOUTS: [string, Layout, (record: Plain) => string][] = [
   ['segment', new SegmentLayout(), (record) => textOf(segmentOf([record]))],
   ['line', new LineLayout(Buffer.from('::')), ({ key, value, count }) => `${key}::${value}\n`.repeat(count)],
-  [
-    'record',
-    new RecordLayout(),
-    ({ key, value, count }) => (int32(key.length) + int32(value.length) + key + value).repeat(count),
-  ],
 ];
 
 for (const [name, layout, spell] of LAYOUTS) {

@@ -6,9 +6,13 @@ import org.apache.hadoop.mapred.BridgeCollector;
 import org.apache.hadoop.mapred.BridgeTask;
 import org.apache.hadoop.mapred.Counters;
 import org.apache.hadoop.mapred.JobConf;
+import org.apache.hadoop.mapred.OutputCollector;
+import org.apache.hadoop.mapred.RecordReader;
+import org.apache.hadoop.mapreduce.Mapper;
+import org.apache.hadoop.util.ReflectionUtils;
 
 /** A map whose classes are the job's own. Hadoop runs them, with this in place of its sort buffer. */
-final class ClassMap extends BridgeCollector {
+final class ClassMap extends BridgeCollector implements StandInMapper.Body {
 
   private final BridgeTask task;
   private final MapOutput output;
@@ -22,6 +26,8 @@ final class ClassMap extends BridgeCollector {
   private RecordEncoder encoder;
   /** Where it cannot. */
   private SortBuffer sorted;
+  /** Null under the old API. */
+  private Mapper<Object, Object, Object, Object> mapper;
   private long bytes;
 
   private ClassMap(BridgeTask task, MapOutput output, KeyForm form) {
@@ -38,9 +44,10 @@ final class ClassMap extends BridgeCollector {
     AgentProtocol.Start start = new AgentProtocol.Start();
     // By name, since a class that loads before its turn could register a comparator that stock would not sort with.
     start.combines = job.get("mapred.combiner.class", job.get("mapreduce.combine.class")) != null;
-    MapOutput output = new MapOutput(job, task.conf(), start, task.reporter());
+    MapOutput output = new MapOutput(job, start, task);
     try {
       if (output.alreadyDone()) return null;
+      Swaps.restore(task.conf(), job);
       new ClassMap(task, output, KeyForm.of(job)).map();
       output.finish();
       return output;
@@ -51,7 +58,7 @@ final class ClassMap extends BridgeCollector {
   }
 
   /** Comes before the first record, with the comparator that Hadoop's own sort buffer has taken. */
-  synchronized void open(RawComparator<?> comparator) throws IOException {
+  private synchronized void open(RawComparator<?> comparator) throws IOException {
     JobConf user = task.conf();
     BridgeTask.Combiner runner = task.combiner();
     if (runner != null) {
@@ -63,8 +70,15 @@ final class ClassMap extends BridgeCollector {
     } else sorted = new SortBuffer(user, form, comparator, output.agent, combiner, task.reporter());
   }
 
+  @SuppressWarnings("unchecked")
   private void map() throws IOException {
+    JobConf user = task.conf();
     try {
+      // Hadoop makes a mapper of the new API before it takes the comparator, and one of the old API after.
+      if (user.getUseNewMapper()) {
+        Class<?> type = user.getClass(Family.spelling("mapreduce.map.class"), Mapper.class);
+        mapper = (Mapper<Object, Object, Object, Object>) ReflectionUtils.newInstance(type, user);
+      }
       StandInMapper.runWith(this, task);
       synchronized (this) {
         if (sorted != null) sorted.spill();
@@ -75,6 +89,33 @@ final class ClassMap extends BridgeCollector {
       output.throwIfFailed();
       throw e;
     }
+  }
+
+  @Override
+  @SuppressWarnings("unchecked")
+  public void run(RecordReader<Object, Object> input, OutputCollector<Object, Object> writer) throws IOException {
+    divert(writer, Internals.OLD_COLLECTOR);
+    ReflectionUtils.newInstance(task.conf().getMapRunnerClass(), task.conf()).run(input, writer, task.reporter());
+  }
+
+  @Override
+  public void run(Mapper<Object, Object, Object, Object>.Context context) throws IOException, InterruptedException {
+    Object writer = writerOf(context);
+    Object sortBuffer = divert(writer, Internals.NEW_COLLECTOR);
+    try {
+      mapper.run(context);
+    } finally {
+      Internals.set(Internals.NEW_COLLECTOR, writer, sortBuffer);
+    }
+  }
+
+  /** {@code writer} is what the mapper writes to. It keeps its partitioner. Returns the sort buffer that it had. */
+  private Object divert(Object writer, String field) throws IOException {
+    Object sortBuffer = Internals.get(field, writer);
+    // What stock would sort with. The job itself may by now give another, which a class has registered since.
+    open((RawComparator<?>) Internals.get(Internals.SORT_COMPARATOR, sortBuffer));
+    Internals.set(field, writer, this);
+    return sortBuffer;
   }
 
   @Override

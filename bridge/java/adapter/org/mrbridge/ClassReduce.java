@@ -2,6 +2,7 @@ package org.mrbridge;
 
 import java.io.IOException;
 import org.apache.hadoop.mapred.BridgeTask;
+import org.apache.hadoop.mapred.FamilyTask;
 import org.apache.hadoop.mapred.JobConf;
 
 /** A reducer whose classes are the job's own. Hadoop runs them, with the agent's records in place of its shuffle's. */
@@ -14,13 +15,13 @@ final class ClassReduce {
     JobConf user = task.conf();
     KeyForm form = KeyForm.of(job);
     // Any class may register a comparator as it loads, so those load first that do on stock, and no others.
-    ShuffleClasses.loadCombiner(task);
+    FamilyTask.loadCombiner(task);
     Class<?> keyClass = user.getMapOutputKeyClass();
-    user.getMapOutputValueClass();
+    Class<?> valueClass = user.getMapOutputValueClass();
     AgentProtocol.Start start = new AgentProtocol.Start();
     start.order = KeyOrder.nameOf(user.getOutputKeyComparator(), keyClass);
     boolean agentMerges = form != KeyForm.OPAQUE && start.order.isEmpty();
-    try (ReduceInput input = new ReduceInput(agentMerges ? job : withOpaqueKeys(job), user, start, task)) {
+    try (ReduceInput input = new ReduceInput(agentMerges ? job : withOpaqueKeys(job), start, task)) {
       input.form = form;
       input.fetch();
       if (!agentMerges) input.agent.await(AgentProtocol.MERGE);
@@ -28,11 +29,9 @@ final class ClassReduce {
         ? new SegmentReader(new ChunkInput(input.agent), form)
         : new RunMerge(input.agent, form, user);
       records.progress = input.merged;
-      task.runReducer(records);
+      task.runReducer(records, keyClass, valueClass);
       records.skipRest();
-      AgentProtocol.Account account = input.account();
-      task.setCounters(account.counter);
-      return account;
+      return input.account();
     }
   }
 

@@ -37,7 +37,6 @@ public final class Internals {
 
     public static final String PROPERTIES = "conf.Configuration getProps 0",
       JVM_CONTEXT = "mapred.Task jvmContext",
-      MAPS = "mapred.ReduceTask numMaps",
       CONTEXT_OUTPUT = "mapreduce.TaskInputOutputContext output",
       METRICS_SYSTEM = "metrics2.lib.DefaultMetricsSystem impl",
       RPC_CLIENT_CACHE = "ipc.RPC CLIENTS",

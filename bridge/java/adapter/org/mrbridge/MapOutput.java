@@ -7,26 +7,23 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
 import org.apache.hadoop.mapred.BridgeTask;
 import org.apache.hadoop.mapred.JobConf;
-import org.apache.hadoop.mapred.Reporter;
 
 /** A map attempt's dealings with its agent, whose calls for the combiner are served on a thread of their own. */
 final class MapOutput implements Closeable {
 
   final Agent agent;
   private final BridgeTask task;
-  private final Reporter reporter;
   /** Whether an earlier attempt, or the job that this one runs again, may have done the work. */
   private final boolean mayBeDone;
   /** The agent's counts, once all of the output is stored. */
   private final CompletableFuture<AgentProtocol.Counts> stored = new CompletableFuture<>();
 
-  MapOutput(JobConf job, JobConf user, AgentProtocol.Start start, Reporter reporter) throws IOException {
-    this.reporter = reporter;
-    task = new BridgeTask(reporter);
+  MapOutput(JobConf job, AgentProtocol.Start start, BridgeTask task) throws IOException {
+    this.task = task;
     start.isMap = true;
     start.retry = task.attempt().getId() > 0;
     mayBeDone = start.retry || job.getBoolean(Swaps.REUSES, false);
-    agent = new Agent(job, user, start, fields -> reporter.progress());
+    agent = new Agent(job, task.conf(), start, fields -> task.reporter().progress());
   }
 
   /** Runs the job's combiner once, over the records that the agent sends next. */
@@ -47,7 +44,7 @@ final class MapOutput implements Closeable {
     AgentProtocol.Earlier earlier = agent.last(AgentProtocol.Earlier.class);
     if (earlier.winner == null) return false;
     task.adoptCounters(earlier.counters);
-    reporter.setStatus("output kept from " + earlier.winner);
+    task.reporter().setStatus("output kept from " + earlier.winner);
     return true;
   }
 

@@ -4,8 +4,8 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
+import java.util.function.IntConsumer;
 import org.apache.hadoop.io.Text;
-import org.apache.hadoop.mapred.BridgeTask;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapred.OutputCollector;
 
@@ -18,7 +18,8 @@ final class PartLines extends OutputStream {
   private static final int BLOCK = 128 * 1024;
 
   private final OutputCollector<Object, Object> part;
-  private final BridgeTask task;
+  /** Hears of the records that the part has not counted, since it takes a block for one. */
+  private final IntConsumer uncounted;
   private final byte[] split;
   private final byte[] join;
   private final int keyFields;
@@ -30,9 +31,9 @@ final class PartLines extends OutputStream {
   private int lines;
   private boolean afterCr;
 
-  PartLines(JobConf job, OutputCollector<Object, Object> part, BridgeTask task) {
+  PartLines(JobConf job, OutputCollector<Object, Object> part, IntConsumer uncounted) {
     this.part = part;
-    this.task = task;
+    this.uncounted = uncounted;
     split = job.get("stream.reduce.output.field.separator", "\t").getBytes(StandardCharsets.UTF_8);
     join = job.get(Family.spelling("mapred.textoutputformat.separator"), "\t").getBytes(StandardCharsets.UTF_8);
     keyFields = job.getInt("stream.num.reduce.output.key.fields", 1);
@@ -102,7 +103,7 @@ final class PartLines extends OutputStream {
   private void emit() throws IOException {
     text.set(block, 0, used - 1);
     part.collect(text, null);
-    task.addCounter("REDUCE_OUTPUT_RECORDS", lines - 1);
+    uncounted.accept(lines - 1);
     used = 0;
     lineStart = 0;
     lines = 0;

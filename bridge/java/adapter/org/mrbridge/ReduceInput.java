@@ -3,6 +3,7 @@ package org.mrbridge;
 import java.io.Closeable;
 import java.io.IOException;
 import org.apache.hadoop.mapred.BridgeTask;
+import org.apache.hadoop.mapred.FamilyTask;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapred.TaskCompletionEvent;
 import org.apache.hadoop.util.Progress;
@@ -16,15 +17,13 @@ final class ReduceInput implements Closeable {
   long given;
   /** Of the runs that the agent may ask to have merged. */
   KeyForm form;
-  private final JobConf user;
   private final BridgeTask task;
   private int eventsSeen;
 
-  ReduceInput(JobConf job, JobConf user, AgentProtocol.Start start, BridgeTask task) throws IOException {
-    this.user = user;
+  ReduceInput(JobConf job, AgentProtocol.Start start, BridgeTask task) throws IOException {
     this.task = task;
     task.setReduceProgress(BridgeTask.FETCHING, 0);
-    agent = new Agent(job, user, start, this::showProgress);
+    agent = new Agent(job, task.conf(), start, this::showProgress);
   }
 
   /** Returns when the agent has all of the input. */
@@ -38,23 +37,25 @@ final class ReduceInput implements Closeable {
     agent.send(AgentProtocol.COMMIT, new byte[0], 0);
     awaitReply();
     agent.release();
-    return agent.last(AgentProtocol.Account.class);
+    AgentProtocol.Account account = agent.last(AgentProtocol.Account.class);
+    task.setCounters(account.counter);
+    return account;
   }
 
   private void awaitReply() throws IOException {
     for (int kind; (kind = agent.next()) != AgentProtocol.REPLY; ) {
-      if (kind == AgentProtocol.MERGE) new RunMerge(agent, form, user).sendBack();
-      else carryWord();
+      if (kind == AgentProtocol.MERGE) new RunMerge(agent, form, task.conf()).sendBack();
+      else exchangeMapEvents();
     }
   }
 
-  /** About the maps, between the agent and Hadoop. */
-  private void carryWord() throws IOException {
+  /** Tells Hadoop which maps' output the agent cannot read, and the agent what has become of the maps. */
+  private void exchangeMapEvents() throws IOException {
     for (String attempt : agent.last(AgentProtocol.Ask.class).failedFetches.split(" ")) {
       if (!attempt.isEmpty()) task.reportFailedFetch(attempt);
     }
     AgentProtocol.Events events = new AgentProtocol.Events();
-    for (TaskCompletionEvent event : Family.mapEvents(task, eventsSeen)) {
+    for (TaskCompletionEvent event : FamilyTask.mapEvents(task, eventsSeen)) {
       events.status.put(event.getTaskAttemptId().toString(), event.getTaskStatus().toString());
       eventsSeen++;
     }

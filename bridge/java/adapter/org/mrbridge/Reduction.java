@@ -50,7 +50,7 @@ final class Reduction {
         byte[] block = new byte[BridgeProgram.BLOCK];
         for (int count; (count = input.read(block, 0, block.length)) > 0; ) program.write(block, count);
       } else {
-        new RecordGroups(input, job).feed(reducer, records, counters);
+        new RecordGroups(new SegmentReader(input, KeyForm.OPAQUE), job).feed(reducer, records, counters);
       }
       program.finish();
     }

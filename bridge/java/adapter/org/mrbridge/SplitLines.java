@@ -5,7 +5,6 @@ import java.io.IOException;
 import org.apache.hadoop.fs.FSDataInputStream;
 import org.apache.hadoop.io.Text;
 import org.apache.hadoop.io.compress.CompressionCodecFactory;
-import org.apache.hadoop.mapred.BridgeTask;
 import org.apache.hadoop.mapred.FileSplit;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapred.LineRecordReader;
@@ -15,14 +14,25 @@ import org.apache.hadoop.streaming.BridgeProgram;
 /** Copies the lines of an uncompressed split to the mapper in blocks, with LF for each of Hadoop's line ends. */
 final class SplitLines {
 
-  private final BridgeProgram mapper;
+  interface Sink {
+    void write(byte[] bytes, int count) throws IOException;
+  }
+
+  /** Hears of the input that Hadoop's record reader has not seen, and how much of the split is done. */
+  interface Meter {
+    void count(int records, int bytes, float fraction);
+  }
+
+  private final Sink mapper;
+  private final Meter meter;
   private final byte[] block = new byte[BridgeProgram.BLOCK];
   private final LineEnds lineEnds = new LineEnds();
   private boolean afterCr;
   private boolean midLine;
 
-  SplitLines(BridgeProgram mapper) {
+  SplitLines(Sink mapper, Meter meter) {
     this.mapper = mapper;
+    this.meter = meter;
   }
 
   static boolean canCopy(JobConf job, Object split) {
@@ -31,7 +41,7 @@ final class SplitLines {
     );
   }
 
-  void copy(JobConf job, FileSplit split, RecordReader<Object, Object> reader, BridgeTask task) throws IOException {
+  void copy(JobConf job, FileSplit split, RecordReader<Object, Object> reader) throws IOException {
     // Hadoop's reader gives the first line, and so settles where the split begins and what becomes of a BOM.
     Text first = (Text) reader.createValue();
     if (!reader.next(reader.createKey(), first)) return;
@@ -50,12 +60,12 @@ final class SplitLines {
         if (count < 0) break;
         if (at >= limit) count = restOfLine(count);
         at += count;
-        task.countInput(forward(count), count, (float) (at - split.getStart()) / split.getLength());
+        meter.count(forward(count), count, (float) (at - split.getStart()) / split.getLength());
       }
     }
     if (midLine) {
       block[0] = '\n';
-      task.countInput(forward(1), 0, 1);
+      meter.count(forward(1), 0, 1);
     }
   }
 
@@ -72,8 +82,8 @@ final class SplitLines {
   }
 
   private int restOfLine(int count) {
-    for (int i = 0; i < count; i++) if (block[i] == '\n' || block[i] == '\r') return i + 1;
-    return count;
+    lineEnds.load(block, count);
+    return Math.min(count, lineEnds.next(0) + 1);
   }
 
   /** Returns how many lines ended in the block. */

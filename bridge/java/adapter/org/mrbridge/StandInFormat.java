@@ -11,6 +11,6 @@ public final class StandInFormat extends NullOutputFormat<Object, Object> {
   @Override
   public OutputCommitter getOutputCommitter(TaskAttemptContext context) {
     BridgeTask task = BridgeTask.of(context);
-    return task != null ? new StandInCommitter(task) : Family.masterCommitter(context);
+    return task != null ? new TaskInterceptor(task) : Family.masterCommitter(context);
   }
 }

@@ -53,30 +53,20 @@ public final class Swaps {
 
   /** Puts the adapter in place of Hadoop's shuffle. {@code plannedFrom} are the properties that the plan rests on. */
   public static void installAdapter(JobConf job, Collection<String> plannedFrom) {
+    String format = Family.spelling("mapreduce.outputformat.class");
+    String[] apis = { "mapred.mapper.new-api", "mapred.reducer.new-api" };
+    // What is only unset comes back when a job's own classes add a resource to its configuration.
     if (job.get(KEYS) != null) {
-      // The new API has one way in for tasks and the ApplicationMaster alike. See StandInFormat.
-      for (String name : new String[] { "mapred.mapper.new-api", "mapred.reducer.new-api" }) {
-        job.setIfUnset(name, "false");
-        require(job, name, "true");
-      }
-      String format = Family.spelling("mapreduce.outputformat.class");
-      // What is only unset comes back when user code adds a resource to its configuration.
+      for (String api : apis) job.setIfUnset(api, "false");
       job.setIfUnset(format, TextOutputFormat.class.getName());
-      require(job, format, StandInFormat.class.getName());
-    } else {
-      require(job, "mapred.map.runner.class", BridgeMapRunner.class.getName());
-      require(job, "mapred.reducer.class", BridgeReducer.class.getName());
-      require(job, "mapred.output.committer.class", Family.COMMITTER);
-      shrinkSortBuffer(job);
     }
+    // The new API has one way in for tasks and the ApplicationMaster alike. See StandInFormat.
+    for (String api : apis) require(job, api, "true");
+    require(job, format, StandInFormat.class.getName());
+    // Where a site fixes the format, Hadoop would otherwise run the job as the identity.
+    require(job, Family.spelling("mapreduce.map.class"), StandInMapper.class.getName());
     Family.install(job);
     for (String name : plannedFrom) if (!required(job).containsKey(name)) note(job, REQUIRED, name, job.get(name));
-  }
-
-  /** Hadoop's own stays empty. */
-  static void shrinkSortBuffer(JobConf job) {
-    swap(job, Family.spelling("io.sort.mb"), "1");
-    swap(job, Family.spelling("mapred.compress.map.output"), "false");
   }
 
   public static Map<String, String> required(JobConf job) {
@@ -90,26 +80,14 @@ public final class Swaps {
       if (value.equals(required.getValue())) continue;
       boolean countsReducers = required.getKey().equals(Family.spelling("mapred.reduce.tasks"));
       String fields = countsReducers ? " reducers=" + Math.max(0, seen.getNumReduceTasks()) : "";
-      throw overridden(fields, "sets " + required.getKey() + " to " + value + ", and lets no job change that");
+      String fault = "The site sets " + required.getKey() + " to " + value + ", and lets no job change that.";
+      String remedy = "Run the job with that setting, and with -D mrbridge.shuffle=stock.";
+      throw Agent.failure("[OVERRIDDEN" + fields + "] " + fault + " " + remedy);
     }
   }
 
   static void verify(JobConf job) throws IOException {
     verify(job, job);
-  }
-
-  static IOException overridden(String how) {
-    return overridden("", how);
-  }
-
-  private static IOException overridden(String fields, String how) {
-    return Agent.failure(
-      "[OVERRIDDEN" +
-        fields +
-        "] The site " +
-        how +
-        ". Run the job with that setting, and with -D mrbridge.shuffle=stock."
-    );
   }
 
   /** A copy of the job's configuration as it would be without the bridge. */
@@ -120,8 +98,13 @@ public final class Swaps {
   }
 
   static void restore(JobConf job) {
-    Map<String, String> swapped = notes(job, SWAPPED);
-    for (Map.Entry<String, String> original : notes(job, ORIGINALS).entrySet()) {
+    restore(job, job);
+  }
+
+  /** Undoes the swaps of {@code noted}. They come back if the configuration is reloaded, as some file systems have it. */
+  static void restore(JobConf job, JobConf noted) {
+    Map<String, String> swapped = notes(noted, SWAPPED);
+    for (Map.Entry<String, String> original : notes(noted, ORIGINALS).entrySet()) {
       String name = original.getKey();
       if (!hash(job.getRaw(name)).equals(swapped.get(name))) continue;
       if (original.getValue().isEmpty()) Family.unset(job, name);

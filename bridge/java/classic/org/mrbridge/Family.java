@@ -4,14 +4,11 @@ import java.io.IOException;
 import java.util.Properties;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.ipc.InterceptingClient;
-import org.apache.hadoop.mapred.BridgeTask;
-import org.apache.hadoop.mapred.ClassicCommitter;
 import org.apache.hadoop.mapred.FileAlreadyExistsException;
 import org.apache.hadoop.mapred.FileInputFormat;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapred.Reporter;
 import org.apache.hadoop.mapred.RunningJob;
-import org.apache.hadoop.mapred.TaskCompletionEvent;
 import org.apache.hadoop.mapreduce.OutputCommitter;
 import org.apache.hadoop.mapreduce.TaskAttemptContext;
 import org.apache.hadoop.mapreduce.split.SplitMetaInfoReader;
@@ -23,7 +20,6 @@ public final class Family {
   /** What Streaming gives exit status 4 for. */
   public static final Class<?> ALREADY_EXISTS = FileAlreadyExistsException.class;
   static final Class<?> INTERNALS = Internals.Classic.class;
-  static final String COMMITTER = ClassicCommitter.class.getName();
 
   private Family() {}
 
@@ -31,7 +27,6 @@ public final class Family {
     return name;
   }
 
-  /** The committer does all that is needed. */
   static void install(JobConf job) {}
 
   /** A JobTracker runs no tasks itself. */
@@ -48,14 +43,6 @@ public final class Family {
       // The job has already ended, or the JobTracker is about to fail it for the same reason.
       return 0;
     }
-  }
-
-  static void beforeReduce(JobConf job) {
-    ClassicCommitter.restoreJobTracker(job);
-  }
-
-  static void beforeCommit(BridgeTask task) throws IOException {
-    ClassicCommitter.askToCommit(task);
   }
 
   @SuppressWarnings("DoNotCallSuggester")
@@ -86,9 +73,5 @@ public final class Family {
   public static void countInputBytes(Reporter reporter, int bytes) {
     reporter.getCounter(TASK_COUNTERS, "MAP_INPUT_BYTES").increment(bytes);
     reporter.getCounter(FileInputFormat.Counter.BYTES_READ).increment(bytes);
-  }
-
-  static TaskCompletionEvent[] mapEvents(BridgeTask task, int from) throws IOException {
-    return ClassicCommitter.mapEvents(task, from);
   }
 }

@@ -1,15 +1,14 @@
 package org.mrbridge;
 
 import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.util.Properties;
 import org.apache.hadoop.fs.FileAlreadyExistsException;
 import org.apache.hadoop.fs.Path;
-import org.apache.hadoop.mapred.BridgeTask;
 import org.apache.hadoop.mapred.JobConf;
-import org.apache.hadoop.mapred.MarkerShuffle;
 import org.apache.hadoop.mapred.Reporter;
 import org.apache.hadoop.mapred.RunningJob;
-import org.apache.hadoop.mapred.TaskCompletionEvent;
-import org.apache.hadoop.mapreduce.MRConfig;
 import org.apache.hadoop.mapreduce.OutputCommitter;
 import org.apache.hadoop.mapreduce.TaskAttemptContext;
 import org.apache.hadoop.mapreduce.TaskCounter;
@@ -22,50 +21,25 @@ public final class Family {
   /** What Streaming gives exit status 4 for. An output folder that exists throws another, and so gives 5. */
   public static final Class<?> ALREADY_EXISTS = FileAlreadyExistsException.class;
   static final Class<?> INTERNALS = Internals.Yarn.class;
-  static final String COMMITTER = BridgeCommitter.class.getName();
+  /** The build writes this from the table in job-conf.ts. */
+  private static final Properties NEW_NAMES = new Properties();
+
+  static {
+    try (InputStream table = Family.class.getResourceAsStream("new-names.properties")) {
+      NEW_NAMES.load(table);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
 
   private Family() {}
 
   /** The current name of a property. Hadoop would take the old one too, and log that it is deprecated. */
   static String spelling(String old) {
-    switch (old) {
-      case "io.sort.mb":
-        return "mapreduce.task.io.sort.mb";
-      case "mapred.compress.map.output":
-        return "mapreduce.map.output.compress";
-      case "mapred.linerecordreader.maxlength":
-        return "mapreduce.input.linerecordreader.line.maxlength";
-      case "mapred.reduce.tasks":
-        return "mapreduce.job.reduces";
-      case "mapred.task.id":
-        return "mapreduce.task.attempt.id";
-      case "mapred.textoutputformat.separator":
-        return "mapreduce.output.textoutputformat.separator";
-      case "slave.host.name":
-        return "mapreduce.tasktracker.host.name";
-      case "mapreduce.map.class":
-        return "mapreduce.job.map.class";
-      case "mapreduce.outputformat.class":
-        return "mapreduce.job.outputformat.class";
-      case "mapred.cache.files":
-        return "mapreduce.job.cache.files";
-      case "mapred.cache.files.timestamps":
-        return "mapreduce.job.cache.files.timestamps";
-      case "mapred.cache.files.filesizes":
-        return "mapreduce.job.cache.files.filesizes";
-      case "mapred.cache.localFiles":
-        return "mapreduce.job.cache.local.files";
-      case "mapred.work.output.dir":
-        return "mapreduce.task.output.dir";
-      case "mapred.create.symlink":
-        return "mapreduce.job.cache.symlink.create";
-      default:
-        return old;
-    }
+    return NEW_NAMES.getProperty(old, old);
   }
 
   static void install(JobConf job) {
-    Swaps.require(job, MRConfig.SHUFFLE_CONSUMER_PLUGIN, MarkerShuffle.class.getName());
     // An uber job runs its tasks one by one inside the ApplicationMaster, with no attempt's own folder.
     Swaps.require(job, "mapreduce.job.ubertask.enable", "false");
   }
@@ -79,10 +53,6 @@ public final class Family {
   public static int submittedMaps(JobConf job, RunningJob running) {
     return running.getConfiguration().getInt("mapreduce.job.maps", 0);
   }
-
-  static void beforeReduce(JobConf job) {}
-
-  static void beforeCommit(BridgeTask task) {}
 
   static OutputCommitter masterCommitter(TaskAttemptContext context) {
     return new MasterCommitter(context);
@@ -102,9 +72,5 @@ public final class Family {
 
   public static void countInputBytes(Reporter reporter, int bytes) {
     reporter.getCounter(FileInputFormatCounter.BYTES_READ).increment(bytes);
-  }
-
-  static TaskCompletionEvent[] mapEvents(BridgeTask task, int from) throws IOException {
-    return MarkerShuffle.mapEvents(task, from);
   }
 }

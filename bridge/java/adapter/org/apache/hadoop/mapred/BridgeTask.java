@@ -3,7 +3,10 @@ package org.apache.hadoop.mapred;
 import java.io.IOException;
 import java.text.ParseException;
 import java.util.Map;
+import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.mapreduce.OutputCommitter;
 import org.apache.hadoop.util.Progress;
+import org.apache.hadoop.util.ReflectionUtils;
 import org.mrbridge.Family;
 import org.mrbridge.Internals;
 
@@ -18,8 +21,9 @@ public final class BridgeTask {
 
   final Task task;
   private final Task.TaskReporter reporter;
+  private boolean usesNewApi;
 
-  public BridgeTask(Object reporter) {
+  private BridgeTask(Object reporter) {
     this.reporter = (Task.TaskReporter) reporter;
     task = (Task) Internals.get(Internals.REPORTERS_TASK, reporter);
   }
@@ -32,6 +36,11 @@ public final class BridgeTask {
 
   public JobConf conf() {
     return (JobConf) task.getConf();
+  }
+
+  /** Before Hadoop 2, each of a task's contexts has a copy. */
+  public JobConf[] confs() {
+    return new JobConf[] { conf(), context().getJobConf(), task.jobContext.getJobConf() };
   }
 
   public TaskAttemptID attempt() {
@@ -57,10 +66,6 @@ public final class BridgeTask {
     reporter.progress();
   }
 
-  public Object committer() {
-    return Internals.get(Internals.COMMITTER, task);
-  }
-
   public void setCommitter(Object committer) {
     Internals.set(Internals.COMMITTER, task, committer);
   }
@@ -69,7 +74,7 @@ public final class BridgeTask {
     return (TaskAttemptContext) Internals.get(Internals.TASK_CONTEXT, task);
   }
 
-  /** Hadoop would show a reducer as finished once it has its marker, and speculation goes by this figure. */
+  /** Hadoop sees nothing of a reducer's fetching or of a program's input, and speculation goes by this figure. */
   public void setReduceProgress(int phase, float fraction) {
     Progress root = task.getProgress();
     synchronized (root) {
@@ -128,43 +133,47 @@ public final class BridgeTask {
     return task.isJobCleanupTask() && !task.isJobAbortTask();
   }
 
-  public void passAsSetUp(boolean passes) {
-    task.jobSetup = passes;
+  public void poseAsSetupTask(boolean poses) {
+    task.jobSetup = poses;
     task.getProgress().setStatus("");
   }
 
-  /** Makes the task's output format and committer, and has that set the task up. */
-  public void initialize() throws IOException {
+  /**
+   * Makes the job's own output format and committer, and has that set the task up, as Task.initialize does. That would
+   * also read the state of every process on the machine a second time.
+   */
+  public OutputCommitter useOwnCommitter() throws IOException {
+    JobConf job = conf();
+    TaskAttemptContext context = context();
+    usesNewApi = task.isMapTask() ? job.getUseNewMapper() : job.getUseNewReducer();
+    OutputCommitter own;
     try {
-      task.initialize(conf(), task.getJobID(), reporter, usesNewApi());
+      if (usesNewApi) task.outputFormat = ReflectionUtils.newInstance(context.getOutputFormatClass(), job);
+      own = usesNewApi ? task.outputFormat.getOutputCommitter(context) : job.getOutputCommitter();
     } catch (ClassNotFoundException | InterruptedException e) {
       throw new IOException(e);
     }
-  }
-
-  private boolean usesNewApi() {
-    return task.isMapTask() ? conf().getUseNewMapper() : conf().getUseNewReducer();
+    setCommitter(own);
+    Path work = FileOutputFormat.getOutputPath(job);
+    if (work != null && own instanceof FileOutputCommitter) work = FamilyTask.workPath(
+      (FileOutputCommitter) own,
+      context
+    );
+    if (work != null) FileOutputFormat.setWorkOutputPath(job, work);
+    own.setupTask(context);
+    return own;
   }
 
   public void runMapper() throws IOException {
-    String run = usesNewApi() ? Internals.RUN_NEW_MAPPER : Internals.RUN_OLD_MAPPER;
+    String run = usesNewApi ? Internals.RUN_NEW_MAPPER : Internals.RUN_OLD_MAPPER;
     Internals.call(run, task, conf(), Internals.get(Internals.SPLIT, task), umbilical(), reporter);
   }
 
-  public void runReducer(RawKeyValueIterator input) throws IOException {
-    JobConf job = conf();
+  public void runReducer(RawKeyValueIterator input, Class<?> keyClass, Class<?> valueClass) throws IOException {
     task.setPhase(TaskStatus.Phase.REDUCE);
-    Internals.call(
-      usesNewApi() ? Internals.RUN_NEW_REDUCER : Internals.RUN_OLD_REDUCER,
-      task,
-      job,
-      umbilical(),
-      reporter,
-      input,
-      job.getOutputValueGroupingComparator(),
-      job.getMapOutputKeyClass(),
-      job.getMapOutputValueClass()
-    );
+    String run = usesNewApi ? Internals.RUN_NEW_REDUCER : Internals.RUN_OLD_REDUCER;
+    Object grouping = conf().getOutputValueGroupingComparator();
+    Internals.call(run, task, conf(), umbilical(), reporter, input, grouping, keyClass, valueClass);
   }
 
   /** Hadoop's runner of a combiner. */

@@ -93,7 +93,7 @@ public final class BridgeSubmitter extends StreamJob {
   }
 
   private void apply(ClientProtocol.Instructions plan) throws IOException {
-    if (plan.swap.containsKey(Swaps.KEYS)) {
+    if (plan.adapter) {
       // The client itself must still see the job's real classes.
       try {
         Family.intercept(submission -> {

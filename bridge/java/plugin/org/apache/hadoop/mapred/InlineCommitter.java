@@ -44,8 +44,7 @@ final class InlineCommitter {
 
   /** The client asks for this only when the job has the default committer and writes to HDFS. */
   static void claim(WatchedJob watched) {
-    JobConf job = watched.job.getJobConf();
-    if (job.getBoolean("bridge.inline.commit", false)) take(watched, true);
+    if (watched.job.getJobConf().getBoolean("bridge.inline.commit", false)) take(watched, true);
   }
 
   static boolean aborted(JobInProgress job) {

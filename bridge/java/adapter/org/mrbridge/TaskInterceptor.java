@@ -2,17 +2,18 @@ package org.mrbridge;
 
 import java.io.IOException;
 import org.apache.hadoop.mapred.BridgeTask;
+import org.apache.hadoop.mapred.FamilyTask;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapreduce.JobContext;
 import org.apache.hadoop.mapreduce.OutputCommitter;
 import org.apache.hadoop.mapreduce.TaskAttemptContext;
 
 /**
- * Takes over a task whose classes are the job's own. It passes the task off as the job's set-up, so that Hadoop skips
- * its shuffle and calls {@link #setupJob}. There the task starts again with its real settings and committer, and
- * Hadoop's own code runs the mapper or reducer. Hadoop then commits the task through this.
+ * The one way into a task. It has the task pose as the job's set-up, so that Hadoop skips its shuffle and calls
+ * {@link #setupJob}. There the task gets its real settings and committer, and runs its mapper or reducer. Hadoop then
+ * commits the task through this, which enters a reducer's {@link Accounts} and publishes a tag that had to wait.
  */
-final class StandInCommitter extends OutputCommitter {
+final class TaskInterceptor extends OutputCommitter {
 
   private final BridgeTask task;
   /** With the swaps, which the task's own configuration loses. */
@@ -22,7 +23,7 @@ final class StandInCommitter extends OutputCommitter {
   private MapOutput deferred;
   private AgentProtocol.Account account;
 
-  StandInCommitter(BridgeTask task) {
+  TaskInterceptor(BridgeTask task) {
     this.task = task;
     job = new JobConf(task.conf());
   }
@@ -32,7 +33,7 @@ final class StandInCommitter extends OutputCommitter {
     if (task.isMapOrReduce()) {
       Swaps.verify(job);
       Accounts.enterStart(job, task.attempt());
-      task.passAsSetUp(true);
+      task.poseAsSetupTask(true);
       return;
     }
     startAgain();
@@ -41,33 +42,42 @@ final class StandInCommitter extends OutputCommitter {
 
   @Override
   public void setupJob(JobContext unused) throws IOException {
-    task.passAsSetUp(false);
+    task.poseAsSetupTask(false);
     OutputCommitter own = startAgain();
-    MapOutput output = task.attempt().isMap() ? ClassMap.run(job, task) : null;
-    if (!task.attempt().isMap()) account = ClassReduce.run(job, task);
+    boolean runsClasses = job.get(Swaps.KEYS) != null;
+    MapOutput output = null;
+    if (task.attempt().isMap()) output = runsClasses ? ClassMap.run(job, task) : StreamingMap.run(job, task);
+    else account = runsClasses ? ClassReduce.run(job, task) : StreamingReduce.run(job, task);
     if (output == null && account == null) own.abortTask(task.context());
     else if (own.needsTaskCommit(task.context())) committing = own;
-    // Hadoop lets one attempt commit side files, and the records that count must be that attempt's.
-    if (output != null && committing != null) {
-      output.prepare();
-      deferred = output;
-    } else if (output != null) output.publishTag();
+    if (output != null) tag(output);
     task.setCommitter(this);
   }
 
+  /** Hadoop lets one attempt commit side files, and the records that count must be that attempt's. */
+  private void tag(MapOutput output) throws IOException {
+    if (committing == null) output.publishTag();
+    else {
+      // So that an outage of Kafka strikes before the files are committed, unless it starts in the last moment.
+      output.prepare();
+      deferred = output;
+    }
+  }
+
   private OutputCommitter startAgain() throws IOException {
-    Swaps.restore(task.conf());
-    Swaps.hideCachedFiles(task.conf());
-    // Under this committer Hadoop has set that to the output folder, and its own committer would keep it.
-    Family.unset(task.conf(), Family.spelling("mapred.work.output.dir"));
-    task.initialize();
-    return (OutputCommitter) task.committer();
+    for (JobConf conf : task.confs()) {
+      Swaps.restore(conf);
+      Swaps.hideCachedFiles(conf);
+      // Under this committer Hadoop has set that to the output folder, and its own committer would keep it.
+      Family.unset(conf, Family.spelling("mapred.work.output.dir"));
+    }
+    return task.useOwnCommitter();
   }
 
   @Override
   public boolean needsTaskCommit(TaskAttemptContext context) throws IOException {
     if (committing == null && account == null) return false;
-    Family.beforeCommit(task);
+    FamilyTask.beforeCommit(task);
     return true;
   }
 
