@@ -1,7 +1,7 @@
 // Compiles the Java parts into dist/java, once for each family, so that the package needs no compiler where it runs.
 import { createHash } from 'node:crypto';
-import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { delimiter, join, relative } from 'node:path';
+import { cpSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { delimiter, dirname, join, relative } from 'node:path';
 import { execa } from 'execa';
 import { cachedFolder } from '../bridge/base/files.ts';
 import { cachePath, packagePath } from '../bridge/base/paths.ts';
@@ -14,11 +14,13 @@ import { type HadoopProfile, profileOf } from '../bridge/toolchain/profiles.ts';
 /** Each family's oldest tested release, since classes built against a later one can bind to what it has added. */
 const BUILT_AGAINST = {
   '0.20.205.0': ['core', 'streaming'],
-  '2.10.2': ['annotations', 'common', 'mapreduce-client-core', 'streaming'],
+  '2.10.2': ['annotations', 'common', 'mapreduce-client-core', 'streaming', 'yarn-api', 'yarn-client'],
 };
+/** One jar serves both families, since only Hadoop 2 and 3 load the class of it that links to them. */
+const HOOK = 'mrbridge-hook.jar';
 const LOGGING_API = 'commons-logging:commons-logging:1.1.1';
 /** The client's classes that a bridge job goes through. */
-const SUBMITTING = /BridgeSubmitter|JobRemote|ShippedNode|Site|StagedJob/;
+const SUBMITTING = /BridgeSubmitter|Intercept|JobRemote|Site|StagedJob/;
 /** Hadoop calls only those of its methods that the release has. */
 const UNPROBED = /MasterCommitter/;
 const NEW_NAMES = [...RENAMED].map(([old, renamed]) => `${old}=${renamed}\n`).join('');
@@ -57,10 +59,9 @@ async function packLoopback(jar: string, classes: string): Promise<void> {
 
 async function compile({ family, needsLoopbackJar }: HadoopProfile, jars: string[], folder: string): Promise<void> {
   const parts = javaParts(family, folder);
-  const [adapter, client, plugin, worker] = [
-    parts.adapterClasses,
-    ...['client', 'plugin', 'worker'].map((name) => join(folder, name)),
-  ];
+  const [adapter, client, hook, plugin, worker] = ['adapter', 'client', 'hook', 'plugin', 'worker'].map((name) =>
+    join(folder, name),
+  );
   const javac = (target: string, ...sources: string[]): Promise<string> => {
     mkdirSync(target);
     const flags = ['--release', '8', '-nowarn', '-proc:none', '-encoding', 'UTF-8', '-d', target];
@@ -68,11 +69,7 @@ async function compile({ family, needsLoopbackJar }: HadoopProfile, jars: string
     return tool('javac', ...flags, '-cp', [...jars, adapter].join(delimiter), ...files);
   };
   await javac(adapter, 'adapter', family.folder);
-  await javac(client, 'client');
-  cpSync(packagePath('bridge', 'java', family.folder), adapter, {
-    recursive: true,
-    filter: (path) => !path.endsWith('.java'),
-  });
+  await javac(client, 'client', `intercept/${family.folder}`);
   if (family.knowsNewNames) writeFileSync(join(adapter, 'org/mrbridge/new-names.properties'), NEW_NAMES);
   const probed = filesIn(adapter, '.class').filter((file) => !UNPROBED.test(file));
   const submitting = filesIn(client, '.class').filter((file) => SUBMITTING.test(relative(client, file)));
@@ -84,10 +81,16 @@ async function compile({ family, needsLoopbackJar }: HadoopProfile, jars: string
     await pack(parts.pluginJar, '-C', plugin, '.', ...borrowed);
     await pack(parts.workerJar, '-C', worker, '.');
   }
+  if (family.knowsNewNames) {
+    const meta = packagePath('bridge', 'java', 'hook');
+    await javac(hook, 'hook');
+    const manifest = ['--manifest', join(meta, 'META-INF', 'MANIFEST.MF')];
+    await pack(join(folder, HOOK), ...manifest, '-C', hook, '.', '-C', meta, 'META-INF/services');
+  }
   if (needsLoopbackJar) await packLoopback(parts.loopbackJar, join(folder, 'loopback'));
   await pack(parts.clientJar, '-C', client, '.', '-C', adapter, '.');
   await pack(parts.loggingJar, '-C', packagePath('hadoop-conf'), 'log4j.properties');
-  for (const scratch of [client, plugin, worker]) rmSync(scratch, { recursive: true, force: true });
+  for (const scratch of [client, hook, plugin, worker]) rmSync(scratch, { recursive: true, force: true });
 }
 
 const inputs = [
@@ -105,12 +108,18 @@ for (const [version, modules] of Object.entries(BUILT_AGAINST)) {
   });
   cpSync(built, packagePath('dist', 'java', family.folder), { recursive: true });
 }
+renameSync(packagePath('dist', 'java', 'yarn', HOOK), packagePath('dist', 'java', HOOK));
 
 /** Once the agent is built. */
 export async function packAdapters(): Promise<void> {
-  const parts = Object.keys(BUILT_AGAINST).map((version) => javaParts(profileOf(version).family));
-  const agent = ['-C', packagePath('dist', 'task'), 'org/mrbridge/agent.cjs'];
+  const agent = packagePath('dist', 'task');
   await Promise.all(
-    parts.map(({ adapterJar, adapterClasses }) => pack(adapterJar, '-C', adapterClasses, '.', ...agent)),
+    Object.keys(BUILT_AGAINST).map(async (version) => {
+      const { adapterJar } = javaParts(profileOf(version).family);
+      const classes = join(dirname(adapterJar), 'adapter');
+      await pack(adapterJar, '-C', classes, '.', '-C', agent, 'org/mrbridge/agent.cjs');
+      rmSync(classes, { recursive: true });
+    }),
   );
+  rmSync(agent, { recursive: true });
 }

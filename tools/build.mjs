@@ -32,6 +32,7 @@ rmSync('dist', { recursive: true, force: true });
 mkdirSync('dist');
 await buildKernel();
 for (const name of ['README.md', 'visits']) cpSync(`jobs/${name}`, `dist/jobs/${name}`, { recursive: true });
+cpSync('bridge/cli/bin/mrbridge-hadoop', 'dist/bin/mrbridge-hadoop');
 const [{ packAdapters }] = await Promise.all([
   tsImport('./build-java.ts', import.meta.url),
   // Everything here is two folders deep, which bridge/base/paths.ts relies on.
@@ -39,7 +40,7 @@ const [{ packAdapters }] = await Promise.all([
     ...forNode,
     entryPoints: {
       'bin/mrbridge': 'bridge/cli/bin/mrbridge.ts',
-      'bin/mrbridge-hadoop': 'bridge/cli/bin/mrbridge-hadoop.ts',
+      'lib/hook': 'bridge/cli/bin/hook.ts',
       'lib/index': 'bridge/index.ts',
       'lib/history-worker': 'bridge/daemon/history-worker.ts',
     },
@@ -52,7 +53,7 @@ const [{ packAdapters }] = await Promise.all([
       js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
     },
   }),
-  // The folder goes into each job's jar, where the adapter finds the agent beside its own classes.
+  // It goes into the adapter's jar, beside the classes that start it.
   build({
     ...forNode,
     entryPoints: ['bridge/agent/main.ts'],

@@ -13,9 +13,16 @@ const COMMON = ['bridge/java/adapter', 'bridge/java/client'];
 const SOURCES = [
   {
     version: '1.2.1',
-    folders: [...COMMON, 'bridge/java/classic', 'bridge/java/plugin', 'bridge/java/worker', 'test/fixtures'],
+    folders: [
+      ...COMMON,
+      'bridge/java/classic',
+      'bridge/java/intercept/classic',
+      'bridge/java/plugin',
+      'bridge/java/worker',
+      'test/fixtures',
+    ],
   },
-  { version: '3.3.5', folders: [...COMMON, 'bridge/java/yarn'] },
+  { version: '3.3.5', folders: [...COMMON, 'bridge/java/yarn', 'bridge/java/intercept/yarn', 'bridge/java/hook'] },
   // build-java.ts says why.
   {
     version: '3.3.5',

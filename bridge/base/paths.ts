@@ -14,3 +14,8 @@ export function defaultHome(): string {
 export function cachePath(...parts: string[]): string {
   return join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'mrbridge', ...parts);
 }
+
+/** What holds for every user of this machine. It has the settings files of a home. */
+export function siteFolder(environment: NodeJS.ProcessEnv = process.env): string {
+  return resolve(environment.MRBRIDGE_SITE || '/etc/mrbridge');
+}

@@ -1,6 +1,17 @@
 import { BridgeError, hasCode } from '../base/errors.ts';
 import { say } from './output/terminal.ts';
 
+/** `launch` is how the script mrbridge-hadoop asks, with its own path first. */
+async function standIn(command: string, args: string[]): Promise<number> {
+  const [{ runInScript, runOnTerminal }, { hadoop }] = await Promise.all([
+    import('./hadoop/tool.ts'),
+    import('./hadoop/hadoop.ts'),
+  ]);
+  if (command === 'launch') return runInScript(await hadoop(args.slice(1), args[0]), args.slice(1));
+  if (command === 'hadoop') return runOnTerminal(await hadoop(args, process.argv[1]));
+  return runOnTerminal(await hadoop(['fs', ...(args[0] === '--help' ? ['-help'] : args)], 'mrbridge'));
+}
+
 /** The commands that take Hadoop's arguments get them untouched, and load nothing that they do not need. */
 async function dispatch(args: string[]): Promise<number> {
   const isHelpForOne = args[0] === 'help' && /^(streaming|try|fs|hadoop)$/.test(args[1]);
@@ -8,10 +19,9 @@ async function dispatch(args: string[]): Promise<number> {
   if (command === 'try') return (await import('./job/try.ts')).tryCommand(rest);
   if (command === 'job' && rest[0] === 'rerun') return (await import('./job/rerun.ts')).rerun(rest.slice(1));
   if (command === 'job' && rest.join(' ') === 'help rerun') return dispatch(['job', 'rerun', '--help']);
-  if (command === 'streaming') return (await import('./hadoop/hadoop.ts')).runStreaming(rest, false);
-  if (command === 'hadoop') return (await import('./hadoop/hadoop.ts')).hadoop(rest, process.argv[1]);
-  if (command === 'fs')
-    return (await import('./hadoop/hadoop.ts')).hadoop(['fs', ...(rest[0] === '--help' ? ['-help'] : rest)]);
+  if (command === 'streaming' || command === 'hadoop-streaming')
+    return (await import('./job/streaming.ts')).streaming(rest, command !== 'streaming');
+  if (['hadoop', 'fs', 'launch'].includes(command)) return standIn(command, rest);
   return (await import('./program.ts')).runProgram(args);
 }
 

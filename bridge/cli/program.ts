@@ -6,6 +6,7 @@ import { addClusterCommands } from './cluster/cluster.ts';
 import { addServiceCommands } from './cluster/services.ts';
 import { addConfigCommand } from './config.ts';
 import { addExamplesCommand } from './examples.ts';
+import { addEnvCommand } from './hadoop/env.ts';
 import { addJobCommands } from './job/commands.ts';
 
 export async function runProgram(args: string[]): Promise<number> {
@@ -25,6 +26,7 @@ export async function runProgram(args: string[]): Promise<number> {
     addServiceCommands,
     addAttachCommands,
     addConfigCommand,
+    addEnvCommand,
     addExamplesCommand,
   ])
     add(program);

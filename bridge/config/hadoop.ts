@@ -7,6 +7,7 @@ import { alsoTrust } from '../base/trust.ts';
 import type { HadoopClient } from '../hadoop/client/client.ts';
 import { Helper, type Identity, RUN_KINIT } from '../hadoop/client/helper.ts';
 import { type Installation, siteClient } from '../hadoop/client/installation.ts';
+import type { ClientLink } from '../hadoop/client/link.ts';
 import { asProxied, onBehalfOf } from '../hadoop/hdfs/proxy-user.ts';
 import { WebHdfs } from '../hadoop/hdfs/webhdfs.ts';
 import type { Master, MasterOptions } from '../hadoop/master.ts';
@@ -21,6 +22,13 @@ type Login = Required<MasterOptions>['kerberos'] & { identity?: Identity; jobs?:
 
 /** A process has one for each cluster, however many jobs it runs there. */
 const logins = new Map<string, Login>();
+
+let hookedJvm: ClientLink | undefined;
+
+/** For a process that a hooked JVM has started, and that goes by that JVM's login. */
+export function useLoginOf(jvm: ClientLink): void {
+  hookedJvm = jvm;
+}
 
 export function installationOf(settings: Settings): Installation | undefined {
   const { 'hadoop.command': command, 'hadoop.conf': conf, 'hadoop.streaming.jar': streamingJar } = settings;
@@ -46,7 +54,7 @@ function loginOf(settings: Settings): Login {
   const cluster = [settings['hadoop.command'], settings['hadoop.conf']].join();
   const known = logins.get(cluster);
   if (known) return known;
-  const helper = new Helper(() => hadoopClient(settings, () => {}));
+  const helper = new Helper(hookedJvm ?? (() => hadoopClient(settings, () => {})));
   const ticketHolder = async (): Promise<string> => {
     if (!(await hasOnlyTokens(settings))) return hadoopUser(settings);
     throw new BridgeError(

@@ -2,6 +2,7 @@ import { chmodSync, readdirSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { hasCode } from '../base/errors.ts';
+import { siteFolder } from '../base/paths.ts';
 
 export const PRIVATE_FOLDER = 0o700;
 export const PRIVATE_FILE = 0o600;
@@ -42,7 +43,7 @@ function closeToOthers(path: string, unwanted = OTHERS_ANYTHING): boolean {
  * purpose, and others may go on reading its settings. A local cluster's never is: it holds HDFS's and Kafka's files.
  */
 export function makeHomePrivate(home: string, isLocal: boolean): void {
-  closeToOthers(home, isLocal ? OTHERS_ANYTHING : OTHERS_READ_OR_WRITE);
+  if (isLocal || home !== siteFolder()) closeToOthers(home, isLocal ? OTHERS_ANYTHING : OTHERS_READ_OR_WRITE);
   for (const part of PRIVATE_PARTS) {
     const path = join(home, part);
     if (closeToOthers(path) && part === 'journal')

@@ -2,6 +2,7 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { closest, distance } from 'fastest-levenshtein';
 import { BridgeError } from '../base/errors.ts';
+import { siteFolder } from '../base/paths.ts';
 import { readText } from '../base/text-file.ts';
 import { readClusterFile } from './cluster-file.ts';
 import { makeHomePrivate } from './home.ts';
@@ -12,6 +13,8 @@ interface Given {
   name: string;
   value: string;
   source: string;
+  /** Why it could not be made out. */
+  fault?: string;
 }
 
 const NAMES = Object.keys(SCHEMA) as SettingName[];
@@ -22,29 +25,34 @@ const TYPO_DISTANCE = 2;
 const FORMER_TIMEOUT = 'patience.seconds';
 const HADOOPS = /^(mapred|mapreduce|yarn|stream|dfs|fs|io|ipc|tez)\./;
 
-function apply(settings: Settings, given: Given[]): Settings {
-  const result: Record<string, unknown> = { ...settings };
-  for (const { name, value, source } of given) {
-    if (HADOOPS.test(name) && !Object.hasOwn(SCHEMA, name)) {
-      const next = 'Give it with -D or in a -conf file, or put it in the mapred-site.xml of mrbridge.hadoop.conf.';
-      throw new BridgeError(
-        'BAD_CONFIG',
-        `${source}: ${name} is a property of Hadoop's, not a setting of mrbridge. ${next}`,
-      );
-    }
-    if (!Object.hasOwn(SCHEMA, name)) {
-      const hint = `Did you mean ${PREFIX}${name === FORMER_TIMEOUT ? 'retry.timeout.seconds' : closest(name, NAMES)}?`;
-      throw new BridgeError('BAD_CONFIG', `${source}: there is no setting ${PREFIX}${name}. ${hint}`);
-    }
-    const { type, expects } = SCHEMA[name as SettingName];
-    const parsed = type.safeParse(SECRETS.includes(name) ? value : value.trim());
-    if (!parsed.success) {
-      const shown = SECRETS.includes(name) ? 'that' : `"${value}"`;
-      throw new BridgeError('BAD_CONFIG', `${source}: ${PREFIX}${name} cannot be ${shown}. Use ${expects}.`);
-    }
-    result[name] = parsed.data;
+/** Why it cannot be used, if that is so. */
+function faultIn({ name, value, source, fault }: Given): string | undefined {
+  if (fault) return fault;
+  if (Object.hasOwn(SCHEMA, name)) {
+    if (parsed(name, value).success) return undefined;
+    const shown = SECRETS.includes(name) ? 'that' : `"${value}"`;
+    return `${source}: ${PREFIX}${name} cannot be ${shown}. Use ${SCHEMA[name as SettingName].expects}.`;
   }
-  return result as Settings;
+  if (HADOOPS.test(name)) {
+    const next = 'Give it with -D or in a -conf file, or put it in the mapred-site.xml of mrbridge.hadoop.conf.';
+    return `${source}: ${name} is a property of Hadoop's, not a setting of mrbridge. ${next}`;
+  }
+  const meant = name === FORMER_TIMEOUT ? 'retry.timeout.seconds' : closest(name, NAMES);
+  return `${source}: there is no setting ${PREFIX}${name}. Did you mean ${PREFIX}${meant}?`;
+}
+
+function parsed(name: string, value: string): { success: boolean; data?: unknown } {
+  return SCHEMA[name as SettingName].type.safeParse(SECRETS.includes(name) ? value : value.trim());
+}
+
+function apply(settings: Settings, given: Given[]): Settings {
+  const fault = given.map(faultIn).find(Boolean);
+  if (fault) throw new BridgeError('BAD_CONFIG', fault);
+  return { ...settings, ...Object.fromEntries(given.map(({ name, value }) => [name, parsed(name, value).data])) };
+}
+
+function unreadable(fault: string): Given {
+  return { name: '', value: '', source: '', fault };
 }
 
 /** Lines of `name = value` or `name: value`. The prefix and the quotes are optional, and case does not count. */
@@ -54,7 +62,7 @@ function fromFile(file: string): Given[] {
     const source = `${file}, line ${index + 1}`;
     if (line === '' || /^[#!;]/.test(line)) return [];
     const match = /^([\w.-]+)\s*[=:]\s*(["']?)(.*)\2$/.exec(line);
-    if (!match) throw new BridgeError('BAD_CONFIG', `${source}: write a setting as name=value, or a comment after #.`);
+    if (!match) return [unreadable(`${source}: write a setting as name=value, or a comment after #.`)];
     return [{ name: match[1].toLowerCase().replace(/^mrbridge\./, ''), value: match[3], source }];
   });
 }
@@ -63,20 +71,32 @@ function fromEnvironment(environment: NodeJS.ProcessEnv): Given[] {
   const names = [...NAMES, FORMER_TIMEOUT];
   const variables = names.map(variableOf);
   return Object.entries(environment).flatMap(([variable, value]) => {
-    if (!variable.startsWith('MRBRIDGE_') || variable === 'MRBRIDGE_HOME' || !value) return [];
+    if (!/^MRBRIDGE_(?!(HOME|SITE)$)/.test(variable) || !value) return [];
     const nearest = closest(variable, variables);
     if (nearest === variable) return [{ name: names[variables.indexOf(variable)], value, source: variable }];
     if (distance(variable, nearest) > TYPO_DISTANCE) return [];
-    throw new BridgeError('BAD_CONFIG', `There is no setting ${variable}. Did you mean ${nearest}?`);
+    return [unreadable(`There is no setting ${variable}. Did you mean ${nearest}?`)];
   });
 }
 
-/** In rising precedence: the defaults, the cluster's own file, the user's file, the environment. */
+function fromFolder(folder: string, stored: SettingValues): Given[] {
+  return [
+    ...Object.entries(stored).map(([name, value]) => ({ name, value, source: join(folder, 'cluster.json') })),
+    ...fromFile(join(folder, SETTINGS_FILE)),
+  ];
+}
+
+/** In rising precedence. The machine's settings do not hold for a home that has another cluster. */
 function allGiven(home: string, environment: NodeJS.ProcessEnv, stored: SettingValues): Given[] {
+  const site = siteFolder(environment);
+  const [machines, own] = [fromFolder(site, readClusterFile(site)?.settings ?? {}), fromFolder(home, stored)];
+  const [machinesId, ownId] = [machines, own].map(
+    (given) => given.findLast(({ name }) => name === 'cluster.id')?.value,
+  );
   return [
     ...NAMES.map((name) => ({ name, value: SCHEMA[name].fallback, source: 'default' })),
-    ...Object.entries(stored).map(([name, value]) => ({ name, value, source: join(home, 'cluster.json') })),
-    ...fromFile(join(home, SETTINGS_FILE)),
+    ...(ownId === undefined || ownId === machinesId ? machines : []),
+    ...own,
     ...fromEnvironment(environment),
   ];
 }
@@ -117,13 +137,24 @@ export function withJobProperties(settings: Settings, properties: Iterable<[stri
   return apply(settings, given);
 }
 
-/** The settings, for a command that cannot work without a cluster. */
-export function loadClusterSettings(home: string): Settings {
+function withCluster(home: string, isWanted: (given: Given) => boolean): Settings | BridgeError {
   const stored = readClusterFile(home);
   // An earlier release left homes open. A folder with no cluster in it may be anything, and is left alone.
   if (stored) makeHomePrivate(home, stored.local !== undefined);
-  const settings = loadSettings(home, process.env, stored?.settings ?? {});
+  const settings = apply({ home } as Settings, allGiven(home, process.env, stored?.settings ?? {}).filter(isWanted));
   if (settings['cluster.id'] !== '') return settings;
   const next = 'Run "mrbridge cluster up" for a local one, or "mrbridge attach" for one that exists.';
-  throw new BridgeError('BAD_CONFIG', `${home} has no cluster. ${next}`);
+  return new BridgeError('BAD_CONFIG', `${home} has no cluster. ${next}`);
+}
+
+/** The settings, for a command that cannot work without a cluster. */
+export function loadClusterSettings(home: string): Settings {
+  const settings = withCluster(home, () => true);
+  if (settings instanceof BridgeError) throw settings;
+  return settings;
+}
+
+/** For Hadoop's own commands, which a slip in a setting must not stop. Without a cluster, it returns the error. */
+export function usableClusterSettings(home: string): Settings | BridgeError {
+  return withCluster(home, (given) => !faultIn(given));
 }

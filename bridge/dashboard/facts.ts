@@ -1,4 +1,5 @@
-import { counted, formatCount, formatDuration, formatProgress, formatZonedTime, shellQuoted } from '../base/format.ts';
+import { counted, formatCount, formatDuration, formatProgress, formatZonedTime } from '../base/format.ts';
+import { shellWord } from '../base/shell.ts';
 import { formatBytes, sum } from '../base/units.ts';
 import { taskOf } from '../hadoop/ids.ts';
 import type { JobRecord } from '../history/job-record.ts';
@@ -47,8 +48,10 @@ export function commandFactsOf({ description }: JobRecord): [label: string, valu
 
 /** As a shell would take it. */
 export function commandLineOf({ description }: JobRecord): string | undefined {
-  const program = description?.isJava ? ['mrbridge-hadoop', 'jar'] : ['mrbridge', 'streaming'];
-  return description && [...program, ...description.command].map(shellQuoted).join(' ');
+  if (!description) return undefined;
+  const { isJava, command } = description;
+  const launcher = ['mrbridge-hadoop', ...(/^[\w.$]+(?<!\.jar)$/.test(command[0]) ? [] : ['jar'])];
+  return [...(isJava ? launcher : ['mrbridge', 'streaming']), ...command].map(shellWord).join(' ');
 }
 
 /** Undefined once the table of heaviest keys is as good as it will get. */

@@ -11,7 +11,7 @@ import { type Fingerprint, fingerprintsOf, MAX_FINGERPRINTS, maskCommand, maskPa
 export interface JobDescription {
   /** Streaming's arguments, with secrets masked. */
   command: string[];
-  /** Whether they are those of "hadoop jar" instead. */
+  /** Whether they are a jar or a main class instead, and what follows that. */
   isJava?: boolean;
   mapper?: string;
   combiner?: string;
@@ -58,7 +58,7 @@ export function describeJob(spec: JobSpec, obstacle: Obstacle | undefined): JobD
   const shownPath = (path: string): string => cut(maskPath(path));
   const options = parseArguments(spec.driver ? [] : args);
   const program = (stage: Stage, option: string): string | undefined => {
-    const text = spec.driver ? classOf(conf, stage, option) : (commandOf(spec, stage) ?? valuesOf(options, option)[0]);
+    const text = commandOf(spec, stage) ?? (spec.driver ? classOf(conf, stage, option) : valuesOf(options, option)[0]);
     return text && shown(text);
   };
   const lineOf = (path: string): string => /^#!.{0,200}\r?\n|\r\n/.exec(headOf(path))?.[0] ?? '';

@@ -43,11 +43,16 @@ export interface JobSpec {
   /** The properties that the client's files let no job change. */
   finals?: string[];
   files: ShippedFile[];
-  /** For a job that a Java program submits. Its `args` are then those of "hadoop jar". */
+  /** For a job that comes through the hook. Its `args` are then a jar or a main class, and what follows that. */
   driver?: { user: string; plainCommit: boolean };
 }
 
 export type Stage = 'map' | 'combine' | 'reduce';
+
+/** Whether nothing but Hadoop's client can ask the job's master about it. */
+export function isOnlyThroughClient({ otherCluster, tokensOnly }: JobSpec): boolean {
+  return Boolean(otherCluster || tokensOnly);
+}
 
 function cachedFile(uri: string): ShippedFile[] {
   if (!uri.startsWith('file:') || !URL.canParse(uri)) return [];

@@ -11,7 +11,6 @@ export type Obstacle =
   | { code: 'LOCAL_MODE' | 'OTHER_CLUSTER' | 'TOKENS_ONLY' | 'SKIPPING' | 'TOLERATES_FAILURES' | 'UBER' | 'NO_NODE' }
   | { code: 'MISSING_API'; version: string; member: string }
   | { code: 'OWN_SHUFFLE'; role: string; name: string }
-  | { code: 'OTHER_USER'; submitter: string; user: string }
   | { code: 'PAST_LIMIT'; of: 'maps' | 'reducers' | 'jobs'; limit: number }
   | { code: 'NO_ROOM'; stage: 'map' | 'reduce' }
   | { code: 'NO_KAFKA' | 'NO_HDFS' | 'NOT_PREPARED'; error: ErrorCode; detail: string }
@@ -56,8 +55,6 @@ export function describeObstacle(obstacle: Obstacle): string {
       return `Hadoop ${obstacle.version} has no ${obstacle.member} of the kind that the bridge needs`;
     case 'OWN_SHUFFLE':
       return `the ${obstacle.role} is the Java class ${obstacle.name}`;
-    case 'OTHER_USER':
-      return `the driver submits it as ${obstacle.submitter}, not as ${obstacle.user}`;
     case 'PAST_LIMIT':
       return obstacle.of === 'jobs'
         ? `this cluster already has ${obstacle.limit} bridge jobs, which is the limit`

@@ -7,7 +7,7 @@ import { misplacedOption, parseArguments } from '../job/arguments.ts';
 import type { JobOptions, JobResult } from '../job/events.ts';
 import { serialisable } from '../job/outcome.ts';
 import { withRestartClaim } from '../rerun/restart-claim.ts';
-import type { JobRequest } from './submit-job.ts';
+import type { JobRequest } from './request.ts';
 import { startSubmitter } from './submitter.ts';
 
 /**

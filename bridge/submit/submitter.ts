@@ -1,8 +1,6 @@
-import { delimiter } from 'node:path';
-import { packagePath } from '../base/paths.ts';
 import { SECRETS, variableOf } from '../config/schema.ts';
 import type { HadoopClient } from '../hadoop/client/client.ts';
-import { javaParts } from '../hadoop/client/java-parts.ts';
+
 import { ClientProcess } from '../hadoop/client/process.ts';
 import { Submitter } from '../hadoop/client/submitter.ts';
 import type { Family } from '../hadoop/family.ts';
@@ -16,13 +14,12 @@ export function startSubmitter(
   cwd: string,
   emit: (event: JobEvent) => void,
 ): Submitter {
-  const shipped = [javaParts(family).adapterClasses, packagePath('dist', 'task')].join(delimiter);
-  const launch = client('org.apache.hadoop.streaming.BridgeSubmitter', [shipped, ...args], family.clientJvmFlags);
+  const launch = client('org.apache.hadoop.streaming.BridgeSubmitter', args, family.clientJvmFlags);
   // In Hadoop's local mode, users' programs inherit this environment.
   const env = { ...launch.env, ...Object.fromEntries(SECRETS.map((name) => [variableOf(name), undefined])) };
   return new Submitter(
     new ClientProcess({ ...launch, env }, cwd, (stream, text) => {
-      // Streaming's list of what went into the job's jar would name the adapter as if it were the user's.
+      // The list of what went into the job's jar would spoil a result on stdout.
       if (!text.startsWith('packageJobJar:')) emit({ type: 'printed', stream, text });
     }),
   );

@@ -4,7 +4,7 @@ import { basename, delimiter, join } from 'node:path';
 import { utf8Environment } from '../base/environment.ts';
 import { cachedFolder } from '../base/files.ts';
 import { cachePath } from '../base/paths.ts';
-import { type HadoopClient, SHORT_LIVED_JVM } from '../hadoop/client/client.ts';
+import { type HadoopClient, HOOK_OFF, SHORT_LIVED_JVM } from '../hadoop/client/client.ts';
 import { type JavaParts, javaParts } from '../hadoop/client/java-parts.ts';
 import { archiveClasses, sharingFlags } from './class-archive.ts';
 import { findJdk, type Jdk } from './jdk.ts';
@@ -55,16 +55,29 @@ export async function prepareToolkit(profile: HadoopProfile, say: (line: string)
   return { ...parts, profile, jdk, classPath, sharingFlags: sharingFlags(archive, profile) };
 }
 
+/** As Hadoop's script has it, but for the configuration's place, since the class archive must fit what comes first. */
+export function clientClassPath({ classPath, clientJar }: Toolkit, confDirectory: string): string {
+  const { HADOOP_CLASSPATH: users, HADOOP_USER_CLASSPATH_FIRST: isFirst } = process.env;
+  const own = [...classPath, clientJar, confDirectory];
+  return (isFirst ? [users, ...own] : [...own, users]).filter(Boolean).join(delimiter);
+}
+
+/** What Hadoop's script takes from the environment. */
+function usersFlags(): string[] {
+  const { HADOOP_HEAPSIZE, HADOOP_HEAPSIZE_MAX, HADOOP_OPTS, HADOOP_CLIENT_OPTS } = process.env;
+  const heap = (HADOOP_HEAPSIZE_MAX || HADOOP_HEAPSIZE)?.replace(/\d$/, '$&m');
+  return [heap && `-Xmx${heap}`, HADOOP_OPTS, HADOOP_CLIENT_OPTS].join(' ').split(/\s+/).filter(Boolean);
+}
+
 export function toolkitClient(toolkit: Toolkit, confDirectory: string, tuning = SHORT_LIVED_JVM): HadoopClient {
-  const extra = (process.env.HADOOP_CLASSPATH ?? '').split(delimiter).filter(Boolean);
+  const { profile, sharingFlags, jdk } = toolkit;
   const flags = [
-    ...[...toolkit.profile.jvmFlags, ...toolkit.sharingFlags, ...tuning, '-Djava.net.preferIPv4Stack=true'],
-    ...toolkit.profile.clientFlags,
-    ...['-cp', [...toolkit.classPath, toolkit.clientJar, confDirectory, ...extra].join(delimiter)],
+    ...[...profile.jvmFlags, ...sharingFlags, ...tuning, '-Djava.net.preferIPv4Stack=true', ...profile.clientFlags],
+    ...[...usersFlags(), '-cp', clientClassPath(toolkit, confDirectory)],
   ];
   return (mainClass, args, startUpFlags = []) => ({
-    program: toolkit.jdk.java,
+    program: jdk.java,
     args: [...flags, ...startUpFlags, mainClass, ...args],
-    env: utf8Environment(),
+    env: { ...utf8Environment(), ...HOOK_OFF },
   });
 }

@@ -29,7 +29,7 @@ test("version and fs give Hadoop's answers and exit codes", async (t) => {
 test('the stand-in answers to the names and the file flags of today', async (t) => {
   const cwd = mkdtempSync(join(driver.home, 'names-'));
   for (const name of ['hadoop', 'hdfs', 'mapred', 'yarn'])
-    symlinkSync(packagePath('dist/bin/mrbridge-hadoop.js'), join(cwd, name));
+    symlinkSync(packagePath('dist/bin/mrbridge-hadoop'), join(cwd, name));
   const script = `
     echo old >one; echo new >two
     ./hdfs dfs -mkdir -p /tests/names/in /tests/names

@@ -46,7 +46,7 @@ if __name__ == "__main__":
     writeFileSync(join(cwd, 'in.txt'), 'bee ant ape ant\nant bat ape asp\n');
     const options = [
       '--hadoop-bin',
-      packagePath('dist', 'bin', 'mrbridge-hadoop.js'),
+      packagePath('dist', 'bin', 'mrbridge-hadoop'),
       '--hadoop-streaming-jar',
       'hadoop-streaming.jar',
     ];

@@ -72,6 +72,7 @@ export class Driver {
     // So that a check for leftovers can demand none. The tests of kept output ask for the default with an empty value.
     // A developer's own HADOOP_CONF_DIR would send the tests' commands to that cluster.
     const environment = { MRBRIDGE_HOME: this.home, MRBRIDGE_KEEP_FAILED_MINUTES: '0', HADOOP_CONF_DIR: '', ...env };
+    if (args[1] === STOCK_STREAMING[1]) Object.assign(environment, { MRBRIDGE_SHUFFLE: 'stock' });
     const child = execa(process.execPath, [CLI, ...args], {
       ...options,
       env: environment,

@@ -16,11 +16,11 @@ const WAITING = faults('brokers', 'control-plane', 'dashboard', 'fallback', 'map
 
 /** A few run at a time, and each starts when an earlier one ends. The short ones are left to fill the end. */
 export const STAGES: Stage[] = [
-  { files: ['conformance/', ...COMPUTING], cluster: { version: DEFAULT_VERSION, slots: 4 } },
+  { files: ['conformance/', 'hook/', ...COMPUTING], cluster: { version: DEFAULT_VERSION, slots: 4 } },
   { files: ['cluster/', 'faults/'], cluster: { version: DEFAULT_VERSION } },
   { files: WAITING, cluster: { version: DEFAULT_VERSION } },
   { files: ['site/'] },
-  { files: ['versions/', 'faults-yarn/'], cluster: { version: '3.3.5' } },
+  { files: ['versions/', 'hook/', 'faults-yarn/'], cluster: { version: '3.3.5' } },
   { files: ['lifecycle/'] },
   { files: ['versions/'], cluster: { version: '2.10.2', workers: 1 } },
   { files: ['versions/'], cluster: { version: '0.20.205.0', workers: 1 } },

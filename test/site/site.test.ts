@@ -160,11 +160,13 @@ test.serial('a detached job is followed and diagnosed with no daemon', (t) => de
 test.serial("the stand-in hands other commands to the site's own", async (t) => {
   const links = join(root, 'links');
   mkdirSync(links);
-  for (const name of ['hadoop', 'hdfs'])
-    symlinkSync(packagePath('dist', 'bin', 'mrbridge-hadoop.js'), join(links, name));
-  const env = { MRBRIDGE_HOME: driver.home, PATH: `${links}:${process.env.PATH}` };
-  const run = async (name: string, ...args: string[]) =>
-    (await execa(process.execPath, [join(links, name), ...args], { env })).stdout;
+  for (const name of ['hadoop', 'hdfs']) symlinkSync(packagePath('dist', 'bin', 'mrbridge-hadoop'), join(links, name));
+  const env = {
+    MRBRIDGE_HOME: driver.home,
+    MRBRIDGE_CLIENT_NODE: process.execPath,
+    PATH: `${links}:${process.env.PATH}`,
+  };
+  const run = async (name: string, ...args: string[]) => (await execa(join(links, name), args, { env })).stdout;
   t.regex(await run('hadoop', 'classpath'), /:\/opt\/codecs\.jar$/);
   t.regex(await run('hdfs', 'dfs', '-ls', '-d', '/user/ada'), /^drwx------ +- ada/);
 });
@@ -202,6 +204,23 @@ test.serial("a proxy user's job pulls, and its folder is removed", async (t) => 
   const properties = { 'mrbridge.shuffle': 'pull', 'mapreduce.map.maxattempts': 1 };
   const { parts, log } = await runJob(driver, { env, properties, args: CAT });
   t.deepEqual([parts, log.match(/Shuffle: .*/g)], [['x\t\n'], ['Shuffle: pull']], log);
+  t.deepEqual(await leftovers(driver), []);
+});
+
+test.serial('a service that logs in by keytab pulls for two users at once, with only the hook in force', async (t) => {
+  await site.administer('/tests/service', 'MKDIRS', 'SETPERMISSION&permission=777');
+  await driver.write('/tests/service/in/lines', 'b\na\n');
+  const users = ['ada', 'bob'];
+  const login = `-Dprincipal=${principal('mrbridge')} -Dkeytab=${site.realm.keytab}`;
+  const env = { MRBRIDGE_HOME: driver.home, MRBRIDGE_SHUFFLE: 'pull', HADOOP_CLIENT_OPTS: login };
+  const jobs = users.map((user) => `${user}=/tests/service/${user}`).join(' ');
+  const script = `${(await driver.must(['env'])).stdout}\nhadoop jar ${jar} Service /tests/service/in ${jobs}`;
+  const { stdout, stderr } = await execa('bash', ['-c', script], { env: { ...env, KRB5CCNAME: 'FILE:/nonexistent' } });
+  t.deepEqual([stdout, stderr.match(/Shuffle: \w+/g)], ['true\ntrue', ['Shuffle: pull', 'Shuffle: pull']], stderr);
+  for (const user of users) {
+    t.like(await driver.hdfs.query(`/tests/service/${user}`, 'GETFILESTATUS'), { FileStatus: { owner: user } });
+    t.is((await driver.parts(`/tests/service/${user}`)).join(''), '0\tb\n2\ta\n');
+  }
   t.deepEqual(await leftovers(driver), []);
 });
 

@@ -3,10 +3,9 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { BridgeError } from '../../base/errors.ts';
-import { defaultHome } from '../../base/paths.ts';
 import { type Settings, variableOf } from '../../config/schema.ts';
-import { loadClusterSettings } from '../../config/settings.ts';
 import { familyOf, overridingConfVariable } from '../../hadoop/versions.ts';
+import { say } from '../output/terminal.ts';
 
 export interface Target {
   /** With that directory as `hadoop.conf`. */
@@ -16,8 +15,7 @@ export interface Target {
 }
 
 /** `name` is the command that is stood in for, and `option` its --config. */
-export async function chooseCluster(name: string, option?: string): Promise<Target> {
-  const attached = loadClusterSettings(defaultHome());
+export async function chooseCluster(attached: Settings, name: string, option?: string): Promise<Target> {
   const fromVariable = (variable = ''): (string | undefined)[] => [`${variable}=`, process.env[variable]];
   const [source, given] =
     [
@@ -36,4 +34,9 @@ export async function chooseCluster(name: string, option?: string): Promise<Targ
   // Only now, or a stand-in that this command starts would take the other cluster for the attached one.
   process.env[variableOf('hadoop.conf')] = directory;
   return { settings };
+}
+
+/** For a job that is left to Hadoop's own client. */
+export function sayStock(otherCluster: string | undefined): void {
+  say(`Shuffle: stock${otherCluster ? ` (${otherCluster} is not for the attached cluster's MapReduce)` : ''}`);
 }

@@ -1,12 +1,17 @@
+// The stand-in for Hadoop's commands. It only works out what to run.
+
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { basename } from 'node:path';
 import { BridgeError } from '../../base/errors.ts';
+import { defaultHome, packagePath } from '../../base/paths.ts';
 import { MIB } from '../../base/units.ts';
-import { LAUNCHER } from '../../hadoop/client/installation.ts';
+import { usableClusterSettings } from '../../config/settings.ts';
+import type { Launch } from '../../hadoop/client/client.ts';
+import { findCommands, LAUNCHER } from '../../hadoop/client/installation.ts';
 import { print, say } from '../output/terminal.ts';
-import { runCommand } from './commands.ts';
+import { type Invocation, launchOf } from './commands.ts';
 import { chooseCluster, type Target } from './conf.ts';
-import { runHadoopTool } from './tool.ts';
+import { setHookVariables } from './hook-variables.ts';
 
 const HELP = `Usage: mrbridge-hadoop [--config DIR] COMMAND, or mrbridge hadoop COMMAND
 
@@ -15,6 +20,7 @@ It acts on the cluster that --config or HADOOP_CONF_DIR names, and otherwise on 
 
   streaming ARGS   run Hadoop Streaming through the bridge
   jar JAR [ARGS]   the same for Streaming's jar, and for each job that any other submits
+  CLASSNAME [ARGS] the same for a main class
   fs ARGS          the file system shell
   job ARGS         Hadoop's job client
   dfs, queue, dfsadmin, fsck
@@ -22,12 +28,11 @@ It acts on the cluster that --config or HADOOP_CONF_DIR names, and otherwise on 
   classpath        Hadoop's class path
   version          Hadoop's version
 
-Anything else goes to the site's own command, if one is attached.
+Anything else goes to the site's own command, if there is one.
 
 Example:
   mrbridge-hadoop jar hadoop-streaming.jar -input in -output out -mapper cat -reducer wc`;
 
-const OWN_NAME = 'mrbridge';
 const OTHER_NAMES = /^(hdfs|mapred|yarn)$/;
 const OPTIONS_WITH_VALUE = ['--config', '--loglevel', '--daemon', '--hosts', '--hostnames'];
 
@@ -41,27 +46,7 @@ function isStreamingJar(jar: string): boolean {
   return statSync(jar).size < 16 * MIB && readFileSync(jar).includes('org/apache/hadoop/streaming/StreamJob.class');
 }
 
-/** Streaming, for the cluster that `hadoop` would send the job to. */
-export async function runStreaming(args: string[], asHadoop: boolean, target?: Target): Promise<number> {
-  const { OWN_FLAGS, streaming, wantsHelp } = await import('../job/streaming.ts');
-  if (wantsHelp(args)) return streaming(args, asHadoop);
-  const { settings, otherCluster } = target ?? (await chooseCluster('hadoop'));
-  if (!otherCluster) return streaming(args, asHadoop);
-  const flag = OWN_FLAGS.find((each) => args.includes(each));
-  if (flag)
-    throw new BridgeError('BAD_CONFIG', `${otherCluster} is not for the attached cluster. Leave out that, or ${flag}.`);
-  sayStock(otherCluster);
-  return runHadoopTool('org.apache.hadoop.streaming.HadoopStreaming', args, false, settings);
-}
-
-function sayStock(otherCluster: string | undefined): void {
-  say(`Shuffle: stock${otherCluster ? ` (${otherCluster} is not for the attached cluster's MapReduce)` : ''}`);
-}
-
-/** `calledAs` is the path by which the stand-in was started. */
-export async function hadoop(given: string[], calledAs = OWN_NAME): Promise<number> {
-  if (given.includes(LAUNCHER))
-    throw new BridgeError('BAD_CONFIG', "This hadoop is mrbridge's stand-in. Name the real one with --hadoop.");
+function parse(name: string, given: string[]): Invocation {
   const words = [...given];
   const options: string[] = [];
   let conf: string | undefined;
@@ -70,21 +55,44 @@ export async function hadoop(given: string[], calledAs = OWN_NAME): Promise<numb
     if (option[0] === '--config') conf = option[1];
     else options.push(...option);
   }
-  const [command, ...args] = words;
-  if (command === undefined || /^(-h|--?help)$/.test(command)) {
+  return { name, conf, options, command: words[0] ?? '', args: words.slice(1) };
+}
+
+/** mrbridge follows such a job itself, and so can start it again on stock. */
+function streamingLaunch({ settings }: Target, args: string[]): Launch {
+  const own = [packagePath('dist', 'bin', 'mrbridge.js'), 'hadoop-streaming'];
+  const env = { ...process.env, HADOOP_CONF_DIR: settings['hadoop.conf'] };
+  return { program: process.execPath, args: [...own, ...args], env };
+}
+
+/** For a user who has attached no cluster. The hook then says why a job runs on stock. */
+function unattachedLaunch(name: string, args: string[], fault: BridgeError): Launch {
+  const [program] = findCommands(name);
+  if (!program) throw fault;
+  setHookVariables('', []);
+  return { program, args, env: process.env };
+}
+
+/** `calledAs` is the path by which the stand-in was started. A number is the exit status of what it has done itself. */
+export async function hadoop(given: string[], calledAs: string): Promise<Launch | number> {
+  if (given.includes(LAUNCHER))
+    throw new BridgeError('BAD_CONFIG', "This hadoop is mrbridge's stand-in. Name the real one with --hadoop.");
+  const invocation = parse(OTHER_NAMES.exec(basename(calledAs))?.[0] ?? 'hadoop', given);
+  const { name, command, args } = invocation;
+  const isLinked = !basename(calledAs).startsWith('mrbridge');
+  if (/^(|-h|--?help)$/.test(command)) {
+    const [program] = isLinked ? findCommands(name) : [];
+    if (program) return { program, args: given, env: process.env };
     print(HELP);
-    return command === undefined ? 1 : 0;
+    return command === '' ? 1 : 0;
   }
-  const name = OTHER_NAMES.exec(basename(calledAs))?.[0] ?? 'hadoop';
-  const target = await chooseCluster(name, conf);
-  const { settings, otherCluster } = target;
-  const job = command === 'streaming' ? args : command === 'jar' && isStreamingJar(args[0] ?? '') && args.slice(1);
-  if (job) return runStreaming(job, true, target);
-  if (command === 'jar' && args.length > 0) {
-    if (!otherCluster && settings.shuffle !== 'stock') return (await import('./jar.ts')).runJar(settings, args);
-    sayStock(otherCluster);
-  }
+  const attached = usableClusterSettings(defaultHome());
+  if (attached instanceof BridgeError) return unattachedLaunch(name, given, attached);
+  const target = await chooseCluster(attached, name, invocation.conf);
+  if (command === 'streaming') return streamingLaunch(target, args);
+  if (command === 'jar' && isStreamingJar(args[0] ?? '')) return streamingLaunch(target, args.slice(1));
   // Who types mrbridge's own name may have forgotten the variable.
-  if (otherCluster && calledAs === OWN_NAME) say(`${otherCluster} is read, which is not for the attached cluster.`);
-  return runCommand(settings, { name, options, command, args, otherCluster: otherCluster !== undefined });
+  if (target.otherCluster && calledAs === 'mrbridge')
+    say(`${target.otherCluster} is read, which is not for the attached cluster.`);
+  return launchOf(target, invocation);
 }

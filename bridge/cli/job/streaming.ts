@@ -1,10 +1,13 @@
 import { constants } from 'node:os';
 import { BridgeError } from '../../base/errors.ts';
+import { defaultHome } from '../../base/paths.ts';
+import { loadClusterSettings } from '../../config/settings.ts';
 import { diagnosisOfMessage } from '../../diagnosis/causes.ts';
 import type { JobEvent, JobResult } from '../../job/events.ts';
 import type { Rerun } from '../../rerun/rerun.ts';
 import { runJob } from '../../submit/run-job.ts';
-import { runHadoopTool } from '../hadoop/tool.ts';
+import { chooseCluster, sayStock } from '../hadoop/conf.ts';
+import { runOnTerminal, toolLaunch } from '../hadoop/tool.ts';
 import { JobLog } from '../output/job-log.ts';
 import { interruption, print } from '../output/terminal.ts';
 
@@ -26,20 +29,21 @@ export const OWN_FLAGS = ['--json', '--detach'];
 /** Streaming's exit status for an I/O error during submission. */
 const IO_ERROR = 5;
 
-export function wantsHelp(args: string[]): boolean {
-  return args.length === 0 || args[0] === '--help' || args[0] === '-h';
-}
-
 export async function streaming(given: string[], asHadoop: boolean): Promise<number> {
   const tool = given[0]?.toLowerCase();
-  if (tool === 'dumptb' || tool === 'loadtb')
-    return runHadoopTool('org.apache.hadoop.streaming.HadoopStreaming', given);
   const args = tool === 'streamjob' ? given.slice(1) : given;
-  if (wantsHelp(args)) {
+  if (args.length === 0 || args[0] === '--help' || args[0] === '-h') {
     print(HELP);
     return args.length === 0 ? 1 : 0;
   }
-  return submit(args, asHadoop);
+  const { settings, otherCluster } = await chooseCluster(loadClusterSettings(defaultHome()), 'hadoop');
+  if (otherCluster) {
+    const flag = OWN_FLAGS.find((each) => args.includes(each));
+    const next = `Leave out that, or ${flag}.`;
+    if (flag) throw new BridgeError('BAD_CONFIG', `${otherCluster} is not for the attached cluster. ${next}`);
+    sayStock(otherCluster);
+  } else if (tool !== 'dumptb' && tool !== 'loadtb') return submit(args, asHadoop);
+  return runOnTerminal(await toolLaunch(settings, 'org.apache.hadoop.streaming.HadoopStreaming', given, !otherCluster));
 }
 
 /** On one line, so that it is also the last line. */

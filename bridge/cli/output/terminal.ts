@@ -34,5 +34,7 @@ export function table(rows: (string | number)[][]): string {
 export function interruption(): AbortSignal {
   const controller = new AbortController();
   for (const name of ['SIGINT', 'SIGTERM'] as const) process.once(name, () => controller.abort(name));
+  // Node forgets that nohup has had it ignore this. What nohup leaves is no terminal.
+  if (!process.stdout.isTTY && !process.stderr.isTTY) process.on('SIGHUP', () => {});
   return controller.signal;
 }

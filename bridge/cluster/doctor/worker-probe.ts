@@ -1,4 +1,5 @@
-import { listed, shellQuoted } from '../../base/format.ts';
+import { listed } from '../../base/format.ts';
+import { shellWord } from '../../base/shell.ts';
 import type { Settings } from '../../config/schema.ts';
 import { familyOf } from '../../hadoop/versions.ts';
 import { ABSENT_GROUP } from '../kill-guard.ts';
@@ -24,11 +25,11 @@ const OLDEST_MINOR: Record<number, number> = { 20: 15, 22: 2 };
  */
 export function probeScript(settings: ProbeSettings, holdSeconds: number): string {
   return `cat >/dev/null
-node=$(timeout 20 ${shellQuoted(settings.node)} --version 2>/dev/null | head -n 1)
+node=$(timeout 20 ${shellWord(settings.node)} --version 2>/dev/null | head -n 1)
 # A task has its TaskTracker's PATH. Signal 0 sends nothing, and succeeds only if the group is taken for "everyone".
 env kill -0 ${ABSENT_GROUP} 2>/dev/null && kill=hazard || kill=safe
 unreachable=$(
-  for broker in ${settings['kafka.brokers'].map(shellQuoted).join(' ')}; do
+  for broker in ${settings['kafka.brokers'].map(shellWord).join(' ')}; do
     host=\${broker%:*}
     timeout 5 bash -c ': >"/dev/tcp/$0/$1"' "\${host//[][]/}" "\${broker##*:}" 2>/dev/null || printf '%s,' "$broker" &
   done

@@ -31,7 +31,7 @@ export function writeConf(folder: string, family: Family, layers: SiteFiles[]): 
 function daemonEnvironment(layout: ClusterLayout, { jdk, profile }: Toolkit): NodeJS.ProcessEnv {
   const { clusterFlags = [] } = layout.recipe;
   const inherited = Object.entries(utf8Environment()).filter(
-    ([name]) => !/^(MRBRIDGE|HADOOP)_|^NODE_OPTIONS$/.test(name),
+    ([name]) => !/^(MRBRIDGE|BRIDGE|HADOOP)_|^NODE_OPTIONS$/.test(name),
   );
   return {
     ...Object.fromEntries(inherited),

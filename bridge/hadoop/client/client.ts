@@ -11,6 +11,12 @@ export interface Launch {
  */
 export type HadoopClient = (mainClass: string, args: string[], startUpFlags?: string[]) => Launch;
 
+/** Keeps Hook.java out of a JVM that mrbridge drives itself, or that is to run on stock. */
+export const HOOK_OFF = { BRIDGE_HOOK_OFF: 'true' };
+
+/** Makes the serial collector the JVM's own choice. Naming it would clash with a site or a user who names another. */
+export const PREFER_SERIAL_COLLECTOR = '-XX:+NeverActAsServerClassMachine';
+
 /**
  * A JVM that lives for seconds gains nothing from the optimising compiler, nor from compiling the many methods that
  * only its start calls. Java 8 knows these flags too.
@@ -21,4 +27,4 @@ export const QUICK_COMPILER = [
   '-XX:Tier3MinInvocationThreshold=500',
   '-XX:Tier3CompileThreshold=10000',
 ];
-export const SHORT_LIVED_JVM = [...QUICK_COMPILER, '-XX:+UseSerialGC', '-XX:-UsePerfData'];
+export const SHORT_LIVED_JVM = [...QUICK_COMPILER, PREFER_SERIAL_COLLECTOR, '-XX:-UsePerfData'];

@@ -5,7 +5,7 @@ import { basename, delimiter, dirname, join, resolve } from 'node:path';
 import { findOnPath, utf8Environment } from '../../base/environment.ts';
 import { BridgeError } from '../../base/errors.ts';
 import type { Family } from '../family.ts';
-import { type HadoopClient, QUICK_COMPILER } from './client.ts';
+import { type HadoopClient, HOOK_OFF, QUICK_COMPILER } from './client.ts';
 import { javaParts } from './java-parts.ts';
 
 export interface Installation {
@@ -73,6 +73,6 @@ export function siteClient(installation: Installation, family: Family, tuning = 
   return (mainClass, args) => ({
     program: command,
     args: ['--config', conf, ...launcher, mainClass, ...args],
-    env: { ...utf8Environment(), HADOOP_CLIENT_OPTS },
+    env: { ...utf8Environment(), ...HOOK_OFF, HADOOP_CLIENT_OPTS },
   });
 }

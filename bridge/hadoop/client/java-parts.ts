@@ -3,9 +3,7 @@ import type { Family } from '../family.ts';
 
 /** Our classes for one family, as the package carries them. They run on Java 8 and later. */
 export interface JavaParts {
-  /** The adapter's classes, which travel with each job. */
-  adapterClasses: string;
-  /** The same with the agent, for a job whose own jar is left as it is. */
+  /** The adapter and the agent, which travel with each job. */
   adapterJar: string;
   clientJar: string;
   /** The scheduler plugin; only a family with a control plane has one. */
@@ -20,7 +18,6 @@ export interface JavaParts {
 
 export function javaParts(family: Family, folder = packagePath('dist', 'java', family.folder)): JavaParts {
   return {
-    adapterClasses: `${folder}/adapter`,
     adapterJar: `${folder}/adapter.jar`,
     clientJar: `${folder}/client.jar`,
     pluginJar: `${folder}/mrbridge-plugin.jar`,

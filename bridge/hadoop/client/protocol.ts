@@ -25,14 +25,15 @@ export const CLIENT = {
     finals: optionalText,
   }),
   /**
-   * From Node. `handOver` leaves the whole job to Hadoop's own client. `plannedFrom` are names, with spaces. `node` is
-   * an executable to ship.
+   * From Node. `handOver` leaves the whole job to Hadoop's own client. `plannedFrom` are names, with spaces. `adapter`
+   * and `node` are files to ship. Without `needsNode`, the workers' own Node may do.
    */
   instructions: z.object({
     handOver: flag,
-    adapter: flag,
+    adapter: optionalText,
     secrets: optionalText,
     node: optionalText,
+    needsNode: flag,
     plannedFrom: text,
     swap: group(text),
   }),

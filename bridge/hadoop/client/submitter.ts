@@ -8,6 +8,7 @@ export type SubmitterLink = Pick<ClientProcess, 'receive' | 'send' | 'ask' | 'ex
 export class Submitter {
   readonly link: SubmitterLink;
   readonly ask: Ask;
+  isInstructed = false;
 
   constructor(link: SubmitterLink) {
     this.link = link;
@@ -15,6 +16,7 @@ export class Submitter {
   }
 
   instruct(instructions: ClientMessage<'instructions'>): void {
+    this.isInstructed = true;
     this.link.send(writeForm(CLIENT.instructions, instructions));
   }
 }

@@ -108,6 +108,12 @@ function isPlainStreaming(conf: JobConf): boolean {
   }
 }
 
+/** For a driver's job, which cannot start again should an input format of its own register a comparator. */
+function isStreamingOnly(conf: JobConf): boolean {
+  const format = conf.get('mapred.input.format.class') ?? '';
+  return conf.properties.has('stream.numinputspecs') && format.startsWith('org.apache.hadoop.mapred.');
+}
+
 function isAnyPositive(conf: JobConf, ...names: string[]): boolean {
   return names.some((name) => Number(conf.get(name)) > 0);
 }
@@ -168,16 +174,16 @@ export function planShuffle(spec: JobSpec, settings: Settings, met?: Obstacle): 
   if (spec.tokensOnly) return { ...stock, obstacle: { code: 'TOKENS_ONLY' } };
   if (met) return { ...stock, obstacle: met };
 
-  const keys = spec.driver || !isPlainStreaming(conf) ? keyFormOf(conf) : undefined;
+  const keys = isPlainStreaming(conf) && (!spec.driver || isStreamingOnly(conf)) ? undefined : keyFormOf(conf);
   const balanced = settings.balance && reducers > 1 && !keys;
-  const [map, reduce] = STAGES.map((stage) => roomFor(spec, stage, keys !== undefined));
+  const [map, reduce] = STAGES.map((stage) => roomFor(spec, stage, keys !== undefined || spec.driver !== undefined));
   const plan: Plan = {
     shuffle: settings.shuffle,
     reducers,
     buckets: balanced ? Math.max(reducers, Math.min(reducers * BUCKETS_PER_REDUCER, MAX_BUCKETS)) : reducers,
     encrypted: settings.encrypt || SECRECY.some(([name, value]) => conf.get(name)?.trim().toLowerCase() === value),
     keys,
-    keep: keys ? undefined : keepPolicy(settings),
+    keep: keys || spec.driver ? undefined : keepPolicy(settings),
     rooms: { map, reduce },
     plannedFrom: [],
   };

@@ -34,12 +34,12 @@ export function sharedLimits({ conf, profile }: JobSpec, stage: TaskStage): Memo
   return { physical: physical && physical * STREAMING_SHARE, virtual };
 }
 
-/** A job's own classes may use all that the task has, so their agent always needs more. */
-export function roomFor(spec: JobSpec, stage: TaskStage, runsOwnClasses: boolean): Room {
+/** An agent needs its own share where the job's classes may use all of the task's, or the job cannot start again. */
+export function roomFor(spec: JobSpec, stage: TaskStage, needsOwnShare: boolean): Room {
   const { conf, profile, finals = [] } = spec;
   const { family } = profile;
   const limits = family.memoryLimits(conf, stage);
-  const fits = runsOwnClasses
+  const fits = needsOwnShare
     ? !limits.physical && !limits.virtual
     : hasStreamingRoom(limits, family.heapBytes(conf, stage));
   const enlargement = fits ? undefined : family.enlarge(conf, stage, AGENT);

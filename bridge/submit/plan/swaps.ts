@@ -2,7 +2,8 @@ import { extraAuthorities } from '../../base/trust.ts';
 import { KIB, MIB } from '../../base/units.ts';
 import { jobKafkaOptions } from '../../config/connections.ts';
 import type { Settings } from '../../config/schema.ts';
-import { QUICK_COMPILER } from '../../hadoop/client/client.ts';
+import { PREFER_SERIAL_COLLECTOR, QUICK_COMPILER } from '../../hadoop/client/client.ts';
+import { javaParts } from '../../hadoop/client/java-parts.ts';
 import type { ClientMessage } from '../../hadoop/client/protocol.ts';
 import { JobConf } from '../../hadoop/conf/job-conf.ts';
 import { serversIn } from '../../hadoop/failover.ts';
@@ -16,11 +17,8 @@ const DRIVER_KAFKA_WAIT_MS = 15 * 60_000;
 /** The most that mrbridge.record.max.mb takes. */
 const LARGEST_RECORD_BYTES = 1024 * MIB;
 
-/** Where ShippedNode.java has it put. */
+/** Where StagedJob.java has it put. */
 const SHIPPED_NODE = './mrbridge-node';
-
-/** Makes the serial collector the JVM's own choice. Naming it would clash with a site that names another. */
-const PREFER_SERIAL_COLLECTOR = '-XX:+NeverActAsServerClassMachine';
 
 /** A JVM reserves over a gigabyte of address space for these, which leaves room for the agent under a limit on that. */
 const SMALL_RESERVES = ['-XX:CompressedClassSpaceSize=64m', '-XX:ReservedCodeCacheSize=48m'];
@@ -127,13 +125,10 @@ function agentConfigOf(spec: JobSpec, settings: Settings, opened: Opened, rooms:
 }
 
 /** For a job that is Hadoop's alone, set-up and commit included. */
+export const AS_IT_IS: ClientMessage<'instructions'> = { handOver: false, needsNode: false, plannedFrom: '', swap: {} };
+
 export function stockInstructions({ conf }: JobSpec, reducers?: number): ClientMessage<'instructions'> {
-  return {
-    handOver: false,
-    adapter: false,
-    plannedFrom: '',
-    swap: reducers ? { [conf.spelling('mapred.reduce.tasks')]: `${reducers}` } : {},
-  };
+  return reducers ? { ...AS_IT_IS, swap: { [conf.spelling('mapred.reduce.tasks')]: `${reducers}` } } : AS_IT_IS;
 }
 
 /** What the submitter is told to change in the job. The adapter undoes each swap before user code runs. */
@@ -175,9 +170,11 @@ export function instructionsFor(
   }
   return {
     handOver: false,
-    adapter: opened !== undefined,
+    adapter: opened && javaParts(profile.family).adapterJar,
     secrets: agentConfig?.secrets,
     node: opened && shipsNode(spec, settings) ? process.execPath : undefined,
+    // A driver's job cannot start again, so it does not count on the workers' Node.
+    needsNode: driver !== undefined || settings['node.ship'] === true,
     plannedFrom: plannedFrom.join(' '),
     swap: Object.fromEntries(Object.entries(swaps).map(([name, value]) => [name, String(value)])),
   };

@@ -154,3 +154,19 @@ test("a property of Hadoop's is sent where it belongs", (t) => {
     message: /line 1: .* is a property of Hadoop's.* Give it with -D/,
   });
 });
+
+test("the machine's settings lie below a user's own, and do not hold for another cluster", (t) => {
+  const cluster = (id: string) => JSON.stringify({ format: 2, settings: { 'cluster.id': id } });
+  const MRBRIDGE_SITE = scratch(t, {
+    'cluster.json': cluster('site'),
+    'mrbridge.properties': 'shuffle=pull\njournal.days=3\n',
+  });
+  const seen = (files) => {
+    const settings = loadSettings(scratch(t, files), { MRBRIDGE_SITE });
+    return [settings['cluster.id'], settings.shuffle, settings['journal.days'] === 3];
+  };
+  t.deepEqual(seen({}), ['site', 'pull', true]);
+  t.deepEqual(seen({ 'mrbridge.properties': 'shuffle=stock' }), ['site', 'stock', true]);
+  t.deepEqual(seen({ 'cluster.json': cluster('site') }), ['site', 'pull', true]);
+  t.deepEqual(seen({ 'cluster.json': cluster('own') }), ['own', 'auto', false]);
+});

@@ -36,7 +36,7 @@ for (const [layout, [command, jar]] of Object.entries(LAYOUTS)) {
 
 test('the stand-in is not taken for the site', (t) => {
   const folder = folderWith(t, { 'real/yarn': '', 'ours/other': '' });
-  symlinkSync(packagePath('dist', 'bin', 'mrbridge-hadoop.js'), join(folder, 'ours', 'yarn'));
+  symlinkSync(packagePath('dist', 'bin', 'mrbridge-hadoop'), join(folder, 'ours', 'yarn'));
   t.is(findCommands('yarn', [join(folder, 'ours'), join(folder, 'real')])[0], join(folder, 'real', 'yarn'));
 });
 

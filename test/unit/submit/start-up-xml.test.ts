@@ -9,14 +9,14 @@ import { prepareToolkit } from '../../../bridge/toolchain/toolkit.ts';
 import { scratchFolder } from '../../harness/driver.ts';
 
 test("Hadoop parses a site file once, while other files and a job's own parser are left alone", async (t) => {
-  const { profile, jdk, classPath, adapterClasses } = await prepareToolkit(profileOf('1.2.1'), () => {});
+  const { profile, jdk, classPath, adapterJar } = await prepareToolkit(profileOf('1.2.1'), () => {});
   const cwd = scratchFolder('xml');
   t.teardown(() => rmSync(cwd, { recursive: true }));
   const flags = [
     ...SHORT_LIVED_JVM,
     ...profile.family.clientJvmFlags,
     '-cp',
-    [...classPath, adapterClasses].join(delimiter),
+    [...classPath, adapterJar].join(delimiter),
   ];
   const { stdout } = await execa(jdk.java, [...flags, packagePath('test', 'fixtures', 'ReadXml.java')], { cwd });
   t.deepEqual(stdout.split('\n'), ['4096 old old old null', '4096 old new new null']);

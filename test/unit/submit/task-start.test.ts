@@ -11,7 +11,7 @@ import { scratchFolder } from '../../harness/driver.ts';
 const OWN_XML = '<a b="c"/>';
 
 async function startTask(t, { metrics = '', flags = [], args = [] }) {
-  const { profile, jdk, classPath, adapterClasses } = await prepareToolkit(profileOf('1.2.1'), () => {});
+  const { profile, jdk, classPath, adapterJar } = await prepareToolkit(profileOf('1.2.1'), () => {});
   const cwd = scratchFolder('task-start');
   t.teardown(() => rmSync(cwd, { recursive: true }));
   writeFileSync(
@@ -21,7 +21,7 @@ async function startTask(t, { metrics = '', flags = [], args = [] }) {
   const jvm = [...SHORT_LIVED_JVM, ...profile.family.taskJvmFlags, '-Dfile.encoding=UTF-8', ...flags];
   const program = [
     '-cp',
-    [...classPath, adapterClasses, cwd].join(delimiter),
+    [...classPath, adapterJar, cwd].join(delimiter),
     packagePath('test', 'fixtures', 'StartTask.java'),
   ];
   const { stdout } = await execa(jdk.java, [...jvm, ...program, ...args], { cwd });

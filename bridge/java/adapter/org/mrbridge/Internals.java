@@ -49,7 +49,8 @@ public final class Internals {
   public static final class Yarn {
 
     public static final String MAP_CONTEXT = "mapreduce.lib.map.WrappedMapper$Context mapContext",
-      CONTEXT_OUTPUT = "mapreduce.task.TaskInputOutputContextImpl output";
+      CONTEXT_OUTPUT = "mapreduce.task.TaskInputOutputContextImpl output",
+      YARN_CLIENT = "mapred.ResourceMgrDelegate client";
   }
 
   /** In a JobTracker. */

@@ -3,7 +3,6 @@ package org.mrbridge;
 import java.io.IOException;
 import java.util.Properties;
 import org.apache.hadoop.fs.Path;
-import org.apache.hadoop.ipc.InterceptingClient;
 import org.apache.hadoop.mapred.FileAlreadyExistsException;
 import org.apache.hadoop.mapred.FileInputFormat;
 import org.apache.hadoop.mapred.JobConf;
@@ -48,17 +47,6 @@ public final class Family {
   @SuppressWarnings("DoNotCallSuggester")
   static OutputCommitter masterCommitter(TaskAttemptContext context) {
     throw new IllegalStateException("A JobTracker leaves a job's commit to a task.");
-  }
-
-  /** Has every job that this JVM submits from now on go through the handler. */
-  public static void intercept(Submission.Handler handler) throws ReflectiveOperationException {
-    InterceptingClient.install(handler);
-  }
-
-  /** For a jar that is in the distributed cache. */
-  static void addToClassPath(JobConf job, Path jar) {
-    String others = job.get("mapred.job.classpath.files");
-    Swaps.swap(job, "mapred.job.classpath.files", (others == null ? "" : others + ":") + jar.toUri().getPath());
   }
 
   /** 0.20 has no way to remove a property. */

@@ -31,8 +31,8 @@ public final class ClientProtocol {
 
   public static final class Instructions {
 
-    public boolean handOver, adapter;
-    public String secrets, plannedFrom, node;
+    public boolean handOver, needsNode;
+    public String adapter, secrets, plannedFrom, node;
     public Map<String, String> swap;
   }
 

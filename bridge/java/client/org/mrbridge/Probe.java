@@ -8,6 +8,7 @@ import java.io.UncheckedIOException;
 import java.lang.invoke.MethodType;
 import java.lang.reflect.Method;
 import java.nio.charset.StandardCharsets;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
@@ -16,7 +17,9 @@ import java.util.stream.Stream;
  */
 public final class Probe {
 
-  private static final ClassLoader LOADER = Probe.class.getClassLoader();
+  private static final String STREAM_JOB = "org/apache/hadoop/streaming/StreamJob.class";
+  /** A program that has no Streaming runs no job that needs it. */
+  private static final Pattern STREAMING = Pattern.compile("org/apache/hadoop/(streaming|typedbytes)/");
 
   private Probe() {}
 
@@ -32,7 +35,9 @@ public final class Probe {
   private static String firstMissing(String list, Class<?>... internals) {
     try (InputStream listed = Probe.class.getResourceAsStream(list)) {
       Stream<String> needs = new BufferedReader(new InputStreamReader(listed, StandardCharsets.UTF_8)).lines();
+      boolean hasStreaming = loader().getResource(STREAM_JOB) != null;
       return needs
+        .filter(need -> hasStreaming || !STREAMING.matcher(need).find())
         .map(need -> need.split(" "))
         .filter(need -> !isMet(need))
         .map(need -> need[1].replace('/', '.') + "." + need[2])
@@ -43,9 +48,14 @@ public final class Probe {
     }
   }
 
+  /** "hadoop jar" keeps Streaming in a loader of its own. */
+  private static ClassLoader loader() {
+    return Thread.currentThread().getContextClassLoader();
+  }
+
   private static boolean isMet(String[] need) {
     try {
-      Class<?> owner = Class.forName(need[1].replace('/', '.'), false, LOADER);
+      Class<?> owner = Class.forName(need[1].replace('/', '.'), false, loader());
       if (need[0].equals("Field")) return hasField(owner, need[2], typeOf("()" + need[3]).returnType());
       if (owner.isInterface() != need[0].equals("InterfaceMethod")) return false;
       if (!need[2].equals("<init>")) return hasMethod(owner, need[2], typeOf(need[3]));
@@ -59,7 +69,7 @@ public final class Probe {
   }
 
   private static MethodType typeOf(String descriptor) {
-    return MethodType.fromMethodDescriptorString(descriptor, LOADER);
+    return MethodType.fromMethodDescriptorString(descriptor, loader());
   }
 
   private static boolean hasField(Class<?> owner, String name, Class<?> type) {

@@ -3,11 +3,11 @@ package org.mrbridge;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.lang.reflect.Field;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.mapred.JobConf;
 
 /** Compares a job with the client's site files. Reading those again takes time, so it does only when it must. */
@@ -16,7 +16,7 @@ public final class Site {
   private Site() {}
 
   /** Does what a task will: loads the job over the site's files, whose final properties stand, and checks it. */
-  public static void verifySwaps(JobConf job, JobConf site) throws IOException {
+  static void verifySwaps(JobConf job, JobConf site) throws IOException {
     if (finalNames(site).isEmpty()) return;
     Configuration required = new Configuration(false);
     for (Map.Entry<String, String> each : Swaps.required(job).entrySet()) {
@@ -29,20 +29,19 @@ public final class Site {
     Swaps.verify(job, seen);
   }
 
-  /** The names of the properties that no job may change, with spaces. */
-  public static String finals(JobConf site) {
-    return finalNames(site).stream().map(String::valueOf).collect(Collectors.joining(" "));
+  /** What Node needs to know of any job. {@code staged} is its staging folder, if it has one yet. */
+  public static ClientProtocol.Parsed describe(JobConf job, JobConf site, Path staged, String missingApi) {
+    ClientProtocol.Parsed parsed = new ClientProtocol.Parsed();
+    parsed.missingApi = missingApi;
+    parsed.uber = Family.isUber(job, staged);
+    parsed.finals = finalNames(site).stream().map(String::valueOf).collect(Collectors.joining(" "));
+    parsed.conf = Swaps.resolved(job);
+    return parsed;
   }
 
   private static Set<?> finalNames(JobConf job) {
-    try {
-      // This has it read its files.
-      job.size();
-      Field field = Configuration.class.getDeclaredField("finalParameters");
-      field.setAccessible(true);
-      return (Set<?>) field.get(job);
-    } catch (ReflectiveOperationException e) {
-      throw new IllegalStateException(e);
-    }
+    // This has it read its files.
+    job.size();
+    return (Set<?>) Internals.get(Internals.FINAL_NAMES, job);
   }
 }

@@ -6,9 +6,10 @@ import java.io.File;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.LinkedHashMap;
-import java.util.Map;
+import java.util.List;
+import java.util.UUID;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
@@ -18,102 +19,136 @@ import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapreduce.JobSubmissionFiles;
 import org.apache.hadoop.security.Credentials;
 
-/** A job whose client has finished with it. It is changed in its staging folder, so a driver's own objects never are. */
+/** A job whose client has finished with it. It is changed in its staging folder, so the client's objects never are. */
 public final class StagedJob {
+
+  static final String XML = "job.xml";
 
   final JobConf conf = new JobConf(false);
   private final Submission submission;
+  private final Path folder;
   private final JobConf site;
   private final FileSystem files;
-  private final Path xml;
   private final byte[] original;
-  private final Credentials credentials = new Credentials();
-  private final Map<String, String> cached = new LinkedHashMap<>();
+  private FileStatus adapter;
+  private String secrets;
 
   public StagedJob(Submission submission, JobConf site) throws IOException {
     this.submission = submission;
     this.site = site;
-    files = submission.folder.getFileSystem(site);
-    xml = new Path(submission.folder, "job.xml");
+    folder = submission.folder;
+    files = folder.getFileSystem(site);
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-    IOUtils.copyBytes(files.open(xml), bytes, 4096, true);
+    IOUtils.copyBytes(files.open(new Path(folder, XML)), bytes, 4096, true);
     original = bytes.toByteArray();
     conf.addResource(new ByteArrayInputStream(original));
     // Hadoop 1 reads the stream on first use, and a copy made before that would use it up.
     conf.size();
-    credentials.addAll(submission.credentials);
   }
 
-  /** {@code adapter} is a jar, or null if the job's own has the adapter. */
-  public void apply(ClientProtocol.Instructions plan, File adapter) throws IOException {
-    apply(plan, conf, credentials);
-    if (!plan.adapter) return;
-    Site.verifySwaps(conf, site);
-    if (adapter != null) {
-      Path jar = upload(adapter, "mrbridge-adapter.jar");
-      cache(jar, "");
-      Family.addToClassPath(conf, jar);
+  /** The one place where a job's settings change. If it throws, the job is still fit to run as it was. */
+  public StagedJob apply(ClientProtocol.Instructions plan) throws IOException {
+    plan.swap.forEach((name, value) -> Swaps.swap(conf, name, value));
+    secrets = plan.secrets;
+    if (plan.adapter != null) {
+      Swaps.installAdapter(conf, Arrays.asList(plan.plannedFrom.split(" ")));
+      Site.verifySwaps(conf, site);
+      adapter = cache(upload(plan.adapter, new Path(folder, "mrbridge-adapter.jar")), "");
+      Interceptor.addToClassPath(conf, adapter.getPath());
     }
-    if (plan.node == null) return;
-    Path node = ShippedNode.stored(site, new File(plan.node));
-    // A driver's job cannot start again, so it takes a copy of its own rather than count on the workers'.
-    if (node == null && adapter == null && !ShippedNode.isNeeded(conf)) return;
-    cache(node != null ? node : upload(new File(plan.node), Swaps.SHIPPED_NODE), "#" + Swaps.SHIPPED_NODE);
+    if (plan.node != null) shipNode(plan);
+    ByteArrayOutputStream xml = new ByteArrayOutputStream();
+    conf.writeXml(xml);
+    try {
+      writeXml(xml.toByteArray());
+    } catch (IOException e) {
+      writeXml(original);
+      throw e;
+    }
+    return this;
+  }
+
+  public void send() throws IOException {
+    try {
+      submission.send(this);
+    } catch (IOException e) {
+      // Hadoop's client may try again.
+      try {
+        writeXml(original);
+      } catch (IOException too) {
+        e.addSuppressed(too);
+      }
+      throw e;
+    }
+  }
+
+  Credentials withSecrets(Credentials own) {
+    Credentials all = new Credentials();
+    all.addAll(own);
+    if (secrets != null) all.addSecretKey(Swaps.SECRETS, secrets.getBytes(StandardCharsets.UTF_8));
+    return all;
+  }
+
+  /** Those of an ApplicationMaster's files that are new or have changed. */
+  List<FileStatus> mastersFiles() throws IOException {
+    List<FileStatus> changed = new ArrayList<>();
+    changed.add(files.getFileStatus(new Path(folder, XML)));
+    if (adapter != null) changed.add(adapter);
+    return changed;
+  }
+
+  /**
+   * Node is uploaded once, and a worker fetches it once, since every job names the same file. That is in the user's
+   * home, where nobody else can replace it. A copy for each job could fail the job for want of room.
+   */
+  private void shipNode(ClientProtocol.Instructions plan) throws IOException {
+    File node = new File(plan.node);
+    Path path = new Path(files.getHomeDirectory(), ".mrbridge/node-" + node.length() + "-" + node.lastModified());
+    try {
+      if (!files.exists(path)) {
+        Path partial = upload(plan.node, path.suffix("." + UUID.randomUUID()));
+        // Another job may have been quicker.
+        if (!files.rename(partial, path)) files.delete(partial, false);
+      }
+      cache(path, "#" + Swaps.SHIPPED_NODE);
+    } catch (IOException noRoom) {
+      if (!plan.needsNode) return;
+      cache(upload(plan.node, new Path(folder, Swaps.SHIPPED_NODE)), "#" + Swaps.SHIPPED_NODE);
+    }
     Swaps.swap(conf, Family.spelling("mapred.create.symlink"), "yes");
   }
 
-  public static void apply(ClientProtocol.Instructions plan, JobConf job, Credentials credentials) {
-    for (Map.Entry<String, String> swap : plan.swap.entrySet()) Swaps.swap(job, swap.getKey(), swap.getValue());
-    if (plan.adapter) Swaps.installAdapter(job, Arrays.asList(plan.plannedFrom.split(" ")));
-    if (plan.secrets != null) credentials.addSecretKey(Swaps.SECRETS, plan.secrets.getBytes(StandardCharsets.UTF_8));
-  }
-
-  private Path upload(File file, String name) throws IOException {
-    Path path = files.makeQualified(new Path(submission.folder, name));
+  private Path upload(String file, Path path) throws IOException {
     try {
-      files.copyFromLocalFile(new Path(file.toURI()), path);
+      files.copyFromLocalFile(new Path(new File(file).toURI()), path);
     } catch (IOException e) {
-      // The job goes on without the bridge, and may need the room.
+      // The job goes on without it, and may need the room.
       files.delete(path, false);
       throw e;
     }
     return path;
   }
 
-  private void cache(Path path, String link) throws IOException {
-    FileStatus file = path.getFileSystem(site).getFileStatus(path);
-    append("mapred.cache.files", path.toUri() + link);
+  private FileStatus cache(Path path, String link) throws IOException {
+    FileStatus file = files.getFileStatus(path);
+    append("mapred.cache.files", file.getPath().toUri() + link);
     append("mapred.cache.files.timestamps", file.getModificationTime());
     append("mapred.cache.files.filesizes", file.getLen());
     append("mapreduce.job.cache.files.visibilities", false);
+    return file;
   }
 
   private void append(String list, Object item) {
     String name = Family.spelling(list);
     String others = conf.get(name, "");
-    cached.put(name, (others.isEmpty() ? "" : others + ",") + item);
-    Swaps.swap(conf, name, cached.get(name));
+    Swaps.swap(conf, name, (others.isEmpty() ? "" : others + ",") + item);
   }
 
-  /** 0.20's NameNode cannot read the constant itself, which is of a subclass. */
-  private OutputStream createXml() throws IOException {
-    return FileSystem.create(files, xml, new FsPermission(JobSubmissionFiles.JOB_FILE_PERMISSION));
-  }
-
-  public Object send() throws IOException {
-    try {
-      try (OutputStream out = createXml()) {
-        conf.writeXml(out);
-      }
-      return submission.send(credentials, cached);
-    } catch (IOException e) {
-      // Hadoop's client may try again.
-      try (OutputStream out = createXml()) {
-        out.write(original);
-      } catch (IOException too) {
-        e.addSuppressed(too);
-      }
-      throw e;
+  private void writeXml(byte[] xml) throws IOException {
+    // 0.20's NameNode cannot read the constant itself, which is of a subclass.
+    FsPermission permission = new FsPermission(JobSubmissionFiles.JOB_FILE_PERMISSION);
+    try (OutputStream out = FileSystem.create(files, new Path(folder, XML), permission)) {
+      out.write(xml);
     }
   }
 }

@@ -58,14 +58,6 @@ public final class Family {
     return new MasterCommitter(context);
   }
 
-  /** Has every job that this JVM submits from now on go through the handler. */
-  public static void intercept(Submission.Handler handler) throws ReflectiveOperationException {
-    InterceptingProvider.install(handler);
-  }
-
-  /** Every jar in a container's folder is on it already. */
-  static void addToClassPath(JobConf job, Path jar) {}
-
   static void unset(JobConf job, String name) {
     job.unset(name);
   }

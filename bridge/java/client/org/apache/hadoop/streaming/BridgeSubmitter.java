@@ -1,9 +1,7 @@
 package org.apache.hadoop.streaming;
 
-import java.io.File;
 import java.io.FileNotFoundException;
 import java.io.IOException;
-import java.util.Arrays;
 import java.util.concurrent.CompletableFuture;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.mapred.FileOutputFormat;
@@ -13,37 +11,29 @@ import org.apache.hadoop.util.ToolRunner;
 import org.mrbridge.ClientProtocol;
 import org.mrbridge.Console;
 import org.mrbridge.Family;
+import org.mrbridge.Interceptor;
 import org.mrbridge.JobFiles;
 import org.mrbridge.JobRemote;
 import org.mrbridge.Probe;
-import org.mrbridge.ShippedNode;
 import org.mrbridge.Site;
 import org.mrbridge.StagedJob;
-import org.mrbridge.Swaps;
 
 /**
  * Hadoop's own StreamJob, so that every option means what it always has, paused just before it submits. The Node
  * client looks at the configuration, says what to swap, and follows the job through {@link JobRemote}.
  * StreamJob looks for a class named without a package in the package of its own class, hence this one's.
- *
- * <p>Arguments: the folders to add to the job's jar, as one path list, then Streaming's own.
  */
 public final class BridgeSubmitter extends StreamJob {
 
   private final Console console = new Console();
-  private final String[] shipped;
-  private final CompletableFuture<String> missingApi = CompletableFuture.supplyAsync(Probe::missingApiForJobs);
-  private int usersFiles;
-
-  private BridgeSubmitter(String[] shipped) {
-    this.shipped = shipped;
-  }
+  private final CompletableFuture<String> missingApi = CompletableFuture.supplyAsync(Probe::missingApiForJobs, work ->
+    new Thread(work).start()
+  );
 
   public static void main(String[] args) {
-    String[] own = Arrays.copyOfRange(args, 1, args.length);
-    BridgeSubmitter submitter = new BridgeSubmitter(args[0].split(File.pathSeparator));
+    BridgeSubmitter submitter = new BridgeSubmitter();
     try {
-      System.exit(ToolRunner.run(submitter, own));
+      System.exit(ToolRunner.run(submitter, args));
     } catch (Exception e) {
       submitter.console.send(ClientProtocol.failure(e, 1));
       System.exit(1);
@@ -51,22 +41,10 @@ public final class BridgeSubmitter extends StreamJob {
   }
 
   @Override
-  @SuppressWarnings("unchecked")
-  protected String packageJobJar() throws IOException {
-    usersFiles = packageFiles_.size();
-    packageFiles_.addAll(Arrays.asList(shipped));
-    return super.packageJobJar();
-  }
-
-  @Override
   public int submitAndMonitorJob() throws IOException {
-    ClientProtocol.Parsed job = new ClientProtocol.Parsed();
+    ClientProtocol.Parsed job = Site.describe(jobConf_, jobConf_, null, missingApi.join());
     job.output = output_;
-    for (int i = 0; i < usersFiles; i++) job.file.put(String.valueOf(i), String.valueOf(packageFiles_.get(i)));
-    job.uber = Family.isUber(jobConf_, null);
-    job.finals = Site.finals(jobConf_);
-    job.conf = Swaps.resolved(jobConf_);
-    job.missingApi = missingApi.join();
+    for (Object file : packageFiles_) job.file.put(String.valueOf(job.file.size()), String.valueOf(file));
     console.send(job);
 
     JobFiles files = new JobFiles(jobConf_);
@@ -76,7 +54,9 @@ public final class BridgeSubmitter extends StreamJob {
     ClientProtocol.Submitted submitted = new ClientProtocol.Submitted();
     try {
       submitted.madeOutput = isOutputToBeMade();
-      apply(plan);
+      if (!plan.swap.isEmpty()) Interceptor.install(submission ->
+        new StagedJob(submission, jobConf_).apply(plan).send()
+      );
       jc_ = new JobClient(jobConf_);
       running_ = jc_.submitJob(jobConf_);
     } catch (IOException e) {
@@ -90,26 +70,6 @@ public final class BridgeSubmitter extends StreamJob {
     console.send(submitted);
     console.serve(new JobRemote(jc_, running_, files)::answer);
     return 0;
-  }
-
-  private void apply(ClientProtocol.Instructions plan) throws IOException {
-    if (plan.adapter) {
-      // The client itself must still see the job's real classes.
-      try {
-        Family.intercept(submission -> {
-          StagedJob staged = new StagedJob(submission, jobConf_);
-          staged.apply(plan, null);
-          return staged.send();
-        });
-      } catch (ReflectiveOperationException e) {
-        throw new IOException("mrbridge [OVERRIDDEN] The client cannot be intercepted: " + e + ". Run it on stock.", e);
-      }
-      return;
-    }
-    StagedJob.apply(plan, jobConf_, jobConf_.getCredentials());
-    if (!plan.adapter) return;
-    Site.verifySwaps(jobConf_, jobConf_);
-    if (plan.node != null) ShippedNode.add(jobConf_, new File(plan.node));
   }
 
   /** Some output formats allow it to be there already. */
