@@ -68,7 +68,7 @@ async function compile({ family, needsLoopbackJar }: HadoopProfile, jars: string
     const files = sources.flatMap((source) => filesIn(packagePath('bridge', 'java', source), '.java'));
     return tool('javac', ...flags, '-cp', [...jars, adapter].join(delimiter), ...files);
   };
-  await javac(adapter, 'adapter', family.folder);
+  await javac(adapter, 'adapter', family.folder, ...(family.knowsNewNames ? [] : ['start-up']));
   await javac(client, 'client', `intercept/${family.folder}`);
   if (family.knowsNewNames) writeFileSync(join(adapter, 'org/mrbridge/new-names.properties'), NEW_NAMES);
   const probed = filesIn(adapter, '.class').filter((file) => !UNPROBED.test(file));

@@ -18,6 +18,7 @@ const SOURCES = [
       'bridge/java/classic',
       'bridge/java/intercept/classic',
       'bridge/java/plugin',
+      'bridge/java/start-up',
       'bridge/java/worker',
       'test/fixtures',
     ],

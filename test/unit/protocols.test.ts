@@ -50,7 +50,7 @@ for (const [protocol, schemas] of Object.entries({ agent: AGENT, client: CLIENT,
 }
 
 test("both sides number the pipe's kinds alike", (t) => {
-  const source = readFileSync(packagePath('bridge/java/adapter/org/mrbridge/AgentProtocol.java'), 'utf8');
+  const source = readFileSync(packagePath('bridge/java/adapter/pipe/org/mrbridge/AgentProtocol.java'), 'utf8');
   t.deepEqual(
     Object.fromEntries([...source.matchAll(/([A-Z_]+) = (\d+)/g)].map(([, name, n]) => [name, Number(n)])),
     Kind,

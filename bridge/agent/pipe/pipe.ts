@@ -4,7 +4,7 @@ import { Form, writeForm } from '../../base/form.ts';
 import { AGENT, type AgentMessage, Kind } from './protocol.ts';
 
 /*
- * The pipe between the Java adapter and its agent; Agent.java is the other end.
+ * The pipe between the Java adapter and its agent; Pipe.java is the other end.
  *
  *   0      1        5
  *   | kind | length | record data, or a form |

@@ -26,7 +26,10 @@ test('the adapter finds the same line ends as a search byte by byte', async (t) 
   const { home, java } = findJdk();
   const classes = scratchFolder('line-ends');
   t.teardown(() => rmSync(classes, { recursive: true }));
-  const sources = ['bridge/java/adapter/org/mrbridge/LineEnds.java', 'test/fixtures/shuffle/FindLineEnds.java'];
+  const sources = [
+    'bridge/java/adapter/streaming/org/mrbridge/LineEnds.java',
+    'test/fixtures/shuffle/FindLineEnds.java',
+  ];
   await execa(join(home, 'bin', 'javac'), ['-d', classes, ...sources.map((source) => packagePath(source))]);
   const input = blocks.map((block) => `${Buffer.from([...block, 97, 10, 13]).toString('hex')}\n`).join('');
   const { stdout } = await execa(java, ['-cp', classes, 'org.mrbridge.FindLineEnds'], { input });

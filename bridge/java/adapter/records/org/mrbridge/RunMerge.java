@@ -13,7 +13,7 @@ import org.apache.hadoop.util.PriorityQueue;
  */
 final class RunMerge extends RawRecords {
 
-  private final Agent agent;
+  private final Pipe agent;
   private final RawComparator<?> comparator;
   private final Heads heads;
   private final KeyForm form;
@@ -21,7 +21,7 @@ final class RunMerge extends RawRecords {
   private long records;
 
   /** For the MERGE that the agent has just sent. */
-  RunMerge(Agent agent, KeyForm form, JobConf job) throws IOException {
+  RunMerge(Pipe agent, KeyForm form, JobConf job) throws IOException {
     this.agent = agent;
     this.form = form;
     comparator = job.getOutputKeyComparator();

@@ -18,7 +18,7 @@ final class SortBuffer implements IndexedSortable {
   /** The pipe's buffers, and what is left of Hadoop's own, come out of io.sort.mb too. */
   private static final int OTHER_BUFFERS_MB = 2;
 
-  private final Agent agent;
+  private final Pipe agent;
   private final ChunkOutput out;
   private final ClassCombiner combiner;
   private final Reporter reporter;
@@ -38,7 +38,7 @@ final class SortBuffer implements IndexedSortable {
     JobConf job,
     KeyForm form,
     RawComparator<?> comparator,
-    Agent agent,
+    Pipe agent,
     ClassCombiner combiner,
     Reporter reporter
   ) throws IOException {

@@ -23,7 +23,7 @@ final class MapOutput implements Closeable {
     start.isMap = true;
     start.retry = task.attempt().getId() > 0;
     mayBeDone = start.retry || job.getBoolean(Swaps.REUSES, false);
-    agent = new Agent(job, task.conf(), start, fields -> task.reporter().progress());
+    agent = Agent.start(job, task.conf(), start, fields -> task.reporter().progress());
   }
 
   /** Runs the job's combiner once, over the records that the agent sends next. */

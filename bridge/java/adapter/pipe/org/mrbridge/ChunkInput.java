@@ -7,7 +7,7 @@ import java.nio.ByteBuffer;
 /** The agent's DATA messages up to the next END, as one stream. */
 final class ChunkInput extends InputStream {
 
-  private final Agent agent;
+  private final Pipe agent;
   /** Negative unless this is one of several runs, whose chunks must each be asked for. */
   private final int run;
   private byte[] chunk = new byte[0];
@@ -15,11 +15,11 @@ final class ChunkInput extends InputStream {
   private int end;
   private boolean ended;
 
-  ChunkInput(Agent agent) {
+  ChunkInput(Pipe agent) {
     this(agent, -1);
   }
 
-  ChunkInput(Agent agent, int run) {
+  ChunkInput(Pipe agent, int run) {
     this.agent = agent;
     this.run = run;
   }

@@ -6,12 +6,12 @@ import java.io.OutputStream;
 /** Bytes for the agent, gathered into messages of one kind. */
 final class ChunkOutput extends OutputStream {
 
-  private final Agent agent;
+  private final Pipe agent;
   private final int kind;
-  private final byte[] chunk = new byte[Agent.MAX_CHUNK];
+  private final byte[] chunk = new byte[Pipe.MAX_CHUNK];
   private int used;
 
-  ChunkOutput(Agent agent, int kind) {
+  ChunkOutput(Pipe agent, int kind) {
     this.agent = agent;
     this.kind = kind;
   }

@@ -23,7 +23,7 @@ final class ReduceInput implements Closeable {
   ReduceInput(JobConf job, AgentProtocol.Start start, BridgeTask task) throws IOException {
     this.task = task;
     task.setReduceProgress(BridgeTask.FETCHING, 0);
-    agent = new Agent(job, task.conf(), start, this::showProgress);
+    agent = Agent.start(job, task.conf(), start, this::showProgress);
   }
 
   /** Returns when the agent has all of the input. */
