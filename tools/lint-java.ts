@@ -8,6 +8,7 @@ import { KAFKA_JARS } from '../bridge/cluster/kafka.ts';
 import { findJdk } from '../bridge/toolchain/jdk.ts';
 import { fetchJars } from '../bridge/toolchain/maven.ts';
 import { profileOf } from '../bridge/toolchain/profiles.ts';
+import { JUNIT_JARS } from '../test/harness/junit.ts';
 
 const COMMON = ['bridge/java/adapter', 'bridge/java/client'];
 const SOURCES = [
@@ -21,6 +22,7 @@ const SOURCES = [
       'bridge/java/start-up',
       'bridge/java/worker',
       'test/fixtures',
+      'test/unit/java',
     ],
   },
   { version: '3.3.5', folders: [...COMMON, 'bridge/java/yarn', 'bridge/java/intercept/yarn', 'bridge/java/hook'] },
@@ -50,9 +52,9 @@ const OFF = [
 const COMPILER_PACKAGES = ['api', 'code', 'comp', 'file', 'main', 'model', 'parser', 'processing', 'tree', 'util'];
 
 const plugin = await fetchJars(ERROR_PRONE, console.error);
-const kafka = await fetchJars(KAFKA_JARS, console.error);
+const others = [...(await fetchJars(JUNIT_JARS, console.error)), ...(await fetchJars(KAFKA_JARS, console.error))];
 for (const { version, folders, flags = [] } of SOURCES) {
-  const jars = [...(await fetchJars({ name: `hadoop-${version}`, ...profileOf(version) }, console.error)), ...kafka];
+  const jars = [...others, ...(await fetchJars({ name: `hadoop-${version}`, ...profileOf(version) }, console.error))];
   const sources = folders.flatMap((folder) =>
     readdirSync(packagePath(folder), { recursive: true, encoding: 'utf8' })
       .filter((name) => name.endsWith('.java'))
