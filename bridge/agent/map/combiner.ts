@@ -1,8 +1,8 @@
 import { MIB } from '../../base/units.ts';
 import { Collector, MAX_CHUNK_BYTES } from '../../records/collect/collector.ts';
+import type { HeavyKeys } from '../../records/collect/heavy-keys.ts';
 import { compareBytes, preview } from '../../records/format/bytes.ts';
 import type { Entry, EntrySource } from '../../records/format/entry.ts';
-import type { HeavyKeys } from '../../records/keys/heavy-keys.ts';
 import { Packer } from '../../records/merge/packer.ts';
 import type { Message, MessageWriter } from '../pipe/pipe.ts';
 import { Kind } from '../pipe/protocol.ts';

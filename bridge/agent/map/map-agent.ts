@@ -1,10 +1,10 @@
 import { PassThrough } from 'node:stream';
 import { writeForm } from '../../base/form.ts';
 import { Collector } from '../../records/collect/collector.ts';
+import { HeavyKeys } from '../../records/collect/heavy-keys.ts';
 import { COUNT, KEY_LENGTH, LENGTH, ROW } from '../../records/collect/record-table.ts';
 import { Sorter } from '../../records/collect/sorter.ts';
 import { Framer } from '../../records/format/frames.ts';
-import { HeavyKeys } from '../../records/keys/heavy-keys.ts';
 import { formOf, type Message, type MessageWriter } from '../pipe/pipe.ts';
 import { AGENT, type AgentMessage, Kind } from '../pipe/protocol.ts';
 import { Shipper } from '../shipper.ts';

@@ -8,8 +8,8 @@ import { Kind } from '../../../bridge/agent/pipe/protocol.ts';
 import { Shipper } from '../../../bridge/agent/shipper.ts';
 import { Task } from '../../../bridge/agent/task.ts';
 import { KIB, MIB } from '../../../bridge/base/units.ts';
+import { HeavyKeys } from '../../../bridge/records/collect/heavy-keys.ts';
 import { Framer, unframe } from '../../../bridge/records/format/frames.ts';
-import { HeavyKeys } from '../../../bridge/records/keys/heavy-keys.ts';
 import { SortedRunReader } from '../../../bridge/records/merge/sorted-run-reader.ts';
 import { type AgentConfig, encodeAgentConfig } from '../../../bridge/shuffle/agent-config.ts';
 import type { Transport } from '../../../bridge/shuffle/transport/transport.ts';
@@ -59,13 +59,7 @@ function runOnLines(program: Program, input: Buffer): string {
 }
 
 function runOnRecords(program: Program, input: Buffer): string {
-  const pairs: Pair[] = [];
-  for (let at = 0; at < input.length; ) {
-    const keyEnd = at + 8 + input.readInt32BE(at);
-    const end = keyEnd + input.readInt32BE(at + 4);
-    pairs.push([input.toString('latin1', at + 8, keyEnd), input.toString('latin1', keyEnd, end)]);
-    at = end;
-  }
+  const pairs = drain(new SortedRunReader(input)).flatMap(({ key, value, count }) => Array(count).fill([key, value]));
   return program(pairs)
     .map(([key, value]) => adapterRecord(0, { key, value }))
     .join('');

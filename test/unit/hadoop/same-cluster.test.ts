@@ -2,6 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import test from 'ava';
 import { chooseCluster } from '../../../bridge/cli/hadoop/conf.ts';
+import { loadClusterSettings } from '../../../bridge/config/settings.ts';
 import { compareWithCluster } from '../../../bridge/hadoop/conf/same-cluster.ts';
 import { siteXml } from '../../../bridge/hadoop/conf/site-xml.ts';
 import { profileOf } from '../../../bridge/toolchain/profiles.ts';
@@ -65,7 +66,7 @@ test.serial("the stand-in reads the folder that Hadoop's scripts would", async (
       [...lines, 'resourcemanager.url=http://127.0.0.1:8088'].join('\n'),
     );
     process.env = { MRBRIDGE_HOME: home, ...env };
-    const { settings, otherCluster } = await chooseCluster(name, option);
+    const { settings, otherCluster } = await chooseCluster(loadClusterSettings(home), name, option);
     return [settings['hadoop.conf'], otherCluster, process.env.MRBRIDGE_HADOOP_CONF];
   };
   const unchanged = [attached, undefined, undefined];

@@ -2,9 +2,9 @@ import test from 'ava';
 import fc from 'fast-check';
 import { JobConf } from '../../../bridge/hadoop/conf/job-conf.ts';
 import { Collector } from '../../../bridge/records/collect/collector.ts';
+import { HeavyKeys } from '../../../bridge/records/collect/heavy-keys.ts';
 import { dialectOf } from '../../../bridge/records/dialect.ts';
 import { preview } from '../../../bridge/records/format/bytes.ts';
-import { HeavyKeys } from '../../../bridge/records/keys/heavy-keys.ts';
 
 const SECONDARY = {
   'stream.num.map.output.key.fields': '2',

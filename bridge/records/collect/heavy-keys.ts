@@ -1,8 +1,8 @@
-import { COUNT, KEY_LENGTH, type RecordTable, ROW, START } from '../collect/record-table.ts';
 import type { Dialect } from '../dialect.ts';
 import { preview } from '../format/bytes.ts';
-import type { HeavyBucketKey } from './group-tally.ts';
-import { FieldFinder } from './key-specs.ts';
+import type { HeavyBucketKey } from '../keys/group-tally.ts';
+import { FieldFinder } from '../keys/key-specs.ts';
+import { COUNT, KEY_LENGTH, type RecordTable, ROW, START } from './record-table.ts';
 
 interface Candidate {
   bucket: number;
