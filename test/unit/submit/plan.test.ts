@@ -212,7 +212,15 @@ test("a job's own JVM options and reuse setting win", (t) => {
   t.false('mapred.job.reuse.jvm.num.tasks' in own.swap);
   t.deepEqual(
     instructionsFor(spec({ 'mapred.output.dir': 'hdfs://n/out' }), { ...settings, shuffle: 'stock' }, undefined),
-    { handOver: false, adapter: false, secrets: undefined, node: undefined, plannedFrom: '', swap: {} },
+    {
+      handOver: false,
+      adapter: undefined,
+      secrets: undefined,
+      node: undefined,
+      needsNode: false,
+      plannedFrom: '',
+      swap: {},
+    },
   );
 });
 
