@@ -58,7 +58,7 @@ test.before(async () => {
 test("Streaming's own client is bridged, though hadoop-env.sh overwrites the class path", async (t) => {
   const streaming = streamingJarOf({ command, conf, streamingJar: '' });
   const job = `-D mapred.map.tasks=1 -input ${IN} -output /tests/hook/streaming -mapper cat -reducer 'uniq -c'`;
-  const { exitCode, stderr } = await shell(`${SWITCH_ON}; hadoop jar ${streaming} ${job} -cmdenv 'TOKEN=two words'`);
+  const { exitCode, stderr } = await shell(`${SWITCH_ON}; hadoop jar ${streaming} ${job} -cmdenv 'TOKEN=some words'`);
   t.deepEqual([exitCode, shuffles(stderr)], [0, ['auto']], stderr);
   t.is(await outputOf('streaming'), '      1 a\t\n      1 b\t\n');
   const { record } = await driver.daemon(`/api/v1/jobs/${/job_\d+_\d+/.exec(stderr)[0]}`);

@@ -3,8 +3,12 @@
 import { mkdtempSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import test from 'ava';
+import { execa } from 'execa';
 import type { Page } from 'playwright-core';
 import { getText } from '../../bridge/base/http.ts';
+import { packagePath } from '../../bridge/base/paths.ts';
+import { profileOf } from '../../bridge/toolchain/profiles.ts';
+import { prepareToolkit, toolkitClient } from '../../bridge/toolchain/toolkit.ts';
 import { LOSSES } from '../chaos/losses.ts';
 import { inChromium, openDashboard, reads } from '../harness/browser.ts';
 import { Driver } from '../harness/driver.ts';
@@ -153,6 +157,13 @@ async function endsRight(t, job: GatedJob, mode: string) {
   t.is(analysis.records, 120_000);
 }
 
+async function oldNameWins(t) {
+  const client = toolkitClient(await prepareToolkit(profileOf(version), () => {}), '.');
+  const names = ['mapred.compress.map.output', 'true', 'mapreduce.map.output.compress'];
+  const { program, args } = client(packagePath('test', 'fixtures', 'ResolveNames.java'), names);
+  t.is((await execa(program, args.slice(args.indexOf('-cp')))).stdout, 'true');
+}
+
 let page: Page;
 
 if (isNewest) {
@@ -181,6 +192,7 @@ if (isNewest) {
   });
   test.serial("where the workers fix the bridge's way into a task, a job ends on stock", fallsBackFromAFinalFormat);
   test('a job that fails while its client is frozen is told as a failure', failsWhileClientIsFrozen);
+  test("a property given by its old name wins over the new name's default, as it does in the tasks", oldNameWins);
   test('only small jobs are left to uber mode', leavesOnlySmallJobsToUberMode);
   test('a job goes on after -background has let its client go', (t) => inTurn(() => leavesABackgroundJobRunning(t)));
   for (const [name, check] of Object.entries(examples(version)))
