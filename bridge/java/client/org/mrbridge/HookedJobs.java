@@ -2,6 +2,7 @@ package org.mrbridge;
 
 import java.io.File;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.security.PrivilegedExceptionAction;
 import java.util.Set;
 import java.util.concurrent.Callable;
@@ -11,6 +12,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import org.apache.hadoop.io.IOUtils;
 import org.apache.hadoop.security.UserGroupInformation;
 
 /**
@@ -27,6 +29,7 @@ public final class HookedJobs implements Submission.Handler {
   private Future<String> missingApi;
   /** Node's port and token. Null while there is no Node. */
   private Future<String> address;
+  private volatile OutputStream toNode;
 
   private HookedJobs(File program) {
     this.program = program;
@@ -81,7 +84,8 @@ public final class HookedJobs implements Submission.Handler {
     } catch (IOException e) {
       throw new IOException("this machine cannot run \"" + node + "\"; name Node in MRBRIDGE_CLIENT_NODE", e);
     }
-    Console console = new Console(process.getInputStream(), process.getOutputStream());
+    toNode = process.getOutputStream();
+    Console console = new Console(process.getInputStream(), toNode);
     ClientProtocol.Answer greeting = console.receive(ClientProtocol.Answer.class);
     if (greeting == null) throw new IOException("\"" + node + "\" could not run " + program);
     inBackground(() -> serveLogin(console));
@@ -111,6 +115,8 @@ public final class HookedJobs implements Submission.Handler {
     } catch (ExecutionException | InterruptedException | TimeoutException e) {
       // The daemon or a sweep sees to what is left.
     }
+    // Node then ends. An exiting JVM waits 300 ms for threads that are still in a system call, as those that hear it are.
+    IOUtils.closeStream(toNode);
   }
 
   static <T> Future<T> inBackground(Callable<T> work) {
