@@ -280,7 +280,9 @@ function grepFoundNothing({ command = '', exitStatus, stderr, who }: Case): Caus
 }
 
 function earlyExit({ details, exitStatus, who }: Case): Cause | undefined {
-  if (exitStatus !== undefined || !/Broken pipe|Stream closed|log:null/.test(details)) return undefined;
+  // Hadoop 1 describes a broken pipe with the last line of output, and throws if it has read none yet.
+  const isBroken = /Broken pipe|Stream closed|log:null|OutputReader\.getLastOutput/.test(details);
+  if (exitStatus !== undefined || !isBroken) return undefined;
   return {
     cause: `${who} exited before it had read all of its input, which left Hadoop with a broken pipe.`,
     nextStep: "Have it read to the end, as in sh -c 'head -n 10; cat >/dev/null'.",

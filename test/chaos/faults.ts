@@ -243,7 +243,7 @@ const PLAIN_FAULTS: Fault[] = [
         await post(`/${job.id()}/end`, {}),
       ];
       if (statuses.join() !== '403,200,200,200') throw new Error(`the daemon answered ${statuses}`);
-      if (!(await leftovers(driver)).includes(run.id)) throw new Error('the shuffle was removed');
+      if (!(await leftovers(driver)).includes(shuffle.id)) throw new Error('the shuffle was removed');
       return undefined;
     },
   },

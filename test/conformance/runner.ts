@@ -7,8 +7,8 @@ import test from 'ava';
 import { execa } from 'execa';
 import { packagePath } from '../../bridge/base/paths.ts';
 import { DEFAULT_VERSION } from '../../bridge/hadoop/versions.ts';
-import type { Driver } from '../harness/driver.ts';
-import { inTurn, STOCK_JOB, sharedCluster } from '../harness/jobs.ts';
+import { type Driver, STOCK_STREAMING } from '../harness/driver.ts';
+import { inTurn, sharedCluster } from '../harness/jobs.ts';
 import { condensed, stockAnswer } from '../harness/recorded.ts';
 
 const FOLDER = packagePath('test', 'conformance', 'cases');
@@ -96,10 +96,10 @@ export function testCases(isChosen: (name: string) => boolean) {
     const dir = `${rootOf(side)}/${each.name}`;
     const places = { dir, in: `${dir}/in`, out: `${dir}/out` };
     const streaming = (args: string[]) => [
-      ...(side === 'stock' ? STOCK_JOB.command : ['streaming']),
+      ...(side === 'stock' ? STOCK_STREAMING : ['streaming']),
       ...args.map((arg) => arg.replace(/\{(dir|in|out)\}/g, (_, name) => places[name])),
     ];
-    const options = { cwd: join(scratch, each.name), env: side === 'stock' ? STOCK_JOB.env : {}, timeout: 280_000 };
+    const options = { cwd: join(scratch, each.name), timeout: 280_000 };
     // An older release may refuse them, and then both sides do.
     for (const args of each.before ?? []) await driver[isDefault ? 'must' : 'run'](streaming(args), options);
     const { exitCode, stderr } = await driver.run(streaming(each.args), options);

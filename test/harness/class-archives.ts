@@ -9,8 +9,8 @@ import { cachePath } from '../../bridge/base/paths.ts';
 import { findJdk } from '../../bridge/toolchain/jdk.ts';
 import { fetchJars } from '../../bridge/toolchain/maven.ts';
 import { profileOf } from '../../bridge/toolchain/profiles.ts';
-import type { Driver } from './driver.ts';
-import { runJob, STOCK_JOB } from './jobs.ts';
+import { type Driver, STOCK_STREAMING } from './driver.ts';
+import { runJob } from './jobs.ts';
 
 /** Has a JVM note in `folder` which classes it loads. */
 export const listingFlag = (folder: string, name: string) => `-XX:DumpLoadedClassList=${folder}/${name}.list`;
@@ -42,7 +42,7 @@ export async function containerArchive(version: string, jvmFlags: string) {
   const train = async (driver: Driver, temporary: string) => {
     // On Hadoop's own client, so that the tests find a cluster on which the bridge has run nothing.
     const { exitCode, log } = await runJob(driver, {
-      ...STOCK_JOB,
+      command: STOCK_STREAMING,
       properties: propertiesWith(listingFlag(temporary, '$CONTAINER_ID')),
       args: ['-mapper', 'cat', '-reducer', 'cat'],
     });

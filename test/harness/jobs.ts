@@ -5,7 +5,7 @@ import { dirname, join } from 'node:path';
 import { Notifier, until } from '../../bridge/base/waiting.ts';
 import { shufflesDirectory } from '../../bridge/config/connections.ts';
 import { ShuffleStorage } from '../../bridge/shuffle/lifetime/storage.ts';
-import { Driver, STOCK_STREAMING } from './driver.ts';
+import { Driver } from './driver.ts';
 
 export interface TestJob {
   /** Each is one input file, and one map unless the job says otherwise. */
@@ -28,8 +28,6 @@ export const AS_SUPERUSER = { HADOOP_USER_NAME: userInfo().username };
 export const QUICK_JVM = '-XX:TieredStopAtLevel=1 -XX:+UseSerialGC';
 /** A driver's JVM is the user's own, so the bridge gives it no such flags. */
 export const QUICK_DRIVER = { JDK_JAVA_OPTIONS: QUICK_JVM };
-/** For Hadoop's own Streaming client and shuffle. */
-export const STOCK_JOB = { command: STOCK_STREAMING, env: { MRBRIDGE_SHUFFLE: 'stock' } };
 
 export function sharedCluster() {
   const home = process.env.MRBRIDGE_TEST_HOME;

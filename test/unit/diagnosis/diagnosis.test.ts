@@ -51,6 +51,13 @@ test('a task that its worker could not set up has the reason from the second lin
   t.is(cause, 'The worker could not set the task up: ZipException: zip END header not found');
 });
 
+test('a broken pipe is known though Hadoop 1 has thrown while describing it', async (t) => {
+  const { cause } = await diagnoseWithoutLogs(
+    'java.lang.NullPointerException\n\tat org.apache.hadoop.streaming.io.TextOutputReader.getLastOutput(Unknown Source)',
+  );
+  t.regex(cause, /exited before it had read all of its input/);
+});
+
 test("a failure with no account anywhere points to the worker's log", async (t) => {
   const { cause, nextStep } = await diagnoseWithoutLogs('');
   t.regex(cause, /neither the master nor the task's own log says why/);
