@@ -120,6 +120,8 @@ export function connectHdfs(settings: Settings, user: string, retryTimeoutMs: nu
   const own = loginOf(settings);
   const proxied = async (): Promise<string | undefined> => {
     const identity = await identityOf(settings);
+    // A service submits in its users' names, so what is made for a job must be theirs.
+    if (hookedJvm && user !== identity.user) return user;
     return identity.by === 'proxy' ? identity.user : undefined;
   };
   const ownLogin = asProxied(proxied, own.login);
