@@ -52,7 +52,7 @@ final class HookedJob {
     StagedJob staged = new StagedJob(submission, site);
     conf = new JobConf(staged.conf);
     console.send(describe(site, missingApi));
-    for (ClientProtocol.Instructions plan; !(plan = instructions()).swap.isEmpty(); ) {
+    for (ClientProtocol.Instructions plan = instructions(); !plan.swap.isEmpty(); plan = instructions()) {
       try {
         changed = staged.apply(plan);
         return;
@@ -85,7 +85,7 @@ final class HookedJob {
     submitted.maps = conf.getNumMapTasks();
     console.send(submitted);
     followed.add(this);
-    HookedJobs.inBackground(this::serve);
+    HookedJobs.serve(this::serve);
   }
 
   private ClientProtocol.Parsed describe(JobConf site, String missingApi) throws IOException {

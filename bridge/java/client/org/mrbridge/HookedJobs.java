@@ -40,8 +40,14 @@ public final class HookedJobs implements Submission.Handler {
   }
 
   @Override
-  public void expect() {
-    start();
+  public synchronized void expect() {
+    if (missingApi == null) {
+      missingApi = inBackground(() -> {
+        Runtime.getRuntime().addShutdownHook(new Thread(this::finish));
+        return Probe.missingApiForJobs();
+      });
+    }
+    if (address == null) address = inBackground(this::startNode);
   }
 
   /** Nothing of the bridge's may keep a job from Hadoop. */
@@ -49,7 +55,7 @@ public final class HookedJobs implements Submission.Handler {
   public void handle(Submission submission) throws IOException {
     HookedJob job = new HookedJob(submission, followed);
     try {
-      job.plan(start().get(NODE_S, TimeUnit.SECONDS), missingApi.get());
+      job.plan(address().get(NODE_S, TimeUnit.SECONDS), missingApi.get());
     } catch (IOException | ExecutionException | TimeoutException | RuntimeException | LinkageError e) {
       job.close();
       Throwable cause = e instanceof ExecutionException ? e.getCause() : e;
@@ -63,14 +69,8 @@ public final class HookedJobs implements Submission.Handler {
     job.submit();
   }
 
-  private synchronized Future<String> start() {
-    if (missingApi == null) {
-      missingApi = inBackground(() -> {
-        Runtime.getRuntime().addShutdownHook(new Thread(this::finish));
-        return Probe.missingApiForJobs();
-      });
-    }
-    if (address == null) address = inBackground(this::startNode);
+  private synchronized Future<String> address() {
+    expect();
     return address;
   }
 
@@ -88,7 +88,7 @@ public final class HookedJobs implements Submission.Handler {
     Console console = new Console(process.getInputStream(), toNode);
     ClientProtocol.Answer greeting = console.receive(ClientProtocol.Answer.class);
     if (greeting == null) throw new IOException("\"" + node + "\" could not run " + program);
-    inBackground(() -> serveLogin(console));
+    serve(() -> serveLogin(console));
     return greeting.text;
   }
 
@@ -119,7 +119,13 @@ public final class HookedJobs implements Submission.Handler {
     IOUtils.closeStream(toNode);
   }
 
-  static <T> Future<T> inBackground(Callable<T> work) {
+  /** For work whose end, however it comes, shows in a line that closes. */
+  @SuppressWarnings("FutureReturnValueIgnored")
+  static void serve(Callable<Object> work) {
+    inBackground(work);
+  }
+
+  private static <T> Future<T> inBackground(Callable<T> work) {
     FutureTask<T> task = new FutureTask<>(work);
     Thread thread = new Thread(task, "mrbridge");
     thread.setDaemon(true);
