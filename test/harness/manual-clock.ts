@@ -53,3 +53,12 @@ export class ManualClock implements Clock {
     return work;
   }
 }
+
+/** Every wait on it is over at once. */
+export class HurriedClock extends ManualClock {
+  override after(ms: number, callback: () => void) {
+    const cancel = super.after(ms, callback);
+    void this.advance(ms);
+    return cancel;
+  }
+}

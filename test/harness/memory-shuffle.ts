@@ -14,7 +14,7 @@ import { Cleaner } from '../../bridge/shuffle/lifetime/cleaner.ts';
 import { ShuffleStorage } from '../../bridge/shuffle/lifetime/storage.ts';
 import { PushTransport } from '../../bridge/shuffle/transport/push.ts';
 import { drain, sourceOf } from '../unit/records/records.ts';
-import { ManualClock } from './manual-clock.ts';
+import { HurriedClock, ManualClock } from './manual-clock.ts';
 import { MemoryKafka } from './memory-kafka.ts';
 
 export const JOB = 'job_202501311405_0007';
@@ -81,6 +81,7 @@ export function memoryCluster() {
       const commit = new MapCommit(
         { config: { shuffle }, start: { attempt, number: map }, kafka: storage.kafka, report },
         segments,
+        new HurriedClock(),
       );
       const write = async (keysByBucket: string[][], scattered = false, sideFiles = false) => {
         for (const [bucket, keys] of keysByBucket.entries()) {

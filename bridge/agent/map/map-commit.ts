@@ -1,3 +1,4 @@
+import { type Clock, systemClock } from '../../base/clock.ts';
 import { addDigests, type Digest, NO_RECORDS } from '../../records/format/digest.ts';
 import { CommitLog } from '../../shuffle/commit/commit-log.ts';
 import { isLoss, readIndex, writeIndex } from '../../shuffle/commit/indexes.ts';
@@ -11,11 +12,14 @@ const RIVAL_WINDOW = 2048;
 /** A rival is launched after the first attempt, so it can hardly have tagged before that has started its agent. */
 const RIVAL_HEAD_START = 64;
 
+type CommittingTask = Pick<Task, 'config' | 'start' | 'kafka' | 'report'>;
+
 /** A map attempt's part in the commit protocol. */
 export class MapCommit {
   /** As the tag has it. */
   order: string | undefined;
-  readonly #task: Pick<Task, 'config' | 'start' | 'kafka' | 'report'>;
+  readonly #task: CommittingTask;
+  readonly #clock: Clock;
   readonly #segments: ReadonlyMap<number, Segment[]>;
   readonly #digests = new Map<number, Digest>();
   /** A retry's, which it has read from the top as it started. */
@@ -23,8 +27,9 @@ export class MapCommit {
   #endAtStart: Promise<number> | undefined;
   #indexes: number[] | undefined;
 
-  constructor(task: Pick<Task, 'config' | 'start' | 'kafka' | 'report'>, segments: ReadonlyMap<number, Segment[]>) {
+  constructor(task: CommittingTask, segments: ReadonlyMap<number, Segment[]>, clock = systemClock) {
     this.#task = task;
+    this.#clock = clock;
     this.#segments = segments;
   }
 
@@ -108,7 +113,7 @@ export class MapCommit {
       const tag = log.state.winners.get(start.number);
       if (!tag || tag.attempt === start.attempt) return {};
       try {
-        const { counters = '' } = await readIndex(kafka, config.shuffle, tag, 0);
+        const { counters = '' } = await readIndex(kafka, config.shuffle, tag, 0, this.#clock);
         return { winner: tag.attempt, counters };
       } catch (error) {
         if (!isLoss(error)) throw error;
