@@ -53,11 +53,7 @@ public final class SplitLinesTest {
     ByteArrayOutputStream copied = new ByteArrayOutputStream();
     counted = 0;
     reader = open(split);
-    new SplitLines((bytes, count) -> copied.write(bytes, 0, count), (lines, bytes, fraction) -> counted += lines).copy(
-      job,
-      split,
-      reader
-    );
+    new SplitLines(copied::write, (lines, bytes, fraction) -> counted += lines).copy(job, split, reader);
     reader.close();
     assertEquals(split.toString(), expected.toString(), copied.toString(StandardCharsets.UTF_8));
     // Hadoop's reader counts the first line.

@@ -1,27 +1,22 @@
 package org.mrbridge;
 
 import java.io.IOException;
-import java.io.OutputStream;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
+import org.apache.hadoop.streaming.BridgeProgram;
 
 /** Passes a program's lines on, and says how far a program that failed had come. diagnosis.ts reads that. */
-final class LastRecords extends OutputStream {
+final class LastRecords implements BridgeProgram.Sink {
 
   private static final int SHOWN_BYTES = 200;
 
-  private final OutputStream lines;
+  private final BridgeProgram.Sink lines;
   /** The start of the last line. */
   private volatile byte[] last;
   private boolean midLine;
 
-  LastRecords(OutputStream lines) {
+  LastRecords(BridgeProgram.Sink lines) {
     this.lines = lines;
-  }
-
-  @Override
-  public void write(int b) throws IOException {
-    write(new byte[] { (byte) b }, 0, 1);
   }
 
   @Override

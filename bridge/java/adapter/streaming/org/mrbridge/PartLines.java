@@ -1,7 +1,6 @@
 package org.mrbridge;
 
 import java.io.IOException;
-import java.io.OutputStream;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.function.IntConsumer;
@@ -13,7 +12,7 @@ import org.apache.hadoop.mapred.OutputCollector;
  * Takes a reducer's stdout to TextOutputFormat in blocks. Each line is split and joined again as Streaming would do
  * it. A block then passes for one key with no value, which the format writes as it is, plus the last line end.
  */
-final class PartLines extends OutputStream {
+final class PartLines {
 
   private static final int BLOCK = 128 * 1024;
 
@@ -39,13 +38,7 @@ final class PartLines extends OutputStream {
     keyFields = job.getInt("stream.num.reduce.output.key.fields", 1);
   }
 
-  @Override
-  public void write(int b) throws IOException {
-    write(new byte[] { (byte) b }, 0, 1);
-  }
-
-  @Override
-  public void write(byte[] bytes, int offset, int count) throws IOException {
+  void write(byte[] bytes, int offset, int count) throws IOException {
     int end = offset + count;
     lineEnds.load(bytes, end);
     for (int from = offset; from < end; ) {
@@ -61,8 +54,7 @@ final class PartLines extends OutputStream {
   }
 
   /** A last line without a line end is a record too. */
-  @Override
-  public void flush() throws IOException {
+  void flush() throws IOException {
     if (used > lineStart) endLine();
     if (lines > 0) emit();
   }

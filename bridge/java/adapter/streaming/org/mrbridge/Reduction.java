@@ -1,7 +1,6 @@
 package org.mrbridge;
 
 import java.io.IOException;
-import java.io.OutputStream;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapred.OutputCollector;
 import org.apache.hadoop.mapred.Reducer;
@@ -28,7 +27,7 @@ final class Reduction {
   @SuppressWarnings("unchecked")
   void run(
     Agent agent,
-    OutputStream lines,
+    BridgeProgram.Sink lines,
     OutputCollector<Object, Object> records,
     Reporter counters,
     Reporter progress
@@ -48,7 +47,7 @@ final class Reduction {
     try (BridgeProgram program = new BridgeProgram(reducer, writesLines ? lines : null, records, counters, progress)) {
       if (feedsLines) {
         byte[] block = new byte[BridgeProgram.BLOCK];
-        for (int count; (count = input.read(block, 0, block.length)) > 0; ) program.write(block, count);
+        for (int count; (count = input.read(block, 0, block.length)) > 0; ) program.write(block, 0, count);
       } else {
         new RecordGroups(new SegmentReader(input, KeyForm.OPAQUE), job).feed(reducer, records, counters);
       }

@@ -14,23 +14,19 @@ import org.apache.hadoop.streaming.BridgeProgram;
 /** Copies the lines of an uncompressed split to the mapper in blocks, with LF for each of Hadoop's line ends. */
 final class SplitLines {
 
-  interface Sink {
-    void write(byte[] bytes, int count) throws IOException;
-  }
-
   /** Hears of the input that Hadoop's record reader has not seen, and how much of the split is done. */
   interface Meter {
     void count(int records, int bytes, float fraction);
   }
 
-  private final Sink mapper;
+  private final BridgeProgram.Sink mapper;
   private final Meter meter;
   private final byte[] block = new byte[BridgeProgram.BLOCK];
   private final LineEnds lineEnds = new LineEnds();
   private boolean afterCr;
   private boolean midLine;
 
-  SplitLines(Sink mapper, Meter meter) {
+  SplitLines(BridgeProgram.Sink mapper, Meter meter) {
     this.mapper = mapper;
     this.meter = meter;
   }
@@ -45,8 +41,8 @@ final class SplitLines {
     // Hadoop's reader gives the first line, and so settles where the split begins and what becomes of a BOM.
     Text first = (Text) reader.createValue();
     if (!reader.next(reader.createKey(), first)) return;
-    mapper.write(first.getBytes(), first.getLength());
-    mapper.write(new byte[] { '\n' }, 1);
+    mapper.write(first.getBytes(), 0, first.getLength());
+    mapper.write(new byte[] { '\n' }, 0, 1);
 
     long at = reader.getPos();
     long limit = split.getStart() + split.getLength() + (splitOwnsItsEnd() ? 1 : 0);
@@ -106,7 +102,7 @@ final class SplitLines {
       from = stop;
     }
     if (length > 0) midLine = bytes[length - 1] != '\n';
-    mapper.write(bytes, length);
+    mapper.write(bytes, 0, length);
     return lines;
   }
 }

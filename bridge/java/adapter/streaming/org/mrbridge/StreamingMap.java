@@ -78,7 +78,7 @@ final class StreamingMap implements StandInMapper.Body {
       Streams.inputIsLines(user) &&
       SplitLines.canCopy(user, reporter.getInputSplit());
     Mapper<Object, Object, Object, Object> mapper = BridgeProgram.newStage(user.getMapperClass(), user, reporter);
-    LastRecords last = new LastRecords(chunks);
+    LastRecords last = new LastRecords(chunks::write);
     try (BridgeProgram program = new BridgeProgram(mapper, writesLines ? last : null, records, reporter, reporter)) {
       output.serve(this::combine, program::close);
       if (inBlocks) {
@@ -100,7 +100,7 @@ final class StreamingMap implements StandInMapper.Body {
   /** What a combiner writes stays in its bucket. */
   private void combine(ChunkOutput out) throws IOException {
     Reporter counters = job.getBoolean(Swaps.KEEPS_COMBINER_COUNTERS, false) ? reporter : Reporter.NULL;
-    combiner.run(output.agent, out, collector(out, 1), counters, reporter);
+    combiner.run(output.agent, out::write, collector(out, 1), counters, reporter);
   }
 
   /** For output that is not plain lines. */

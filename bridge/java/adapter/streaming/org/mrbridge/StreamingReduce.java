@@ -49,7 +49,7 @@ public final class StreamingReduce implements Reducer<Object, Object, Object, Ob
     Swaps.restore(task.conf(), job);
     input.fetch();
     PartLines lines = new PartLines(task.conf(), part, count -> task.addCounter("REDUCE_OUTPUT_RECORDS", count));
-    LastRecords last = new LastRecords(lines);
+    LastRecords last = new LastRecords(lines::write);
     try {
       reduction.run(input.agent, last, part, reporter, reporter);
     } catch (IOException | RuntimeException e) {

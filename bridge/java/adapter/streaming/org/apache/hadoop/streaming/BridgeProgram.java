@@ -6,7 +6,6 @@ import java.io.DataInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InterruptedIOException;
-import java.io.OutputStream;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapred.OutputCollector;
 import org.apache.hadoop.mapred.Reporter;
@@ -22,6 +21,11 @@ public final class BridgeProgram implements Closeable {
   /** Half of Streaming's stdin buffer, so that input which fits that buffer is never refused by an early exit. */
   public static final int BLOCK = 64 * 1024;
   private static final long LAST_WORDS_MS = 1000;
+
+  /** Takes a program's input or output in blocks. */
+  public interface Sink {
+    void write(byte[] bytes, int from, int count) throws IOException;
+  }
 
   private final Closeable stage;
   /** Null for a Java class such as the identity. */
@@ -44,13 +48,8 @@ public final class BridgeProgram implements Closeable {
   }
 
   /** @param lines receives stdout as it is; if null, Streaming parses stdout into {@code records} */
-  public BridgeProgram(
-    Closeable stage,
-    OutputStream lines,
-    OutputCollector<?, ?> records,
-    Reporter counters,
-    Reporter progress
-  ) throws IOException {
+  public BridgeProgram(Closeable stage, Sink lines, OutputCollector<?, ?> records, Reporter counters, Reporter progress)
+    throws IOException {
     this.stage = stage;
     this.progress = progress;
     pipe = stage instanceof PipeMapRed && ((PipeMapRed) stage).doPipe_ ? (PipeMapRed) stage : null;
@@ -64,7 +63,7 @@ public final class BridgeProgram implements Closeable {
     pump.start();
   }
 
-  private void pump(InputStream stdout, OutputStream lines) {
+  private void pump(InputStream stdout, Sink lines) {
     byte[] block = new byte[2 * BLOCK];
     try {
       for (int count; (count = stdout.read(block)) >= 0; ) {
@@ -77,10 +76,10 @@ public final class BridgeProgram implements Closeable {
     }
   }
 
-  public void write(byte[] bytes, int count) throws IOException {
+  public void write(byte[] bytes, int from, int count) throws IOException {
     try {
       if (pipe.outerrThreadsThrowable != null) throw new IOException(pipe.outerrThreadsThrowable);
-      pipe.clientOut_.write(bytes, 0, count);
+      pipe.clientOut_.write(bytes, from, count);
       progress.progress();
     } catch (IOException e) {
       // A bad exit status is the better explanation; but even a clean exit fails the task when input is left over.
