@@ -42,6 +42,7 @@ final class ClassMap extends BridgeCollector implements StandInMapper.Body {
   /** Returns the output, stored and not yet tagged; null if another attempt's counts. {@code job} has the swaps. */
   static MapOutput run(JobConf job, BridgeTask task) throws IOException {
     AgentProtocol.Start start = new AgentProtocol.Start();
+    start.keys = job.get(Swaps.KEYS);
     // By name, since a class that loads before its turn could register a comparator that stock would not sort with.
     start.combines = job.get("mapred.combiner.class", job.get("mapreduce.combine.class")) != null;
     MapOutput output = new MapOutput(job, start, task);

@@ -21,8 +21,9 @@ final class ClassReduce {
     AgentProtocol.Start start = new AgentProtocol.Start();
     start.order = KeyOrder.nameOf(user.getOutputKeyComparator(), keyClass);
     boolean agentMerges = form != KeyForm.OPAQUE && start.order.isEmpty();
-    try (ReduceInput input = new ReduceInput(agentMerges ? job : withOpaqueKeys(job), start, task)) {
-      input.form = form;
+    // Otherwise, whatever form the keys have, their order is not the agent's to know.
+    start.keys = agentMerges ? job.get(Swaps.KEYS) : "opaque";
+    try (ReduceInput input = new ReduceInput(job, start, task)) {
       input.fetch();
       if (!agentMerges) input.agent.await(AgentProtocol.MERGE);
       RawRecords records = agentMerges
@@ -33,12 +34,5 @@ final class ClassReduce {
       records.skipRest();
       return input.account();
     }
-  }
-
-  /** Whatever form the keys have, their order is then not the agent's to know. */
-  private static JobConf withOpaqueKeys(JobConf job) {
-    JobConf copy = new JobConf(job);
-    copy.set(Swaps.KEYS, "opaque");
-    return copy;
   }
 }

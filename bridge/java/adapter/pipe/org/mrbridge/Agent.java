@@ -28,7 +28,6 @@ final class Agent extends Pipe implements Closeable {
     start.agentConfig = job.get(Swaps.AGENT_CONFIG);
     start.secrets = secrets == null ? null : new String(secrets, StandardCharsets.UTF_8);
     start.fileServer = UserGroupInformation.isSecurityEnabled() ? FileServer.access(job) : null;
-    start.keys = job.get(Swaps.KEYS);
     start.attempt = attempt.toString();
     start.number = attempt.getTaskID().getId();
     start.maps = job.getNumMapTasks();

@@ -9,7 +9,7 @@ final class ChunkInput extends InputStream {
 
   private final Pipe agent;
   /** Negative unless this is one of several runs, whose chunks must each be asked for. */
-  private final int run;
+  final int run;
   private byte[] chunk = new byte[0];
   private int at;
   private int end;

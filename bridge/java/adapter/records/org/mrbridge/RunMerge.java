@@ -1,7 +1,6 @@
 package org.mrbridge;
 
 import java.io.IOException;
-import org.apache.hadoop.io.DataInputBuffer;
 import org.apache.hadoop.io.RawComparator;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.util.PriorityQueue;
@@ -29,14 +28,14 @@ final class RunMerge extends RawRecords {
     heads = new Heads(runs);
     for (int run = 0; run < runs; run++) {
       SegmentReader reader = new SegmentReader(new ChunkInput(agent, run), form);
-      if (reader.nextKey()) heads.put(new Head(run, reader));
+      if (reader.nextKey()) heads.put(reader);
     }
   }
 
   @Override
   public boolean next() throws IOException {
     if (records > 0 && heads.size() > 0) {
-      SegmentReader last = heads.top().reader;
+      SegmentReader last = heads.top();
       if (last.repeat()) {
         records++;
         return true;
@@ -45,8 +44,8 @@ final class RunMerge extends RawRecords {
       else heads.pop();
     }
     if (heads.size() == 0) return false;
-    key = heads.top().reader.key;
-    heads.top().reader.readValue(valueBytes, value);
+    key = heads.top().key;
+    heads.top().readValue(valueBytes, value);
     records++;
     return true;
   }
@@ -79,18 +78,7 @@ final class RunMerge extends RawRecords {
     agent.send(AgentProtocol.COMBINED_END, merged);
   }
 
-  private static final class Head {
-
-    final int run;
-    final SegmentReader reader;
-
-    Head(int run, SegmentReader reader) {
-      this.run = run;
-      this.reader = reader;
-    }
-  }
-
-  private final class Heads extends PriorityQueue<Head> {
+  private final class Heads extends PriorityQueue<SegmentReader> {
 
     Heads(int runs) {
       initialize(Math.max(1, runs));
@@ -98,10 +86,10 @@ final class RunMerge extends RawRecords {
 
     @Override
     protected boolean lessThan(Object first, Object second) {
-      DataInputBuffer a = ((Head) first).reader.key;
-      DataInputBuffer b = ((Head) second).reader.key;
-      int order = comparator.compare(a.getData(), 0, a.getLength(), b.getData(), 0, b.getLength());
-      return order < 0 || (order == 0 && ((Head) first).run < ((Head) second).run);
+      SegmentReader a = (SegmentReader) first;
+      SegmentReader b = (SegmentReader) second;
+      int order = comparator.compare(a.key.getData(), 0, a.key.getLength(), b.key.getData(), 0, b.key.getLength());
+      return order < 0 || (order == 0 && a.in.run < b.in.run);
     }
   }
 }

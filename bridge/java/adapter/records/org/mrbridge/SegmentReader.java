@@ -6,7 +6,7 @@ import org.apache.hadoop.io.DataInputBuffer;
 /** Reads the segment layout of layouts.ts, and gives each record as often as it came. */
 final class SegmentReader extends RawRecords {
 
-  private final ChunkInput in;
+  final ChunkInput in;
   private final KeyForm form;
   private final RecordBuffer keyBytes = new RecordBuffer();
   private final RecordBuffer valueBytes = new RecordBuffer();

@@ -15,12 +15,12 @@ final class ReduceInput implements Closeable {
   /** How far the merge has come, and how many records the agent has sent. */
   final Progress merged = new Progress();
   long given;
-  /** Of the runs that the agent may ask to have merged. */
-  KeyForm form;
+  private final JobConf job;
   private final BridgeTask task;
   private int eventsSeen;
 
   ReduceInput(JobConf job, AgentProtocol.Start start, BridgeTask task) throws IOException {
+    this.job = job;
     this.task = task;
     task.setReduceProgress(BridgeTask.FETCHING, 0);
     agent = Agent.start(job, task.conf(), start, this::showProgress);
@@ -44,7 +44,7 @@ final class ReduceInput implements Closeable {
 
   private void awaitReply() throws IOException {
     for (int kind; (kind = agent.next()) != AgentProtocol.REPLY; ) {
-      if (kind == AgentProtocol.MERGE) new RunMerge(agent, form, task.conf()).sendBack();
+      if (kind == AgentProtocol.MERGE) new RunMerge(agent, KeyForm.of(job), task.conf()).sendBack();
       else exchangeMapEvents();
     }
   }
