@@ -31,14 +31,20 @@ final class MasterCommitter extends OutputCommitter {
     }
   }
 
+  /** A copy of the job's configuration as it would be without the bridge. */
+  private static JobConf original(JobContext context) {
+    JobConf user = new JobConf(context.getConfiguration());
+    Swaps.restore(user);
+    return user;
+  }
+
   /** The old API's contexts serve both. */
   private static JobContext job(JobContext context) {
-    return new JobContextImpl(Swaps.original(new JobConf(context.getConfiguration())), context.getJobID());
+    return new JobContextImpl(original(context), context.getJobID());
   }
 
   private static org.apache.hadoop.mapred.TaskAttemptContext task(TaskAttemptContext context) {
-    JobConf user = Swaps.original(new JobConf(context.getConfiguration()));
-    return new TaskAttemptContextImpl(user, TaskAttemptID.downgrade(context.getTaskAttemptID()));
+    return new TaskAttemptContextImpl(original(context), TaskAttemptID.downgrade(context.getTaskAttemptID()));
   }
 
   @Override

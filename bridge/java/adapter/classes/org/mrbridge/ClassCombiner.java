@@ -23,8 +23,7 @@ final class ClassCombiner {
 
   void run(RawRecords input, int partition, OutputStream out) throws IOException {
     runner.combine(input, (key, value) -> {
-      encoder.serialise(key, value);
-      encoder.send(partition, out);
+      encoder.send(partition, key, value, out);
       written.increment(1);
       reporter.progress();
     });

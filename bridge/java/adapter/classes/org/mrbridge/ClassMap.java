@@ -35,7 +35,7 @@ final class ClassMap extends BridgeCollector implements StandInMapper.Body {
     this.output = output;
     this.form = form;
     partitions = task.conf().getNumReduceTasks();
-    records = task.reporter().getCounter(Family.TASK_COUNTERS, "MAP_OUTPUT_RECORDS");
+    records = task.counter("MAP_OUTPUT_RECORDS");
     output.serve(out -> combiner.run(new SegmentReader(new ChunkInput(output.agent), form), 0, out), () -> {});
   }
 
@@ -53,7 +53,7 @@ final class ClassMap extends BridgeCollector implements StandInMapper.Body {
       output.finish();
       return output;
     } catch (Throwable e) {
-      output.close();
+      output.agent.close();
       throw e;
     }
   }
@@ -84,7 +84,7 @@ final class ClassMap extends BridgeCollector implements StandInMapper.Body {
       synchronized (this) {
         if (sorted != null) sorted.spill();
         else chunks.flush();
-        task.addCounter("MAP_OUTPUT_BYTES", bytes);
+        task.counter("MAP_OUTPUT_BYTES").increment(bytes);
       }
     } catch (IOException | RuntimeException e) {
       output.throwIfFailed();
@@ -126,10 +126,7 @@ final class ClassMap extends BridgeCollector implements StandInMapper.Body {
       throw new IOException("Illegal partition for " + key + " (" + partition + ")");
     }
     if (sorted != null) bytes += sorted.add(partition, key, value);
-    else {
-      bytes += encoder.serialise(key, value);
-      encoder.send(partition, chunks);
-    }
+    else bytes += encoder.send(partition, key, value, chunks);
     records.increment(1);
   }
 }

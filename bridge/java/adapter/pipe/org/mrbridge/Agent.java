@@ -1,6 +1,5 @@
 package org.mrbridge;
 
-import java.io.Closeable;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.charset.StandardCharsets;
@@ -10,7 +9,7 @@ import org.apache.hadoop.mapred.TaskAttemptID;
 import org.apache.hadoop.security.UserGroupInformation;
 
 /** One task's conversation with the Node process that does its shuffle. */
-final class Agent extends Pipe implements Closeable {
+final class Agent extends Pipe {
 
   private final AgentProcess process;
 
@@ -60,8 +59,7 @@ final class Agent extends Pipe implements Closeable {
     closed = true;
   }
 
-  @Override
-  public synchronized void close() {
+  synchronized void close() {
     if (!closed) process.end();
     stopWaiting();
   }

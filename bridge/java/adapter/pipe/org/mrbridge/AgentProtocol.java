@@ -2,7 +2,6 @@ package org.mrbridge;
 
 import java.util.LinkedHashMap;
 import java.util.Map;
-import org.apache.hadoop.util.Progress;
 
 /** The adapter's messages to and from its agent. The agent's protocol.ts describes them. */
 public final class AgentProtocol {

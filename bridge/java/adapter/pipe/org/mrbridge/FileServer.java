@@ -118,14 +118,9 @@ final class FileServer {
   }
 
   private void create(HttpExchange exchange, Path path, short replication) throws IOException {
-    OutputStream file = fileSystem().create(path, replication);
-    try {
+    try (OutputStream file = fileSystem().create(path, replication)) {
       IOUtils.copyBytes(exchange.getRequestBody(), file, BUFFER_BYTES, false);
-    } catch (IOException e) {
-      IOUtils.closeStream(file);
-      throw e;
     }
-    file.close();
     exchange.sendResponseHeaders(HttpURLConnection.HTTP_CREATED, -1);
   }
 

@@ -60,9 +60,11 @@ final class RecordEncoder {
     return record.length();
   }
 
-  /** The same, with all of the array. */
-  int serialise(Object key, Object value) throws IOException {
-    return serialise(key, value, 0, record.bytes.length);
+  /** The same with all of the array, and writes it at once. */
+  int send(int partition, Object key, Object value, OutputStream out) throws IOException {
+    int length = serialise(key, value, 0, record.bytes.length);
+    send(partition, out);
+    return length;
   }
 
   /** Writes the record that was serialised last. */

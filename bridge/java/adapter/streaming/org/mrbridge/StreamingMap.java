@@ -41,7 +41,7 @@ final class StreamingMap implements StandInMapper.Body {
       if (map.output != null) map.output.finish();
       return map.output;
     } catch (Throwable e) {
-      if (map.output != null) map.output.close();
+      if (map.output != null) map.output.agent.close();
       throw e;
     }
   }
@@ -92,7 +92,7 @@ final class StreamingMap implements StandInMapper.Body {
       chunks.flush();
     } catch (IOException | RuntimeException e) {
       output.throwIfFailed();
-      last.report(task.counter("MAP_INPUT_RECORDS"), output.abandon(chunks), split());
+      last.report(task.counter("MAP_INPUT_RECORDS").getValue(), output.abandon(chunks), split());
       throw e;
     }
   }

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.util.Iterator;
 import org.apache.hadoop.io.NullWritable;
 import org.apache.hadoop.mapred.BridgeTask;
+import org.apache.hadoop.mapred.Counters;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapred.OutputCollector;
 import org.apache.hadoop.mapred.Reducer;
@@ -48,12 +49,13 @@ public final class StreamingReduce implements Reducer<Object, Object, Object, Ob
     throws IOException {
     Swaps.restore(task.conf(), job);
     input.fetch();
-    PartLines lines = new PartLines(task.conf(), part, count -> task.addCounter("REDUCE_OUTPUT_RECORDS", count));
+    Counters.Counter written = task.counter("REDUCE_OUTPUT_RECORDS");
+    PartLines lines = new PartLines(task.conf(), part, written::increment);
     LastRecords last = new LastRecords(lines::write);
     try {
       reduction.run(input.agent, last, part, reporter, reporter);
     } catch (IOException | RuntimeException e) {
-      last.report(input.given, task.counter("REDUCE_OUTPUT_RECORDS") + lines.held(), null);
+      last.report(input.given, written.getValue() + lines.held(), null);
       throw e;
     }
     lines.flush();

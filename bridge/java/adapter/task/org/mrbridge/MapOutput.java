@@ -1,6 +1,5 @@
 package org.mrbridge;
 
-import java.io.Closeable;
 import java.io.IOException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -9,7 +8,7 @@ import org.apache.hadoop.mapred.BridgeTask;
 import org.apache.hadoop.mapred.JobConf;
 
 /** A map attempt's dealings with its agent, whose calls for the combiner are served on a thread of their own. */
-final class MapOutput implements Closeable {
+final class MapOutput {
 
   final Agent agent;
   private final BridgeTask task;
@@ -113,7 +112,7 @@ final class MapOutput implements Closeable {
       adoptWinner();
       agent.release();
     } finally {
-      close();
+      agent.close();
     }
   }
 
@@ -129,10 +128,5 @@ final class MapOutput implements Closeable {
     } catch (CompletionException e) {
       throw new IOException(e.getCause().getMessage(), e.getCause());
     }
-  }
-
-  @Override
-  public void close() {
-    agent.close();
   }
 }

@@ -48,7 +48,7 @@ public final class StandInMapper
   @Override
   public void configure(JobConf seen) {
     try {
-      if (body == null) Swaps.verify(seen);
+      if (body == null) Swaps.verify(seen, seen);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

@@ -86,17 +86,6 @@ public final class Swaps {
     }
   }
 
-  static void verify(JobConf job) throws IOException {
-    verify(job, job);
-  }
-
-  /** A copy of the job's configuration as it would be without the bridge. */
-  static JobConf original(JobConf job) {
-    JobConf user = new JobConf(job);
-    restore(user);
-    return user;
-  }
-
   static void restore(JobConf job) {
     restore(job, job);
   }

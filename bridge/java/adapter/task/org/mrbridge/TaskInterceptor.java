@@ -31,7 +31,7 @@ final class TaskInterceptor extends OutputCommitter {
   @Override
   public void setupTask(TaskAttemptContext context) throws IOException {
     if (task.isMapOrReduce()) {
-      Swaps.verify(job);
+      Swaps.verify(job, job);
       Accounts.enterStart(job, task.attempt());
       task.poseAsSetupTask(true);
       return;

@@ -86,22 +86,18 @@ public final class BridgeTask {
 
   /** Accounts for input that bypassed Hadoop's record reader. */
   public void countInput(int records, int bytes, float fraction) {
-    addCounter("MAP_INPUT_RECORDS", records);
+    counter("MAP_INPUT_RECORDS").increment(records);
     Family.countInputBytes(reporter, bytes);
     reporter.setProgress(Math.min(1, fraction));
   }
 
-  public long counter(String name) {
-    return reporter.getCounter(Family.TASK_COUNTERS, name).getValue();
-  }
-
-  public void addCounter(String name, long amount) {
-    reporter.getCounter(Family.TASK_COUNTERS, name).increment(amount);
+  public Counters.Counter counter(String name) {
+    return reporter.getCounter(Family.TASK_COUNTERS, name);
   }
 
   public void setCounters(Map<String, String> values) {
     for (Map.Entry<String, String> value : values.entrySet()) {
-      Counters.Counter counter = reporter.getCounter(Family.TASK_COUNTERS, value.getKey());
+      Counters.Counter counter = counter(value.getKey());
       counter.increment(Long.parseLong(value.getValue()) - counter.getValue());
     }
   }
@@ -183,7 +179,7 @@ public final class BridgeTask {
 
   /** Null if the job has none. */
   public Combiner combiner() throws IOException {
-    Counters.Counter read = reporter.getCounter(Family.TASK_COUNTERS, "COMBINE_INPUT_RECORDS");
+    Counters.Counter read = counter("COMBINE_INPUT_RECORDS");
     try {
       Task.CombinerRunner<Object, Object> runner = Task.CombinerRunner.create(conf(), attempt(), read, reporter, null);
       if (runner == null) return null;
