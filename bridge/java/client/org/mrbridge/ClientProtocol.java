@@ -5,7 +5,7 @@ import java.io.StringWriter;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
-/** A Hadoop client's messages to and from Node. client-protocol.ts describes them. */
+/** A Hadoop client's messages to and from Node. protocol.ts describes them. */
 public final class ClientProtocol {
 
   private ClientProtocol() {}
@@ -66,15 +66,12 @@ public final class ClientProtocol {
     public int ms;
   }
 
-  public static final class Events {
+  public static class Events {
 
     public Map<String, String> event = new LinkedHashMap<>();
   }
 
-  public static final class Attempts {
-
-    public Map<String, String> event = new LinkedHashMap<>();
-  }
+  public static final class Attempts extends Events {}
 
   public static final class Diagnostics {
 
@@ -118,6 +115,12 @@ public final class ClientProtocol {
   public static final class Kill {}
 
   public static final class Discard {}
+
+  static Answer answer(String text) {
+    Answer answer = new Answer();
+    answer.text = text;
+    return answer;
+  }
 
   public static Failure failure(Exception e, int exit) {
     StringWriter trace = new StringWriter();

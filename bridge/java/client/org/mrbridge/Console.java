@@ -42,14 +42,15 @@ public final class Console {
     );
   }
 
+  /** A string goes as the text of an Answer. */
   public void send(Object message) {
-    out.println(Form.write(message));
+    out.println(Form.write(message instanceof String ? ClientProtocol.answer((String) message) : message));
     out.flush();
   }
 
   /** What answers Node's questions. */
   public interface Answerer {
-    Object answer(ClientProtocol.Question question) throws IOException;
+    Object answer(ClientProtocol.Question question) throws Exception;
   }
 
   /** Answers questions until Node sends instructions instead. Null once the client has gone. */
@@ -58,7 +59,7 @@ public final class Console {
       if (!Form.decode(line).containsKey("ask")) return Form.read(line, ClientProtocol.Instructions.class);
       try {
         send(answerer.answer(Form.read(line, ClientProtocol.Question.class)));
-      } catch (IOException | RuntimeException e) {
+      } catch (Exception e) {
         send(ClientProtocol.failure(e, 1));
       }
     }

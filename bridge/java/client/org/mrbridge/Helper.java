@@ -54,21 +54,8 @@ public final class Helper {
     System.exit(0);
   }
 
-  public Object answer(ClientProtocol.Question question) throws IOException {
-    try {
-      Object found = answerItself(question);
-      if (!(found instanceof String)) return found;
-      ClientProtocol.Answer answer = new ClientProtocol.Answer();
-      answer.text = (String) found;
-      return answer;
-    } catch (GeneralSecurityException | InterruptedException e) {
-      throw new IOException(e.getMessage(), e);
-    }
-  }
-
   /** Returns a message, or the text of an Answer. */
-  private Object answerItself(ClientProtocol.Question question)
-    throws IOException, GeneralSecurityException, InterruptedException {
+  Object answer(ClientProtocol.Question question) throws IOException, GeneralSecurityException, InterruptedException {
     switch (question.ask) {
       case "build":
         return VersionInfo.getVersion() + " on Java " + System.getProperty("java.version");
@@ -120,7 +107,7 @@ public final class Helper {
       case "state":
         RunningJob job = client.getJob(JobID.forName(question.job));
         if (job == null) return "unknown";
-        return job.isComplete() ? JobRemote.endOf(job) : "running";
+        return job.isComplete() ? JobRemote.endOf(job.getJobState()) : "running";
       case "attempts":
         return attempts(client.getJob(JobID.forName(question.job)));
       default:

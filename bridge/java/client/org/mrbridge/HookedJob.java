@@ -44,9 +44,7 @@ final class HookedJob {
     socket = new Socket(InetAddress.getLoopbackAddress(), Integer.parseInt(portAndToken[0]));
     socket.setTcpNoDelay(true);
     console = new Console(socket.getInputStream(), socket.getOutputStream());
-    ClientProtocol.Answer greeting = new ClientProtocol.Answer();
-    greeting.text = portAndToken[1];
-    console.send(greeting);
+    console.send(ClientProtocol.answer(portAndToken[1]));
     user = UserGroupInformation.getCurrentUser();
     JobConf site = new JobConf();
     StagedJob staged = new StagedJob(submission, site);
@@ -126,12 +124,8 @@ final class HookedJob {
     }
   }
 
-  private synchronized RunningJob running() throws IOException {
-    try {
-      if (client == null) client = user.doAs((PrivilegedExceptionAction<JobClient>) () -> new JobClient(conf));
-    } catch (InterruptedException e) {
-      throw new IOException(e);
-    }
+  private synchronized RunningJob running() throws IOException, InterruptedException {
+    if (client == null) client = user.doAs((PrivilegedExceptionAction<JobClient>) () -> new JobClient(conf));
     if (running == null) running = client.getJob(JobID.forName(submission.job));
     if (running == null) throw new IOException("The master does not know " + submission.job + ".");
     return running;
@@ -141,7 +135,7 @@ final class HookedJob {
   void leaveIfRunning() {
     try {
       if (!running().isComplete()) socket.shutdownOutput();
-    } catch (IOException noMaster) {
+    } catch (IOException | InterruptedException noMaster) {
       close();
     }
   }

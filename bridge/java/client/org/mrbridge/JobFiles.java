@@ -29,7 +29,7 @@ public final class JobFiles {
     this.job = job;
   }
 
-  /** client-protocol.ts says what each question means. */
+  /** protocol.ts says what each question means. */
   public Object answer(ClientProtocol.Question question) throws IOException {
     switch (question.ask) {
       case "files":

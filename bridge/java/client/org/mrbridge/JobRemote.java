@@ -57,7 +57,7 @@ public final class JobRemote {
     ClientProtocol.Status status = new ClientProtocol.Status();
     status.map = job.mapProgress();
     status.reduce = job.reduceProgress();
-    if (complete) status.end = endOf(job);
+    if (complete) status.end = endOf(job.getJobState());
     else if (!withReason) return status;
     // Even a success has its reason read, for it may be a false one: see clientKnowsOutcome in family.ts.
     status.reason = job.getFailureInfo();
@@ -72,11 +72,7 @@ public final class JobRemote {
     return listed;
   }
 
-  static String endOf(RunningJob job) throws IOException {
-    return endOf(job.getJobState());
-  }
-
-  private static String endOf(int state) {
+  static String endOf(int state) {
     return state == JobStatus.SUCCEEDED ? "succeeded" : state == JobStatus.KILLED ? "killed" : "failed";
   }
 

@@ -5,7 +5,6 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Collectors;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.mapred.JobConf;
@@ -34,14 +33,15 @@ public final class Site {
     ClientProtocol.Parsed parsed = new ClientProtocol.Parsed();
     parsed.missingApi = missingApi;
     parsed.uber = Family.isUber(job, staged);
-    parsed.finals = finalNames(site).stream().map(String::valueOf).collect(Collectors.joining(" "));
+    parsed.finals = String.join(" ", finalNames(site));
     parsed.conf = Swaps.resolved(job);
     return parsed;
   }
 
-  private static Set<?> finalNames(JobConf job) {
+  @SuppressWarnings("unchecked")
+  private static Set<String> finalNames(JobConf job) {
     // This has it read its files.
     job.size();
-    return (Set<?>) Internals.get(Internals.FINAL_NAMES, job);
+    return (Set<String>) Internals.get(Internals.FINAL_NAMES, job);
   }
 }
