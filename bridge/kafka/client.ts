@@ -1,18 +1,11 @@
 import { setMaxListeners } from 'node:events';
-import type { Broker, PartitionMetadata } from 'kafkajs';
+import type { PartitionMetadata } from 'kafkajs';
 import { retry, until, withDeadline } from '../base/waiting.ts';
 import { Connection, type KafkaOptions } from './connection.ts';
 import { explain, faultType, isTransient, transientFaults } from './faults.ts';
 import { fetchRecords } from './fetch.ts';
 import type { Connect, LogPartition, LogRecord, MessageLog, TopicSpec } from './log.ts';
 import { produce } from './produce.ts';
-
-/** Requests that kafkajs's Broker has but its types leave out. */
-interface FullBroker extends Broker {
-  createTopics(request: object): Promise<unknown>;
-  deleteTopics(request: object): Promise<unknown>;
-  listOffsets(request: object): Promise<{ responses: { partitions: { offset: string }[] }[] }>;
-}
 
 const REQUEST_MS = 20_000;
 const MAX_REPLICAS = 3;
@@ -73,7 +66,7 @@ export class KafkaClient implements MessageLog {
 
   async createTopic({ topic, partitions, replicas, config }: TopicSpec): Promise<void> {
     await this.#request(`create ${topic}`, async (connection) => {
-      const controller = (await connection.controller()) as FullBroker;
+      const controller = await connection.controller();
       const alive = (await connection.cluster()).getNodeIds().length;
       const create = (replicationFactor: number): Promise<unknown> => {
         const settings = { 'min.insync.replicas': Math.min(2, Math.max(1, replicationFactor - 1)), ...config };
@@ -92,7 +85,7 @@ export class KafkaClient implements MessageLog {
 
   async deleteTopic(topic: string): Promise<void> {
     await this.#request(`delete ${topic}`, async (connection) => {
-      const controller = (await connection.controller()) as FullBroker;
+      const controller = await connection.controller();
       await controller
         .deleteTopics({ topics: [topic], timeout: REQUEST_MS })
         .catch(tolerate('UNKNOWN_TOPIC_OR_PARTITION'))
@@ -134,7 +127,7 @@ export class KafkaClient implements MessageLog {
 
   #offsetAt({ topic, partition }: LogPartition, timestamp: number): Promise<number> {
     return this.#request(`read ${topic}`, async (connection) => {
-      const leader = (await connection.leader(topic, partition)) as FullBroker;
+      const leader = await connection.leader(topic, partition);
       const topics = [{ topic, partitions: [{ partition, timestamp }] }];
       return Number((await leader.listOffsets({ isolationLevel: 0, topics })).responses[0].partitions[0].offset);
     });

@@ -1,8 +1,9 @@
 import { setMaxListeners } from 'node:events';
 import net from 'node:net';
 import tls from 'node:tls';
-import kafkajs, { type Assigner, type Broker, type Cluster, type ISocketFactory, type SASLOptions } from 'kafkajs';
+import kafkajs, { type Assigner, type Cluster, type ISocketFactory, type SASLOptions } from 'kafkajs';
 import { authorities } from '../base/trust.ts';
+import type { Broker } from './broker.ts';
 import { registerCodecs } from './codecs.ts';
 import { patchKafkajs } from './patches.ts';
 
@@ -88,13 +89,13 @@ export class Connection {
     await cluster.addTargetTopic(topic);
     const [nodeId] = Object.keys(cluster.findLeaderForPartitions(topic, [partition]));
     if (!(Number(nodeId) >= 0)) throw new Error(`partition ${partition} of ${topic} has no leader`);
-    return cluster.findBroker({ nodeId });
+    return cluster.findBroker({ nodeId }) as Promise<Broker>;
   }
 
   async controller(): Promise<Broker> {
     const cluster = await this.cluster();
     await cluster.refreshMetadataIfNecessary();
-    return cluster.findControllerBroker();
+    return cluster.findControllerBroker() as Promise<Broker>;
   }
 
   /** Ends at once. kafkajs's own disconnect waits for long polls. */

@@ -1,6 +1,5 @@
-import type { Broker } from 'kafkajs';
 import Fetch from 'kafkajs/src/protocol/requests/fetch/index.js';
-import { exchangeWith, send } from './exchange.ts';
+import type { Broker } from './broker.ts';
 import type { LogPartition, LogRecord } from './log.ts';
 
 interface Answer {
@@ -60,7 +59,8 @@ export async function fetchRecords(
   { topic, partition }: LogPartition,
   { offset, maxBytes, waitMs }: { offset: number; maxBytes: number; waitMs: number },
 ): Promise<LogRecord[]> {
-  const { request, response } = exchangeWith(leader, FETCH_KEY, Fetch, {
+  const exchangeFor = leader.lookupRequest(FETCH_KEY, Fetch);
+  const { request, response } = exchangeFor({
     replicaId: -1,
     isolationLevel: 0,
     maxWaitTime: waitMs,
@@ -81,7 +81,7 @@ export async function fetchRecords(
     // kafkajs still sees to errors and quotas, in an answer that has no records.
     return response.decode(plain ? Buffer.concat([bytes.subarray(0, start - 4), Buffer.alloc(4)]) : bytes);
   };
-  const { responses } = await send<Answer>(leader, { request, response: { ...response, decode } });
+  const { responses } = await leader.connectionPool.send<Answer>({ request, response: { ...response, decode } });
   const others = responses[0]?.partitions[0]?.messages ?? [];
   return plain ?? others.map((record) => ({ offset: Number(record.offset), value: record.value ?? Buffer.alloc(0) }));
 }

@@ -22,12 +22,7 @@ declare module 'kafkajs/src/protocol/encoder.js' {
   }
 }
 
-declare module 'kafkajs/src/protocol/requests/produce/index.js' {
-  const versions: unknown;
-  export default versions;
-}
-
-declare module 'kafkajs/src/protocol/requests/metadata/index.js' {
+declare module 'kafkajs/src/protocol/requests/*' {
   const request: {
     versions: string[];
     protocol(which: { version: string }): (options: object) => {
@@ -35,12 +30,4 @@ declare module 'kafkajs/src/protocol/requests/metadata/index.js' {
     };
   };
   export default request;
-}
-
-declare module 'kafkajs/src/protocol/requests/createTopics/index.js' {
-  export { default } from 'kafkajs/src/protocol/requests/metadata/index.js';
-}
-
-declare module 'kafkajs/src/protocol/requests/fetch/index.js' {
-  export { default } from 'kafkajs/src/protocol/requests/produce/index.js';
 }

@@ -1,10 +1,9 @@
 import { setImmediate } from 'node:timers/promises';
-import type { Broker } from 'kafkajs';
 import Encoder from 'kafkajs/src/protocol/encoder.js';
 import Produce from 'kafkajs/src/protocol/requests/produce/index.js';
 import { sum } from '../base/units.ts';
+import type { Broker } from './broker.ts';
 import { crc32c } from './crc32c.ts';
-import { exchangeWith, send } from './exchange.ts';
 import type { LogPartition } from './log.ts';
 
 interface Batch {
@@ -73,9 +72,9 @@ function gather(leader: Broker, open: Set<Request>, topic: string, timeoutMs: nu
   const batches: Batch[] = [];
   const answer = setImmediate().then(() => {
     open.delete(request);
-    const exchange = exchangeWith(leader, PRODUCE_KEY, Produce, { acks: ALL_REPLICAS });
+    const exchange = leader.lookupRequest(PRODUCE_KEY, Produce)({ acks: ALL_REPLICAS });
     exchange.request.encode = () => produceBody(topic, batches, timeoutMs);
-    return send<Answer>(leader, exchange);
+    return leader.connectionPool.send<Answer>(exchange);
   });
   const request = { topic, batches, answer };
   open.add(request);
