@@ -32,3 +32,8 @@ export function messageOf(error: unknown): string {
 export function hasCode(error: unknown, ...codes: string[]): boolean {
   return error instanceof Error && 'code' in error && codes.includes(String(error.code));
 }
+
+/** For a promise's `catch`. Any other error is thrown on. */
+export function undefinedIfNotFound(error: unknown): undefined {
+  if (!hasCode(error, 'NOT_FOUND')) throw error;
+}

@@ -13,23 +13,22 @@ import { chmod } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { hasCode } from './errors.ts';
 
-export function readIfPresent(file: string): string | undefined {
+function readUnless(file: string, ...codes: string[]): string | undefined {
   try {
     return readFileSync(file, 'utf8');
   } catch (error) {
-    if (hasCode(error, 'ENOENT')) return undefined;
+    if (hasCode(error, ...codes)) return undefined;
     throw error;
   }
 }
 
+export function readIfPresent(file: string): string | undefined {
+  return readUnless(file, 'ENOENT');
+}
+
 /** Undefined for another user's private file too. */
 export function readIfPermitted(file: string): string | undefined {
-  try {
-    return readIfPresent(file);
-  } catch (error) {
-    if (hasCode(error, 'EACCES')) return undefined;
-    throw error;
-  }
+  return readUnless(file, 'ENOENT', 'EACCES');
 }
 
 export function isFile(path: string): boolean {

@@ -1,5 +1,5 @@
 import type { IncomingMessage } from 'node:http';
-import { BridgeError, hasCode, messageOf } from '../../base/errors.ts';
+import { BridgeError, messageOf, undefinedIfNotFound } from '../../base/errors.ts';
 import { bodyText, request } from '../../base/http.ts';
 import { retry } from '../../base/waiting.ts';
 import { askActive, serversIn } from '../failover.ts';
@@ -113,15 +113,10 @@ export class WebHdfs {
   /** The parsed answer to a GET operation such as LISTSTATUS; undefined if the path does not exist. */
   query(path: string, op: string): Promise<unknown> {
     return this.#persist(`look at ${path}`, async () => {
-      try {
-        const text = await expectStatus(await this.#askNameNode('GET', path, { op }), 200);
-        // 0.20.205 answers for a missing path with an empty success.
-        return text === '' ? undefined : JSON.parse(text);
-      } catch (error) {
-        if (hasCode(error, 'NOT_FOUND')) return undefined;
-        throw error;
-      }
-    });
+      const text = await expectStatus(await this.#askNameNode('GET', path, { op }), 200);
+      // 0.20.205 answers for a missing path with an empty success.
+      return text === '' ? undefined : JSON.parse(text);
+    }).catch(undefinedIfNotFound);
   }
 
   #askNameNode(method: string, path: string, query: Query): Promise<IncomingMessage> {

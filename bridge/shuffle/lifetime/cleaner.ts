@@ -1,5 +1,5 @@
 import { type Clock, systemClock } from '../../base/clock.ts';
-import { BridgeError, hasCode, messageOf } from '../../base/errors.ts';
+import { BridgeError, hasCode, messageOf, undefinedIfNotFound } from '../../base/errors.ts';
 import { listDirectory } from '../../hadoop/hdfs/directories.ts';
 import { parseAttempt } from '../../hadoop/ids.ts';
 import type { JobState, Master } from '../../hadoop/master.ts';
@@ -77,13 +77,7 @@ export class Cleaner {
     shared?: Pick<Shuffle, 'topic' | 'logStart'>,
   ): Promise<StoredShuffle> {
     const storage = this.#storage;
-    const logHeader =
-      hasTopic || shared
-        ? await storage.logHeader(id, shared).catch((error) => {
-            if (!hasCode(error, 'NOT_FOUND')) throw error;
-            return undefined;
-          })
-        : undefined;
+    const logHeader = hasTopic || shared ? await storage.logHeader(id, shared).catch(undefinedIfNotFound) : undefined;
     const { shuffle, submitted } = logHeader ?? {};
     const { topic, logStart } = shared ?? { ...storage.placesOf(id), logStart: 0 };
     const stored = {

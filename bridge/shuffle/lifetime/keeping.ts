@@ -1,7 +1,7 @@
 // Map output that outlives its job, so that a rerun need not make it again.
 
 import { createHash } from 'node:crypto';
-import { hasCode } from '../../base/errors.ts';
+import { undefinedIfNotFound } from '../../base/errors.ts';
 import { sum } from '../../base/units.ts';
 import type { JobState } from '../../hadoop/master.ts';
 import type { Partitions } from '../../kafka/log.ts';
@@ -35,15 +35,9 @@ export function reuseKey(split: string, map: number, numbered: boolean): string 
 }
 
 /** The log as it stands, or undefined if it has gone. */
-async function wholeLog(kafka: Partitions, place: LogPlace): Promise<CommitLog | undefined> {
+function wholeLog(kafka: Partitions, place: LogPlace): Promise<CommitLog | undefined> {
   const log = new CommitLog(kafka, place);
-  try {
-    await log.catchUp();
-    return log;
-  } catch (error) {
-    if (hasCode(error, 'NOT_FOUND')) return undefined;
-    throw error;
-  }
+  return log.catchUp().then(() => log, undefinedIfNotFound);
 }
 
 /** How long it is kept is written by the daemon, which has no key. */
