@@ -5,9 +5,8 @@
 //           int 1 | string class | string message    the call failed
 //           int -1 | string class | string message   the connection failed
 
-import { BridgeError } from '../../base/errors.ts';
 import { expectName } from './object-writable.ts';
-import { malformed, type Reader, readStart, readWhole } from './reader.ts';
+import { malformed, type Reader, readStart } from './reader.ts';
 import { Writer } from './writer.ts';
 
 const SUCCESS = 0;
@@ -50,15 +49,6 @@ export function readFailure(reader: Reader): RemoteFailure | undefined {
   if (status === SUCCESS) return undefined;
   if (status !== ERROR && status !== FATAL) throw malformed(`${status} is not a reply status`);
   return { className: reader.string(), message: reader.string(), fatal: status === FATAL };
-}
-
-/** Decodes the value of a reply, or throws REFUSED saying that the JobTracker would not do `what`. */
-export function valueOrRefusal<Value>(reply: Buffer, what: string, readValue: (reader: Reader) => Value): Value {
-  return readWhole(reply, (reader) => {
-    const failure = readFailure(reader);
-    if (failure) throw new BridgeError('REFUSED', `The JobTracker refused to ${what}: ${summarise(failure)}`);
-    return readValue(reader);
-  });
 }
 
 /** Hadoop sends a whole stack trace as the message; its first line is the part for people. */

@@ -4,8 +4,6 @@ import { type Address, formatAddress } from '../../base/address.ts';
 import { BridgeError, hasCode, messageOf } from '../../base/errors.ts';
 import { type IpcService, ServerConnection } from './server-connection.ts';
 
-export { MAX_IPC_BYTES } from './reader.ts';
-
 const MAX_CONNECTIONS = 4096;
 
 export interface IpcServerOptions extends IpcService {

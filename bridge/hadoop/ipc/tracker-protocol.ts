@@ -1,15 +1,17 @@
 // InterTrackerProtocol, which a TaskTracker speaks to the JobTracker: version 31 in 1.2.1 and 29 in 0.20.205.
 // Throughout, a "call" or a "reply" is the bytes after the call id.
 
-import { beginCall, valueOrRefusal } from './messages.ts';
+import { BridgeError } from '../../base/errors.ts';
+import { beginCall, readFailure, summarise } from './messages.ts';
 import { LONG, readObject, STRING } from './object-writable.ts';
+import { readWhole } from './reader.ts';
 
 export { decodeEventsCall, noEventsReply } from './completion-events.ts';
-export { decodeHeartbeat, type Heartbeat, type TrackerStatus } from './heartbeat.ts';
+export { decodeHeartbeat, type Heartbeat } from './heartbeat.ts';
 export { decodeHeartbeatReply, type HeartbeatReply, quietHeartbeatReply, withInterval } from './heartbeat-reply.ts';
 export { errorReply, methodOf } from './messages.ts';
-export type { TaskPhase, TaskState, TaskStatus } from './task-status.ts';
-export type { LaunchAction, TaskKind, TrackerAction } from './tracker-action.ts';
+export type { TaskStatus } from './task-status.ts';
+export type { LaunchAction, TrackerAction } from './tracker-action.ts';
 
 export const TRACKER_PROTOCOL = 'org.apache.hadoop.mapred.InterTrackerProtocol';
 
@@ -23,5 +25,9 @@ export function versionCall(): Buffer {
 
 /** Throws REFUSED for an error reply. */
 export function decodeVersionReply(reply: Buffer): number {
-  return valueOrRefusal(reply, 'give its protocol version', (reader) => readObject(reader, LONG));
+  return readWhole(reply, (reader) => {
+    const failure = readFailure(reader);
+    if (!failure) return readObject(reader, LONG);
+    throw new BridgeError('REFUSED', `The JobTracker refused to give its protocol version: ${summarise(failure)}`);
+  });
 }

@@ -1,9 +1,16 @@
 import { BridgeError } from '../../base/errors.ts';
 import { bodyText, getText } from '../../base/http.ts';
 import { askActive, StandbyError } from '../failover.ts';
-import { type JobEnd, MASTER_ANSWER_MS, type Master, type MasterOptions, needsKerberos } from '../master.ts';
-import { loginByName, wantsKerberos } from '../web-login.ts';
-import { grants } from './capacity.ts';
+import {
+  type ClientCommand,
+  type JobEnd,
+  MASTER_ANSWER_MS,
+  type Master,
+  type MasterOptions,
+  needsKerberos,
+} from '../master.ts';
+import { loginByName, type WebLogin, wantsKerberos } from '../web-login.ts';
+import { type Capacity, grants } from './capacity.ts';
 import { TaskLogs } from './task-logs.ts';
 
 /** The parts of the ResourceManager's and the NameNode's answers that are read. */
@@ -20,27 +27,53 @@ interface Answer {
 
 const ENDS: Record<string, JobEnd> = { SUCCEEDED: 'succeeded', FAILED: 'failed', KILLED: 'killed' };
 
+/** `servers` is a list with commas. */
+function askServers(login: WebLogin, servers: string, path: string, { mayBeAbsent = false } = {}): Promise<Answer> {
+  return askActive(servers, async (server, signal) => {
+    const url = new URL(path, server);
+    const response = await login(url, {
+      silenceMs: MASTER_ANSWER_MS,
+      headers: { accept: 'application/json' },
+      signal,
+    });
+    const text = await bodyText(response);
+    if (wantsKerberos(response)) throw needsKerberos(server);
+    if (response.statusCode === 307 || text.startsWith('This is standby')) throw new StandbyError('none is active');
+    // Only the ResourceManager's own word will do, since a job's data is deleted on it.
+    if (response.statusCode === 404 && mayBeAbsent && /NotFoundException/.test(text)) return {} as Answer;
+    if (response.statusCode !== 200) throw new Error(`${url.pathname} gave status ${response.statusCode}`);
+    return JSON.parse(text);
+  });
+}
+
+async function capacityOf(ask: (path: string) => Promise<Answer>): Promise<Capacity> {
+  // A site may keep these two to its administrators.
+  const askIfAllowed = (path: string): Promise<Partial<Answer>> => ask(path).catch(() => ({}));
+  const [{ nodes }, { property }, { scheduler }] = await Promise.all([
+    ask('/ws/v1/cluster/nodes?states=RUNNING'),
+    askIfAllowed('/conf?name=yarn.scheduler.maximum-allocation-mb'),
+    askIfAllowed('/ws/v1/cluster/scheduler'),
+  ]);
+  const workersMb = (nodes?.node ?? []).map(({ usedMemoryMB, availMemoryMB }) => usedMemoryMB + availMemoryMB);
+  return { workersMb, largestMb: Number(property?.value), scheduler };
+}
+
+/** Hadoop's client goes through the ApplicationMaster, which removes the job's unfinished output. */
+async function kill(job: string, client: ClientCommand): Promise<void> {
+  const { execa } = await import('execa');
+  const { program, args, env } = (await client())('org.apache.hadoop.mapred.JobClient', ['-kill', job]);
+  const { failed } = await execa(program, args, { env, stdio: 'inherit', reject: false });
+  if (failed) throw new BridgeError('REFUSED', `Hadoop did not kill ${job}. Its reason is above.`);
+}
+
 export function connectResourceManager(address: string, user: string, options: MasterOptions = {}): Master {
   const login = options.kerberos?.login ?? loginByName(user);
   const protocol = address.startsWith('https') ? 'https:' : 'http:';
-  const ask = (path: string, { servers = address, mayBeAbsent = false } = {}): Promise<Answer> =>
-    askActive(servers, async (server, signal) => {
-      const url = new URL(path, server);
-      const response = await login(url, {
-        silenceMs: MASTER_ANSWER_MS,
-        headers: { accept: 'application/json' },
-        signal,
-      });
-      const text = await bodyText(response);
-      if (wantsKerberos(response)) throw needsKerberos(server);
-      if (response.statusCode === 307 || text.startsWith('This is standby')) throw new StandbyError('none is active');
-      // Only the ResourceManager's own word will do, since a job's data is deleted on it.
-      if (response.statusCode === 404 && mayBeAbsent && /NotFoundException/.test(text)) return {} as Answer;
-      if (response.statusCode !== 200) throw new Error(`${url.pathname} gave status ${response.statusCode}`);
-      return JSON.parse(text);
-    });
-  const appOf = async (job: string): Promise<Answer['app']> =>
-    (await ask(`/ws/v1/cluster/apps/${job.replace('job_', 'application_')}`, { mayBeAbsent: true })).app;
+  const ask = (path: string): Promise<Answer> => askServers(login, address, path);
+  const appOf = async (job: string): Promise<Answer['app']> => {
+    const path = `/ws/v1/cluster/apps/${job.replace('job_', 'application_')}`;
+    return (await askServers(login, address, path, { mayBeAbsent: true })).app;
+  };
   const nodeManagers = async (): Promise<string[]> => {
     const { nodes } = await ask('/ws/v1/cluster/nodes?states=RUNNING,UNHEALTHY');
     return (nodes?.node ?? []).map(({ nodeHTTPAddress }) => `${protocol}//${nodeHTTPAddress}`);
@@ -58,8 +91,8 @@ export function connectResourceManager(address: string, user: string, options: M
   return {
     version: async () => (await ask('/ws/v1/cluster/info')).clusterInfo.hadoopVersion,
     countWorkers: async () => (await ask('/ws/v1/cluster/metrics')).clusterMetrics.activeNodes,
-    identity: async ({ nameNodeWeb: servers }) =>
-      (await ask('/jmx?qry=Hadoop:service=NameNode,name=NameNodeInfo', { servers })).beans[0].BlockPoolId,
+    identity: async ({ nameNodeWeb }) =>
+      (await askServers(login, nameNodeWeb, '/jmx?qry=Hadoop:service=NameNode,name=NameNodeInfo')).beans[0].BlockPoolId,
     async stateOf(job) {
       const app = await appOf(job);
       return app ? (ENDS[app.finalStatus] ?? 'running') : 'unknown';
@@ -70,23 +103,10 @@ export function connectResourceManager(address: string, user: string, options: M
       return (apps?.app ?? []).map(({ id }) => id.replace('application_', 'job_'));
     },
     async grants(requests) {
-      // A site may keep these two to its administrators.
-      const askIfAllowed = (path: string): Promise<Partial<Answer>> => ask(path).catch(() => ({}));
-      const [{ nodes }, { property }, { scheduler }] = await Promise.all([
-        ask('/ws/v1/cluster/nodes?states=RUNNING'),
-        askIfAllowed('/conf?name=yarn.scheduler.maximum-allocation-mb'),
-        askIfAllowed('/ws/v1/cluster/scheduler'),
-      ]);
-      const workersMb = (nodes?.node ?? []).map(({ usedMemoryMB, availMemoryMB }) => usedMemoryMB + availMemoryMB);
-      return requests.map((request) => grants({ workersMb, largestMb: Number(property?.value), scheduler }, request));
+      const capacity = await capacityOf(ask);
+      return requests.map((request) => grants(capacity, request));
     },
-    // Hadoop's client goes through the ApplicationMaster, which removes the job's unfinished output.
-    async kill(job, client) {
-      const { execa } = await import('execa');
-      const { program, args, env } = (await client())('org.apache.hadoop.mapred.JobClient', ['-kill', job]);
-      const { failed } = await execa(program, args, { env, stdio: 'inherit', reject: false });
-      if (failed) throw new BridgeError('REFUSED', `Hadoop did not kill ${job}. Its reason is above.`);
-    },
+    kill,
     attemptsOf: (job) => logs.attemptsOf(job),
     // An event gives only the shuffle service's address.
     readLog: (_web, attempt, log, range) => logs.read(attempt, log, range),
