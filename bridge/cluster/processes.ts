@@ -48,11 +48,6 @@ export class Processes {
     return pid > 0 && this.#serviceOf(pid) === name ? pid : undefined;
   }
 
-  /** Whether the service, its supervisor or anything that it started is alive; any service, without a name. */
-  anyAlive(name?: string): boolean {
-    return this.#members(name).length > 0;
-  }
-
   /** Returns a function that tells whether the launch has ended. */
   start({ name, command, environment, supervised }: Launch): () => boolean {
     const pidFile = this.#pidFile(name);
@@ -64,21 +59,17 @@ export class Processes {
     const env = { ...environment, [MARK]: `${name}@${this.#home}` };
     const child = spawn(program, args, { cwd: this.#home, env, detached: true, stdio: ['ignore', log, log] });
     closeSync(log);
-    let ended = false;
-    for (const event of ['exit', 'error']) {
-      child.once(event, () => {
-        ended = true;
-      });
-    }
+    // One that cannot be started gets an exit code too.
+    child.on('error', () => {});
     child.unref();
     if (!supervised) writeAtomically(pidFile, `${child.pid}\n`);
-    return () => ended;
+    return () => child.exitCode !== null || child.signalCode !== null;
   }
 
   /** Ends a service and all that it started; every service, without a name. */
   async stop(name?: string): Promise<void> {
     for (const pid of this.#members(name)) signal(pid, 'SIGTERM');
-    if (await until(GRACE_MS, () => !this.anyAlive(name))) return;
+    if (await until(GRACE_MS, () => this.#members(name).length === 0)) return;
     const gone = await until(GRACE_MS, () => {
       const left = this.#members(name);
       for (const pid of left) signal(pid, 'SIGKILL');

@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
 import { mkdirSync, realpathSync, rmSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
@@ -165,11 +166,7 @@ export class LocalCluster {
   async #exclusively(work: () => Promise<void>): Promise<void> {
     const name = `\0mrbridge:${this.#home.slice(-90)}`;
     const lock = createServer().unref();
-    await retry(
-      { retryTimeoutMs: LOCK_TIMEOUT_MS },
-      () =>
-        new Promise<void>((resolve, reject) => lock.removeAllListeners().once('error', reject).listen(name, resolve)),
-    );
+    await retry({ retryTimeoutMs: LOCK_TIMEOUT_MS }, () => once(lock.listen(name), 'listening'));
     try {
       await work();
     } finally {

@@ -6,7 +6,7 @@ import { utf8Environment } from '../../base/environment.ts';
 import { BridgeError } from '../../base/errors.ts';
 import { writeAtomically } from '../../base/files.ts';
 import { packagePath } from '../../base/paths.ts';
-import { type Properties, readSiteFiles, type SiteFiles, siteXml } from '../../hadoop/conf/site-xml.ts';
+import { readSiteFiles, type SiteFiles, siteXml } from '../../hadoop/conf/site-xml.ts';
 import type { Family } from '../../hadoop/family.ts';
 import { WebHdfs } from '../../hadoop/hdfs/webhdfs.ts';
 import type { Toolkit } from '../../toolchain/toolkit.ts';
@@ -82,13 +82,6 @@ async function emptyStaleStaging(layout: ClusterLayout): Promise<void> {
   await openToAll(hdfs, folder);
 }
 
-function withMapredSite(recipe: DaemonRecipe, properties: Properties): DaemonRecipe {
-  return {
-    ...recipe,
-    own: { ...recipe.own, 'mapred-site.xml': { ...recipe.own?.['mapred-site.xml'], ...properties } },
-  };
-}
-
 /** HDFS, the master and the workers of a local cluster, each with a configuration folder of its own. */
 export function hadoopServices(layout: ClusterLayout, toolkit: Toolkit, clusterId: string): Service[] {
   const { family, shape } = layout;
@@ -100,7 +93,7 @@ export function hadoopServices(layout: ClusterLayout, toolkit: Toolkit, clusterI
   writeConf(layout.path('conf', 'client'), family, layers);
 
   const daemon = (name: string, recipe: DaemonRecipe, after: string[], prepare?: typeof guardKill): Service => {
-    const { mainClass, ready, own = {}, extraClassPath = [], folders = [] } = recipe;
+    const { mainClass, ready, own = {}, control = {}, extraClassPath = [], folders = [] } = recipe;
     const [logs, conf] = [join(layout.home, 'logs', name), layout.path('conf', name)];
     const command = [
       ...[toolkit.jdk.java, '-Xmx1g', '-XX:+UseSerialGC', ...toolkit.sharingFlags],
@@ -112,7 +105,7 @@ export function hadoopServices(layout: ClusterLayout, toolkit: Toolkit, clusterI
     const service: Service = { name, command, environment: daemonEnvironment(layout, toolkit), after, ready };
     service.prepare = async () => {
       for (const folder of [logs, ...folders.map((path) => join(conf, path))]) mkdirSync(folder, { recursive: true });
-      writeConf(conf, family, [...layers, own]);
+      writeConf(conf, family, [...layers, own, { 'mapred-site.xml': control }]);
       await prepare?.(layout, service);
     };
     return service;
@@ -121,17 +114,14 @@ export function hadoopServices(layout: ClusterLayout, toolkit: Toolkit, clusterI
     ...daemon(layout.dataNodeName(n), local.dataNode(layout, n), ['namenode']),
     confirm: () => confirmHdfs(layout, toolkit.profile.webHdfsRoot),
   }));
-  const master = layout.relayed
-    ? {
-        ...withMapredSite(local.master, pluginProperties(layout.address('plugin'), clusterId)),
-        extraClassPath: [toolkit.pluginJar],
-      }
-    : local.master;
+  const plugin = {
+    control: pluginProperties(layout.address('plugin'), clusterId),
+    extraClassPath: [toolkit.pluginJar],
+  };
+  const master = layout.relayed ? { ...local.master, ...plugin } : local.master;
   const worker = (n: number): Service => {
-    const recipe = withMapredSite(
-      local.worker(layout, n, toolkit),
-      layout.relayed ? relayProperties(layout.address('relay', n)) : {},
-    );
+    const control = layout.relayed ? relayProperties(layout.address('relay', n)) : {};
+    const recipe = { ...local.worker(layout, n, toolkit), control };
     const after = [local.masterName, ...(layout.relayed ? [`relay-${n}`] : [])];
     return daemon(`${local.workerName}-${n}`, recipe, after, family.needsKillGuard ? guardKill : undefined);
   };

@@ -39,6 +39,8 @@ export interface DaemonRecipe {
   ready: RegExp;
   /** What its configuration has beyond the cluster's. */
   own?: SiteFiles;
+  /** What the control plane adds to its mapred-site.xml. */
+  control?: Properties;
   extraClassPath?: string[];
   /** Folders that must exist beside its configuration. */
   folders?: string[];
