@@ -58,6 +58,13 @@ export class LineFile {
   }
 }
 
+/** The chunk up to the end of so many lines, or all of it if it has fewer. */
+export function leadingLines(chunk: Buffer, count: number): Buffer {
+  let end = 0;
+  for (let line = 0; line < count && end < chunk.length; line++) end = chunk.indexOf(LF, end) + 1 || chunk.length;
+  return chunk.subarray(0, end);
+}
+
 export function countLineEnds(chunk: Buffer): number {
   let count = 0;
   for (let at = chunk.indexOf(LF); at >= 0; at = chunk.indexOf(LF, at + 1)) count++;

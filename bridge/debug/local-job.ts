@@ -1,4 +1,4 @@
-import { closeSync, existsSync, mkdirSync, mkdtempSync, openSync, rmSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { BridgeError, hasCode } from '../base/errors.ts';
@@ -101,17 +101,16 @@ export class LocalJob {
     return join(this.scratch, `lines-${this.#made++}`);
   }
 
-  /** Writes records as a reducer or a combiner is given them. */
+  /** Records as a reducer or a combiner is given them. */
+  linesOf(entries: EntrySource): Iterable<Buffer> {
+    const separator = Buffer.from(this.spec.conf.get('stream.reduce.input.field.separator') ?? '\t');
+    return new Packer(new LineLayout(separator), MAX_CHUNK_BYTES).pack(entries);
+  }
+
   writeLines(entries: EntrySource): LineFile {
     const path = this.newPath();
-    const separator = Buffer.from(this.spec.conf.get('stream.reduce.input.field.separator') ?? '\t');
-    const descriptor = openSync(path, 'w');
-    try {
-      for (const block of new Packer(new LineLayout(separator), MAX_CHUNK_BYTES).pack(entries))
-        writeFileSync(descriptor, block);
-    } finally {
-      closeSync(descriptor);
-    }
+    writeFileSync(path, '');
+    for (const block of this.linesOf(entries)) appendFileSync(path, block);
     return new LineFile(path);
   }
 

@@ -2,12 +2,9 @@ import { rmSync } from 'node:fs';
 import { counted, formatProgress } from '../base/format.ts';
 import type { JobConf } from '../hadoop/conf/job-conf.ts';
 import type { JobFacts } from '../history/job-record.ts';
-import { MAX_CHUNK_BYTES } from '../records/collect/collector.ts';
 import { dialectOf, partitionerSpecs } from '../records/dialect.ts';
-import { LF } from '../records/format/bytes.ts';
 import type { EntrySource } from '../records/format/entry.ts';
-import { LineLayout } from '../records/format/layouts.ts';
-import { Packer } from '../records/merge/packer.ts';
+import { countLineEnds, leadingLines } from './line-file.ts';
 import { attemptName, LocalJob, type LocalOptions, passesThrough } from './local-job.ts';
 import type { OwnJob } from './own-job.ts';
 import { StoredOutput } from './stored-output.ts';
@@ -72,13 +69,10 @@ class Head {
 
   async add(chunk: Buffer): Promise<void> {
     const limit = this.#request.limit || Number.POSITIVE_INFINITY;
-    let end = 0;
-    while (end < chunk.length && this.lines < limit) {
-      end = chunk.indexOf(LF, end) + 1 || chunk.length;
-      if (chunk[end - 1] === LF) this.lines++;
-    }
-    this.isCut ||= end < chunk.length;
-    if (end > 0) await this.#request.write(Buffer.from(chunk.subarray(0, end)));
+    const shown = leadingLines(chunk, limit - this.lines);
+    this.lines += countLineEnds(shown);
+    this.isCut ||= shown.length < chunk.length;
+    if (shown.length > 0) await this.#request.write(Buffer.from(shown));
   }
 }
 
@@ -95,9 +89,8 @@ function partsToShow(output: StoredOutput, conf: JobConf, { partition, key, redu
   });
 }
 
-async function list(entries: EntrySource, conf: JobConf, head: Head): Promise<void> {
-  const packer = new Packer(new LineLayout(dialectOf(conf, 1).reduceInputSeparator), MAX_CHUNK_BYTES);
-  for (const block of packer.pack(entries)) {
+async function list(job: LocalJob, entries: EntrySource, head: Head): Promise<void> {
+  for (const block of job.linesOf(entries)) {
     await head.add(block);
     if (head.isCut) return;
   }
@@ -124,7 +117,7 @@ async function show(job: LocalJob, output: StoredOutput, facts: JobFacts, reques
   for (const { number, buckets } of partsToShow(output, conf, request)) {
     await output.merge(buckets, { conf, folder: job.scratch, signal: job.signal, first }, (merged) => {
       const entries = key === undefined ? merged : withKey(merged, key, conf);
-      if (!reduce || passesThrough(job.spec)) return list(entries, conf, head);
+      if (!reduce || passesThrough(job.spec)) return list(job, entries, head);
       return runReducer(job, attemptName(facts.job, false, number), entries, head);
     });
     if (head.isCut) return say(`These are the first ${counted(limit, 'line')}. --limit 0 prints all.`);

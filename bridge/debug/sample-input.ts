@@ -7,7 +7,7 @@ import { BridgeError, messageOf } from '../base/errors.ts';
 import { hasScheme, type Option } from '../job/arguments.ts';
 import { LF } from '../records/format/bytes.ts';
 import { LineEnds } from '../records/format/lines.ts';
-import { LineFile } from './line-file.ts';
+import { countLineEnds, LineFile, leadingLines } from './line-file.ts';
 import type { LocalJob } from './local-job.ts';
 
 /** The first records of one input file, as its mapper is given them. */
@@ -62,11 +62,10 @@ async function* firstLines(chunks: AsyncIterable<Buffer>, count: number, dropsBo
   for await (const raw of chunks) {
     const marked = dropsBom && last === undefined && raw.subarray(0, BOM.length).equals(BOM);
     const chunk = lineEnds.normalise(marked ? raw.subarray(BOM.length) : raw);
-    let end = 0;
-    for (; end < chunk.length && left > 0; left -= chunk[end - 1] === LF ? 1 : 0)
-      end = chunk.indexOf(LF, end) + 1 || chunk.length;
-    yield chunk.subarray(0, end);
-    last = chunk[end - 1] ?? last;
+    const lines = leadingLines(chunk, left);
+    yield lines;
+    left -= countLineEnds(lines);
+    last = lines.at(-1) ?? last;
     if (left === 0) return;
   }
   if (last !== undefined && last !== LF) yield Buffer.of(LF);

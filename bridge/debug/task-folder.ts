@@ -17,11 +17,6 @@ async function unpack(archive: string, uri: string, to: string): Promise<void> {
   });
 }
 
-function assertThere(path: string): void {
-  if (!existsSync(path))
-    throw new BridgeError('NOT_FOUND', `${path} is to be shipped with the job, and does not exist. Check the path.`);
-}
-
 /** Fills a task's working directory with the job's files as they are now, and with nothing else. */
 export async function fillTaskFolder(
   folder: string,
@@ -30,7 +25,8 @@ export async function fillTaskFolder(
 ): Promise<void> {
   mkdirSync(folder);
   const copy = (path: string, to: string): void => {
-    assertThere(path);
+    if (!existsSync(path))
+      throw new BridgeError('NOT_FOUND', `${path} is to be shipped with the job, and does not exist. Check the path.`);
     cpSync(path, to, { recursive: true, dereference: true, mode: constants.COPYFILE_FICLONE });
   };
   for (const { path, name } of spec.files) copy(path, join(folder, name));
