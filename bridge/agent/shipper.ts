@@ -104,17 +104,9 @@ export class Shipper {
 
   async #store(name: string, pending: PendingSegment[]): Promise<void> {
     const locations = await this.#transport.store(name, pending);
-    for (const [i, { bucket, storedBytes, bytes, checksum, records, recordBytes, sequence }] of pending.entries()) {
+    for (const [i, { bucket, frames: _, sequence, ...described }] of pending.entries()) {
       const stored = this.segments.get(bucket) ?? [];
-      stored.push({
-        storedBytes,
-        bytes,
-        checksum,
-        records,
-        recordBytes,
-        nonce: sequence?.nonce,
-        location: locations[i],
-      });
+      stored.push({ ...described, nonce: sequence?.nonce, location: locations[i] });
       this.segments.set(bucket, stored);
     }
     this.#framer.recycle();

@@ -13,8 +13,6 @@ import { Combiner } from './combiner.ts';
 import { reuseKeptOutput } from './kept-output.ts';
 import { MapCommit } from './map-commit.ts';
 
-type Piece = Message & { last: boolean };
-
 /** How many bytes Hadoop takes to write a length before a Text. */
 function vintBytes(length: number): number {
   return length < 128 ? 1 : 1 + ((39 - Math.clz32(length)) >> 3);
@@ -59,7 +57,7 @@ export class MapAgent {
   }
 
   /** Returns the START of the next task, if the adapter has one for this process. */
-  async run(messages: AsyncIterator<Piece>): Promise<Message | undefined> {
+  async run(messages: AsyncIterator<Message>): Promise<Message | undefined> {
     if (!this.#task.start.retry) this.#commit.begin();
     if (this.#task.start.retry || this.#task.config.reuse) {
       const earlier = await this.#writer.whileBusy(this.#earlierWork());
@@ -80,16 +78,16 @@ export class MapAgent {
     return earlier.winner ? earlier : reuseKeptOutput(this.#task, this.#shipper, this.#commit);
   }
 
-  async #route(messages: AsyncIterator<Piece>, queue: PassThrough): Promise<Message> {
+  async #route(messages: AsyncIterator<Message>, queue: PassThrough): Promise<Message> {
     for (;;) {
-      const message: Piece = (await messages.next()).value;
+      const message: Message = (await messages.next()).value;
       if (message.kind === Kind.START) return message;
       if (message.kind === Kind.COMBINED || message.kind === Kind.COMBINED_END) await this.#combiner?.accept(message);
       else queue.write(message);
     }
   }
 
-  async #work(messages: AsyncIterable<Piece>): Promise<void> {
+  async #work(messages: AsyncIterable<Message>): Promise<void> {
     for await (const message of messages) {
       if (message.kind === Kind.DATA) {
         this.#collector.push(message.payload);

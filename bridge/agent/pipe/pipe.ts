@@ -12,6 +12,8 @@ import { AGENT, type AgentMessage, Kind } from './protocol.ts';
 export interface Message {
   kind: number;
   payload: Buffer;
+  /** Whether this piece completes its message. */
+  last: boolean;
 }
 
 const HEADER_BYTES = 5;
@@ -21,11 +23,8 @@ export function formOf(message: Message): Form {
   return new Form(message.payload.toString());
 }
 
-/**
- * The messages of a stream. Record data is passed on uncopied, in whatever pieces it arrives in;
- * `last` marks the piece that completes its message.
- */
-export async function* readMessages(input: AsyncIterable<Buffer>): AsyncGenerator<Message & { last: boolean }> {
+/** The messages of a stream. Record data is passed on uncopied, in whatever pieces it arrives in. */
+export async function* readMessages(input: AsyncIterable<Buffer>): AsyncGenerator<Message> {
   const header = Buffer.alloc(HEADER_BYTES);
   let headerBytes = 0;
   let left = 0;

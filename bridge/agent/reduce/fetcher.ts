@@ -1,6 +1,6 @@
 import { type Clock, systemClock } from '../../base/clock.ts';
 import { BridgeError, hasCode, messageOf } from '../../base/errors.ts';
-import { mapLimited, pause, withDeadline } from '../../base/waiting.ts';
+import { mapLimited, pause, succeeds, withDeadline } from '../../base/waiting.ts';
 import type { Digest } from '../../records/format/digest.ts';
 import type { SortedRunStore } from '../../records/merge/sorted-run-store.ts';
 import { balance, bucketsOf } from '../../shuffle/commit/balance.ts';
@@ -88,10 +88,7 @@ export class Fetcher {
 
   /** To be called once the program has succeeded. Throws if what it was given no longer counts. */
   async account(): Promise<Account> {
-    const heard = await withDeadline(LAST_LOOK_MS, undefined, () => this.#log.catchUp(), this.#clock).then(
-      () => true,
-      () => false,
-    );
+    const heard = await succeeds(withDeadline(LAST_LOOK_MS, undefined, () => this.#log.catchUp(), this.#clock));
     // With a log that has lost its tags and nobody who misses them, waiting would only run maps again in vain.
     const { state } = this.#log;
     const maps = Array.from({ length: this.#task.start.maps }, (_, map) => map);

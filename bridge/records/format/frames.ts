@@ -26,7 +26,7 @@ const SAMPLE_BYTES = 32 * KIB;
 /** Below this ratio, compressing costs more time than it saves in Kafka or HDFS. */
 const WORTHWHILE_RATIO = 2.5;
 
-type Pieces = AsyncIterable<Buffer> | Iterable<Buffer>;
+export type Pieces = AsyncIterable<Buffer> | Iterable<Buffer>;
 
 export type Compression = 'auto' | 'always' | 'never';
 

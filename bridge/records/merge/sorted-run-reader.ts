@@ -7,6 +7,16 @@ import { MAX_HEADER_BYTES } from '../format/layouts.ts';
 /** Fills as much of the buffer as it can and returns how much; 0 at the end. */
 export type Read = (into: Buffer) => number;
 
+export function readerOf(blocks: Iterator<Buffer, undefined>): Read {
+  let unread: Buffer = Buffer.alloc(0);
+  return (into) => {
+    if (unread.length === 0) unread = blocks.next().value ?? unread;
+    const count = unread.copy(into);
+    unread = unread.subarray(count);
+    return count;
+  };
+}
+
 const WINDOW_BYTES = 256 * KIB;
 /** A larger value is streamed, so that a merge of many runs holds only their keys. */
 const LARGE_VALUE_BYTES = 64 * KIB;

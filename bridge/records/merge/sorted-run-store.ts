@@ -2,16 +2,15 @@ import { setImmediate as breathe } from 'node:timers/promises';
 import { BridgeError } from '../../base/errors.ts';
 import { formatBytes, KIB, MIB, sum } from '../../base/units.ts';
 import type { EntrySource } from '../format/entry.ts';
+import type { Pieces } from '../format/frames.ts';
 import { SegmentLayout } from '../format/layouts.ts';
 import type { KeyFieldOrder } from '../keys/key-field-order.ts';
 import { LongestKey } from './longest-key.ts';
 import { Merge } from './merge.ts';
 import { Packer } from './packer.ts';
-import { type Read, SortedRunReader } from './sorted-run-reader.ts';
+import { type Read, readerOf, SortedRunReader } from './sorted-run-reader.ts';
 import { type SpillEncoding, SpillFile } from './spill-file.ts';
 import { SpillFolders } from './spill-folders.ts';
-
-type Pieces = AsyncIterable<Buffer> | Iterable<Buffer>;
 
 export interface SortedRunStoreOptions extends SpillEncoding {
   budgetBytes: number;
@@ -43,15 +42,6 @@ const MAX_RUNS_IN_MEMORY = 512;
 const LONG_KEY_BYTES = 2 * KIB;
 const MAX_LONG_KEY_BYTES = MIB;
 const MAX_RUNS_WITH_LONG_KEYS = 10;
-
-function readerOf(run: Buffer): Read {
-  let at = 0;
-  return (into) => {
-    const count = run.copy(into, 0, at);
-    at += count;
-    return count;
-  };
-}
 
 async function* scanned(pieces: Pieces, longest: LongestKey): AsyncGenerator<Buffer> {
   for await (const piece of pieces) {
@@ -157,7 +147,7 @@ export class SortedRunStore {
   #readers(runs: AnyRun[]): Read[] {
     return runs
       .sort((a, b) => a.rank - b.rank)
-      .map(({ data }) => (data instanceof SpillFile ? data.reader() : readerOf(data)));
+      .map(({ data }) => (data instanceof SpillFile ? data.reader() : readerOf([data].values())));
   }
 
   async #spillMemory(): Promise<void> {

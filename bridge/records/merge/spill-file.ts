@@ -2,7 +2,7 @@ import type { BlockSequence, SecretKey } from '../../base/encryption.ts';
 import { KIB } from '../../base/units.ts';
 import { compress, decompress } from '../format/frames.ts';
 import { ScratchFile } from './scratch-file.ts';
-import type { Read } from './sorted-run-reader.ts';
+import { type Read, readerOf } from './sorted-run-reader.ts';
 
 /** Small, since a merge holds one for each of its files. */
 const BLOCK_BYTES = 64 * KIB;
@@ -42,15 +42,7 @@ export class SpillFile {
 
   reader(): Read {
     const read = this.#file.reader();
-    if (this.#isPlain) return read;
-    const blocks = this.#blocks(read);
-    let unread: Buffer = Buffer.alloc(0);
-    return (into) => {
-      if (unread.length === 0) unread = blocks.next().value ?? unread;
-      const count = unread.copy(into);
-      unread = unread.subarray(count);
-      return count;
-    };
+    return this.#isPlain ? read : readerOf(this.#blocks(read));
   }
 
   close(): void {

@@ -4,7 +4,7 @@ import { systemClock } from '../../base/clock.ts';
 import { BridgeError } from '../../base/errors.ts';
 import type { Partitions } from '../../kafka/log.ts';
 import { type Digest, NO_RECORDS } from '../../records/format/digest.ts';
-import { unframe } from '../../records/format/frames.ts';
+import { type Pieces, unframe } from '../../records/format/frames.ts';
 import { readIndex } from '../commit/indexes.ts';
 import { type Index, laneNumber, type Segment, type Shuffle, type Tag } from '../messages.ts';
 
@@ -42,10 +42,6 @@ export function rankOf({ map }: Tag, n: number): number {
 }
 
 /** Decrypts and verifies a segment's stored bytes. */
-export function entriesOf(
-  { key }: Shuffle,
-  segment: Segment,
-  stored: AsyncIterable<Buffer> | Iterable<Buffer>,
-): AsyncIterable<Buffer> {
+export function entriesOf({ key }: Shuffle, segment: Segment, stored: Pieces): AsyncIterable<Buffer> {
   return unframe(stored, segment, key?.sequence(segment.nonce));
 }
