@@ -41,7 +41,7 @@ export class ShuffleStorage {
   placesOf(id: string, user?: string): Pick<Shuffle, 'topic' | 'directory'> {
     return {
       topic: topicPrefix(this.#settings['cluster.id']) + id,
-      directory: `${this.directoryOf(user)}/${id}`,
+      directory: `${shufflesDirectory(this.#settings, user)}/${id}`,
     };
   }
 
@@ -49,27 +49,19 @@ export class ShuffleStorage {
     return connectHdfs(this.#settings, user, RETRY_TIMEOUT_MS);
   }
 
-  ownUser(): Promise<string> {
-    return hadoopUser(this.#settings);
-  }
-
-  directoryOf(user?: string): string {
-    return shufflesDirectory(this.#settings, user);
-  }
-
   /** Those who may have a directory of their own. There are none where all users share one. */
   async users(): Promise<string[]> {
-    const [parent, rest] = this.directoryOf().split(ANY_USER);
+    const [parent, rest] = shufflesDirectory(this.#settings).split(ANY_USER);
     if (rest === undefined) return [];
-    return (await listDirectory(this.hdfs(await this.ownUser()), parent)).map(({ name }) => name);
+    return (await listDirectory(this.hdfs(await hadoopUser(this.#settings)), parent)).map(({ name }) => name);
   }
 
   /** The shuffles' folders in the directory of this user, by default the process's own. */
   async folders(user?: string): Promise<Folder[]> {
-    const own = await this.ownUser();
-    const shared = this.directoryOf().includes(ANY_USER) ? undefined : own;
+    const own = await hadoopUser(this.#settings);
+    const shared = shufflesDirectory(this.#settings).includes(ANY_USER) ? undefined : own;
     const whose = shared ?? user ?? own;
-    const entries = await listDirectory(this.hdfs(whose), this.directoryOf(whose));
+    const entries = await listDirectory(this.hdfs(whose), shufflesDirectory(this.#settings, whose));
     return entries.map(({ name: id, owner, modified }) => ({ id, owner: shared ? owner : whose, modified }));
   }
 
