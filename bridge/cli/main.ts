@@ -3,10 +3,8 @@ import { say } from './output/terminal.ts';
 
 /** `launch` is how the script mrbridge-hadoop asks, with its own path first. */
 async function standIn(command: string, args: string[]): Promise<number> {
-  const [{ runInScript, runOnTerminal }, { hadoop }] = await Promise.all([
-    import('./hadoop/tool.ts'),
-    import('./hadoop/hadoop.ts'),
-  ]);
+  const { hadoop } = await import('./hadoop/hadoop.ts');
+  const { runInScript, runOnTerminal } = await import('./hadoop/tool.ts');
   if (command === 'launch') return runInScript(await hadoop(args.slice(1), args[0]), args.slice(1));
   if (command === 'hadoop') return runOnTerminal(await hadoop(args, process.argv[1]));
   return runOnTerminal(await hadoop(['fs', ...(args[0] === '--help' ? ['-help'] : args)], 'mrbridge'));

@@ -20,16 +20,13 @@ export async function runProgram(args: string[]): Promise<number> {
     .description('try a job on the first lines of its input, on this machine');
   program.command('fs').argument('[args...]').description('work with files in HDFS, as "hadoop fs" does');
   program.command('hadoop').argument('[args...]').description('stand in for the hadoop program');
-  for (const add of [
-    addClusterCommands,
-    addJobCommands,
-    addServiceCommands,
-    addAttachCommands,
-    addConfigCommand,
-    addEnvCommand,
-    addExamplesCommand,
-  ])
-    add(program);
+  addClusterCommands(program);
+  addJobCommands(program);
+  addServiceCommands(program);
+  addAttachCommands(program);
+  addConfigCommand(program);
+  addEnvCommand(program);
+  addExamplesCommand(program);
   program.addHelpText(
     'after',
     `

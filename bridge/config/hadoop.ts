@@ -43,11 +43,8 @@ export async function hadoopClient(
 ): Promise<HadoopClient> {
   const installation = installationOf(settings);
   if (installation) return siteClient(installation, familyOf(settings), tuning);
-  return toolkitClient(
-    await prepareToolkit(profileOf(settings['hadoop.version']), say),
-    settings['hadoop.conf'],
-    tuning,
-  );
+  const toolkit = await prepareToolkit(profileOf(settings['hadoop.version']), say);
+  return toolkitClient(toolkit, settings['hadoop.conf'], tuning);
 }
 
 function loginOf(settings: Settings): Login {

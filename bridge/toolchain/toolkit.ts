@@ -28,10 +28,8 @@ function digest(content: string | Buffer): string {
 /** A class archive is void once one of its jars is touched, and a daemon outlives the package that started it. */
 async function cachedCopy(jar: string): Promise<string> {
   const folder = cachePath(`${basename(jar, '.jar')}-${digest(readFileSync(jar))}`);
-  return join(
-    await cachedFolder(folder, async (temporary) => cpSync(jar, join(temporary, basename(jar)))),
-    basename(jar),
-  );
+  await cachedFolder(folder, async (temporary) => cpSync(jar, join(temporary, basename(jar))));
+  return join(folder, basename(jar));
 }
 
 /** Fetches on first use. The results are cached under a digest of what they were made from. */

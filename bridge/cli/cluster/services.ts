@@ -79,11 +79,9 @@ async function status({ json }: JsonOption): Promise<void> {
 
 async function sweepOnce(): Promise<void> {
   const { settings } = context();
-  const [{ Sweeper }, { ShuffleStorage }, { Cleaner }] = await Promise.all([
-    import('../../daemon/sweep.ts'),
-    import('../../shuffle/lifetime/storage.ts'),
-    import('../../shuffle/lifetime/cleaner.ts'),
-  ]);
+  const { Sweeper } = await import('../../daemon/sweep.ts');
+  const { ShuffleStorage } = await import('../../shuffle/lifetime/storage.ts');
+  const { Cleaner } = await import('../../shuffle/lifetime/cleaner.ts');
   useDaemonKeytab(settings);
   const storage = new ShuffleStorage(settings);
   const sweeper = new Sweeper({ storage, cleaner: new Cleaner(storage, connectMaster(settings)), clock: systemClock });
@@ -110,10 +108,8 @@ export function addServiceCommands(program: Command): void {
     .description('run it in the foreground, with JSON logs on stdout')
     .action(async () => {
       const { home, settings } = context();
-      const [{ runDaemon }, { createLogger }] = await Promise.all([
-        import('../../daemon/daemon.ts'),
-        import('../../base/logger.ts'),
-      ]);
+      const { runDaemon } = await import('../../daemon/daemon.ts');
+      const { createLogger } = await import('../../base/logger.ts');
       await runDaemon(home, settings, createLogger('daemon'), interruption());
     });
   daemon.addHelpText('after', '\nExample:\n  mrbridge daemon status || mrbridge daemon start');
@@ -125,10 +121,8 @@ export function addServiceCommands(program: Command): void {
     .description('run it in the foreground; a supervisor must restart it if it ends')
     .addHelpText('after', '\nExample:\n  MRBRIDGE_RELAY_ADDRESS=127.0.0.1:8472 mrbridge relay run')
     .action(async () => {
-      const [{ runRelay }, { createLogger }] = await Promise.all([
-        import('../../relay/relay.ts'),
-        import('../../base/logger.ts'),
-      ]);
+      const { runRelay } = await import('../../relay/relay.ts');
+      const { createLogger } = await import('../../base/logger.ts');
       await runRelay(context().settings, createLogger('relay'), interruption());
     });
 }

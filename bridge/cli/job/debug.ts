@@ -18,12 +18,10 @@ async function peekAt(
   job: string,
   options: { partition?: number; key?: string; limit: number; reduce?: boolean },
 ): Promise<void> {
-  const [{ peek }, { ownJob }, { StepFailure }, { formatDiagnosis }] = await Promise.all([
-    import('../../debug/peek.ts'),
-    import('../../debug/own-job.ts'),
-    import('../../debug/local-job.ts'),
-    import('../../diagnosis/diagnosis.ts'),
-  ]);
+  const { peek } = await import('../../debug/peek.ts');
+  const { ownJob } = await import('../../debug/own-job.ts');
+  const { StepFailure } = await import('../../debug/local-job.ts');
+  const { formatDiagnosis } = await import('../../diagnosis/diagnosis.ts');
   const home = defaultHome();
   try {
     await peek(ownJob(home, job), {
@@ -48,10 +46,8 @@ async function replayOf(
   { save, timeout }: { save?: string; timeout?: number },
 ): Promise<void> {
   const { job, attempt } = jobAndAttempt(id, second);
-  const [{ replay }, { ownJob }] = await Promise.all([
-    import('../../debug/replay.ts'),
-    import('../../debug/own-job.ts'),
-  ]);
+  const { replay } = await import('../../debug/replay.ts');
+  const { ownJob } = await import('../../debug/own-job.ts');
   const home = defaultHome();
   print(
     await replay(ownJob(home, job), {

@@ -21,23 +21,14 @@ export function listText(jobs: Listed[], now: number): string {
   return table([['JOB', 'STATE', 'STARTED', 'TIME', 'MAPS', 'REDUCERS', 'SHUFFLE', 'USER', 'NAME'], ...rows]);
 }
 
-export function statusText({ summary, view }: Found, keptUntil?: number): string {
-  const kept = keptUntil
-    ? [`  Map output is kept until ${formatTime(keptUntil)}, for "mrbridge job rerun ${summary.job}".`]
-    : [];
-  const diagnosis = view?.record.diagnosis ? ['', view.record.diagnosis] : [];
-  if (!view?.record.startedAt)
-    return [
-      `${summary.job} ${summary.state}`,
-      "  The journal has no record of it; this is the master's word.",
-      ...kept,
-      ...diagnosis,
-    ].join('\n');
-  const attempts = Object.entries(countAttempts(view.record)).flatMap(([state, n]) => (n > 0 ? `${n} ${state}` : []));
-  return [
-    ...headlines(view),
-    ...(attempts.length > 0 ? [`  Attempts  ${attempts.join(', ')}`] : []),
-    ...kept,
-    ...diagnosis,
-  ].join('\n');
+export function statusText({ summary: { job, state }, view }: Found, keptUntil?: number): string {
+  const lines: string[] = [];
+  if (view?.record.startedAt) {
+    const attempts = Object.entries(countAttempts(view.record)).flatMap(([state, n]) => (n > 0 ? `${n} ${state}` : []));
+    lines.push(...headlines(view));
+    if (attempts.length > 0) lines.push(`  Attempts  ${attempts.join(', ')}`);
+  } else lines.push(`${job} ${state}`, "  The journal has no record of it; this is the master's word.");
+  if (keptUntil) lines.push(`  Map output is kept until ${formatTime(keptUntil)}, for "mrbridge job rerun ${job}".`);
+  if (view?.record.diagnosis) lines.push('', view.record.diagnosis);
+  return lines.join('\n');
 }
