@@ -8,10 +8,8 @@ import type { JobRecord, TagNote } from './job-record.ts';
 /** The reducer is not known until a balanced job has shared its buckets out. */
 export type PlacedKey = HeavyKey & { reducer?: number };
 
-export type SkewFacts = Pick<JobRecord, 'maps' | 'reducers' | 'receipts'> & {
+export type SkewFacts = Pick<JobRecord, 'maps' | 'reducers' | 'receipts' | 'run' | 'description'> & {
   tags: Record<number, Pick<TagNote, 'records' | 'heavy'>>;
-  run?: Pick<Shuffle, 'buckets' | 'reducers'>;
-  description?: { combiner?: string; partitionsByFields: boolean };
 };
 
 /** Fewer records than this cost no time, however they fall. */

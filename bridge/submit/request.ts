@@ -1,10 +1,12 @@
 import type { Settings } from '../config/schema.ts';
 import type { Submitter } from '../hadoop/client/submitter.ts';
+import type { Master } from '../hadoop/master.ts';
 import type { JobEvent } from '../job/events.ts';
 import type { JobSpec } from '../job/job-spec.ts';
 import type { Rerun } from '../rerun/rerun.ts';
 import type { ClaimRestart } from '../rerun/restart-claim.ts';
-import type { Services } from './plan/open-shuffle.ts';
+import type { Cleaner } from '../shuffle/lifetime/cleaner.ts';
+import type { ShuffleStorage } from '../shuffle/lifetime/storage.ts';
 import type { Fallback } from './restart.ts';
 
 export interface JobRequest {
@@ -27,7 +29,10 @@ export interface JobRequest {
 }
 
 /** A job that its submitter has described, and holds back. */
-export interface PendingJob extends JobRequest, Services {
+export interface PendingJob extends JobRequest {
   submitter: Submitter;
   spec: JobSpec;
+  storage: ShuffleStorage;
+  master: Master;
+  cleaner: Cleaner;
 }

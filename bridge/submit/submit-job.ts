@@ -61,7 +61,7 @@ async function prepare(job: PendingJob, wanted: Plan): Promise<Prepared> {
   const { submitter, spec, startedAt, signal } = job;
   const mayRunAgain = wanted.keep || job.rerun || (detaches(job) && wanted.rooms);
   const [shuffle, stamps] = await Promise.all([
-    prepareShuffle(job, spec, job, wanted),
+    prepareShuffle(job, wanted),
     // Whatever keeps the files from being looked at, Hadoop will say it better when it submits the job.
     mayRunAgain ? takeStamps(submitter, spec, startedAt, signal).catch(() => undefined) : undefined,
   ]);

@@ -22,16 +22,12 @@ export async function leftoverParts({ spec, storage, facts }: Submission, state:
 }
 
 /** Has the daemon clean up, or else does so itself. A shuffle that is to be kept ends up in `cleaner.kept`. */
-export async function cleanUp(
-  { cleaner, facts, shuffle, emit }: Submission,
-  { daemon, watch }: RunningJob,
-  diagnosis: Diagnosis | undefined,
-  mayKeep: boolean,
-): Promise<void> {
+export async function cleanUp(running: RunningJob, diagnosis: Diagnosis | undefined, mayKeep: boolean): Promise<void> {
+  const { cleaner, facts, shuffle, emit } = running.submission;
   try {
     // With Kafka gone, nobody can remove a topic, and waiting for that would only delay the news.
-    const outage = watch?.outage;
-    if (await daemon.end(diagnosis && formatDiagnosis(diagnosis), outage ? 1000 : CLEAN_UP_MS)) return;
+    const outage = running.watch?.outage;
+    if (await running.daemon.end(diagnosis && formatDiagnosis(diagnosis), outage ? 1000 : CLEAN_UP_MS)) return;
     if (outage) throw outage;
     if (!shuffle) return;
     const settled = async (): Promise<boolean> =>

@@ -21,28 +21,23 @@ async function prepareRestart(submission: Submission, { state, diagnosis }: Endi
   return fallback && (!notes.saved.madeOutput || (await succeeds(job.discardOutput()))) ? fallback : undefined;
 }
 
-async function reportEnd({ job }: Submission, running: RunningJob, { state, diagnosis }: Ending): Promise<Counters> {
-  const counters = await job.counters().catch(() => ({}));
+async function reportEnd(running: RunningJob, { state, diagnosis }: Ending): Promise<Counters> {
+  const counters = await running.submission.job.counters().catch(() => ({}));
   const { attempts } = running.inspector.report();
   await running.daemon.report({ attempts, end: state, failure: diagnosis, counters: countersToJson(counters) });
   return counters;
 }
 
 /** Tells the daemon, sees to the shuffle, and saves the end. Returns the job's counters. */
-async function windUp(
-  submission: Submission,
-  running: RunningJob,
-  ending: Ending,
-  mayKeep: boolean,
-): Promise<Counters> {
-  const { job, notes, cleaner } = submission;
+async function windUp(running: RunningJob, ending: Ending, mayKeep: boolean): Promise<Counters> {
+  const { job, notes, cleaner } = running.submission;
   const { state, diagnosis: failure } = ending;
   const [counters, output] = await Promise.all([
-    reportEnd(submission, running, ending),
+    reportEnd(running, ending),
     state === 'succeeded'
       ? undefined
       : withDeadline(LAST_LOOK_MS, undefined, (late) => job.outputFiles(late)).catch(() => undefined),
-    cleanUp(submission, running, failure, mayKeep),
+    cleanUp(running, failure, mayKeep),
   ]);
   const failures = running.inspector.diagnoses;
   notes.end({ state, at: Date.now(), output, counters: countersToJson(counters), failure, failures }, cleaner);
@@ -52,12 +47,12 @@ async function windUp(
 }
 
 /** For an end that stands. */
-async function conclude(submission: Submission, running: RunningJob, ending: Ending): Promise<JobResult> {
+async function conclude(running: RunningJob, ending: Ending): Promise<JobResult> {
+  const { submission, watch } = running;
   const { spec, job, facts, shuffle, cleaner, notes, emit } = submission;
-  const { watch } = running;
   const succeeded = ending.state === 'succeeded';
   const [counters, leftovers] = await Promise.all([
-    windUp(submission, running, ending, true),
+    windUp(running, ending, true),
     succeeded ? [] : leftoverParts(submission, ending.state),
   ]);
   const warn = (message: string): void => emit({ type: 'warning', message });
@@ -75,7 +70,7 @@ async function conclude(submission: Submission, running: RunningJob, ending: End
 export async function followJob(submission: Submission): Promise<JobResult | Fallback | undefined> {
   const { spec, settings, job, facts, shuffle, description, emit } = submission;
   const daemon = new JobRegistration(settings, facts, shuffle, description);
-  const watch = shuffle && new ShuffleWatch(settings, shuffle, facts.maps, description);
+  const watch = shuffle && new ShuffleWatch(submission, shuffle);
   const running = new RunningJob(submission, daemon, watch);
   let ending: Ending;
   try {
@@ -85,8 +80,8 @@ export async function followJob(submission: Submission): Promise<JobResult | Fal
     return submission.hasLeft?.() ? undefined : { ...lostJob(job.id, error), output: spec.output };
   }
   const fallback = await prepareRestart(submission, ending);
-  if (!fallback) return conclude(submission, running, ending);
-  await windUp(submission, running, ending, false);
+  if (!fallback) return conclude(running, ending);
+  await windUp(running, ending, false);
   emit({ type: 'warning', message: restartNotice(job.id) });
   return fallback;
 }

@@ -35,11 +35,11 @@ function describeWait(queue: QueueState, stage: 'map' | 'reduce'): string | unde
 
 /** A job as its own client sees it: through Hadoop's client, the daemon and the commit log. */
 export class RunningJob {
+  readonly submission: Submission;
   readonly inspector: Inspector;
   readonly daemon: JobRegistration;
   /** Absent for a job on Hadoop's own shuffle. */
   readonly watch: ShuffleWatch | undefined;
-  readonly #submission: Submission;
   readonly #clock: Clock;
   readonly #changed = new Notifier();
   readonly #startedAt: number;
@@ -56,14 +56,14 @@ export class RunningJob {
     this.inspector = new Inspector(spec, job, shuffle?.keep !== undefined, onDiagnosis, clock);
     this.daemon = daemon;
     this.watch = watch;
-    this.#submission = submission;
+    this.submission = submission;
     this.#clock = clock;
     this.#startedAt = clock.monotonic();
   }
 
   /** Throws if the master has forgotten the job, or is away for longer than the retry timeout. */
   async untilEnd(): Promise<Ending> {
-    const { settings, signal, emit } = this.#submission;
+    const { settings, signal, emit } = this.submission;
     const policy = {
       retryTimeoutMs: settings['retry.timeout.seconds'] * 1000,
       clock: this.#clock,
@@ -99,7 +99,7 @@ export class RunningJob {
 
   /** To all that may have news before the next poll. Returns the way to stop. */
   #listen(): () => void {
-    const { spec, facts, signal, emit } = this.#submission;
+    const { spec, facts, signal, emit } = this.submission;
     const listening = new AbortController();
     const wake = (): void => this.#changed.notify();
     signal?.addEventListener('abort', wake, { signal: listening.signal });
@@ -117,19 +117,19 @@ export class RunningJob {
   }
 
   async #killIfDue(): Promise<void> {
-    const { job, signal, hasLeft } = this.#submission;
+    const { job, signal, hasLeft } = this.submission;
     if (this.#isKilled) return;
     if (hasLeft?.()) throw clientEnded();
-    this.#verdict ??= this.watch && verdictOn(this.#submission, this.watch, this.inspector.diagnoses);
+    this.#verdict ??= this.watch && verdictOn(this.submission, this.watch, this.inspector.diagnoses);
     // Before the kill, so that whoever waits for the job by its id does not take that for its end.
-    if (this.#verdict) claimFallback(this.#submission, this.#verdict);
+    if (this.#verdict) claimFallback(this.submission, this.#verdict);
     if (!this.#verdict && !signal?.aborted) return;
     await job.kill();
     this.#isKilled = true;
   }
 
   async #explainWait(map: number, reduce: number): Promise<void> {
-    const { job, facts, emit } = this.#submission;
+    const { job, facts, emit } = this.submission;
     const due = map === 0 ? 'map' : map === 1 && reduce === 0 && facts.reducers > 0 ? 'reduce' : undefined;
     const ageMs = this.#clock.monotonic() - this.#startedAt;
     if (!due || ageMs <= this.#nextWaitNoticeMs) return;

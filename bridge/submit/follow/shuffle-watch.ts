@@ -1,14 +1,13 @@
 import { hasCode } from '../../base/errors.ts';
 import { backOff, pause } from '../../base/waiting.ts';
 import { jobKafkaOptions } from '../../config/connections.ts';
-import type { Settings } from '../../config/schema.ts';
-import type { JobDescription } from '../../diagnosis/description.ts';
-import type { ReducerRecord } from '../../history/job-record.ts';
+import { applyEntry, emptyRecord, type JobRecord } from '../../history/job-record.ts';
 import { shuffleProgress } from '../../history/progress.ts';
 import { describeHeavyKey, describeSkew, placedKeys, type SkewFacts } from '../../history/skew.ts';
 import { KafkaClient } from '../../kafka/client.ts';
 import { CommitLog } from '../../shuffle/commit/commit-log.ts';
 import type { Shuffle, ShuffleMessage } from '../../shuffle/messages.ts';
+import type { Submission } from './submission.ts';
 
 const MAX_LOSS_WARNINGS = 10;
 
@@ -18,31 +17,25 @@ export class ShuffleWatch {
   outage: Error | undefined;
   readonly #kafka: KafkaClient;
   readonly #shuffle: Shuffle;
-  readonly #maps: number;
-  readonly #receipts: Record<number, ReducerRecord> = {};
+  /** Without its tags: the log knows which of those count. */
+  readonly #record: JobRecord;
   readonly #log: CommitLog;
   readonly #closed = new AbortController();
   readonly #revoked = new Set<string>();
-  readonly #description: JobDescription;
   #strayKey: string | undefined;
   #keysChecked = false;
   #namedHeavyKey = false;
 
-  constructor(settings: Settings, shuffle: Shuffle, maps: number, description: JobDescription) {
-    this.#description = description;
+  constructor({ settings, facts, description, startedAt }: Submission, shuffle: Shuffle) {
     this.#kafka = new KafkaClient(jobKafkaOptions(settings, shuffle.user), settings['retry.timeout.seconds'] * 1000);
     this.#log = new CommitLog(this.#kafka, shuffle);
     this.#shuffle = shuffle;
-    this.#maps = maps;
+    this.#record = { ...emptyRecord(facts.job, startedAt), ...facts, description, run: shuffle };
   }
 
   get progress(): number {
-    return shuffleProgress(
-      this.#log.state.winners.size,
-      this.#maps,
-      Object.keys(this.#receipts).length,
-      this.#shuffle.reducers,
-    );
+    const { maps, receipts, reducers } = this.#record;
+    return shuffleProgress(this.#log.state.winners.size, maps, Object.keys(receipts).length, reducers);
   }
 
   /** How many maps of a rerun have taken the earlier job's output. */
@@ -89,20 +82,12 @@ export class ShuffleWatch {
     const tags = state
       .tags()
       .map((tag) => ({ records: tag.records, heavy: placedKeys(tag, this.#shuffle, state.bucketOwners) }));
-    const run = this.#shuffle;
-    return {
-      maps: this.#maps,
-      reducers: run.reducers,
-      run,
-      tags,
-      receipts: this.#receipts,
-      description: this.#description,
-    };
+    return { ...this.#record, tags };
   }
 
   /** Once the maps have ended, which is before the user waits for the reducer that has the key. */
   #checkKeys(warn: (message: string) => void): void {
-    if (this.#keysChecked || this.#log.state.winners.size < this.#maps) return;
+    if (this.#keysChecked || this.#log.state.winners.size < this.#record.maps) return;
     this.#keysChecked = true;
     const heavy = describeHeavyKey(this.#skewFacts());
     if (heavy) warn(heavy);
@@ -116,8 +101,6 @@ export class ShuffleWatch {
       this.#revoked.add(text);
     }
     if (message.type === 'tag') this.#strayKey ??= message.strayKey;
-    if (message.type === 'receipt') this.#receipts[message.reducer] = { ...message, heaviest: [] };
-    if (message.type === 'reduced')
-      Object.assign(this.#receipts[message.reducer] ?? {}, { heaviest: message.heaviest });
+    if (message.type === 'receipt' || message.type === 'reduced') applyEntry(this.#record, message);
   }
 }

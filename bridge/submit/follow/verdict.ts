@@ -14,11 +14,7 @@ function situationOf({ facts, spec }: Submission, phase: Situation['phase']): Si
 }
 
 /** What only the client can see of a job that Hadoop would go on with. */
-function* findings(
-  { facts: { maps } }: Submission,
-  { outage }: ShuffleWatch,
-  latest?: Diagnosis,
-): Generator<Diagnosis> {
+function* findings(maps: number, outage: Error | undefined, latest?: Diagnosis): Generator<Diagnosis> {
   if (maps > MAX_MAPS) {
     const cause = `The job has ${maps} maps, and the limit is ${MAX_MAPS}.`;
     yield { cause, nextStep: 'Raise mapred.min.split.size, or join small files.', obstacle: TOO_MANY_MAPS };
@@ -33,7 +29,7 @@ function* findings(
 /** Why the client should end a bridge job now. */
 export function verdictOn(submission: Submission, watch: ShuffleWatch, diagnoses: Diagnosis[]): Diagnosis | undefined {
   const situation = situationOf(submission, 'running');
-  return [...findings(submission, watch, diagnoses.at(-1)), ...diagnoses].find(
+  return [...findings(submission.facts.maps, watch.outage, diagnoses.at(-1)), ...diagnoses].find(
     ({ obstacle }) => decide(obstacle, situation) !== 'proceed',
   );
 }

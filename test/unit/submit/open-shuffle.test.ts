@@ -11,15 +11,16 @@ const PLAN = { shuffle: 'auto', reducers: 1, buckets: 1 };
 function prepare(cluster, shuffle: string) {
   const profile = profileOf('1.2.1');
   const spec = { profile, conf: new JobConf([['mapred.job.tracker', 'master:8021']], profile.family) };
-  return prepareShuffle(cluster, spec, { settings: { shuffle }, user: 'ada' }, { ...PLAN, shuffle });
+  return prepareShuffle({ ...cluster, spec, settings: { shuffle }, user: 'ada' }, { ...PLAN, shuffle });
 }
 
 test('the limit counts running jobs, not the topics that ended ones have left', async (t) => {
   const cluster = memoryCluster();
   for (let n = 0; n < MAX_RUNNING_JOBS; n++) await cluster.openShuffle({ job: `job_1_${n}` });
-  t.like(await openShuffle(cluster, PLAN, 'ada'), { code: 'PAST_LIMIT', of: 'jobs' });
+  const job = { ...cluster, user: 'ada' };
+  t.like(await openShuffle(job, PLAN), { code: 'PAST_LIMIT', of: 'jobs' });
   cluster.master.jobs.set('job_1_0', 'succeeded');
-  t.deepEqual(cluster.exists((await openShuffle(cluster, PLAN, 'ada')).shuffle), [true, true]);
+  t.deepEqual(cluster.exists((await openShuffle(job, PLAN)).shuffle), [true, true]);
 });
 
 test('without its folder, auto falls back and pull fails, and neither leaves a topic', async (t) => {
