@@ -1,3 +1,6 @@
+import * as z from 'zod/mini';
+import { flag, nested, number, text } from '../base/form.ts';
+
 export interface CarriedCall {
   /** In base64, as are headers and replies. */
   call: string;
@@ -49,21 +52,22 @@ export interface Reply {
 }
 
 /** What only the scheduler plugin knows. A relay forwards the next heartbeat when a number that concerns it changes. */
-export interface SchedulerNews {
+export const SchedulerNews = z.object({
   /** Changes when there may be a task for a tracker with a free slot. */
-  workVersion: number;
+  workVersion: number,
   /** Changes when any tracker may be owed an action. */
-  actionVersion: number;
+  actionVersion: number,
   /** How many completion events each unfinished job has. */
-  events: Record<string, number>;
+  events: nested(z.record(text, number)),
   /** How long the JobTracker waits for a silent tracker. */
-  expiryMs: number;
+  expiryMs: number,
   /** How many trackers the cluster has. */
-  trackers: number;
+  trackers: number,
   /** Whether it is certain that nothing waits for a slot of that kind. */
-  noMaps: boolean;
-  noReduces: boolean;
-}
+  noMaps: flag,
+  noReduces: flag,
+});
+export type SchedulerNews = z.output<typeof SchedulerNews>;
 
 /** The gap between one tracker's messages at which all of them together make `perSecond`. */
 export function gapMs(news: SchedulerNews | undefined, perSecond: number): number {

@@ -61,17 +61,8 @@ function connectParts(home: string, settings: Settings, log: Logger) {
   return { settings, log, clock, connect, topics, storage, master, cleaner, key, beacons, history, relays, workers };
 }
 
-interface Daemon extends ReturnType<typeof connectParts> {
-  metrics: Metrics;
-  plugin: PluginLink;
-  sessions: Sessions;
-  forwarder: CallForwarder;
-  readings(): Readings;
-  ready(): boolean;
-}
-
 /** Adds the parts that pass what they hear to each other. */
-function assemble(home: string, settings: Settings, log: Logger): Daemon {
+function assemble(home: string, settings: Settings, log: Logger) {
   const parts = connectParts(home, settings, log);
   const { master, beacons } = parts;
   const readings = (): Readings => readingsOf(daemon);
@@ -92,6 +83,8 @@ function assemble(home: string, settings: Settings, log: Logger): Daemon {
   const daemon = { ...parts, metrics, plugin, sessions, forwarder, readings, ready };
   return daemon;
 }
+
+type Daemon = ReturnType<typeof assemble>;
 
 function readingsOf({ settings, sessions, plugin, forwarder, relays, workers, cleaner }: Daemon): Readings {
   const open = sessions.all();

@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
-import { flag, fraction, nested, number, optionalText, text } from '../base/form.ts';
+import { fraction, number, optionalText, text } from '../base/form.ts';
+import { SchedulerNews } from '../control/messages.ts';
 
 export const PLUGIN_FORMAT = '3';
 
@@ -7,16 +8,7 @@ export const PLUGIN_FORMAT = '3';
 export const PLUGIN = {
   /** It names the cluster, if the JobTracker has been told it. */
   hello: z.object({ format: text, cluster: optionalText }),
-  /** SchedulerNews describes the fields. */
-  news: z.object({
-    workVersion: number,
-    actionVersion: number,
-    trackers: number,
-    noMaps: flag,
-    noReduces: flag,
-    expiryMs: number,
-    events: nested(z.record(text, number)),
-  }),
+  news: SchedulerNews,
   /** A job as the JobTracker sees it. `shuffleId` is empty for one on stock. */
   job: z.object({
     job: text,

@@ -4,8 +4,7 @@ import type { IncomingMessage } from 'node:http';
 import * as z from 'zod/mini';
 import { BridgeError, messageOf } from '../base/errors.ts';
 import { MIB } from '../base/units.ts';
-import { MAX_WORDS } from '../diagnosis/description.ts';
-import { MAX_FINGERPRINTS } from '../diagnosis/masking.ts';
+import { boundedCount as count, JobDescription, boundedText as text } from '../diagnosis/description.ts';
 import { JOB_ID } from '../hadoop/ids.ts';
 import { JOB_STATES, type JobQuery, MAX_PAGE } from '../history/search.ts';
 import type { Obstacle } from '../job/obstacle.ts';
@@ -15,25 +14,6 @@ const MAX_BODY_BYTES = MIB;
 const MAX_SEARCH_LENGTH = 200;
 export const LISTED_JOBS = 50;
 
-const count = z.int().check(z.gte(0), z.lte(1_000_000));
-const text = z.string().check(z.maxLength(4096));
-const words = z.array(text).check(z.maxLength(MAX_WORDS));
-const Description = z.object({
-  command: words,
-  input: words,
-  output: text,
-  fallback: z.optional(text),
-  partitionsByFields: z.boolean(),
-  mapper: z.optional(text),
-  combiner: z.optional(text),
-  reducer: z.optional(text),
-  isJava: z.optional(z.boolean()),
-  obstacle: z.optional(text),
-  properties: z.record(text, z.string()),
-  files: z.record(text, text),
-  hasSecrets: z.optional(z.boolean()),
-  secrets: z.optional(z.array(z.tuple([count, z.number()])).check(z.maxLength(MAX_FINGERPRINTS))),
-});
 export const Registration = z.object({
   facts: z.object({
     job: z.string().check(z.regex(JOB_ID)),
@@ -43,7 +23,7 @@ export const Registration = z.object({
     reducers: count,
     shuffle: text,
   }),
-  description: z.optional(Description),
+  description: z.optional(JobDescription),
   /** Its client is not going to follow it. */
   detached: z.optional(z.boolean()),
   /** Its shuffle's, in base64. */

@@ -1,3 +1,4 @@
+import * as z from 'zod/mini';
 import { JobConf } from '../hadoop/conf/job-conf.ts';
 import { parseArguments, valuesOf } from '../job/arguments.ts';
 import { commandOf, type JobSpec, type Stage } from '../job/job-spec.ts';
@@ -5,37 +6,43 @@ import { describeObstacle, type Obstacle } from '../job/obstacle.ts';
 import { partitionsByFields } from '../records/dialect.ts';
 import { headOf } from './causes.ts';
 import type { DiagnosedJob } from './diagnosis.ts';
-import { type Fingerprint, fingerprintsOf, MAX_FINGERPRINTS, maskCommand, maskPath } from './masking.ts';
+import { fingerprintsOf, MAX_FINGERPRINTS, maskCommand, maskPath } from './masking.ts';
+
+const MAX_WORDS = 100;
+const MAX_WORD_LENGTH = 2000;
+
+export const boundedCount = z.int().check(z.gte(0), z.lte(1_000_000));
+export const boundedText = z.string().check(z.maxLength(4096));
+const boundedWords = z.array(boundedText).check(z.maxLength(MAX_WORDS));
 
 /** What a job is, as its client tells it. It is only ever shown: nothing runs a command from here. */
-export interface JobDescription {
+export const JobDescription = z.object({
   /** Streaming's arguments, with secrets masked. */
-  command: string[];
-  /** Whether they are a jar or a main class instead, and what follows that. */
-  isJava?: boolean;
-  mapper?: string;
-  combiner?: string;
-  reducer?: string;
-  input: string[];
-  output: string;
+  command: boundedWords,
+  input: boundedWords,
+  output: boundedText,
   /** Why it does not take the shuffle that was asked for. */
-  fallback?: string;
-  /** The same, as the code of an Obstacle. */
-  obstacle?: string;
+  fallback: z.optional(boundedText),
   /** Whether only some fields of a key choose its reducer. */
-  partitionsByFields: boolean;
+  partitionsByFields: z.boolean(),
+  mapper: z.optional(boundedText),
+  combiner: z.optional(boundedText),
+  reducer: z.optional(boundedText),
+  /** Whether `command` is a jar or a main class instead, and what follows that. */
+  isJava: z.optional(z.boolean()),
+  /** The same as `fallback`, as the code of an Obstacle. */
+  obstacle: z.optional(boundedText),
   /** What another process needs to diagnose it: some properties, and each shipped file's #! line or line end. */
-  properties: Record<string, string>;
-  files: Record<string, string>;
+  properties: z.record(boundedText, z.string()),
+  files: z.record(boundedText, boundedText),
+  hasSecrets: z.optional(z.boolean()),
   /** What it must mask in a diagnosis. A short value can be worked out from these, so they are never journalled. */
-  secrets?: Fingerprint[];
-  hasSecrets?: boolean;
-}
+  secrets: z.optional(z.array(z.tuple([boundedCount, z.number()])).check(z.maxLength(MAX_FINGERPRINTS))),
+});
+export type JobDescription = z.output<typeof JobDescription>;
 
 const DIAGNOSED =
   /^stream\.(num\.)?(map|combine|reduce)\.(streamprocessor|output\.(field|key)\.)|^tmparchives$|\.cache\.archives$/;
-export const MAX_WORDS = 100;
-export const MAX_WORD_LENGTH = 2000;
 
 function cut(text: string): string {
   return text.length > MAX_WORD_LENGTH ? `${text.slice(0, MAX_WORD_LENGTH - 1)}…` : text;

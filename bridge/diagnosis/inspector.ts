@@ -26,6 +26,7 @@ export interface Report {
 
 /** What the daemon says of a job. Unless the plugin keeps it `informed`, it knows no more than Hadoop's client. */
 export interface Hint {
+  /** Whether the scheduler plugin is reporting. If not, the client asks the master itself. */
   informed: boolean;
   ended: boolean;
   failures: number;

@@ -1,4 +1,5 @@
 import type { JobDescription } from '../diagnosis/description.ts';
+import type { Hint } from '../diagnosis/inspector.ts';
 import { taskOf } from '../hadoop/ids.ts';
 import type { AttemptState, JobState } from '../hadoop/master.ts';
 import type { Diagnosis, JsonCounters } from '../job/outcome.ts';
@@ -173,13 +174,9 @@ export function applyEntry(record: JobRecord, entry: JournalEntry): void {
 }
 
 /** What the daemon streams to a client that follows a job. */
-export interface LiveStatus {
-  /** Whether the scheduler plugin is reporting. If not, the client asks the master itself. */
-  informed: boolean;
-  ended: boolean;
+export interface LiveStatus extends Hint {
   map: number;
   reduce: number;
-  failures: number;
   /** It rises whenever somebody wants the job's counters, which its client then reports. */
   countersAsked?: number;
 }

@@ -1,5 +1,7 @@
 // The three figures that a user is shown of a job, each from 0 to 1.
 
+import type { Progress } from '../job/events.ts';
+
 /** Hadoop gives the shuffle the first two thirds of a reducer's progress. */
 const REDUCING_FROM = 2 / 3;
 
@@ -9,11 +11,7 @@ export function shuffleProgress(tags: number, maps: number, receipts: number, re
 }
 
 /** Divides Hadoop's own figure for the reducers. `shuffle` is the bridge's, where it has one. */
-export function shownProgress(
-  map: number,
-  hadoopReduce: number,
-  shuffle?: number,
-): Record<'map' | 'shuffle' | 'reduce', number> {
+export function shownProgress(map: number, hadoopReduce: number, shuffle?: number): Progress {
   return {
     map,
     shuffle: shuffle ?? Math.min(1, hadoopReduce / REDUCING_FROM),

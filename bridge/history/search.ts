@@ -28,10 +28,7 @@ export interface JobPage {
   older?: string;
 }
 
-export function matches(
-  summary: Pick<JobSummary, 'job' | 'state'> & Partial<JobSummary>,
-  { state, user, name, text }: JobFilter,
-): boolean {
+export function matches(summary: Partial<JobSummary>, { state, user, name, text }: JobFilter): boolean {
   const has = (part: string, ...fields: (string | undefined)[]): boolean =>
     fields.some((field) => field?.toLowerCase().includes(part.toLowerCase()));
   return (

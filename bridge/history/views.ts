@@ -1,5 +1,6 @@
 import type { CallCounts, NodeReport } from '../control/messages.ts';
 import { taskOf } from '../hadoop/ids.ts';
+import type { Progress } from '../job/events.ts';
 import type { JobFacts, JobRecord, ShownStatus } from './job-record.ts';
 import { shuffleProgress } from './progress.ts';
 
@@ -93,10 +94,7 @@ export function shuffleProgressOf({ run, tags, maps, receipts }: JobRecord): num
 }
 
 /** The three figures, for a job in any state. */
-export function progressOf({
-  record,
-  live,
-}: Pick<JobView, 'record' | 'live'>): Record<'map' | 'shuffle' | 'reduce', number> {
+export function progressOf({ record, live }: JobView): Progress {
   if (record.state === 'succeeded') return { map: 1, shuffle: 1, reduce: 1 };
   if (live && !live.ended) return { map: live.map, shuffle: live.shuffle, reduce: live.reduce };
   const { maps, reducers, attempts } = record;
