@@ -10,6 +10,14 @@ import { entriesOfReport } from '../history/reports.ts';
 import type { JobView } from '../history/views.ts';
 import { findSaved, type SavedJob } from '../rerun/saved-job.ts';
 
+/** A command's way to one cluster. */
+export interface ClusterAccess {
+  home: string;
+  settings: Settings;
+  master: Master;
+  say(line: string): void;
+}
+
 type Followed = { record: JobRecord; inspector: Inspector };
 
 function recordOf({ job, facts, startedAt, description, shuffle }: SavedJob): JobRecord {
@@ -30,17 +38,11 @@ function viewWith(report: Report, record: JobRecord, ended?: Exclude<JobState, '
 
 /** Makes the record of a job that no daemon follows, from its client's notes and from Hadoop's own client. */
 export class DirectRecords {
-  readonly #home: string;
-  readonly #settings: Settings;
-  readonly #master: Master;
-  readonly #warn: (line: string) => void;
+  readonly #access: ClusterAccess;
   #followed: Followed | undefined;
 
-  constructor(home: string, settings: Settings, master: Master, warn: (line: string) => void) {
-    this.#home = home;
-    this.#settings = settings;
-    this.#master = master;
-    this.#warn = warn;
+  constructor(access: ClusterAccess) {
+    this.#access = access;
   }
 
   /** Undefined if it has nothing to add to what the `journal` has. `state` is absent while the master is away. */
@@ -50,7 +52,7 @@ export class DirectRecords {
     state: JobState | undefined,
     counters: boolean,
   ): Promise<JobView | undefined> {
-    const saved = findSaved(this.#home, job);
+    const saved = findSaved(this.#access.home, job);
     const isKnown = state !== undefined && state !== 'unknown';
     if (journal?.record.counters || (!saved?.end && !isKnown)) return undefined;
     if (!saved && !(await this.#isOwn(job, journal))) return undefined;
@@ -61,7 +63,7 @@ export class DirectRecords {
     const report: Report = end
       ? { end: end.state, counters: end.counters, failure: end.failure }
       : await inspector.look(counters).catch((error) => {
-          this.#warn(`Hadoop's client cannot say more of ${job}. ${messageOf(error)}`);
+          this.#access.say(`Hadoop's client cannot say more of ${job}. ${messageOf(error)}`);
           return {};
         });
     const ended = report.end ?? (state === 'running' ? undefined : state);
@@ -75,15 +77,16 @@ export class DirectRecords {
     const record = journal?.record ?? (saved ? recordOf(saved) : emptyRecord(job, 0));
     if (journal?.withheld) Object.assign(record, { description: saved?.description, diagnosis: undefined });
     const description = saved?.description ?? record.description;
-    this.#followed = { record, inspector: inspectById({ ...record, description }, this.#settings, this.#master) };
+    const { settings, master } = this.#access;
+    this.#followed = { record, inspector: inspectById({ ...record, description }, settings, master) };
     return this.#followed;
   }
 
   /** A user whom the daemon does not know, as on another machine, is still the job's user to Hadoop. */
   async #isOwn(job: string, journal: JobView | undefined): Promise<boolean> {
     if (journal && !journal.withheld) return true;
-    const user = journal?.record.user || (await this.#master.userOf(job).catch(() => undefined));
+    const user = journal?.record.user || (await this.#access.master.userOf(job).catch(() => undefined));
     // Where the master does not say, Hadoop's own access lists decide.
-    return user === undefined || user === (await hadoopUser(this.#settings));
+    return user === undefined || user === (await hadoopUser(this.#access.settings));
   }
 }

@@ -1,14 +1,13 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { BridgeError, hasCode, messageOf } from '../base/errors.ts';
-import type { Settings } from '../config/schema.ts';
 import { DaemonClient } from '../daemon-client/daemon-client.ts';
-import type { JobState, Master } from '../hadoop/master.ts';
+import type { JobState } from '../hadoop/master.ts';
 import { analyse } from '../history/analysis.ts';
 import { Journal, type JournalFile, readEntries, readRecord } from '../history/journal.ts';
 import { type JobFilter, type JobPage, MAX_PAGE, matches } from '../history/search.ts';
 import { type JobSummary, type JobView, summaryOf } from '../history/views.ts';
-import type { DirectRecords } from './direct-records.ts';
+import type { ClusterAccess, DirectRecords } from './direct-records.ts';
 
 /** Who gave the job's state. */
 export type Source = 'daemon' | 'journal' | 'master';
@@ -21,13 +20,9 @@ export interface Found {
   view?: JobView;
 }
 
-export interface SourceParts {
-  home: string;
-  settings: Settings;
-  master: Master;
+export interface SourceParts extends ClusterAccess {
   /** For a job that no daemon follows, or whose data the daemon keeps from this user. */
   direct?: Pick<DirectRecords, 'complete'>;
-  warn(line: string): void;
 }
 
 export function unknownJob(job: string): BridgeError {
@@ -42,7 +37,7 @@ export class JobSource {
 
   constructor(parts: SourceParts) {
     this.#parts = parts;
-    this.#daemon = new DaemonClient(parts.settings, parts.warn);
+    this.#daemon = new DaemonClient(parts.settings, parts.say);
   }
 
   /** The newest first, after any running jobs that only the master knows. */
@@ -104,7 +99,7 @@ export class JobSource {
       if (jobs.length >= limit) break;
       if (known.has(`${file.job} ${file.startedAt}`)) continue;
       const found = await this.#read(file).catch((error) =>
-        this.#parts.warn(`${file.job} is left out. ${messageOf(error)}`),
+        this.#parts.say(`${file.job} is left out. ${messageOf(error)}`),
       );
       if (found && matches(found.summary, filter)) jobs.push(found.summary);
     }
@@ -146,7 +141,7 @@ export class JobSource {
       return await question();
     } catch (error) {
       this.#masterFault = messageOf(error);
-      this.#parts.warn(`The master does not answer, so a job shown as running may have ended. ${this.#masterFault}`);
+      this.#parts.say(`The master does not answer, so a job shown as running may have ended. ${this.#masterFault}`);
       return undefined;
     }
   }

@@ -22,13 +22,13 @@ function masterWith(states?: Record<string, JobState>): Master {
 function withoutDaemon(t: ExecutionContext, entries: JournalEntry[], master: Master) {
   const home = temporaryHome(t, { [JOB]: entries });
   const warnings: string[] = [];
-  const warn = (line: string) => void warnings.push(line);
+  const say = (line: string) => void warnings.push(line);
   return {
     jobs: new JobSource({
       home,
       settings: loadSettings(home, { MRBRIDGE_DAEMON_ADDRESS: '127.0.0.1:0' }),
       master,
-      warn,
+      say,
     }),
     warnings,
     home,
@@ -37,7 +37,7 @@ function withoutDaemon(t: ExecutionContext, entries: JournalEntry[], master: Mas
 
 test("a daemon on another machine answers for jobs that this machine's journal lacks", async (t) => {
   const { settings } = await serveJobs(t, { [JOB]: entriesOf() });
-  const jobs = new JobSource({ home: temporaryHome(t), settings, master: masterWith({}), warn: t.fail });
+  const jobs = new JobSource({ home: temporaryHome(t), settings, master: masterWith({}), say: t.fail });
   t.like(await jobs.list(20), [{ job: JOB, source: 'daemon' }]);
   t.regex(statusText(await jobs.find(JOB)), /Attempts +6 succeeded/);
 });
