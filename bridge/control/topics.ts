@@ -10,26 +10,18 @@ const REPLY_PARTITIONS = 8;
 
 /** The two topics of a cluster's control plane. Their prefix is not the shuffles', so users need no rights on them. */
 export class ControlTopics {
-  readonly #up: string;
-  readonly #down: string;
+  readonly inbox: LogPartition;
+  readonly beacons: LogPartition;
   readonly #replicas: number | undefined;
 
   constructor(clusterId: string, replicas?: number) {
     this.#replicas = replicas;
-    this.#up = `mrbridge-control.${clusterId}.up`;
-    this.#down = `mrbridge-control.${clusterId}.down`;
-  }
-
-  get inbox(): LogPartition {
-    return { topic: this.#up, partition: 0 };
-  }
-
-  get beacons(): LogPartition {
-    return { topic: this.#down, partition: 0 };
+    this.inbox = { topic: `mrbridge-control.${clusterId}.up`, partition: 0 };
+    this.beacons = { topic: `mrbridge-control.${clusterId}.down`, partition: 0 };
   }
 
   repliesTo(relay: string): LogPartition {
-    return { topic: this.#down, partition: 1 + (crc32(relay) % REPLY_PARTITIONS) };
+    return { topic: this.beacons.topic, partition: 1 + (crc32(relay) % REPLY_PARTITIONS) };
   }
 
   /** These messages are temporary: nobody reads one twice, and Kafka drops them within minutes. */
@@ -42,8 +34,8 @@ export class ControlTopics {
       'max.message.bytes': 16 * MIB,
     };
     return [
-      { topic: this.#up, partitions: 1, replicas: this.#replicas, config },
-      { topic: this.#down, partitions: 1 + REPLY_PARTITIONS, replicas: this.#replicas, config },
+      { topic: this.inbox.topic, partitions: 1, replicas: this.#replicas, config },
+      { topic: this.beacons.topic, partitions: 1 + REPLY_PARTITIONS, replicas: this.#replicas, config },
     ];
   }
 

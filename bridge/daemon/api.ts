@@ -156,7 +156,7 @@ async function endJob({ request, job, caller, settings, sessions }: Exchange): P
   // The master is asked: a client's word is not enough to remove a job's data.
   const session = sessions.get(job);
   if (session) await sessions.check(session);
-  return { cleaned: sessions.isCleaned(job), places: storagePlaces(settings) };
+  return { cleaned: sessions.recent(job)?.cleaned ?? false, places: storagePlaces(settings) };
 }
 
 const ROUTES: Record<string, (exchange: Exchange) => unknown> = {

@@ -5,8 +5,8 @@ import { BridgeError, messageOf } from '../base/errors.ts';
 import type { JobRecord, ShownStatus } from '../history/job-record.ts';
 import { Journal, type JournalFile, readRecord } from '../history/journal.ts';
 import { JournalIndex } from '../history/journal-index.ts';
-import { type JobPage, type JobQuery, Pager, placeOf } from '../history/search.ts';
-import type { OwnedSummary } from '../history/views.ts';
+import { type JobPage, type JobQuery, pageOf, placeOf } from '../history/search.ts';
+import type { JobSummary, OwnedSummary } from '../history/views.ts';
 import type { Ownership } from './admission.ts';
 import type { Caller } from './callers.ts';
 import { summaryFor, viewJson } from './privacy.ts';
@@ -14,13 +14,13 @@ import { summaryFor, viewJson } from './privacy.ts';
 const journal = new Journal(workerData);
 const index = new JournalIndex(journal);
 
+function* summariesFor(caller: Caller, open: OwnedSummary[]): Generator<JobSummary> {
+  for (const summary of open) yield summaryFor(summary, caller);
+  for (const summary of index.summaries(new Set(open.map(placeOf)))) yield summaryFor(summary, caller);
+}
+
 const CALLS = {
-  search(query: JobQuery, open: OwnedSummary[], caller: Caller): JobPage {
-    const pager = new Pager(query);
-    for (const summary of open) pager.add(summaryFor(summary, caller));
-    for (const summary of index.summaries(new Set(open.map(placeOf)))) pager.add(summaryFor(summary, caller));
-    return pager.page();
-  },
+  search: (query: JobQuery, open: OwnedSummary[], caller: Caller): JobPage => pageOf(summariesFor(caller, open), query),
   /** `now` is what an open session knows beyond its file. */
   view(job: string, caller: Caller, now?: { live: ShownStatus; counters: JobRecord['counters'] }): string {
     const file = journal.find(job);

@@ -1,14 +1,11 @@
 import { analyse } from '../history/analysis.ts';
 import type { JobRecord, ShownStatus } from '../history/job-record.ts';
 import type { JobSummary, JobView, OwnedSummary } from '../history/views.ts';
+import { mapValues } from '../job/outcome.ts';
 import { type Caller, hasRights } from './callers.ts';
 
 const WITHHELD =
   '(Shown only to the job\'s owner and the operator. "mrbridge daemon status" prints your address for the dashboard.)';
-
-function mapValues<T>(entries: Record<number, T>, change: (value: T) => T): Record<number, T> {
-  return Object.fromEntries(Object.entries(entries).map(([number, value]) => [number, change(value)]));
-}
 
 /** Less its commands and paths, and all that comes from its records: keys, counters, and a diagnosis that quotes stderr. */
 function withoutUserData(record: JobRecord): JobRecord {

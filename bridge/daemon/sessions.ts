@@ -106,10 +106,6 @@ export class Sessions {
     return this.#open.get(job)?.record ?? this.#closed.get(job);
   }
 
-  isCleaned(job: string): boolean {
-    return this.recent(job)?.cleaned ?? false;
-  }
-
   /** Adds a client's diagnosis to a job, whose session may have closed a moment ago. */
   noteDiagnosis(job: string, text: string): void {
     const entry = { type: 'diagnosis', at: this.#context.clock.now(), text } as const;

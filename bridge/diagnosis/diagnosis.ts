@@ -8,7 +8,7 @@ import type { Diagnosis } from '../job/outcome.ts';
 import { splitterOf } from '../records/dialect.ts';
 import { type Evidence, probableCause } from './causes.ts';
 import { fingerprintsOf, type MaskedJob, maskDiagnosis } from './masking.ts';
-import { blameIn } from './obstacles.ts';
+import { obstacleIn } from './obstacles.ts';
 import type { FailedAttempt } from './remote-job.ts';
 
 /** What a diagnosis needs to know of a job. */
@@ -90,7 +90,7 @@ export async function diagnose(spec: DiagnosedJob, failure: FailedAttempt, maste
   const host = URL.canParse(web) ? new URL(web).hostname : undefined;
   const finding = probableCause({ spec, role: ROLES[stage], command, input: records.input, stderr, details });
   const facts = { attempt, command, host, ...records, stderr: stderr || undefined, details };
-  return maskDiagnosis({ ...finding, ...blameIn(details), ...facts }, fingerprintsOf(spec));
+  return maskDiagnosis({ ...finding, obstacle: obstacleIn(details), ...facts }, fingerprintsOf(spec));
 }
 
 /** For a job that Hadoop would not take. */
@@ -121,7 +121,7 @@ export function diagnoseRefusal(message: string, details: string | undefined): D
   return {
     cause,
     nextStep: nextStep ?? "Run it with -verbose to see Hadoop's full account.",
-    ...blameIn(message),
+    obstacle: obstacleIn(message),
     details,
   };
 }

@@ -1,5 +1,5 @@
 import type { Diagnosis } from '../job/outcome.ts';
-import { blameIn } from './obstacles.ts';
+import { obstacleIn } from './obstacles.ts';
 import type { JobStatus } from './remote-job.ts';
 
 /** A TaskTracker can lose an attempt's account, so the latest that has one speaks for them all. */
@@ -24,6 +24,6 @@ export function whyItEnded({ end, reason = '' }: JobStatus, diagnoses: Map<strin
   };
   const diagnosis: Diagnosis = blamed ?? mostTelling(all) ?? fallback;
   // If the bridge has cost that task even one attempt, the task might have succeeded on stock.
-  const obstacle = blameIn(reason).obstacle ?? itsAttempts.findLast((each) => each.obstacle)?.obstacle;
+  const obstacle = obstacleIn(reason) ?? itsAttempts.findLast((each) => each.obstacle)?.obstacle;
   return obstacle ? { ...diagnosis, obstacle } : diagnosis;
 }

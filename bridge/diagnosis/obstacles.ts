@@ -1,7 +1,6 @@
 // Hadoop passes a task's failure on as text. This is the one place that turns such text into a code.
 
 import type { Obstacle } from '../job/obstacle.ts';
-import type { Diagnosis } from '../job/outcome.ts';
 
 /** What the adapter and the agent begin their failures with, as in `mrbridge [OVERRIDDEN reducers=2] The site …`. */
 const MARKED = /mrbridge \[(\w+)((?: \w+=\d+)*)\] (.*)/;
@@ -28,19 +27,13 @@ export function markedFailureIn(details: string): MarkedFailure | undefined {
 }
 
 /** The bridge's part in a failure, from Hadoop's account of it. Undefined where the job itself is at fault. */
-function obstacleIn(details: string): Obstacle | undefined {
+export function obstacleIn(details: string): Obstacle | undefined {
   const marked = markedFailureIn(details);
   if (marked) return obstacleOf(marked);
   const unlinked = UNLINKED.exec(details)?.[1];
   if (unlinked) return { code: 'UNLINKED', detail: unlinked };
   if (FETCH_FAILURES.test(details)) return { code: 'OUTPUT_LOST' };
   return OVER_MEMORY.test(details) || TERMINATED.test(details) ? { code: 'OVER_MEMORY' } : undefined;
-}
-
-/** The same, as a part of a diagnosis. */
-export function blameIn(details: string): Pick<Diagnosis, 'obstacle'> {
-  const obstacle = obstacleIn(details);
-  return obstacle ? { obstacle } : {};
 }
 
 function obstacleOf({ code, fields, message }: MarkedFailure): Obstacle {

@@ -45,33 +45,21 @@ export function placeOf({ startedAt, job }: Pick<JobSummary, 'startedAt' | 'job'
 }
 
 /** Makes one page of jobs that come in any order, and never holds much more than that page. */
-export class Pager {
-  readonly #query: JobQuery;
-  #held: [place: string, summary: JobSummary][] = [];
-  #total = 0;
-  #left = 0;
-
-  constructor(query: JobQuery) {
-    this.#query = query;
-  }
-
-  add(summary: JobSummary): void {
-    const { before, limit } = this.#query;
-    if (!matches(summary, this.#query)) return;
-    this.#total++;
+export function pageOf(summaries: Iterable<JobSummary>, query: JobQuery): JobPage {
+  const { before, limit } = query;
+  let held: [place: string, summary: JobSummary][] = [];
+  let total = 0;
+  let left = 0;
+  const newest = (): typeof held => held.sort(([a], [b]) => (a < b ? 1 : -1)).slice(0, limit);
+  for (const summary of summaries) {
+    if (!matches(summary, query)) continue;
+    total++;
     const place = placeOf(summary);
-    if (before && place >= before) return;
-    this.#left++;
-    if (this.#held.push([place, summary]) >= 2 * limit + 100) this.#trim();
+    if (before && place >= before) continue;
+    left++;
+    if (held.push([place, summary]) >= 2 * limit + 100) held = newest();
   }
-
-  page(): JobPage {
-    this.#trim();
-    const older = this.#left > this.#held.length ? this.#held.at(-1)?.[0] : undefined;
-    return { jobs: this.#held.map(([, summary]) => summary), total: this.#total, older };
-  }
-
-  #trim(): void {
-    this.#held = this.#held.sort(([a], [b]) => (a < b ? 1 : -1)).slice(0, this.#query.limit);
-  }
+  const page = newest();
+  const older = left > page.length ? page.at(-1)?.[0] : undefined;
+  return { jobs: page.map(([, summary]) => summary), total, older };
 }

@@ -32,7 +32,7 @@ export interface Diagnosis {
 export type JsonCounters = Record<string, Record<string, number | string>>;
 
 /** Users name their own counters, so no name may meet Object's prototype. */
-function mapValues<A, B>(entries: Record<string, A>, change: (value: A) => B): Record<string, B> {
+export function mapValues<A, B>(entries: Record<string, A>, change: (value: A) => B): Record<string, B> {
   return Object.assign(
     Object.create(null),
     Object.fromEntries(Object.entries(entries).map(([name, value]) => [name, change(value)])),

@@ -60,7 +60,6 @@ export class BrokerRoute {
   #restMs = 0;
   /** How far the daemon's clock is ahead of this one, by the last beacon that was fresh. */
   #clockOffset = Number.NEGATIVE_INFINITY;
-  #announced = false;
   /** Calls that have failed in a row, and the daemon whose beacons count for nothing for a while. */
   #failures = 0;
   #ignored = { daemonId: '', until: 0 };
@@ -132,10 +131,8 @@ export class BrokerRoute {
   /** Tells the daemon of a heartbeat that has gone direct. It may be lost. */
   copyToDaemon(header: Buffer, call: Buffer, reply: Buffer): void {
     if (!this.open) return;
-    const send = async (): Promise<unknown> => {
-      const message: Exchange = { type: 'exchange', ...this.#carried(header, call), reply: reply.toString('base64') };
-      return this.#kafka.append(this.#topics.inbox, encodeMessage(message));
-    };
+    const send = async (): Promise<void> =>
+      this.#send({ type: 'exchange', ...this.#carried(header, call), reply: reply.toString('base64') });
     send().catch(() => {});
   }
 
@@ -162,7 +159,7 @@ export class BrokerRoute {
     }
   }
 
-  async #send(message: Call | NodeReport): Promise<void> {
+  async #send(message: Call | Exchange | NodeReport): Promise<void> {
     await this.#kafka.append(this.#topics.inbox, encodeMessage(message));
   }
 
@@ -174,17 +171,15 @@ export class BrokerRoute {
     // Kafka ends an answer where a file of its log ends, so a newer beacon may be there already.
     this.#restMs = isOld ? 0 : restAfter(beacon);
     if (beacon.daemonId === this.#ignored.daemonId && this.#parts.clock.monotonic() < this.#ignored.until) return;
+    if (!this.#beacon) this.#parts.log.info('calls go through Kafka');
     this.#beacon = beacon;
     this.#heardAt = this.#parts.clock.monotonic();
-    if (this.open && !this.#announced) this.#parts.log.info('calls go through Kafka');
-    this.#announced = this.open;
     this.beaconHeard.notify();
   }
 
   #giveUp(reason: string): void {
-    this.#beacon = undefined;
-    if (this.#announced)
+    if (this.#beacon)
       this.#parts.log.warn({ reason }, 'calls go direct to the JobTracker until Kafka and the daemon are back');
-    this.#announced = false;
+    this.#beacon = undefined;
   }
 }

@@ -5,17 +5,11 @@ import type { SavedJob } from './saved-job.ts';
 const HADOOPS_OWN = /^_(logs|temporary)(\/|$)/;
 const PART = /^part-(\d+)(\.\w+)?(\/|$)/;
 
-/** A folder's files, each by its name in it. */
-function namesIn(stamps: Record<string, string>): string[] {
-  const [folder, ...paths] = Object.keys(stamps).sort();
-  return paths.map((path) => posix.relative(folder, path));
-}
-
 /** What was in a job's output folder at its end that a mapper may have put there, and no kept output brings back. */
 export function besideParts({ facts, end }: SavedJob): string[] {
-  return namesIn(end?.output ?? {}).filter(
-    (name) => !HADOOPS_OWN.test(name) && !(Number(PART.exec(name)?.[1]) < facts.reducers),
-  );
+  const [folder, ...paths] = Object.keys(end?.output ?? {}).sort();
+  const names = paths.map((path) => posix.relative(folder, path));
+  return names.filter((name) => !HADOOPS_OWN.test(name) && !(Number(PART.exec(name)?.[1]) < facts.reducers));
 }
 
 function isLeftBy({ job, madeOutput, end }: SavedJob, path: string, name: string, stamp: string): boolean {

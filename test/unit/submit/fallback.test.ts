@@ -1,6 +1,6 @@
 import test from 'ava';
 import { whyItEnded } from '../../../bridge/diagnosis/job-failure.ts';
-import { blameIn } from '../../../bridge/diagnosis/obstacles.ts';
+import { obstacleIn } from '../../../bridge/diagnosis/obstacles.ts';
 import { describeObstacle } from '../../../bridge/job/obstacle.ts';
 import { decide } from '../../../bridge/submit/plan/fallback.ts';
 
@@ -42,7 +42,7 @@ test('a job on stock never starts again', (t) => {
 });
 
 test("a task's failure is read by its code and fields, whatever its words", (t) => {
-  const read = (text: string) => blameIn(`java.io.IOException: ${text}\n\tat a.B.c(B.java:1)`).obstacle;
+  const read = (text: string) => obstacleIn(`java.io.IOException: ${text}\n\tat a.B.c(B.java:1)`);
   t.deepEqual(read('mrbridge [OVERRIDDEN reducers=2] Any words. More.'), {
     code: 'OVERRIDDEN',
     detail: 'Any words',
