@@ -74,16 +74,6 @@ export class RemoteJob {
     return this.#ask('queue');
   }
 
-  /** What is in its output folder now. */
-  async outputFiles(signal?: AbortSignal): Promise<Record<string, string>> {
-    return (await this.#ask('files', { about: 'output' }, signal)).stamp;
-  }
-
-  /** Only for a job that has ended, and made its output folder itself. */
-  async discardOutput(): Promise<void> {
-    await this.#ask('discard');
-  }
-
   async kill(): Promise<void> {
     await this.#ask('kill');
   }

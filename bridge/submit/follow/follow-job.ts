@@ -16,9 +16,9 @@ const LAST_LOOK_MS = 10_000;
 
 /** Undefined unless this client is to start the job again on stock, and has cleared its output folder for that. */
 async function prepareRestart(submission: Submission, { state, diagnosis }: Ending): Promise<Fallback | undefined> {
-  const { job, notes } = submission;
+  const { submitter, notes } = submission;
   const fallback = state === 'failed' ? claimFallback(submission, diagnosis) : undefined;
-  return fallback && (!notes.saved.madeOutput || (await succeeds(job.discardOutput()))) ? fallback : undefined;
+  return fallback && (!notes.saved.madeOutput || (await succeeds(submitter.ask('discard')))) ? fallback : undefined;
 }
 
 async function reportEnd(running: RunningJob, { state, diagnosis }: Ending): Promise<Counters> {
@@ -30,13 +30,12 @@ async function reportEnd(running: RunningJob, { state, diagnosis }: Ending): Pro
 
 /** Tells the daemon, sees to the shuffle, and saves the end. Returns the job's counters. */
 async function windUp(running: RunningJob, ending: Ending, mayKeep: boolean): Promise<Counters> {
-  const { job, notes, cleaner } = running.submission;
+  const { submitter, notes, cleaner } = running.submission;
   const { state, diagnosis: failure } = ending;
+  const listOutput = async (late: AbortSignal) => (await submitter.ask('files', { about: 'output' }, late)).stamp;
   const [counters, output] = await Promise.all([
     reportEnd(running, ending),
-    state === 'succeeded'
-      ? undefined
-      : withDeadline(LAST_LOOK_MS, undefined, (late) => job.outputFiles(late)).catch(() => undefined),
+    state === 'succeeded' ? undefined : withDeadline(LAST_LOOK_MS, undefined, listOutput).catch(() => undefined),
     cleanUp(running, failure, mayKeep),
   ]);
   const failures = running.inspector.diagnoses;
