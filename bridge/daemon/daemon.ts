@@ -37,13 +37,11 @@ const SWEEP_MS = 60_000;
 /** A sweep that could not reach everything, as at the start of a cluster, is tried again sooner. */
 const SWEEP_RETRY_MS = 5000;
 
-async function listening<T>(setting: string, bound: Promise<T>): Promise<T> {
-  try {
-    return await bound;
-  } catch (error) {
+function listening<T>(setting: string, bound: Promise<T>): Promise<T> {
+  return bound.catch((error) => {
     const next = `If a daemon is already running, use that one; otherwise change mrbridge.${setting}.`;
     throw new BridgeError('REFUSED', `The daemon cannot listen: ${messageOf(error)}. ${next}`, { cause: error });
-  }
+  });
 }
 
 /** The parts that speak to Kafka, Hadoop and the disk. None does anything until it is asked. */
@@ -78,7 +76,7 @@ function assemble(home: string, settings: Settings, log: Logger) {
   };
   const plugin = new PluginLink(listener, settings['cluster.id'], log);
   const inspectorFor = (record: JobRecord): Inspector => inspectById(record, settings, master);
-  const sessions = new Sessions({ ...parts, plugin, metrics, inspectorFor }, new Journal(home), master);
+  const sessions = new Sessions({ ...parts, plugin, metrics, inspectorFor, journal: new Journal(home) });
   const forwarder = new CallForwarder({ ...parts, daemonId: beacons.daemonId, sessions, metrics });
   const daemon = { ...parts, metrics, plugin, sessions, forwarder, readings, ready };
   return daemon;

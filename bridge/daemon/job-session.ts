@@ -4,7 +4,7 @@ import { sum } from '../base/units.ts';
 import { backOff, Notifier, pause } from '../base/waiting.ts';
 import type { JobDescription } from '../diagnosis/description.ts';
 import type { AttemptId } from '../hadoop/ids.ts';
-import type { AttemptState, JobState } from '../hadoop/master.ts';
+import type { AttemptState, JobState, Master } from '../hadoop/master.ts';
 import {
   applyEntry,
   HEAT_COLUMNS,
@@ -14,7 +14,7 @@ import {
   type LiveStatus,
   type ShownStatus,
 } from '../history/job-record.ts';
-import type { JournalWriter } from '../history/journal.ts';
+import type { Journal, JournalWriter } from '../history/journal.ts';
 import { shownProgress } from '../history/progress.ts';
 import { placedKeys } from '../history/skew.ts';
 import { shuffleProgressOf } from '../history/views.ts';
@@ -35,6 +35,8 @@ export interface SessionContext extends WatchContext {
   connect: Connect;
   storage: ShuffleStorage;
   cleaner: Cleaner;
+  journal: Journal;
+  master: Master;
   plugin: Pick<PluginLink, 'news' | 'offerTag'>;
   metrics: Metrics;
 }

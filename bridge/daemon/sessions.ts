@@ -1,9 +1,9 @@
 import { BridgeError, messageOf } from '../base/errors.ts';
 import { mapLimited } from '../base/waiting.ts';
 import { JOB_ID, parseAttempt } from '../hadoop/ids.ts';
-import type { AttemptState, JobState, Master } from '../hadoop/master.ts';
+import type { AttemptState, JobState } from '../hadoop/master.ts';
 import { emptyRecord, type JobFacts, type JobRecord } from '../history/job-record.ts';
-import { type Journal, type JournalFile, JournalWriter, readRecord } from '../history/journal.ts';
+import { type JournalFile, JournalWriter, readRecord } from '../history/journal.ts';
 import { isRefusal } from '../shuffle/lifetime/cleaner.ts';
 import { SHUFFLE_ID, type Shuffle } from '../shuffle/messages.ts';
 import { JobSession, type SessionContext } from './job-session.ts';
@@ -22,13 +22,9 @@ export class Sessions {
   /** The latest, whose clients may still have a word to say. */
   readonly #closed = new Map<string, RecentJob>();
   readonly #context: SessionContext;
-  readonly #journal: Journal;
-  readonly #master: Master;
 
-  constructor(context: SessionContext, journal: Journal, master: Master) {
+  constructor(context: SessionContext) {
     this.#context = context;
-    this.#journal = journal;
-    this.#master = master;
   }
 
   all(): JobSession[] {
@@ -40,7 +36,7 @@ export class Sessions {
   }
 
   /** Picks up the jobs that the journal shows as running, or as not yet cleaned up. */
-  resume(files = this.#journal.files()): void {
+  resume(files = this.#context.journal.files()): void {
     for (const file of files) {
       try {
         if (!readRecord(file).cleaned && !this.#open.has(file.job)) this.#start(file, true);
@@ -114,7 +110,7 @@ export class Sessions {
     if (!known || known.diagnosis === text) return;
     session?.note(entry);
     if (session) return;
-    const writer = new JournalWriter(this.#journal.fileFor(job, known.startedAt));
+    const writer = new JournalWriter(this.#context.journal.fileFor(job, known.startedAt));
     try {
       writer.append(entry);
     } finally {
@@ -127,7 +123,7 @@ export class Sessions {
   }
 
   async #stateOf({ record }: JobSession): Promise<JobState> {
-    return record.state === 'running' ? this.#master.stateOf(record.job) : record.state;
+    return record.state === 'running' ? this.#context.master.stateOf(record.job) : record.state;
   }
 
   /**
@@ -161,7 +157,7 @@ export class Sessions {
         `The daemon follows at most ${MAX_SESSIONS} jobs at once. Let some finish.`,
       );
     }
-    return this.#start(this.#journal.fileFor(job, this.#context.clock.now()), false);
+    return this.#start(this.#context.journal.fileFor(job, this.#context.clock.now()), false);
   }
 
   #start(file: JournalFile, resumed: boolean): JobSession {

@@ -115,12 +115,9 @@ for (const [name, pose] of Object.entries(IMPOSTORS)) {
 test('a client registers, follows and ends its job, and nobody else can add to the record', async (t) => {
   const { kafka, clock, storage, cleaner, master, openShuffle } = memoryCluster();
   const { facts, shuffle } = await openShuffle({ job: JOB });
-  const context = { connect: kafka.connect, clock, storage, cleaner, plugin: {}, log: QUIET };
-  const sessions = new Sessions(
-    { ...context, metrics: { count() {}, observe() {} } },
-    new Journal(temporaryHome(t)),
-    master,
-  );
+  const context = { connect: kafka.connect, clock, storage, cleaner, master, plugin: {}, log: QUIET };
+  const journal = new Journal(temporaryHome(t));
+  const sessions = new Sessions({ ...context, journal, metrics: { count() {}, observe() {} } });
   t.teardown(() => sessions.close());
   const admission = new Admission({
     master: { stateOf: async () => 'running', userOf: async () => facts.user },

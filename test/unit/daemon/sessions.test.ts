@@ -27,11 +27,8 @@ async function setUp(t) {
   };
   const inspectorFor = () => ({ look });
   const startDaemon = () => {
-    const sessions = new Sessions(
-      { connect: kafka.connect, clock, storage, cleaner, plugin, metrics, log: QUIET, inspectorFor },
-      journal,
-      master,
-    );
+    const context = { connect: kafka.connect, clock, storage, cleaner, journal, master };
+    const sessions = new Sessions({ ...context, plugin, metrics, log: QUIET, inspectorFor });
     t.teardown(() => sessions.close());
     sessions.resume();
     return sessions;
