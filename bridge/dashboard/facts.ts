@@ -3,7 +3,10 @@ import { shellWord } from '../base/shell.ts';
 import { formatBytes, sum } from '../base/units.ts';
 import { taskOf } from '../hadoop/ids.ts';
 import type { JobRecord } from '../history/job-record.ts';
+import { heaviestKeys, type PlacedKey } from '../history/skew.ts';
 import { type JobView, progressOf } from '../history/views.ts';
+
+const MOST_KEYS = 5;
 
 /** Taken from the analysis, since a browser's clock need not agree with the daemon's. */
 export function elapsedOf({ analysis }: JobView): number {
@@ -52,6 +55,10 @@ export function commandLineOf({ description }: JobRecord): string | undefined {
   const { isJava, command } = description;
   const launcher = ['mrbridge-hadoop', ...(/^[\w.$]+(?<!\.jar)$/.test(command[0]) ? [] : ['jar'])];
   return [...(isJava ? launcher : ['mrbridge', 'streaming']), ...command].map(shellWord).join(' ');
+}
+
+export function shownKeys(record: JobRecord): PlacedKey[] {
+  return heaviestKeys(record).slice(0, MOST_KEYS);
 }
 
 /** Undefined once the table of heaviest keys is as good as it will get. */

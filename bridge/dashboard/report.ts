@@ -1,12 +1,10 @@
 import { counted, formatDuration, formatZonedTime } from '../base/format.ts';
-import { heaviestKeys } from '../history/skew.ts';
 import { type JobView, titleOf, UNMEASURED } from '../history/views.ts';
-import { commandFactsOf, elapsedOf, factsOf, keysCaveat } from './facts.ts';
+import { commandFactsOf, elapsedOf, factsOf, keysCaveat, shownKeys } from './facts.ts';
 import { html } from './markup.ts';
 import { jobPanels } from './panels/job.ts';
 
 const BAR_WIDTH = 30;
-const MOST_KEYS = 5;
 
 function section(title: string, lines: string[]): string[] {
   return lines.length > 0 ? ['', title, ...lines.map((line) => `  ${line}`.trimEnd())] : [];
@@ -42,12 +40,10 @@ export function headlines(view: JobView): string[] {
 
 export function textReport(view: JobView, takenAt: number): string {
   const { record, analysis } = view;
-  const keys = heaviestKeys(record)
-    .slice(0, MOST_KEYS)
-    .map(
-      ({ key, reducer, records }) =>
-        `${JSON.stringify(key)}: ${counted(records, 'record')}${reducer === undefined ? '' : `, reducer ${reducer}`}`,
-    );
+  const keys = shownKeys(record).map(
+    ({ key, reducer, records }) =>
+      `${JSON.stringify(key)}: ${counted(records, 'record')}${reducer === undefined ? '' : `, reducer ${reducer}`}`,
+  );
   const idle = record.state === 'succeeded' ? ['Nothing stands out.'] : [];
   return [
     ...headlines(view),

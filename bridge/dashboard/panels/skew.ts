@@ -1,15 +1,13 @@
 import { counted, formatCount } from '../../base/format.ts';
 import { meanShare } from '../../history/analysis.ts';
 import type { JobRecord } from '../../history/job-record.ts';
-import { heaviestKeys } from '../../history/skew.ts';
 import type { JobView } from '../../history/views.ts';
-import { keysCaveat } from '../facts.ts';
+import { keysCaveat, shownKeys } from '../facts.ts';
 import { type Content, html, type Markup } from '../markup.ts';
 import { axisEnds, card, fold, membersOf, nameGroup, note, percent, table } from './parts.ts';
 
 const TITLE = 'Skew';
 const MOST_BARS = 100;
-const MOST_KEYS = 5;
 
 function barsOf(record: JobRecord): Content {
   const reducers = Object.keys(record.receipts).reduce((most, n) => Math.max(most, Number(n) + 1), record.reducers);
@@ -31,13 +29,11 @@ function barsOf(record: JobRecord): Content {
 }
 
 export function skewPanel({ record, analysis: { skew } }: JobView): Markup {
-  const keys = heaviestKeys(record)
-    .slice(0, MOST_KEYS)
-    .map(({ key, reducer = '–', records }) => [
-      html`<code>${JSON.stringify(key)}</code>`,
-      reducer,
-      formatCount(records),
-    ]);
+  const keys = shownKeys(record).map(({ key, reducer = '–', records }) => [
+    html`<code>${JSON.stringify(key)}</code>`,
+    reducer,
+    formatCount(records),
+  ]);
   const caveat = keysCaveat(record);
   const heading = record.description?.partitionsByFields ? 'Heaviest partition keys' : 'Heaviest keys';
   return card(
