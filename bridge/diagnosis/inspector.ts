@@ -122,7 +122,7 @@ export class Inspector {
       await withDeadline(LAST_DIAGNOSES_MS, signal, () => this.#failures.check(), this.#clock).catch(() => {});
     }
     if (end === 'failed' && !signal?.aborted) await this.#failures.searchLogs(reason).catch(() => {});
-    const failure = end === 'succeeded' ? undefined : (verdict ?? whyItEnded(this.status, this.#failures.diagnoses));
+    const failure = end === 'succeeded' ? undefined : (verdict ?? whyItEnded(this.status, this.diagnoses));
     if (!failure) return undefined;
     // Not every diagnosis is an attempt's, which is masked already.
     return this.#spec.hasUnknownSecrets ? withoutQuotes(failure) : maskDiagnosis(failure, fingerprintsOf(this.#spec));

@@ -7,8 +7,7 @@ export function mostTelling(diagnoses: Diagnosis[]): Diagnosis | undefined {
   return diagnoses.findLast(({ details }) => details) ?? diagnoses.at(-1);
 }
 
-export function whyItEnded({ end, reason = '' }: JobStatus, diagnoses: Map<string, Diagnosis>): Diagnosis | undefined {
-  const all = [...diagnoses.values()];
+export function whyItEnded({ end, reason = '' }: JobStatus, all: Diagnosis[]): Diagnosis | undefined {
   // Hadoop names the task that used up its attempts; other failures may have been retried with success.
   const task = /task_(\d+_\d+_[mr]_\d+)/.exec(reason)?.[1];
   const itsAttempts = all.filter(({ attempt }) => task && attempt?.includes(task));

@@ -66,8 +66,8 @@ test("a failure with no account anywhere points to the worker's log", async (t) 
 
 test("a job is explained by the blamed task's latest attempt that has an account", (t) => {
   const blame = (accounts: Record<string, string>) => {
-    const diagnoses = Object.entries(accounts).map(([attempt, details]) => [attempt, { attempt, details }]);
-    return whyItEnded({ end: 'failed', reason: 'LastFailedTask: task_1_0001_m_000000' }, new Map(diagnoses)).attempt;
+    const diagnoses = Object.entries(accounts).map(([attempt, details]) => ({ attempt, details }));
+    return whyItEnded({ end: 'failed', reason: 'LastFailedTask: task_1_0001_m_000000' }, diagnoses).attempt;
   };
   const [first, second, third] = [0, 1, 2].map((n) => `attempt_1_0001_m_000000_${n}`);
   const other = { attempt_1_0001_m_000001_0: 'retried with success' };

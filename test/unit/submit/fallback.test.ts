@@ -61,7 +61,7 @@ test('the bridge is at fault if it cost the task that ended the job any attempt,
   const ended = (...attempts) =>
     whyItEnded(
       { end: 'failed', reason: 'LastFailedTask: task_1_0001_m_000001' },
-      new Map(attempts.map(([id, obstacle]) => [id, { attempt: `attempt_1_0001_${id}`, details: id, obstacle }])),
+      attempts.map(([id, obstacle]) => ({ attempt: `attempt_1_0001_${id}`, details: id, obstacle })),
     );
   const died = agent('AGENT_DIED');
   t.like(ended(['m_000001_0', died], ['m_000001_1']), { details: 'm_000001_1', obstacle: died });
