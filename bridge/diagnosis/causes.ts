@@ -96,13 +96,15 @@ function notSetUp({ details }: Case): Cause | undefined {
   };
 }
 
+/** In the words of Hadoop 1, 2 and 3. */
+const TIMED_OUT =
+  /failed to report status for (\d+) seconds|Timed out after (\d+) secs|task timeout set: (\d+)s, taskTimedOut: true/;
+
 function timeout({ details, who }: Case): Cause | undefined {
-  const seconds = /failed to report status for (\d+) seconds|task timeout set: (\d+)s, taskTimedOut: true/.exec(
-    details,
-  );
+  const seconds = TIMED_OUT.exec(details)?.slice(1).find(Boolean);
   if (!seconds) return undefined;
   return {
-    cause: `${who} timed out: it read, wrote and reported nothing for ${seconds[1] ?? seconds[2]} seconds.`,
+    cause: `${who} timed out: it read, wrote and reported nothing for ${seconds} seconds.`,
     nextStep: 'Have it print "reporter:status:working" to stderr now and then, or raise mapred.task.timeout.',
   };
 }

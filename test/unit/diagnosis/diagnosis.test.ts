@@ -32,11 +32,14 @@ test("when Hadoop has lost an attempt's diagnostics, the cause comes from the ta
   );
 });
 
-test("Hadoop 3's account of a timeout is understood", async (t) => {
+test("Hadoop 2's and 3's accounts of a timeout are understood", async (t) => {
   const spec = { files: [], cwd: '/', profile: profileOf('3.4.2'), conf: new JobConf([], YARN) };
   const attempt = 'attempt_1_0001_m_000000_0';
-  const details = `AttemptID:${attempt} task timeout set: 40s, taskTimedOut: true; task stuck timeout set: 600s, taskStuck: false`;
-  t.regex((await diagnose(spec, { attempt, web: '', details }, JOB_TRACKER)).cause, /timed out: .* for 40 seconds/);
+  for (const details of [
+    `AttemptID:${attempt} Timed out after 40 secs`,
+    `AttemptID:${attempt} task timeout set: 40s, taskTimedOut: true; task stuck timeout set: 600s, taskStuck: false`,
+  ])
+    t.regex((await diagnose(spec, { attempt, web: '', details }, JOB_TRACKER)).cause, /timed out: .* for 40 seconds/);
 });
 
 function diagnoseWithoutLogs(details: string) {
