@@ -118,9 +118,15 @@ final class FileServer {
   }
 
   private void create(HttpExchange exchange, Path path, short replication) throws IOException {
-    try (OutputStream file = fileSystem().create(path, replication)) {
+    OutputStream file = fileSystem().create(path, replication);
+    try {
       IOUtils.copyBytes(exchange.getRequestBody(), file, BUFFER_BYTES, false);
+    } catch (IOException e) {
+      // HDFS throws the very same exception again on closing, which try-with-resources cannot suppress.
+      IOUtils.closeStream(file);
+      throw e;
     }
+    file.close();
     exchange.sendResponseHeaders(HttpURLConnection.HTTP_CREATED, -1);
   }
 
