@@ -96,8 +96,10 @@ async function readsALineAtASplitsEndOnce(t) {
     properties: { 'mapred.map.tasks': 2 },
     args: ['-mapper', 'cat', '-reducer', 'cat'],
   };
-  const { parts, log, counter } = await runJob(driver, job);
-  t.deepEqual([parts, counter('Launched map tasks')], [['a\t\nb\t\nc\t\nd\t\n'], 2], log);
+  const { parts, log, id } = await runJob(driver, job);
+  // Its maps, not its attempts: 0.20 now and then fails to launch one, and tries again.
+  const { record } = await driver.daemon(`/api/v1/jobs/${id}`);
+  t.deepEqual([parts, record.maps], [['a\t\nb\t\nc\t\nd\t\n'], 2], log);
 }
 
 async function leavesOnlySmallJobsToUberMode(t) {
