@@ -1,6 +1,6 @@
 // Compiles the Java parts into dist/java, once for each family, so that the package needs no compiler where it runs.
 import { createHash } from 'node:crypto';
-import { cpSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, join, relative } from 'node:path';
 import { execa } from 'execa';
 import { cachedFolder } from '../bridge/base/files.ts';
@@ -10,6 +10,7 @@ import { RENAMED } from '../bridge/hadoop/conf/job-conf.ts';
 import { findJdk } from '../bridge/toolchain/jdk.ts';
 import { fetchJars } from '../bridge/toolchain/maven.ts';
 import { type HadoopProfile, profileOf } from '../bridge/toolchain/profiles.ts';
+import { filesIn } from './files-in.ts';
 
 /** Each family's oldest tested release, since classes built against a later one can bind to what it has added. */
 const BUILT_AGAINST = {
@@ -24,11 +25,6 @@ const SUBMITTING = /BridgeSubmitter|Intercept|JobRemote|Site|StagedJob/;
 /** Hadoop calls only those of its methods that the release has. */
 const UNPROBED = /MasterCommitter/;
 const NEW_NAMES = [...RENAMED].map(([old, renamed]) => `${old}=${renamed}\n`).join('');
-
-function filesIn(folder: string, ending: string): string[] {
-  const names = readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter((name) => name.endsWith(ending));
-  return names.sort().map((name) => join(folder, name));
-}
 
 async function pack(jar: string, ...content: string[]): Promise<void> {
   // With fixed dates, the same classes make the same jar, and what was cached for it stays good.

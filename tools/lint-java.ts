@@ -1,5 +1,5 @@
 // Compiles the Java parts and the tests' Java under Error Prone, once for each family. Any warning fails.
-import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { execa } from 'execa';
@@ -9,6 +9,7 @@ import { findJdk } from '../bridge/toolchain/jdk.ts';
 import { fetchJars } from '../bridge/toolchain/maven.ts';
 import { profileOf } from '../bridge/toolchain/profiles.ts';
 import { JUNIT_JARS } from '../test/harness/junit.ts';
+import { filesIn } from './files-in.ts';
 
 const COMMON = ['bridge/java/adapter', 'bridge/java/client'];
 const SOURCES = [
@@ -55,11 +56,7 @@ const plugin = await fetchJars(ERROR_PRONE, console.error);
 const others = [...(await fetchJars(JUNIT_JARS, console.error)), ...(await fetchJars(KAFKA_JARS, console.error))];
 for (const { version, folders, flags = [] } of SOURCES) {
   const jars = [...others, ...(await fetchJars({ name: `hadoop-${version}`, ...profileOf(version) }, console.error))];
-  const sources = folders.flatMap((folder) =>
-    readdirSync(packagePath(folder), { recursive: true, encoding: 'utf8' })
-      .filter((name) => name.endsWith('.java'))
-      .map((name) => join(folder, name)),
-  );
+  const sources = folders.flatMap((folder) => filesIn(packagePath(folder), '.java'));
   const classes = mkdtempSync(join(tmpdir(), 'mrbridge-lint-'));
   const args = [
     ...COMPILER_PACKAGES.map((name) => `-J--add-opens=jdk.compiler/com.sun.tools.javac.${name}=ALL-UNNAMED`),

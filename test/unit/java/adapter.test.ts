@@ -1,5 +1,5 @@
 // Runs the JUnit classes in this folder against the built adapter and Hadoop 1's own classes.
-import { readdirSync, readFileSync, rmSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { basename, delimiter, join } from 'node:path';
 import test from 'ava';
 import { execa } from 'execa';
@@ -9,15 +9,11 @@ import { DEFAULT_VERSION } from '../../../bridge/hadoop/versions.ts';
 import { fetchJars } from '../../../bridge/toolchain/maven.ts';
 import { profileOf } from '../../../bridge/toolchain/profiles.ts';
 import { prepareToolkit } from '../../../bridge/toolchain/toolkit.ts';
+import { filesIn } from '../../../tools/files-in.ts';
 import { scratchFolder } from '../../harness/driver.ts';
 import { JUNIT_JARS } from '../../harness/junit.ts';
 
-const javaIn = (folder: string) =>
-  readdirSync(folder, { recursive: true })
-    .filter((name) => name.endsWith('.java'))
-    .map((name) => join(folder, name));
-
-const sources = javaIn(packagePath('test', 'unit', 'java'));
+const sources = filesIn(packagePath('test', 'unit', 'java'), '.java');
 const { jdk, classPath, adapterJar } = await prepareToolkit(profileOf(DEFAULT_VERSION), () => {});
 const classes = scratchFolder('junit');
 const path = ['-cp', [classes, ...(await fetchJars(JUNIT_JARS, () => {})), adapterJar, ...classPath].join(delimiter)];
@@ -37,7 +33,9 @@ for (const name of sources.map((file) => basename(file, '.java')).filter((each) 
 }
 
 test("only one class opens Hadoop's private members", (t) => {
-  const opening = javaIn(packagePath('bridge')).filter((file) => readFileSync(file, 'utf8').includes('setAccessible'));
+  const opening = filesIn(packagePath('bridge'), '.java').filter((file) =>
+    readFileSync(file, 'utf8').includes('setAccessible'),
+  );
   t.deepEqual(
     opening.map((file) => basename(file)),
     ['Internals.java'],
