@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import test from 'ava';
+import { pause } from '../../bridge/base/waiting.ts';
 import { currentUser, kafkaOptions } from '../../bridge/config/connections.ts';
 import { WebHdfs } from '../../bridge/hadoop/hdfs/webhdfs.ts';
 import { connectTo } from '../../bridge/kafka/client.ts';
@@ -14,8 +15,10 @@ import { PullTransport } from '../../bridge/shuffle/transport/pull.ts';
 import { PushTransport } from '../../bridge/shuffle/transport/push.ts';
 import { AS_SUPERUSER, lines, sharedCluster } from '../harness/jobs.ts';
 import { testLogContract } from '../harness/log-contract.ts';
+import { stallBroker } from '../harness/stalled-broker.ts';
 
-const WIDE_TOPIC = 'wide';
+const SLOW_TOPIC = 'slow';
+const STALL_MS = 4000;
 
 const driver = sharedCluster();
 const connect = connectTo(kafkaOptions(driver.settings));
@@ -108,14 +111,20 @@ for (const name of ['push', 'pull', 'auto']) {
 
 test.serial('a removal waits for a broker that is busy making the partitions of another topic', async (t) => {
   const { storage, shuffle } = await openShuffle(t);
-  await storage.kafka.createTopic({ topic: WIDE_TOPIC, partitions: 1000, config: {} });
-  await remove(storage, shuffle);
-  t.false((await storage.kafka.listTopics()).includes(shuffle.topic));
+  const isListed = async () => (await storage.kafka.listTopics()).includes(shuffle.topic);
+  const stall = await stallBroker(driver, storage.kafka, SLOW_TOPIC);
+  t.teardown(() => stall.close());
+  const removal = remove(storage, shuffle);
+  t.is(await Promise.race([removal, pause(STALL_MS).then(() => 'waiting')]), 'waiting');
+  t.true(await isListed());
+  await stall.close();
+  await removal;
+  t.false(await isListed());
 });
 
 test.after.always(async () => {
   const kafka = connect(5000);
-  await kafka.deleteTopic(WIDE_TOPIC).finally(() => kafka.close());
+  await kafka.deleteTopic(SLOW_TOPIC).finally(() => kafka.close());
 });
 
 for (const codec of ['gzip', 'snappy', 'lz4', 'zstd']) {
