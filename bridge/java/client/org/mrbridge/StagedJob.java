@@ -50,22 +50,26 @@ public final class StagedJob {
   public StagedJob apply(ClientProtocol.Instructions plan) throws IOException {
     plan.swap.forEach((name, value) -> Swaps.swap(conf, name, value));
     secrets = plan.secrets;
+    QuickWrites.run(files, writer -> stage(writer, plan));
+    return this;
+  }
+
+  private void stage(FileSystem writer, ClientProtocol.Instructions plan) throws IOException {
     if (plan.adapter != null) {
       Swaps.installAdapter(conf, Arrays.asList(plan.plannedFrom.split(" ")));
       Site.verifySwaps(conf, site);
-      adapter = cache(upload(plan.adapter, new Path(folder, "mrbridge-adapter.jar")), "");
+      adapter = cache(upload(writer, plan.adapter, new Path(folder, "mrbridge-adapter.jar")), "");
       Interceptor.addToClassPath(conf, adapter.getPath());
     }
-    if (plan.node != null) shipNode(plan);
+    if (plan.node != null) shipNode(writer, plan);
     ByteArrayOutputStream xml = new ByteArrayOutputStream();
     conf.writeXml(xml);
     try {
-      writeXml(xml.toByteArray());
+      writeXml(writer, xml.toByteArray());
     } catch (IOException e) {
-      writeXml(original);
+      writeXml(writer, original);
       throw e;
     }
-    return this;
   }
 
   public void send() throws IOException {
@@ -74,7 +78,7 @@ public final class StagedJob {
     } catch (IOException e) {
       // Hadoop's client may try again.
       try {
-        writeXml(original);
+        writeXml(files, original);
       } catch (IOException too) {
         e.addSuppressed(too);
       }
@@ -101,29 +105,29 @@ public final class StagedJob {
    * Node is uploaded once, and a worker fetches it once, since every job names the same file. That is in the user's
    * home, where nobody else can replace it. A copy for each job could fail the job for want of room.
    */
-  private void shipNode(ClientProtocol.Instructions plan) throws IOException {
+  private void shipNode(FileSystem writer, ClientProtocol.Instructions plan) throws IOException {
     File node = new File(plan.node);
     Path path = new Path(files.getHomeDirectory(), ".mrbridge/node-" + node.length() + "-" + node.lastModified());
     try {
       if (!files.exists(path)) {
-        Path partial = upload(plan.node, path.suffix("." + UUID.randomUUID()));
+        Path partial = upload(writer, plan.node, path.suffix("." + UUID.randomUUID()));
         // Another job may have been quicker.
         if (!files.rename(partial, path)) files.delete(partial, false);
       }
       cache(path, "#" + Swaps.SHIPPED_NODE);
     } catch (IOException noRoom) {
       if (!plan.needsNode) return;
-      cache(upload(plan.node, new Path(folder, Swaps.SHIPPED_NODE)), "#" + Swaps.SHIPPED_NODE);
+      cache(upload(writer, plan.node, new Path(folder, Swaps.SHIPPED_NODE)), "#" + Swaps.SHIPPED_NODE);
     }
     Swaps.swap(conf, Family.spelling("mapred.create.symlink"), "yes");
   }
 
-  private Path upload(String file, Path path) throws IOException {
+  private static Path upload(FileSystem writer, String file, Path path) throws IOException {
     try {
-      files.copyFromLocalFile(new Path(new File(file).toURI()), path);
+      writer.copyFromLocalFile(new Path(new File(file).toURI()), path);
     } catch (IOException e) {
       // The job goes on without it, and may need the room.
-      files.delete(path, false);
+      writer.delete(path, false);
       throw e;
     }
     return path;
@@ -144,10 +148,10 @@ public final class StagedJob {
     Swaps.swap(conf, name, (others.isEmpty() ? "" : others + ",") + item);
   }
 
-  private void writeXml(byte[] xml) throws IOException {
+  private void writeXml(FileSystem writer, byte[] xml) throws IOException {
     // 0.20's NameNode cannot read the constant itself, which is of a subclass.
     FsPermission permission = new FsPermission(JobSubmissionFiles.JOB_FILE_PERMISSION);
-    try (OutputStream out = FileSystem.create(files, new Path(folder, XML), permission)) {
+    try (OutputStream out = FileSystem.create(writer, new Path(folder, XML), permission)) {
       out.write(xml);
     }
   }
