@@ -1,6 +1,5 @@
 import { SECRETS, variableOf } from '../config/schema.ts';
 import type { HadoopClient } from '../hadoop/client/client.ts';
-
 import { ClientProcess } from '../hadoop/client/process.ts';
 import { Submitter } from '../hadoop/client/submitter.ts';
 import type { Family } from '../hadoop/family.ts';

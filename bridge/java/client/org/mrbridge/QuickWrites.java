@@ -5,14 +5,10 @@ import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileSystem;
 
 /**
- * Closing an HDFS file asks the NameNode whether its last block has been reported. It often has not, by a millisecond
- * or so, and Hadoop then sleeps 400 ms, and twice as long each time. These writes ask again sooner.
+ * Closing an HDFS file asks the NameNode whether its last block has been reported. It often has not, and Hadoop
+ * then sleeps 400 ms, and twice as long each time. These writes ask again sooner.
  */
 final class QuickWrites {
-
-  interface Writes {
-    void to(FileSystem files) throws IOException;
-  }
 
   private static final String FIRST_DELAY = "dfs.client.block.write.locateFollowingBlock.initial.delay.ms";
   private static final String RETRIES = "dfs.client.block.write.locateFollowingBlock.retries";
@@ -21,20 +17,15 @@ final class QuickWrites {
 
   private QuickWrites() {}
 
-  /** They get a client of their own, since the JVM's is shared with the user's code. */
-  static void run(FileSystem shared, Writes writes) throws IOException {
+  /** A client of the caller's own, since the JVM's is shared with the user's code. Null if it would be no quicker. */
+  static FileSystem open(FileSystem shared) throws IOException {
     // Older releases have no such setting.
     int delay = shared.getConf().getInt(FIRST_DELAY, 0);
-    if (delay == 0 || !"hdfs".equals(shared.getUri().getScheme())) {
-      writes.to(shared);
-      return;
-    }
+    if (delay == 0 || !"hdfs".equals(shared.getUri().getScheme())) return null;
     Configuration quick = new Configuration(shared.getConf());
     quick.setInt(FIRST_DELAY, (int) Math.ceil(delay / Math.pow(2, HALVINGS)));
     quick.setInt(RETRIES, quick.getInt(RETRIES, 5) + HALVINGS);
     quick.setBoolean("fs.hdfs.impl.disable.cache", true);
-    try (FileSystem own = FileSystem.get(shared.getUri(), quick)) {
-      writes.to(own);
-    }
+    return FileSystem.get(shared.getUri(), quick);
   }
 }

@@ -50,26 +50,25 @@ public final class StagedJob {
   public StagedJob apply(ClientProtocol.Instructions plan) throws IOException {
     plan.swap.forEach((name, value) -> Swaps.swap(conf, name, value));
     secrets = plan.secrets;
-    QuickWrites.run(files, writer -> stage(writer, plan));
+    try (FileSystem quick = QuickWrites.open(files)) {
+      FileSystem writer = quick == null ? files : quick;
+      if (plan.adapter != null) {
+        Swaps.installAdapter(conf, Arrays.asList(plan.plannedFrom.split(" ")));
+        Site.verifySwaps(conf, site);
+        adapter = cache(upload(writer, plan.adapter, new Path(folder, "mrbridge-adapter.jar")), "");
+        Interceptor.addToClassPath(conf, adapter.getPath());
+      }
+      if (plan.node != null) shipNode(writer, plan);
+      ByteArrayOutputStream xml = new ByteArrayOutputStream();
+      conf.writeXml(xml);
+      try {
+        writeXml(writer, xml.toByteArray());
+      } catch (IOException e) {
+        writeXml(writer, original);
+        throw e;
+      }
+    }
     return this;
-  }
-
-  private void stage(FileSystem writer, ClientProtocol.Instructions plan) throws IOException {
-    if (plan.adapter != null) {
-      Swaps.installAdapter(conf, Arrays.asList(plan.plannedFrom.split(" ")));
-      Site.verifySwaps(conf, site);
-      adapter = cache(upload(writer, plan.adapter, new Path(folder, "mrbridge-adapter.jar")), "");
-      Interceptor.addToClassPath(conf, adapter.getPath());
-    }
-    if (plan.node != null) shipNode(writer, plan);
-    ByteArrayOutputStream xml = new ByteArrayOutputStream();
-    conf.writeXml(xml);
-    try {
-      writeXml(writer, xml.toByteArray());
-    } catch (IOException e) {
-      writeXml(writer, original);
-      throw e;
-    }
   }
 
   public void send() throws IOException {
