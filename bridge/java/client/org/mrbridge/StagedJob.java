@@ -26,7 +26,6 @@ public final class StagedJob {
 
   final JobConf conf = new JobConf(false);
   private final Submission submission;
-  private final Path folder;
   private final JobConf site;
   private final FileSystem files;
   private final byte[] original;
@@ -36,10 +35,9 @@ public final class StagedJob {
   public StagedJob(Submission submission, JobConf site) throws IOException {
     this.submission = submission;
     this.site = site;
-    folder = submission.folder;
-    files = folder.getFileSystem(site);
+    files = submission.folder.getFileSystem(site);
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-    IOUtils.copyBytes(files.open(new Path(folder, XML)), bytes, 4096, true);
+    IOUtils.copyBytes(files.open(new Path(submission.folder, XML)), bytes, 4096, true);
     original = bytes.toByteArray();
     conf.addResource(new ByteArrayInputStream(original));
     // Hadoop 1 reads the stream on first use, and a copy made before that would use it up.
@@ -55,18 +53,11 @@ public final class StagedJob {
       if (plan.adapter != null) {
         Swaps.installAdapter(conf, Arrays.asList(plan.plannedFrom.split(" ")));
         Site.verifySwaps(conf, site);
-        adapter = cache(upload(writer, plan.adapter, new Path(folder, "mrbridge-adapter.jar")), "");
+        adapter = cache(upload(writer, plan.adapter, new Path(submission.folder, "mrbridge-adapter.jar")), "");
         Interceptor.addToClassPath(conf, adapter.getPath());
       }
       if (plan.node != null) shipNode(writer, plan);
-      ByteArrayOutputStream xml = new ByteArrayOutputStream();
-      conf.writeXml(xml);
-      try {
-        writeXml(writer, xml.toByteArray());
-      } catch (IOException e) {
-        writeXml(writer, original);
-        throw e;
-      }
+      replaceXml(writer);
     }
     return this;
   }
@@ -95,7 +86,7 @@ public final class StagedJob {
   /** Those of an ApplicationMaster's files that are new or have changed. */
   List<FileStatus> mastersFiles() throws IOException {
     List<FileStatus> changed = new ArrayList<>();
-    changed.add(files.getFileStatus(new Path(folder, XML)));
+    changed.add(files.getFileStatus(new Path(submission.folder, XML)));
     if (adapter != null) changed.add(adapter);
     return changed;
   }
@@ -116,7 +107,7 @@ public final class StagedJob {
       cache(path, "#" + Swaps.SHIPPED_NODE);
     } catch (IOException noRoom) {
       if (!plan.needsNode) return;
-      cache(upload(writer, plan.node, new Path(folder, Swaps.SHIPPED_NODE)), "#" + Swaps.SHIPPED_NODE);
+      cache(upload(writer, plan.node, new Path(submission.folder, Swaps.SHIPPED_NODE)), "#" + Swaps.SHIPPED_NODE);
     }
     Swaps.swap(conf, Family.spelling("mapred.create.symlink"), "yes");
   }
@@ -147,11 +138,21 @@ public final class StagedJob {
     Swaps.swap(conf, name, (others.isEmpty() ? "" : others + ",") + item);
   }
 
+  private void replaceXml(FileSystem writer) throws IOException {
+    ByteArrayOutputStream xml = new ByteArrayOutputStream();
+    conf.writeXml(xml);
+    try {
+      writeXml(writer, xml.toByteArray());
+    } catch (IOException e) {
+      writeXml(writer, original);
+      throw e;
+    }
+  }
+
   private void writeXml(FileSystem writer, byte[] xml) throws IOException {
     // 0.20's NameNode cannot read the constant itself, which is of a subclass.
     FsPermission permission = new FsPermission(JobSubmissionFiles.JOB_FILE_PERMISSION);
-    try (OutputStream out = FileSystem.create(writer, new Path(folder, XML), permission)) {
-      out.write(xml);
-    }
+    OutputStream out = FileSystem.create(writer, new Path(submission.folder, XML), permission);
+    IOUtils.copyBytes(new ByteArrayInputStream(xml), out, 4096, true);
   }
 }
