@@ -66,6 +66,7 @@ function ordersFor(settings: Settings, shuffle: Shuffle, scratch: string, { maps
     start: {
       agentConfig: open,
       conf: {},
+      split: {},
       number,
       maps,
       host: 'worker',

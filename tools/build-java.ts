@@ -15,15 +15,25 @@ import { filesIn } from './files-in.ts';
 /** Each family's oldest tested release, since classes built against a later one can bind to what it has added. */
 const BUILT_AGAINST = {
   '0.20.205.0': ['core', 'streaming'],
-  '2.10.2': ['annotations', 'common', 'mapreduce-client-core', 'streaming', 'yarn-api', 'yarn-client'],
+  '2.10.2': [
+    'annotations',
+    'common',
+    'mapreduce-client-app',
+    'mapreduce-client-common',
+    'mapreduce-client-core',
+    'streaming',
+    'yarn-api',
+    'yarn-client',
+    'yarn-common',
+  ],
 };
 /** One jar serves both families, since only Hadoop 2 and 3 load the class of it that links to them. */
 const HOOK = 'mrbridge-hook.jar';
 const LOGGING_API = 'commons-logging:commons-logging:1.1.1';
 /** The client's classes that a bridge job goes through. */
-const SUBMITTING = /BridgeSubmitter|Intercept|JobRemote|Site|StagedJob/;
-/** Hadoop calls only those of its methods that the release has. */
-const UNPROBED = /MasterCommitter/;
+const SUBMITTING = /BridgeSubmitter|Intercept|JobRemote|Site|Staged/;
+/** An ApplicationMaster's. Hadoop calls only those of the committer's methods that it has, and the rest are optional. */
+const UNPROBED = /\/(Master\w+|QuickMaster|Heartbeat)\b/;
 const NEW_NAMES = [...RENAMED].map(([old, renamed]) => `${old}=${renamed}\n`).join('');
 
 async function pack(jar: string, ...content: string[]): Promise<void> {
@@ -64,7 +74,7 @@ async function compile({ family, needsLoopbackJar }: HadoopProfile, jars: string
     const files = sources.flatMap((source) => filesIn(packagePath('bridge', 'java', source), '.java'));
     return tool('javac', ...flags, '-cp', [...jars, adapter].join(delimiter), ...files);
   };
-  await javac(adapter, 'adapter', family.folder, ...(family.knowsNewNames ? [] : ['start-up']));
+  await javac(adapter, 'adapter', family.folder, family.knowsNewNames ? 'master' : 'start-up');
   await javac(client, 'client', `intercept/${family.folder}`);
   if (family.knowsNewNames) writeFileSync(join(adapter, 'org/mrbridge/new-names.properties'), NEW_NAMES);
   const probed = filesIn(adapter, '.class').filter((file) => !UNPROBED.test(file));
@@ -73,7 +83,11 @@ async function compile({ family, needsLoopbackJar }: HadoopProfile, jars: string
   if (family.hasControlPlane) {
     await Promise.all([javac(plugin, 'plugin'), javac(worker, 'worker')]);
     writeFileSync(join(client, 'org/mrbridge/plugin.needs'), await needsOf(filesIn(plugin, '.class')));
-    const borrowed = ['Form', 'Accounts', 'Internals'].flatMap((name) => ['-C', adapter, `org/mrbridge/${name}.class`]);
+    const borrowed = ['Form', 'Accounts', 'Folders', 'Internals'].flatMap((name) => [
+      '-C',
+      adapter,
+      `org/mrbridge/${name}.class`,
+    ]);
     await pack(parts.pluginJar, '-C', plugin, '.', ...borrowed);
     await pack(parts.workerJar, '-C', worker, '.');
   }

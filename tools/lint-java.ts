@@ -26,7 +26,10 @@ const SOURCES = [
       'test/unit/java',
     ],
   },
-  { version: '3.3.5', folders: [...COMMON, 'bridge/java/yarn', 'bridge/java/intercept/yarn', 'bridge/java/hook'] },
+  {
+    version: '3.3.5',
+    folders: [...COMMON, 'bridge/java/yarn', 'bridge/java/intercept/yarn', 'bridge/java/hook', 'bridge/java/master'],
+  },
   // build-java.ts says why.
   {
     version: '3.3.5',

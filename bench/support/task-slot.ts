@@ -73,7 +73,7 @@ async function runMap(task: Task, count: number): Promise<object> {
       await adapter.send(Kind.DATA, records(task.start.number * count + done, Math.min(CHUNK_RECORDS, count - done)));
     await adapter.send(Kind.END);
     await stored;
-    await adapter.send(Kind.COMMIT, writeForm(AGENT.commit, { counters: '' }));
+    await adapter.send(Kind.COMMIT, writeForm(AGENT.commit, { counters: '', split: {} }));
     await reply();
     await adapter.send(Kind.START);
   };

@@ -54,6 +54,16 @@ const addresses: Kind<string[]> = {
 export const SCHEMA = {
   shuffle: setting(oneOf('auto', 'push', 'pull', 'stock'), 'auto', 'The path that map output takes'),
   balance: setting(flag, 'false', 'Even out the reducers; changes which part a key lands in'),
+  group: setting(
+    oneOf('auto', 'always', 'never'),
+    'auto',
+    'Run several splits or partitions in one task; always, even where the cluster has room for more tasks',
+  ),
+  'master.input.mb': setting(
+    whole(0, 2 ** 30),
+    '64',
+    'On YARN, a streaming job with less input starts its tasks in the ApplicationMaster',
+  ),
   compress: setting(oneOf('auto', 'always', 'never'), 'auto', 'Compress segments; auto does so where they shrink well'),
   encrypt: setting(flag, 'true', 'Encrypt map output; false holds only where neither the site nor the job asks for it'),
   'map.buffer.mb': setting(whole(1, 512), '64', 'Memory in which a map agent collects and sorts one spill'),

@@ -44,12 +44,14 @@ async function failureOf({ saved, spec, settings }: OwnJob, { attempt }: ReplayR
   throw new BridgeError('NOT_FOUND', `${what} See the attempts with "mrbridge job logs ${saved.job}".`);
 }
 
-async function stepOf(own: OwnJob, job: LocalJob, { attempt = '', input: path, split }: Diagnosis): Promise<Step> {
+async function stepOf(own: OwnJob, job: LocalJob, failure: Diagnosis): Promise<Step> {
+  const { input: path, split } = failure;
+  const attempt = failure.member ?? failure.attempt ?? '';
   const { isMap, number = 0 } = parseAttempt(attempt) ?? {};
   if (isMap) {
     if (!path || !split) {
       const next = 'Use "mrbridge try" with the job\'s arguments.';
-      throw new BridgeError('NOT_FOUND', `The log of ${attempt} does not name one file as its input. ${next}`);
+      throw new BridgeError('NOT_FOUND', `The log of ${failure.attempt} does not name one file as its input. ${next}`);
     }
     const copy = job.newPath();
     await job.files.copySplit(path, split, copy);
@@ -89,7 +91,7 @@ async function explain(
   if (diagnosis.cause !== original.cause) lines.push(`On the cluster the cause was another: ${original.cause}`);
   if (!culprit)
     return [...lines, `No one record is to blame: the ${role} fails like that whatever it is given.`].join('\n');
-  const file = resolve(request.save ?? `${step.attempt}.txt`);
+  const file = resolve(request.save ?? `${original.attempt}.txt`);
   await pipeline(step.input.stream(culprit.needed), createWriteStream(file));
   const preceding =
     culprit.neededRecords > 1
@@ -110,7 +112,9 @@ export async function replay(own: OwnJob, request: ReplayRequest): Promise<strin
   return LocalJob.with(own.spec, request, async (job) => {
     const step = await stepOf(own, job, original);
     const role = ROLES[stage].toLowerCase();
-    request.say(`Running the ${role} here, on the ${formatBytes(step.input.size)} that ${step.attempt} was given.`);
+    request.say(
+      `Running the ${role} here, on the ${formatBytes(step.input.size)} that ${original.member ? 'it' : step.attempt} was given.`,
+    );
     try {
       await (stage === 'combine'
         ? new LocalMap(job, own.saved.shuffle?.buckets ?? own.spec.conf.int('mapred.reduce.tasks', 1)).run(step)

@@ -22,6 +22,8 @@ const STREAMING_TRACE = /^java\.\S+(: .*)?\n(\tat .*\n)*?\tat org\.apache\.hadoo
 
 /** What LastRecords.java adds to it. */
 const LAST_RECORDS = /mrbridge: (records in|last output)=.*\n?/g;
+/** What Group.java puts before the words of each program, where several share a stderr. */
+const MEMBER_START = /mrbridge: running (attempt\w+)(?: split=(.*))?\n/g;
 const PROGRAM_FAILED = /subprocess failed with code|Broken pipe|failed to report status|taskTimedOut: true/;
 
 export function stageOf({ attempt = '', details = '' }: Pick<Diagnosis, 'attempt' | 'details'>): Stage {
@@ -45,13 +47,15 @@ export function keyOf({ conf }: Pick<JobSpec, 'conf'>, stage: Stage, line: strin
 /** How far the program had come: in the adapter's words, or else in Streaming's. */
 function lastRecords(spec: DiagnosedJob, stage: Stage, stderr: string, hadoops: string): Partial<Diagnosis> {
   const last = (pattern: RegExp, text: string): string[] | undefined => [...text.matchAll(pattern)].at(-1);
-  const own = last(/mrbridge: records in=(\d+) out=(-?\d+)(?: split=(.*))?/g, stderr);
+  const own = last(/mrbridge: records in=(\d+) out=(-?\d+)(?: of=(\w+))?(?: split=(.*))?/g, stderr);
+  const started = last(MEMBER_START, stderr);
   // Streaming also logs its counts along the way, but never at the start of a line.
   const [, given, written] = own ?? last(/^R\/W\/S=(\d+)\/(\d+)/gm, hadoops) ?? [];
   const [, input, start, length] =
-    /^(.+):(\d+)\+(\d+)$/.exec(own?.[3] ?? /Processing split: (.*)/.exec(hadoops)?.[1] ?? '') ?? [];
+    /^(.+):(\d+)\+(\d+)$/.exec(own?.[4] ?? started?.[2] ?? /Processing split: (.*)/.exec(hadoops)?.[1] ?? '') ?? [];
   const line = (last(/mrbridge: last output=(.*)/g, stderr) ?? last(/^last tool output: \|(.*)\|$/gm, hadoops))?.[1];
   return {
+    member: own?.[3] ?? started?.[1],
     input,
     split: input ? { start: Number(start), length: Number(length) } : undefined,
     recordsIn: given ? Number(given) : undefined,
@@ -76,7 +80,7 @@ export async function diagnose(spec: DiagnosedJob, failure: FailedAttempt, maste
   const log = async (name: LogName, range: LogRange): Promise<string> =>
     (await master.readLog(web, attempt, name, range).catch(() => undefined)) ?? '';
   const isMap = parseAttempt(attempt)?.isMap ?? true;
-  const [rawStderr, syslog] = await Promise.all([
+  const [sharedStderr, syslog] = await Promise.all([
     log('stderr', { last: 32 * KIB }),
     // Hadoop 3 logs its whole class path before it names the split.
     isMap ? log('syslog', { first: 128 * KIB }) : '',
@@ -85,11 +89,20 @@ export async function diagnose(spec: DiagnosedJob, failure: FailedAttempt, maste
   const details = failure.details || (LAST_WORDS.exec(await log('syslog', { last: 32 * KIB }))?.[1] ?? '');
   const stage = stageOf({ attempt, details });
   const command = commandOf(spec, stage);
-  const records = lastRecords(spec, stage, rawStderr, `${syslog}\n${details}`);
-  const stderr = endOf(rawStderr.replace(STREAMING_TRACE, '').replace(LAST_RECORDS, ''));
+  const rawStderr = sharedStderr.slice([...sharedStderr.matchAll(MEMBER_START)].at(-1)?.index);
+  const { member, ...records } = lastRecords(spec, stage, rawStderr, `${syslog}\n${details}`);
+  const stderr = endOf(rawStderr.replace(STREAMING_TRACE, '').replace(LAST_RECORDS, '').replace(MEMBER_START, ''));
   const host = URL.canParse(web) ? new URL(web).hostname : undefined;
   const finding = probableCause({ spec, role: ROLES[stage], command, input: records.input, stderr, details });
-  const facts = { attempt, command, host, ...records, stderr: stderr || undefined, details };
+  const facts = {
+    attempt,
+    ...(member && member !== attempt && { member }),
+    command,
+    host,
+    ...records,
+    stderr: stderr || undefined,
+    details,
+  };
   return maskDiagnosis({ ...finding, obstacle: obstacleIn(details), ...facts }, fingerprintsOf(spec));
 }
 
@@ -126,14 +139,33 @@ export function diagnoseRefusal(message: string, details: string | undefined): D
   };
 }
 
+function describeMember(member: string): string {
+  const { isMap, number } = parseAttempt(member) ?? {};
+  return `${isMap ? 'split' : 'partition'} ${number}`;
+}
+
 export function formatDiagnosis(diagnosis: Diagnosis): string {
-  const { cause, nextStep, command, host, attempt, input, split, recordsIn, recordsOut, lastKey, stderr, replay } =
-    diagnosis;
+  const {
+    cause,
+    nextStep,
+    command,
+    host,
+    attempt,
+    member,
+    input,
+    split,
+    recordsIn,
+    recordsOut,
+    lastKey,
+    stderr,
+    replay,
+  } = diagnosis;
   const counts = Object.entries({ in: recordsIn, out: recordsOut }).filter(([, count]) => count !== undefined);
   const facts = Object.entries({
     Command: command,
     Host: host,
     Attempt: attempt,
+    Running: member && describeMember(member),
     Input: input,
     Split: split && `bytes ${split.start} to ${split.start + split.length}`,
     Records: counts.map(([way, count]) => `${count} ${way}`).join(', '),

@@ -141,11 +141,21 @@ export function maskDiagnosis(diagnosis: Diagnosis, fingerprints: Fingerprint[])
 }
 
 /** All of a diagnosis that cannot quote a secret, for a process that does not know what to mask. */
-export function withoutQuotes({ attempt, host, command, input, split, replay, obstacle }: Diagnosis): Diagnosis {
+export function withoutQuotes({
+  attempt,
+  member,
+  host,
+  command,
+  input,
+  split,
+  replay,
+  obstacle,
+}: Diagnosis): Diagnosis {
   return {
     cause: "A task failed. Its account may quote the job's secrets, and nobody who could mask them was following.",
     nextStep: `See "mrbridge job logs${attempt ? ` ${attempt}` : ''}".`,
     attempt,
+    member,
     host,
     command,
     input,

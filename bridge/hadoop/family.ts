@@ -15,6 +15,17 @@ export interface Enlargement {
   container: ContainerRequest;
 }
 
+/** `chosen` are the properties that the job or the site has set, and so has the say in. */
+export interface ApplicationMaster {
+  /** For its JVM. */
+  flags: string[];
+  /** What spares it and its tasks their waits. */
+  swaps(conf: JobConf, chosen: string[]): Record<string, string | number | boolean>;
+  /** Whether a streaming task would have there all that its container gives it. */
+  canRunTasks(conf: JobConf, chosen: string[]): boolean;
+  containerOf(conf: JobConf, stage: 'map' | 'reduce'): ContainerRequest;
+}
+
 export type FamilyObstacle = { code: 'OTHER_FRAMEWORK'; framework: string } | { code: 'CLASS_LOADER' };
 
 /** All in which the two families of Hadoop differ. Other code asks for what it needs, never which family it has. */
@@ -50,6 +61,8 @@ export interface Family {
   /** What makes the submitter's JVM, and a bridge task's, start sooner. */
   clientJvmFlags: string[];
   taskJvmFlags: string[];
+  /** Absent where a job has no master of its own. */
+  applicationMaster?: ApplicationMaster;
   /** The main class of its `fs` command. */
   fileShell: string;
   memoryLimits(conf: JobConf, stage: 'map' | 'reduce'): MemoryLimits;

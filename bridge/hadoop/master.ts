@@ -40,6 +40,7 @@ export interface MasterOptions {
 /** A task's container, beside its job's ApplicationMaster. */
 export interface ContainerRequest {
   mb: number;
+  cores: number;
   masterMb: number;
   queue: string;
 }
@@ -56,6 +57,8 @@ export interface Master {
   unfinishedJobs(): Promise<string[]>;
   /** Absent where tasks have no containers. */
   grants?(requests: ContainerRequest[]): Promise<boolean[]>;
+  /** How many of each the job's queue could be given at once. */
+  containers?(requests: ContainerRequest[], countsCores: boolean): Promise<number[]>;
   /** Resolves once the kill is accepted, before the job has ended. */
   kill(job: string, client: ClientCommand): Promise<void>;
   attemptsOf(job: string, helper: Helper): Promise<AttemptLocations>;

@@ -10,8 +10,12 @@ export interface JobFacts {
   job: string;
   name: string;
   user: string;
+  /** Its map tasks, and its partitions. */
   maps: number;
   reducers: number;
+  /** Present where each map runs a group of splits, or each reduce task a range of partitions. */
+  splits?: number;
+  reduceTasks?: number;
   /** The path that its shuffle takes; absent for a job that mrbridge did not submit. */
   shuffle?: string;
 }

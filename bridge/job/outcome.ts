@@ -10,6 +10,8 @@ export interface Diagnosis {
   /** Present where the bridge may be at fault, and absent where the job is. */
   obstacle?: Obstacle;
   attempt?: string;
+  /** In a grouped task: the attempt that the program was told it is, which has its split's or partition's number. */
+  member?: string;
   command?: string;
   host?: string;
   input?: string;

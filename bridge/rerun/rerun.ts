@@ -5,7 +5,7 @@ import type { Master } from '../hadoop/master.ts';
 import type { JobSpec } from '../job/job-spec.ts';
 import type { Partitions } from '../kafka/log.ts';
 import type { CommitLog } from '../shuffle/commit/commit-log.ts';
-import { fileId, type Reuse, readableLog, reuseKey } from '../shuffle/lifetime/keeping.ts';
+import { fileId, type Reuse, readableLog, reuseKey, type SplitRef, splitsIn } from '../shuffle/lifetime/keeping.ts';
 import type { Shuffle } from '../shuffle/messages.ts';
 import { type Changes, changesSince } from './changes.ts';
 import type { SavedJob, SavedJobs } from './saved-job.ts';
@@ -48,12 +48,13 @@ function obstacleIn({ keySettings, programs, doubts, unrepeated }: Changes, vouc
   return everyMap(`${listed(changed)} ${changed.length > 1 ? 'have' : 'has'} changed`, more);
 }
 
-/** For each tag whose input file is as it was: its `reuseKey` and its offset. */
-function usableTags(log: CommitLog, before: Stamps['input'], after: Stamps['input'], numbered: boolean) {
+/** For each tag whose input files are as they were: its splits and its offset. */
+function usableTags(log: CommitLog, before: Stamps['input'], after: Stamps['input']) {
   const same = new Set(Object.keys(after).flatMap((path) => (before[path] === after[path] ? fileId(path) : [])));
   return log.state.tags().flatMap((tag) => {
-    const { split, map } = tag;
-    return split && same.has(split.split(':')[0]) ? [[reuseKey(split, map, numbered), log.offsets.get(tag)]] : [];
+    const splits = splitsIn(tag);
+    const holds = splits.length > 0 && splits.every(({ id }) => same.has(id.split(':')[0]));
+    return holds ? { splits, offset: log.offsets.get(tag) as number } : [];
   });
 }
 
@@ -63,7 +64,7 @@ export async function planReuse(
   now: { spec: JobSpec; shuffle: Shuffle; stamps: Stamps | undefined },
   kafka: Partitions,
   say: (message: string) => void,
-): Promise<Reuse | undefined> {
+): Promise<{ reuse: Reuse; keptMaps: SplitRef[][] } | undefined> {
   const none = (why: string): undefined => void say(everyMap(why));
   const { shuffle, stamps: before, job } = earlier;
   const notKept = `the map output of ${job} is not kept`;
@@ -82,7 +83,7 @@ export async function planReuse(
 
   const log = await readableLog(kafka, shuffle);
   if (!log?.state.winners.size) return none(notKept);
-  const usable = usableTags(log, before.input, now.stamps.input, numbered).slice(0, MAX_REUSED_MAPS);
+  const usable = usableTags(log, before.input, now.stamps.input).slice(0, MAX_REUSED_MAPS);
   const moved = inputChanges(before.input, now.stamps.input);
   if (moved.length > 0) say(`The input has changed: ${listed(moved)}.`);
   if (programs.length > 0) say(`As you vouch, the maps are not run again for ${listed(programs)}.`);
@@ -91,7 +92,8 @@ export async function planReuse(
   say(`The output of ${usable.length} of the ${counted(earlier.facts.maps, 'map')} of ${job} is kept and still holds.`);
   if (usable.length === 0) return undefined;
   say(UNSEEN);
-  return { shuffle, tags: Object.fromEntries(usable), numbered };
+  const tags = Object.fromEntries(usable.map(({ splits, offset }) => [reuseKey(splits, numbered), offset]));
+  return { reuse: { shuffle, tags, numbered }, keptMaps: usable.map(({ splits }) => splits) };
 }
 
 /** Removes the output folder if the earlier job or a rerun of it left it. Otherwise Hadoop refuses the job, as ever. */

@@ -105,7 +105,7 @@ export interface Tag extends AttemptReport {
   strayKey?: string;
   /** Its heaviest partition keys, if any has a share that matters. */
   heavy?: HeavyBucketKey[];
-  /** What the map read, as `splitId` gives it. Absent if a rerun cannot use this output. */
+  /** What the map read, as `splitsText` gives it. Absent if a rerun cannot use this output. */
   split?: string;
   /** Whether the attempt committed files of its own, which only Hadoop can vouch for. */
   sideFiles?: boolean;

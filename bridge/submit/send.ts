@@ -1,7 +1,7 @@
 // Has the submitter send a job to the master.
 
 import { BridgeError, messageOf } from '../base/errors.ts';
-import type { Form } from '../base/form.ts';
+import { type Form, writeForm } from '../base/form.ts';
 import { pause, retry } from '../base/waiting.ts';
 import { diagnoseRefusal } from '../diagnosis/diagnosis.ts';
 import { CLIENT, type ClientMessage } from '../hadoop/client/protocol.ts';
@@ -10,6 +10,8 @@ import { MASTER_ANSWER_MS } from '../hadoop/master.ts';
 import type { JobResult } from '../job/events.ts';
 import { isOnlyThroughClient } from '../job/job-spec.ts';
 import type { PendingJob } from './request.ts';
+
+type LayOut = (staged: ClientMessage<'staged'>) => Promise<ClientMessage<'layout'>>;
 
 /** The submitter has ended, or has said why Hadoop will not take the job. */
 export async function refusal(submitter: Submitter, form: Form | undefined): Promise<JobResult> {
@@ -39,16 +41,25 @@ async function whileMasterAnswers<T>(work: Promise<T>, { master, settings, signa
   return Promise.race([work, watch()]).finally(() => done.abort());
 }
 
+/** A job with the adapter stops once more, when its splits are known. */
+async function untilSubmitted({ link }: Submitter, layOut: LayOut): Promise<Form | undefined> {
+  let form = await link.receive();
+  for (; form?.type === 'staged'; form = await link.receive())
+    link.send(writeForm(CLIENT.layout, await layOut(form.as(CLIENT.staged))));
+  return form;
+}
+
 /** A result is that of a job which Hadoop does not have. */
 export async function send(
   job: PendingJob,
   instructions: ClientMessage<'instructions'>,
+  layOut: LayOut,
 ): Promise<ClientMessage<'submitted'> | JobResult> {
   const { submitter, spec, signal } = job;
   let answer: Form | undefined;
   if (!signal?.aborted) {
     submitter.instruct(instructions);
-    const received = submitter.link.receive();
+    const received = untilSubmitted(submitter, layOut);
     answer = await (isOnlyThroughClient(spec) ? received : whileMasterAnswers(received, job));
   }
   if (answer?.type === 'submitted') return answer.as(CLIENT.submitted);

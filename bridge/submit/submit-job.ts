@@ -19,9 +19,11 @@ import { ShuffleStorage } from '../shuffle/lifetime/storage.ts';
 import { detach } from './follow/detach.ts';
 import { followJob } from './follow/follow-job.ts';
 import type { Submission } from './follow/submission.ts';
+import { type Layout, layOut, layoutMessage } from './plan/layout.ts';
 import { prepareShuffle } from './plan/open-shuffle.ts';
 import { specOfParsed } from './plan/parsed-job.ts';
 import { goesToStock, MAX_MAPS, type Plan, planShuffle, reasonFor, runsInClient } from './plan/plan.ts';
+import { slotsFor } from './plan/slots.ts';
 import { AS_IT_IS, instructionsFor, type Opened, stockInstructions } from './plan/swaps.ts';
 import type { JobRequest, PendingJob } from './request.ts';
 import { type Fallback, takeOverUnattended } from './restart.ts';
@@ -32,6 +34,8 @@ interface Prepared {
   plan: Plan;
   opened?: Opened;
   stamps?: Stamps;
+  /** Once its splits are known. */
+  layout?: Layout;
 }
 
 function announce(plan: Plan, spec: JobSpec, { fallback, emit }: JobRequest): void {
@@ -75,17 +79,33 @@ async function takeOver(job: PendingJob, { opened, stamps }: Prepared): Promise<
   if (!rerun || job.signal?.aborted) return;
   const say = (message: string): void => emit({ type: 'notice', message });
   const warn = (message: string): void => emit({ type: 'warning', message });
-  if (opened) opened.reuse = await planReuse(rerun, { spec, shuffle: opened.shuffle, stamps }, storage.kafka, say);
+  if (opened)
+    Object.assign(opened, await planReuse(rerun, { spec, shuffle: opened.shuffle, stamps }, storage.kafka, say));
   await takeOverOutput(rerun, spec, { submitter, master, savedJobs: new SavedJobs(job.home) }, warn);
+}
+
+async function layOutStaged(
+  job: PendingJob,
+  prepared: Prepared,
+  staged: ClientMessage<'staged'>,
+): Promise<ClientMessage<'layout'>> {
+  const { spec, settings, master } = job;
+  const staging = { spec, settings, plan: prepared.plan, staged, kept: prepared.opened?.keptMaps };
+  prepared.layout = layOut(staging, await slotsFor(staging, master));
+  return layoutMessage(prepared.layout, spec);
 }
 
 /** Saves a job that the master has accepted. */
 function submissionOf(job: PendingJob, prepared: Prepared, submitted: ClientMessage<'submitted'>): Submission {
   const { spec, settings, user, rerun, fallback } = job;
-  const { plan, opened, stamps } = prepared;
+  const { plan, opened, stamps, layout } = prepared;
   const { job: id, name, maps, madeOutput } = submitted;
   const reducers = fixedReducers(plan) ?? Math.max(0, plan.reducers);
-  const facts = { job: id, name, user, maps, reducers, shuffle: plan.shuffle };
+  const grouped = {
+    ...(layout?.maps && { splits: layout.splits }),
+    ...(layout?.reducers && { reduceTasks: layout.reducers.length }),
+  };
+  const facts = { job: id, name, user, maps, reducers, shuffle: plan.shuffle, ...grouped };
   const description = describeJob(spec, plan.obstacle);
   const { args, cwd, files, conf, profile } = spec;
   const saved = { job: id, facts, startedAt: Date.now(), description, args, cwd, files, madeOutput, stamps };
@@ -113,10 +133,11 @@ async function submitPending(job: PendingJob, wanted: Plan): Promise<JobResult |
   const sent = await send(
     job,
     job.fallback ? stockInstructions(spec, fixedReducers(plan)) : instructionsFor(spec, settings, opened, plan),
+    (staged) => layOutStaged(job, prepared, staged),
   );
   if ('state' in sent) {
     await withdraw();
-    const obstacle = opened && sent.diagnosis?.obstacle;
+    const obstacle = plan.hasAdapter && sent.diagnosis?.obstacle;
     return obstacle && goesToStock(obstacle, spec, settings) ? { obstacle } : sent;
   }
   const submission = submissionOf(job, prepared, sent);

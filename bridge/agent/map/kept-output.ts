@@ -1,7 +1,7 @@
 import { BridgeError, hasCode, messageOf } from '../../base/errors.ts';
 import { CommitLog } from '../../shuffle/commit/commit-log.ts';
 import { isLoss, readIndex } from '../../shuffle/commit/indexes.ts';
-import { type Reuse, reuseKey, splitId } from '../../shuffle/lifetime/keeping.ts';
+import { type Reuse, reuseKey, splitRefs, splitsIn } from '../../shuffle/lifetime/keeping.ts';
 import type { Index, Tag } from '../../shuffle/messages.ts';
 import { entriesOf } from '../../shuffle/transport/segments.ts';
 import type { AgentMessage } from '../pipe/protocol.ts';
@@ -29,7 +29,7 @@ async function copy(task: ReusingTask, { shuffle }: Reuse, tag: Tag, shipper: Sh
 }
 
 /**
- * In a rerun, tags a copy of what the earlier job made of this split, and names that attempt. A copy is verified on
+ * In a rerun, tags a copy of what the earlier job made of these splits, and names that attempt. A copy is verified on
  * the way, and lets either job's shuffle go without the other. Where there is none to be had, the mapper runs.
  */
 export async function reuseKeptOutput(
@@ -38,14 +38,15 @@ export async function reuseKeptOutput(
   commit: MapCommit,
 ): Promise<AgentMessage<'earlier'>> {
   const { reuse } = task.config;
-  const split = task.start.split && splitId(task.start.split);
-  const offset = reuse && split ? reuse.tags[reuseKey(split, task.start.number, reuse.numbered)] : undefined;
+  const splits = splitRefs(task.start.split);
+  const offset = reuse?.tags[reuseKey(splits, reuse.numbered)];
   if (!reuse || offset === undefined) return {};
   let tag: Tag | undefined;
   let indexes: Index[];
   try {
     tag = await new CommitLog(task.connection, reuse.shuffle).tagAt(offset);
-    if (!tag || tag.split !== split) throw new BridgeError('NOT_FOUND', 'Another record is in the place of its tag.');
+    if (!tag || reuseKey(splitsIn(tag), false) !== reuseKey(splits, false))
+      throw new BridgeError('NOT_FOUND', 'Another record is in the place of its tag.');
     indexes = await copy(task, reuse, tag, shipper);
   } catch (error) {
     if (!isLoss(error) && !hasCode(error, 'UNREACHABLE')) throw error;
@@ -56,6 +57,11 @@ export async function reuseKeptOutput(
   for (const [bucket, digest] of indexes.flatMap(({ digests }) => Object.entries(digests)))
     commit.count(Number(bucket), digest);
   const { counters = '' } = indexes[0];
-  const rival = await commit.commit(counters, { strayKey: tag.strayKey, heavy: tag.heavy, keptFrom: tag.attempt });
+  const rival = await commit.commit(counters, {
+    splits,
+    strayKey: tag.strayKey,
+    heavy: tag.heavy,
+    keptFrom: tag.attempt,
+  });
   return rival.winner ? rival : { winner: tag.attempt, counters };
 }

@@ -5,6 +5,7 @@ import { HeavyKeys } from '../../records/collect/heavy-keys.ts';
 import { COUNT, KEY_LENGTH, LENGTH, ROW } from '../../records/collect/record-table.ts';
 import { Sorter } from '../../records/collect/sorter.ts';
 import { Framer } from '../../records/format/frames.ts';
+import { splitRefs } from '../../shuffle/lifetime/keeping.ts';
 import { formOf, type Message, type MessageWriter } from '../pipe/pipe.ts';
 import { AGENT, type AgentMessage, Kind } from '../pipe/protocol.ts';
 import { Shipper } from '../shipper.ts';
@@ -101,9 +102,10 @@ export class MapAgent {
         await this.#writer.whileBusy(this.#commit.prepare(formOf(message).as(AGENT.commit).counters));
         await this.#writer.send(Kind.REPLY);
       } else if (message.kind === Kind.COMMIT) {
-        const { counters } = formOf(message).as(AGENT.commit);
+        const { counters, split } = formOf(message).as(AGENT.commit);
         const keys = { strayKey: this.#combiner?.strayKey, heavy: this.#heavy.heaviest() };
-        const rival = await this.#writer.whileBusy(this.#commit.commit(counters, this.#task.hasTextKeys ? keys : {}));
+        const notes = { ...(this.#task.hasTextKeys && keys), splits: splitRefs(split) };
+        const rival = await this.#writer.whileBusy(this.#commit.commit(counters, notes));
         showAttempt('idle');
         return this.#writer.send(Kind.REPLY, writeForm(AGENT.earlier, rival));
       }

@@ -2,7 +2,7 @@ import { type Clock, systemClock } from '../../base/clock.ts';
 import { addDigests, type Digest, NO_RECORDS } from '../../records/format/digest.ts';
 import { CommitLog } from '../../shuffle/commit/commit-log.ts';
 import { isLoss, readIndex, writeIndex } from '../../shuffle/commit/indexes.ts';
-import { splitId } from '../../shuffle/lifetime/keeping.ts';
+import { type SplitRef, splitsText } from '../../shuffle/lifetime/keeping.ts';
 import { type Index, laneNumber, type Segment, type Tag } from '../../shuffle/messages.ts';
 import type { AgentMessage } from '../pipe/protocol.ts';
 import type { Task } from '../task.ts';
@@ -77,13 +77,13 @@ export class MapCommit {
   /** The tag goes last: whoever sees it can count on everything that it points to. Returns who won, if another did. */
   async commit(
     counters: string,
-    notes: Pick<Tag, 'strayKey' | 'heavy' | 'keptFrom'> = {},
+    { splits = [], ...notes }: Pick<Tag, 'strayKey' | 'heavy' | 'keptFrom'> & { splits?: SplitRef[] } = {},
   ): Promise<AgentMessage<'earlier'>> {
     const { kafka, start, config } = this.#task;
     const { shuffle } = config;
     // Only a map with side files has prepared already, and a rerun would not get those back.
     const sideFiles = this.#indexes !== undefined;
-    const split = start.split && !sideFiles ? splitId(start.split) : undefined;
+    const split = sideFiles ? undefined : splitsText(splits, start.number);
     const indexes = await this.prepare(counters);
     const offset = await new CommitLog(kafka, shuffle).publish({
       type: 'tag',

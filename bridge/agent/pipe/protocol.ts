@@ -47,6 +47,7 @@ export const AGENT = {
     secrets: optionalText,
     conf: group(text),
     attempt: text,
+    /** A map's, or that of the partition that a reducer is to read now. */
     number,
     maps: number,
     host: text,
@@ -55,8 +56,8 @@ export const AGENT = {
     isMap: flag,
     retry: flag,
     combines: flag,
-    /** PATH:START+LENGTH, for a map that reads a range of one file. */
-    split: optionalText,
+    /** In a rerun, for a map that knows its splits beforehand: as in `commit`. */
+    split: group(text),
     /** The way to the task's own HDFS client, on a cluster with Kerberos. */
     fileServer: optionalText,
     /** A KeyForm, for a job whose own classes Hadoop runs. They count their own records. */
@@ -70,7 +71,8 @@ export const AGENT = {
     feedsLines: flag,
     combinesLines: flag,
   }),
-  commit: z.object({ counters: text }),
+  /** By number, each split that the map has read: PATH:START+LENGTH, or empty for one that is no range of a file. */
+  commit: z.object({ counters: text, split: group(text) }),
   /** Hadoop's completion events: the last status of each map attempt that has a new one. */
   events: z.object({ status: group(text) }),
   /** Attempts, separated by spaces. */

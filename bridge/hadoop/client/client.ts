@@ -27,4 +27,6 @@ export const QUICK_COMPILER = [
   '-XX:Tier3MinInvocationThreshold=500',
   '-XX:Tier3CompileThreshold=10000',
 ];
+/** A JVM reserves over a gigabyte of address space for these, which leaves room for an agent under a limit on that. */
+export const SMALL_RESERVES = ['-XX:CompressedClassSpaceSize=64m', '-XX:ReservedCodeCacheSize=48m'];
 export const SHORT_LIVED_JVM = [...QUICK_COMPILER, PREFER_SERIAL_COLLECTOR, '-XX:-UsePerfData'];

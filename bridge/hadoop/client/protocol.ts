@@ -3,6 +3,7 @@ import { flag, fraction, group, nested, number, optionalText, text } from '../..
 
 const event = z.object({ attempt: text, status: text, web: optionalText, ms: number });
 const end = z.optional(z.enum(['succeeded', 'failed', 'killed']));
+const input = z.object({ bytes: number, hosts: text, name: optionalText });
 const counter = z.object({ group: text, name: text, value: text });
 
 /** What Node and a Hadoop client's JVM say to each other, one form a line. ClientProtocol.java is the other side. */
@@ -34,9 +35,22 @@ export const CLIENT = {
     secrets: optionalText,
     node: optionalText,
     needsNode: flag,
+    /** Whether `staged` is to give each split's name. */
+    namesSplits: flag,
     plannedFrom: text,
     swap: group(text),
   }),
+  /** A split: its hosts with spaces, and PATH:START+LENGTH. */
+  input,
+  /**
+   * A job that is to have the adapter, with its splits in order. The slots are a JobTracker's, or 0. On YARN, `chosen`
+   * are the properties that the job or the site has set, with spaces.
+   */
+  staged: z.object({ input: group(nested(input)), mapSlots: number, reduceSlots: number, chosen: text }),
+  /** From Node: one of groups.ts, with spaces in its lists. */
+  task: z.object({ members: text, hosts: text, poolStart: number, poolSize: number }),
+  /** From Node, in answer to `staged`: each `task` of a grouped stage, more swaps, and the ApplicationMaster's flags. */
+  layout: z.object({ map: group(text), reducer: group(text), swap: group(text), masterFlags: optionalText }),
   submitted: z.object({ job: text, name: text, url: optionalText, maps: number, madeOutput: flag }),
   /** From Node. Those about files may also come before the instructions. Any may be answered by a failure. */
   question: z.object({

@@ -46,6 +46,7 @@ const NEW_NAMES: Record<string, string> = {
   'mapred.reduce.tasks': 'job.reduces',
   'mapred.reduce.tasks.speculative.execution': 'reduce.speculative',
   'mapred.skip.map.max.skip.records': 'map.skip.maxrecords',
+  'mapred.skip.on': 'job.skiprecords',
   'mapred.skip.reduce.max.skip.groups': 'reduce.skip.maxgroups',
   'mapred.task.id': 'task.attempt.id',
   'mapred.task.is.map': 'task.ismap',

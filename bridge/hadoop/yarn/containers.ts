@@ -2,6 +2,7 @@ import { MIB } from '../../base/units.ts';
 import type { JobConf } from '../conf/job-conf.ts';
 import { jvmOptions, namedHeapBytes } from '../conf/task-jvm.ts';
 import type { Enlargement, MemoryLimits } from '../family.ts';
+import type { ContainerRequest } from '../master.ts';
 
 type Stage = 'map' | 'reduce';
 
@@ -59,6 +60,15 @@ export function heapBytes(conf: JobConf, stage: Stage): number | undefined {
   return namedHeapBytes(conf, stage) ?? (ratio && Math.ceil(request(conf, stage).mb * ratio) * MIB);
 }
 
+export function containerOf(conf: JobConf, stage: Stage): ContainerRequest {
+  return {
+    mb: roundedUp(conf, request(conf, stage).mb),
+    cores: conf.int(`mapreduce.${stage}.cpu.vcores`, 1),
+    masterMb: roundedUp(conf, megabytes(conf, 'yarn.app.mapreduce.am.resource.mb') || DEFAULT_MASTER_MB),
+    queue: conf.get('mapred.job.queue.name') ?? 'default',
+  };
+}
+
 /** What the scheduler adds to the job's own request is the job's too, so `more` comes on top of that. */
 export function enlarge(conf: JobConf, stage: Stage, more: Required<MemoryLimits>): Enlargement {
   const { property, mb } = request(conf, stage);
@@ -71,10 +81,6 @@ export function enlarge(conf: JobConf, stage: Stage, more: Required<MemoryLimits
   return {
     properties,
     limits: limitsOf(conf, enlargedMb),
-    container: {
-      mb: enlargedMb,
-      masterMb: roundedUp(conf, megabytes(conf, 'yarn.app.mapreduce.am.resource.mb') || DEFAULT_MASTER_MB),
-      queue: conf.get('mapred.job.queue.name') ?? 'default',
-    },
+    container: { ...containerOf(conf, stage), mb: enlargedMb },
   };
 }

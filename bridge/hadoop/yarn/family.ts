@@ -1,7 +1,7 @@
 import type { Family } from '../family.ts';
 import { addressesIn, mastersIn } from './addresses.ts';
+import { APPLICATION_MASTER } from './application-master.ts';
 import { enlarge, heapBytes, memoryLimits } from './containers.ts';
-
 import { connectResourceManager } from './resource-manager.ts';
 
 /** Hadoop 2 and 3: a ResourceManager and NodeManagers. */
@@ -20,6 +20,7 @@ export const YARN: Family = {
   clientJvmFlags: [],
   taskJvmFlags: [],
   fileShell: 'org.apache.hadoop.fs.FsShell',
+  applicationMaster: APPLICATION_MASTER,
   connect: connectResourceManager,
   addressesIn,
   mastersIn,

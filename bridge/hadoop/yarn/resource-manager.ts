@@ -10,8 +10,16 @@ import {
   needsKerberos,
 } from '../master.ts';
 import { loginByName, type WebLogin, wantsKerberos } from '../web-login.ts';
-import { type Capacity, grants } from './capacity.ts';
+import { type Capacity, containers, grants } from './capacity.ts';
 import { TaskLogs } from './task-logs.ts';
+
+interface Node {
+  nodeHTTPAddress: string;
+  usedMemoryMB: number;
+  availMemoryMB: number;
+  usedVirtualCores: number;
+  availableVirtualCores: number;
+}
 
 /** The parts of the ResourceManager's and the NameNode's answers that are read. */
 interface Answer {
@@ -20,7 +28,7 @@ interface Answer {
   beans: { BlockPoolId: string }[];
   app?: { finalStatus: string; user: string; trackingUrl?: string };
   apps?: { app?: { id: string }[] };
-  nodes?: { node?: { nodeHTTPAddress: string; usedMemoryMB: number; availMemoryMB: number }[] };
+  nodes?: { node?: Node[] };
   property?: { value: string };
   scheduler?: unknown;
 }
@@ -55,7 +63,8 @@ async function capacityOf(ask: (path: string) => Promise<Answer>): Promise<Capac
     askIfAllowed('/ws/v1/cluster/scheduler'),
   ]);
   const workersMb = (nodes?.node ?? []).map(({ usedMemoryMB, availMemoryMB }) => usedMemoryMB + availMemoryMB);
-  return { workersMb, largestMb: Number(property?.value), scheduler };
+  const workersCores = (nodes?.node ?? []).map((node) => node.usedVirtualCores + node.availableVirtualCores);
+  return { workersMb, workersCores, largestMb: Number(property?.value), scheduler };
 }
 
 /** Hadoop's client goes through the ApplicationMaster, which removes the job's unfinished output. */
@@ -105,6 +114,10 @@ export function connectResourceManager(address: string, user: string, options: M
     async grants(requests) {
       const capacity = await capacityOf(ask);
       return requests.map((request) => grants(capacity, request));
+    },
+    async containers(requests, countsCores) {
+      const capacity = await capacityOf(ask);
+      return requests.map((request) => containers(capacity, request, countsCores));
     },
     kill,
     attemptsOf: (job) => logs.attemptsOf(job),

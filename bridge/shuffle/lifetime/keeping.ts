@@ -6,7 +6,7 @@ import { sum } from '../../base/units.ts';
 import type { JobState } from '../../hadoop/master.ts';
 import type { Partitions } from '../../kafka/log.ts';
 import { CommitLog, type LogPlace } from '../commit/commit-log.ts';
-import type { KeepPolicy, Kept, Shuffle } from '../messages.ts';
+import type { KeepPolicy, Kept, Shuffle, Tag } from '../messages.ts';
 
 /** Each holds a topic, however small it is. */
 const MAX_KEPT_PER_USER = 20;
@@ -30,8 +30,37 @@ export function splitId(split: string): string {
   return fileId(split.slice(0, colon)) + split.slice(colon);
 }
 
-export function reuseKey(split: string, map: number, numbered: boolean): string {
-  return fileId(numbered ? `${split}#${map}` : split);
+/** A split by its `splitId`, and the number that its mapper was told. */
+export interface SplitRef {
+  id: string;
+  number: number;
+}
+
+/** From names by number, as the adapter gives them. None unless each is a range of one file. */
+export function splitRefs(names: Record<string, string>): SplitRef[] {
+  if (Object.values(names).includes('')) return [];
+  return Object.entries(names).map(([number, name]) => ({ id: splitId(name), number: Number(number) }));
+}
+
+/** As a tag has them: ID#NUMBER, with spaces. A split that has its map's own number goes without. */
+export function splitsText(splits: SplitRef[], map: number): string | undefined {
+  return splits.map(({ id, number }) => (number === map ? id : `${id}#${number}`)).join(' ') || undefined;
+}
+
+export function splitsIn({ split, map }: Pick<Tag, 'split' | 'map'>): SplitRef[] {
+  return (split?.split(' ') ?? []).map((each) => {
+    const [id, number = map] = each.split('#');
+    return { id, number: Number(number) };
+  });
+}
+
+export function reuseKey(splits: SplitRef[], numbered: boolean): string {
+  return fileId(
+    splits
+      .map(({ id, number }) => (numbered ? `${id}#${number}` : id))
+      .sort()
+      .join(' '),
+  );
 }
 
 /** The log as it stands, or undefined if it has gone. */

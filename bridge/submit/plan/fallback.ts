@@ -20,6 +20,8 @@ type Code = Obstacle['code'];
 const REPORTED_BY_NAME: Code[] = ['PAST_LIMIT', 'NO_KAFKA', 'NO_HDFS', 'KAFKA_AWAY', 'AGENT_FAILED'];
 /** These are precautions, which naming push or pull waives. */
 const WAIVED_BY_NAME: Code[] = ['UBER', 'NO_ROOM', 'NO_NODE'];
+/** What can stand in the way of a job that has the adapter and no shuffle. */
+const OF_ADAPTER: Code[] = ['OVERRIDDEN', 'UNLINKED', 'AGENT_FAILED'];
 const INCURABLE: Code[] = ['PAST_LIMIT', 'OVERRIDDEN', 'UNACCOUNTED', 'UNLINKED', 'KAFKA_AWAY'];
 
 /** Whether another attempt, perhaps on another worker, could succeed. */
@@ -29,7 +31,9 @@ function isCurable(obstacle: Obstacle): boolean {
 
 /** Without an obstacle the job itself is at fault, and stock would do no better. */
 export function decide(obstacle: Obstacle | undefined, { shuffle, isDriver, phase }: Situation): Decision {
-  if (!obstacle || shuffle === 'stock' || shuffle === 'none') return phase === 'ended' ? 'fail' : 'proceed';
+  const isJobsOwn = !obstacle || shuffle === 'stock' || (shuffle === 'none' && !OF_ADAPTER.includes(obstacle.code));
+  if (isJobsOwn) return phase === 'ended' ? 'fail' : 'proceed';
+  if (shuffle === 'none') return isDriver ? (phase === 'ended' ? 'fail' : 'proceed') : 'stock';
   const isNamed = shuffle !== 'auto';
   const isReported = isNamed && REPORTED_BY_NAME.includes(obstacle.code);
   if (phase === 'planning') {

@@ -29,6 +29,8 @@ export interface Plan {
   shuffle: ShuffleMode;
   /** Why it is not the shuffle that was asked for. */
   obstacle?: Obstacle;
+  /** A job with no reducers has it too, for its groups and its block copying. */
+  hasAdapter: boolean;
   reducers: number;
   buckets: number;
   encrypted: boolean;
@@ -119,8 +121,8 @@ function isAnyPositive(conf: JobConf, ...names: string[]): boolean {
 }
 
 /** In the order in which they are worth telling. `conf` notes what was read. */
-function* obstaclesTo(spec: JobSpec, conf: JobConf, settings: Settings, plan: Plan): Generator<Obstacle | undefined> {
-  const { profile, driver } = spec;
+function* obstaclesToAdapter(spec: JobSpec, conf: JobConf, settings: Settings): Generator<Obstacle | undefined> {
+  const { profile } = spec;
   if (spec.missingApi) yield { code: 'MISSING_API', version: profile.version, member: spec.missingApi };
   yield profile.family.obstacleIn(conf);
   if (isAnyPositive(conf, 'mapred.skip.map.max.skip.records', 'mapred.skip.reduce.max.skip.groups'))
@@ -128,11 +130,25 @@ function* obstaclesTo(spec: JobSpec, conf: JobConf, settings: Settings, plan: Pl
   // Hadoop counts every failed attempt alike, and some, such as a killed container, can leave no word of their cause.
   if (isAnyPositive(conf, 'mapred.max.map.failures.percent', 'mapred.max.reduce.failures.percent'))
     yield { code: 'TOLERATES_FAILURES' };
-  // The bridge's tasks need containers, which take longer to start than such a job takes to run.
+  // A job that asks for uber mode is left to have it.
   if (spec.uber && !settings.balance) yield { code: 'UBER' };
+}
+
+/** Nothing is said of one that goes without: it has no shuffle either way. */
+function adaptsMapOnly(spec: JobSpec, conf: JobConf, settings: Settings): boolean {
+  if (runsInClient(spec) || spec.otherCluster || spec.tokensOnly || (spec.driver && !isStreamingOnly(conf)))
+    return false;
+  const roles = KNOWN_CLASSES.filter(([role]) => /^map|committer/.test(role));
+  const isNewApi = conf.get('mapred.mapper.new-api')?.trim().toLowerCase() === 'true';
+  return !isNewApi && !unknownClass(conf, roles) && ![...obstaclesToAdapter(spec, conf, settings)].some(Boolean);
+}
+
+function* obstaclesTo(spec: JobSpec, conf: JobConf, settings: Settings, plan: Plan): Generator<Obstacle | undefined> {
+  const { driver } = spec;
+  yield* obstaclesToAdapter(spec, conf, settings);
   if (plan.keys) yield unknownClass(conf, SHUFFLE_CLASSES);
   if (plan.reducers > MAX_REDUCERS) yield { code: 'PAST_LIMIT', of: 'reducers', limit: MAX_REDUCERS };
-  // Only a driver has counted its splits by now.
+  // Only a driver has counted its splits by now, and it could not start again if they made too many groups.
   if (driver && spec.conf.int('mapred.map.tasks', 0) > MAX_MAPS) yield TOO_MANY_MAPS;
   if (driver && process.platform !== 'linux') yield { code: 'NO_NODE' };
   for (const stage of STAGES) if (!plan.rooms?.[stage].fits) yield { code: 'NO_ROOM', stage };
@@ -165,8 +181,18 @@ export function planShuffle(spec: JobSpec, settings: Settings, met?: Obstacle): 
   if (kerberos && !settings['hadoop.kerberos'] && !spec.otherCluster) throw needsKerberos('This cluster');
   const conf = new JobConf(spec.conf.properties, spec.profile.family);
   const reducers = conf.int('mapred.reduce.tasks', 1);
-  const stock: Plan = { shuffle: 'stock', reducers, buckets: reducers, encrypted: false, plannedFrom: [] };
-  if (reducers <= 0) return { ...stock, shuffle: 'none' };
+  const stock: Plan = {
+    shuffle: 'stock',
+    hasAdapter: false,
+    reducers,
+    buckets: reducers,
+    encrypted: false,
+    plannedFrom: [],
+  };
+  if (reducers <= 0) {
+    const hasAdapter = reducers === 0 && !met && settings.shuffle !== 'stock' && adaptsMapOnly(spec, conf, settings);
+    return { ...stock, shuffle: 'none', hasAdapter, plannedFrom: hasAdapter ? [...conf.plannedFrom] : [] };
+  }
   if (settings.shuffle === 'stock') return stock;
   if (runsInClient(spec)) return { ...stock, obstacle: { code: 'LOCAL_MODE' } };
   // Clean-up asks this cluster's master, which would call the job unknown.
@@ -179,6 +205,7 @@ export function planShuffle(spec: JobSpec, settings: Settings, met?: Obstacle): 
   const [map, reduce] = STAGES.map((stage) => roomFor(spec, stage, keys !== undefined || spec.driver !== undefined));
   const plan: Plan = {
     shuffle: settings.shuffle,
+    hasAdapter: true,
     reducers,
     buckets: balanced ? Math.max(reducers, Math.min(reducers * BUCKETS_PER_REDUCER, MAX_BUCKETS)) : reducers,
     encrypted: settings.encrypt || SECRECY.some(([name, value]) => conf.get(name)?.trim().toLowerCase() === value),

@@ -2,13 +2,14 @@ import { extraAuthorities } from '../../base/trust.ts';
 import { KIB, MIB } from '../../base/units.ts';
 import { jobKafkaOptions } from '../../config/connections.ts';
 import type { Settings } from '../../config/schema.ts';
-import { PREFER_SERIAL_COLLECTOR, QUICK_COMPILER } from '../../hadoop/client/client.ts';
+import { PREFER_SERIAL_COLLECTOR, QUICK_COMPILER, SMALL_RESERVES } from '../../hadoop/client/client.ts';
 import { javaParts } from '../../hadoop/client/java-parts.ts';
 import type { ClientMessage } from '../../hadoop/client/protocol.ts';
 import { JobConf } from '../../hadoop/conf/job-conf.ts';
 import { serversIn } from '../../hadoop/failover.ts';
 import type { JobSpec } from '../../job/job-spec.ts';
 import { type AgentConfig, encodeAgentConfig } from '../../shuffle/agent-config.ts';
+import type { SplitRef } from '../../shuffle/lifetime/keeping.ts';
 import type { Plan } from './plan.ts';
 import { STAGES, sharedLimits } from './room.ts';
 
@@ -19,9 +20,6 @@ const LARGEST_RECORD_BYTES = 1024 * MIB;
 
 /** Where StagedJob.java has it put. */
 const SHIPPED_NODE = './mrbridge-node';
-
-/** A JVM reserves over a gigabyte of address space for these, which leaves room for the agent under a limit on that. */
-const SMALL_RESERVES = ['-XX:CompressedClassSpaceSize=64m', '-XX:ReservedCodeCacheSize=48m'];
 
 /** A JVM reserves 1 GB for this. What it gives up here is more than the agent takes, and 100,000 classes still fit. */
 const ROOM_FOR_AGENT = '-XX:CompressedClassSpaceSize=128m';
@@ -78,7 +76,10 @@ function packetSwaps({ conf, profile }: JobSpec): Record<string, number> {
 }
 
 /** A job's shuffle, how to make its topic again, and what a rerun's maps may take over. */
-export type Opened = Pick<AgentConfig, 'shuffle' | 'topicSpec' | 'reuse'> & { isReplicated?: boolean };
+export type Opened = Pick<AgentConfig, 'shuffle' | 'topicSpec' | 'reuse'> & {
+  isReplicated?: boolean;
+  keptMaps?: SplitRef[][];
+};
 
 /**
  * Where Kafka replicates, a pushed byte crosses the network four times. So auto leaves large segments on their own
@@ -125,7 +126,13 @@ function agentConfigOf(spec: JobSpec, settings: Settings, opened: Opened, rooms:
 }
 
 /** For a job that is Hadoop's alone, set-up and commit included. */
-export const AS_IT_IS: ClientMessage<'instructions'> = { handOver: false, needsNode: false, plannedFrom: '', swap: {} };
+export const AS_IT_IS: ClientMessage<'instructions'> = {
+  handOver: false,
+  needsNode: false,
+  namesSplits: false,
+  plannedFrom: '',
+  swap: {},
+};
 
 export function stockInstructions({ conf }: JobSpec, reducers?: number): ClientMessage<'instructions'> {
   return reducers ? { ...AS_IT_IS, swap: { [conf.spelling('mapred.reduce.tasks')]: `${reducers}` } } : AS_IT_IS;
@@ -136,7 +143,7 @@ export function instructionsFor(
   spec: JobSpec,
   settings: Settings,
   opened: Opened | undefined,
-  { plannedFrom = [], keys, rooms }: Partial<Plan> = {},
+  { plannedFrom = [], keys, rooms, hasAdapter }: Partial<Plan> = {},
 ): ClientMessage<'instructions'> {
   const { conf, profile, driver } = spec;
   const swaps: Record<string, string | number | boolean> = {};
@@ -144,7 +151,7 @@ export function instructionsFor(
     driver?.plainCommit ?? conf.get('mapred.output.committer.class')?.endsWith('.mapred.FileOutputCommitter') ?? true;
   const output = driver ? spec.output : conf.get('mapred.output.dir');
   // A driver's job that has no adapter is left as it is.
-  if (settings.shuffle !== 'stock' && plainCommit && output?.startsWith('hdfs:') && (opened || !driver)) {
+  if (settings.shuffle !== 'stock' && plainCommit && output?.startsWith('hdfs:') && (hasAdapter || !driver)) {
     swaps['bridge.inline.commit'] = true;
     if (driver && profile.family.hasControlPlane) swaps['mapred.output.dir'] = output;
   }
@@ -167,10 +174,11 @@ export function instructionsFor(
         'bridge.agent.config': agentConfig?.open,
       },
     );
-  }
+  } else if (hasAdapter) Object.assign(swaps, taskJvmSwaps(spec), packetSwaps(spec));
   return {
     handOver: false,
-    adapter: opened && javaParts(profile.family).adapterJar,
+    adapter: hasAdapter ? javaParts(profile.family).adapterJar : undefined,
+    namesSplits: opened?.reuse !== undefined,
     secrets: agentConfig?.secrets,
     node: opened && shipsNode(spec, settings) ? process.execPath : undefined,
     // A driver's job cannot start again, so it does not count on the workers' Node.

@@ -3,8 +3,10 @@ package org.mrbridge;
 import java.io.IOException;
 import java.util.Properties;
 import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.mapred.Counters;
 import org.apache.hadoop.mapred.FileAlreadyExistsException;
 import org.apache.hadoop.mapred.FileInputFormat;
+import org.apache.hadoop.mapred.FileOutputFormat;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapred.Reporter;
 import org.apache.hadoop.mapred.RunningJob;
@@ -22,7 +24,7 @@ public final class Family {
 
   private Family() {}
 
-  static String spelling(String name) {
+  public static String spelling(String name) {
     return name;
   }
 
@@ -58,8 +60,12 @@ public final class Family {
     }
   }
 
-  public static void countInputBytes(Reporter reporter, int bytes) {
+  public static void countInputBytes(Reporter reporter, int bytes, long fileBytes) {
     reporter.getCounter(TASK_COUNTERS, "MAP_INPUT_BYTES").increment(bytes);
-    reporter.getCounter(FileInputFormat.Counter.BYTES_READ).increment(bytes);
+    reporter.getCounter(FileInputFormat.Counter.BYTES_READ).increment(fileBytes);
+  }
+
+  static Counters.Counter bytesWritten(Reporter reporter) {
+    return reporter.getCounter(FileOutputFormat.Counter.BYTES_WRITTEN);
   }
 }

@@ -31,9 +31,34 @@ public final class ClientProtocol {
 
   public static final class Instructions {
 
-    public boolean handOver, needsNode;
+    public boolean handOver, needsNode, namesSplits;
     public String adapter, secrets, plannedFrom, node;
     public Map<String, String> swap;
+  }
+
+  public static final class Input {
+
+    public long bytes;
+    public String hosts, name;
+  }
+
+  public static final class Staged {
+
+    public int mapSlots, reduceSlots;
+    public String chosen = "";
+    public Map<String, String> input = new LinkedHashMap<>();
+  }
+
+  public static final class Task {
+
+    public String members, hosts;
+    public int poolStart, poolSize;
+  }
+
+  public static final class Layout {
+
+    public String masterFlags;
+    public Map<String, String> map, reducer, swap;
   }
 
   public static final class Submitted {

@@ -52,7 +52,7 @@ final class HookedJob {
     console.send(describe(site, missingApi));
     for (ClientProtocol.Instructions plan = instructions(); !plan.swap.isEmpty(); plan = instructions()) {
       try {
-        changed = staged.apply(plan);
+        changed = staged.apply(plan, console);
         return;
       } catch (IOException e) {
         // With the status 0 it has cost nothing yet, and other instructions follow.
@@ -80,7 +80,7 @@ final class HookedJob {
     ClientProtocol.Submitted submitted = new ClientProtocol.Submitted();
     submitted.job = submission.job;
     submitted.name = conf.getJobName();
-    submitted.maps = conf.getNumMapTasks();
+    submitted.maps = changed != null ? changed.maps() : conf.getNumMapTasks();
     console.send(submitted);
     followed.add(this);
     HookedJobs.serve(this::serve);

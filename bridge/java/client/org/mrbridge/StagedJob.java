@@ -2,13 +2,15 @@ package org.mrbridge;
 
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
+import java.io.DataOutputStream;
 import java.io.File;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.charset.StandardCharsets;
-import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
@@ -23,43 +25,53 @@ import org.apache.hadoop.security.Credentials;
 public final class StagedJob {
 
   static final String XML = "job.xml";
+  /** Where an ApplicationMaster has its copy of the splits' index. */
+  private static final String MASTERS_INDEX = "jobSubmitDir/" + StagedSplits.INDEX;
 
   final JobConf conf = new JobConf(false);
+  /** Null unless the ApplicationMaster is to start as a QuickMaster. */
+  String masterFlags;
   private final Submission submission;
   private final JobConf site;
   private final FileSystem files;
-  private final byte[] original;
-  private FileStatus adapter;
+  /** By name: what Hadoop's client wrote in the files that are changed here. */
+  private final Map<String, byte[]> originals = new LinkedHashMap<>();
+  /** By the name that an ApplicationMaster knows them by. */
+  private final Map<String, Path> mastersFiles = new LinkedHashMap<>();
   private String secrets;
 
   public StagedJob(Submission submission, JobConf site) throws IOException {
     this.submission = submission;
     this.site = site;
     files = submission.folder.getFileSystem(site);
-    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-    IOUtils.copyBytes(files.open(new Path(submission.folder, XML)), bytes, 4096, true);
-    original = bytes.toByteArray();
-    conf.addResource(new ByteArrayInputStream(original));
+    conf.addResource(new ByteArrayInputStream(keepOriginal(XML)));
     // Hadoop 1 reads the stream on first use, and a copy made before that would use it up.
     conf.size();
   }
 
-  /** The one place where a job's settings change. If it throws, the job is still fit to run as it was. */
-  public StagedJob apply(ClientProtocol.Instructions plan) throws IOException {
-    plan.swap.forEach((name, value) -> Swaps.swap(conf, name, value));
+  /**
+   * The one place where a job's settings change. For a job with the adapter, it asks Node how to lay the tasks out. If
+   * it throws, the job is still fit to run as it was.
+   */
+  public StagedJob apply(ClientProtocol.Instructions plan, Console node) throws IOException {
     secrets = plan.secrets;
     try (FileSystem quick = QuickWrites.open(files)) {
       FileSystem writer = quick == null ? files : quick;
-      if (plan.adapter != null) {
-        Swaps.installAdapter(conf, Arrays.asList(plan.plannedFrom.split(" ")));
-        Site.verifySwaps(conf, site);
-        adapter = cache(upload(writer, plan.adapter, new Path(submission.folder, "mrbridge-adapter.jar")), "");
-        Interceptor.addToClassPath(conf, adapter.getPath());
+      try {
+        if (plan.adapter != null) addAdapter(writer, plan, node);
+        else plan.swap.forEach((name, value) -> Swaps.swap(conf, name, value));
+        if (plan.node != null) shipNode(writer, plan);
+        replace(writer, XML, XML, conf::writeXml);
+      } catch (IOException e) {
+        throw restored(e);
       }
-      if (plan.node != null) shipNode(writer, plan);
-      replaceXml(writer);
     }
     return this;
+  }
+
+  /** How many map tasks it has. */
+  public int maps() {
+    return conf.getNumMapTasks();
   }
 
   public void send() throws IOException {
@@ -67,12 +79,7 @@ public final class StagedJob {
       submission.send(this);
     } catch (IOException e) {
       // Hadoop's client may try again.
-      try {
-        writeXml(files, original);
-      } catch (IOException too) {
-        e.addSuppressed(too);
-      }
-      throw e;
+      throw restored(e);
     }
   }
 
@@ -84,11 +91,44 @@ public final class StagedJob {
   }
 
   /** Those of an ApplicationMaster's files that are new or have changed. */
-  List<FileStatus> mastersFiles() throws IOException {
-    List<FileStatus> changed = new ArrayList<>();
-    changed.add(files.getFileStatus(new Path(submission.folder, XML)));
-    if (adapter != null) changed.add(adapter);
+  Map<String, FileStatus> mastersFiles() throws IOException {
+    Map<String, FileStatus> changed = new LinkedHashMap<>();
+    for (Map.Entry<String, Path> file : mastersFiles.entrySet())
+      changed.put(file.getKey(), files.getFileStatus(file.getValue()));
     return changed;
+  }
+
+  private void addAdapter(FileSystem writer, ClientProtocol.Instructions plan, Console node) throws IOException {
+    StagedSplits splits = new StagedSplits(files, submission.folder, site);
+    ClientProtocol.Staged staged = new ClientProtocol.Staged();
+    splits.describe(staged.input, plan.namesSplits);
+    submission.describe(staged, conf);
+    node.send(staged);
+    ClientProtocol.Layout layout = node.receive(ClientProtocol.Layout.class);
+    if (layout == null) throw new IOException("mrbridge's Node has ended");
+    plan.swap.forEach((name, value) -> Swaps.swap(conf, name, value));
+    layout.swap.forEach((name, value) -> Swaps.swap(conf, name, value));
+    masterFlags = layout.masterFlags;
+    Swaps.installAdapter(conf, Arrays.asList(plan.plannedFrom.split(" ")));
+    Site.verifySwaps(conf, site);
+    group(writer, splits, StagedSplits.tasksIn(layout.map.values()), StagedSplits.tasksIn(layout.reducer.values()));
+    Path adapter = cache(upload(writer, plan.adapter, new Path(submission.folder, "mrbridge-adapter.jar")), "");
+    Interceptor.addToClassPath(conf, adapter);
+    mastersFiles.put(adapter.getName(), adapter);
+  }
+
+  /** A stage with no tasks here is not grouped. */
+  private void group(
+    FileSystem writer,
+    StagedSplits splits,
+    List<ClientProtocol.Task> maps,
+    List<ClientProtocol.Task> reducers
+  ) throws IOException {
+    if (maps.isEmpty() && reducers.isEmpty()) return;
+    write(writer, GroupFile.NAME, out -> splits.writeGroups(out, maps, reducers));
+    if (maps.isEmpty()) return;
+    keepOriginal(StagedSplits.INDEX);
+    replace(writer, StagedSplits.INDEX, MASTERS_INDEX, out -> splits.writeIndex(out, maps));
   }
 
   /**
@@ -123,13 +163,13 @@ public final class StagedJob {
     return path;
   }
 
-  private FileStatus cache(Path path, String link) throws IOException {
+  private Path cache(Path path, String link) throws IOException {
     FileStatus file = files.getFileStatus(path);
     append("mapred.cache.files", file.getPath().toUri() + link);
     append("mapred.cache.files.timestamps", file.getModificationTime());
     append("mapred.cache.files.filesizes", file.getLen());
     append("mapreduce.job.cache.files.visibilities", false);
-    return file;
+    return file.getPath();
   }
 
   private void append(String list, Object item) {
@@ -138,21 +178,41 @@ public final class StagedJob {
     Swaps.swap(conf, name, (others.isEmpty() ? "" : others + ",") + item);
   }
 
-  private void replaceXml(FileSystem writer) throws IOException {
-    ByteArrayOutputStream xml = new ByteArrayOutputStream();
-    conf.writeXml(xml);
-    try {
-      writeXml(writer, xml.toByteArray());
-    } catch (IOException e) {
-      writeXml(writer, original);
-      throw e;
-    }
+  private byte[] keepOriginal(String name) throws IOException {
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    IOUtils.copyBytes(files.open(new Path(submission.folder, name)), bytes, 4096, true);
+    originals.put(name, bytes.toByteArray());
+    return originals.get(name);
   }
 
-  private void writeXml(FileSystem writer, byte[] xml) throws IOException {
+  private void replace(FileSystem writer, String name, String mastersName, Content content) throws IOException {
+    mastersFiles.put(mastersName, new Path(submission.folder, name));
+    write(writer, name, content);
+  }
+
+  /** Puts back the files that have been replaced, and returns the fault that calls for that. */
+  private IOException restored(IOException fault) {
+    try {
+      for (Path path : mastersFiles.values()) {
+        byte[] original = originals.get(path.getName());
+        if (original != null) write(files, path.getName(), out -> out.write(original));
+      }
+    } catch (IOException too) {
+      fault.addSuppressed(too);
+    }
+    return fault;
+  }
+
+  private interface Content {
+    void writeTo(DataOutputStream out) throws IOException;
+  }
+
+  private void write(FileSystem writer, String name, Content content) throws IOException {
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    content.writeTo(new DataOutputStream(bytes));
     // 0.20's NameNode cannot read the constant itself, which is of a subclass.
     FsPermission permission = new FsPermission(JobSubmissionFiles.JOB_FILE_PERMISSION);
-    OutputStream out = FileSystem.create(writer, new Path(submission.folder, XML), permission);
-    IOUtils.copyBytes(new ByteArrayInputStream(xml), out, 4096, true);
+    OutputStream out = FileSystem.create(writer, new Path(submission.folder, name), permission);
+    IOUtils.copyBytes(new ByteArrayInputStream(bytes.toByteArray()), out, 4096, true);
   }
 }

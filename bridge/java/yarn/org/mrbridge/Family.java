@@ -6,6 +6,7 @@ import java.io.UncheckedIOException;
 import java.util.Properties;
 import org.apache.hadoop.fs.FileAlreadyExistsException;
 import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.mapred.Counters;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapred.Reporter;
 import org.apache.hadoop.mapred.RunningJob;
@@ -13,6 +14,7 @@ import org.apache.hadoop.mapreduce.OutputCommitter;
 import org.apache.hadoop.mapreduce.TaskAttemptContext;
 import org.apache.hadoop.mapreduce.TaskCounter;
 import org.apache.hadoop.mapreduce.lib.input.FileInputFormatCounter;
+import org.apache.hadoop.mapreduce.lib.output.FileOutputFormatCounter;
 
 /** What the adapter does differently on Hadoop 2 and 3. */
 public final class Family {
@@ -35,12 +37,12 @@ public final class Family {
   private Family() {}
 
   /** The current name of a property. Hadoop would take the old one too, and log that it is deprecated. */
-  static String spelling(String old) {
+  public static String spelling(String old) {
     return NEW_NAMES.getProperty(old, old);
   }
 
   static void install(JobConf job) {
-    // An uber job runs its tasks one by one inside the ApplicationMaster, with no attempt's own folder.
+    // In an uber job, a reducer could not wait for a lost map to run again.
     Swaps.require(job, "mapreduce.job.ubertask.enable", "false");
   }
 
@@ -62,7 +64,11 @@ public final class Family {
     job.unset(name);
   }
 
-  public static void countInputBytes(Reporter reporter, int bytes) {
-    reporter.getCounter(FileInputFormatCounter.BYTES_READ).increment(bytes);
+  public static void countInputBytes(Reporter reporter, int bytes, long fileBytes) {
+    reporter.getCounter(FileInputFormatCounter.BYTES_READ).increment(fileBytes);
+  }
+
+  static Counters.Counter bytesWritten(Reporter reporter) {
+    return reporter.getCounter(FileOutputFormatCounter.BYTES_WRITTEN);
   }
 }

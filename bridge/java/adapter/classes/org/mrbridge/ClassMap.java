@@ -12,7 +12,7 @@ import org.apache.hadoop.mapreduce.Mapper;
 import org.apache.hadoop.util.ReflectionUtils;
 
 /** A map whose classes are the job's own. Hadoop runs them, with this in place of its sort buffer. */
-final class ClassMap extends BridgeCollector implements StandInMapper.Body {
+final class ClassMap extends BridgeCollector {
 
   private final BridgeTask task;
   private final MapOutput output;
@@ -49,7 +49,7 @@ final class ClassMap extends BridgeCollector implements StandInMapper.Body {
     try {
       if (output.alreadyDone()) return null;
       Swaps.restore(task.conf(), job);
-      new ClassMap(task, output, KeyForm.of(job)).map();
+      output.explaining(new ClassMap(task, output, KeyForm.of(job))::map);
       output.finish();
       return output;
     } catch (Throwable e) {
@@ -74,33 +74,26 @@ final class ClassMap extends BridgeCollector implements StandInMapper.Body {
   @SuppressWarnings("unchecked")
   private void map() throws IOException {
     JobConf user = task.conf();
-    try {
-      // Hadoop makes a mapper of the new API before it takes the comparator, and one of the old API after.
-      if (user.getUseNewMapper()) {
-        Class<?> type = user.getClass(Family.spelling("mapreduce.map.class"), Mapper.class);
-        mapper = (Mapper<Object, Object, Object, Object>) ReflectionUtils.newInstance(type, user);
-      }
-      StandInMapper.runWith(this, task);
-      synchronized (this) {
-        if (sorted != null) sorted.spill();
-        else chunks.flush();
-        task.counter("MAP_OUTPUT_BYTES").increment(bytes);
-      }
-    } catch (IOException | RuntimeException e) {
-      output.throwIfFailed();
-      throw e;
+    // Hadoop makes a mapper of the new API before it takes the comparator, and one of the old API after.
+    if (user.getUseNewMapper()) {
+      Class<?> type = user.getClass(Family.spelling("mapreduce.map.class"), Mapper.class);
+      mapper = (Mapper<Object, Object, Object, Object>) ReflectionUtils.newInstance(type, user);
+    }
+    StandInMapper.runWith(this, task);
+    synchronized (this) {
+      if (sorted != null) sorted.spill();
+      else chunks.flush();
+      task.counter("MAP_OUTPUT_BYTES").increment(bytes);
     }
   }
 
-  @Override
   @SuppressWarnings("unchecked")
-  public void run(RecordReader<Object, Object> input, OutputCollector<Object, Object> writer) throws IOException {
+  void run(RecordReader<Object, Object> input, OutputCollector<Object, Object> writer) throws IOException {
     divert(writer, Internals.OLD_COLLECTOR);
     ReflectionUtils.newInstance(task.conf().getMapRunnerClass(), task.conf()).run(input, writer, task.reporter());
   }
 
-  @Override
-  public void run(Mapper<Object, Object, Object, Object>.Context context) throws IOException, InterruptedException {
+  void run(Mapper<Object, Object, Object, Object>.Context context) throws IOException, InterruptedException {
     Object writer = writerOf(context);
     Object sortBuffer = divert(writer, Internals.NEW_COLLECTOR);
     try {

@@ -19,11 +19,12 @@ final class ClassReduce {
     Class<?> keyClass = user.getMapOutputKeyClass();
     Class<?> valueClass = user.getMapOutputValueClass();
     AgentProtocol.Start start = new AgentProtocol.Start();
+    start.number = task.attempt().getTaskID().getId();
     start.order = KeyOrder.nameOf(user.getOutputKeyComparator(), keyClass);
     boolean agentMerges = form != KeyForm.OPAQUE && start.order.isEmpty();
     // Otherwise, whatever form the keys have, their order is not the agent's to know.
     start.keys = agentMerges ? job.get(Swaps.KEYS) : "opaque";
-    try (ReduceInput input = new ReduceInput(job, start, task)) {
+    try (ReduceInput input = new ReduceInput(job, start, task, task::setReduceProgress)) {
       input.fetch();
       if (!agentMerges) input.agent.await(AgentProtocol.MERGE);
       RawRecords records = agentMerges

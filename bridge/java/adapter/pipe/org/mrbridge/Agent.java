@@ -28,7 +28,6 @@ final class Agent extends Pipe {
     start.secrets = secrets == null ? null : new String(secrets, StandardCharsets.UTF_8);
     start.fileServer = UserGroupInformation.isSecurityEnabled() ? FileServer.access(job) : null;
     start.attempt = attempt.toString();
-    start.number = attempt.getTaskID().getId();
     start.maps = job.getNumMapTasks();
     start.host = host(job);
     start.startedAt = System.currentTimeMillis();
@@ -46,6 +45,11 @@ final class Agent extends Pipe {
   /** The client finds the bridge's own failures among Hadoop's diagnostics by this prefix: see obstacles.ts. */
   static IOException failure(String message) {
     return new IOException("mrbridge " + message);
+  }
+
+  /** Whether the bridge has failed, and not the job. */
+  static boolean isFailure(Throwable e) {
+    return e != null && (String.valueOf(e.getMessage()).contains("mrbridge [") || isFailure(e.getCause()));
   }
 
   @Override

@@ -51,6 +51,7 @@ final class AgentProcess {
           " workers, name it in mrbridge.node, or send yours along with -D mrbridge.node.ship=true."
       );
     }
+    Children.add(process);
     out = new DataOutputStream(new BufferedOutputStream(process.getOutputStream()));
     in = new DataInputStream(new BufferedInputStream(process.getInputStream()));
   }
@@ -82,7 +83,16 @@ final class AgentProcess {
     }
   }
 
-  static AgentProcess obtain(String node, String attempt) throws IOException {
+  /** For a task that is about to run in this JVM. */
+  static synchronized void startEarly(String node) {
+    try {
+      IDLE.set(new AgentProcess(node, "idle"));
+    } catch (IOException e) {
+      // The task meets the same fault, and reports it.
+    }
+  }
+
+  static synchronized AgentProcess obtain(String node, String attempt) throws IOException {
     AgentProcess idle = IDLE.getAndSet(null);
     return idle != null && idle.process.isAlive() ? idle : new AgentProcess(node, attempt);
   }
@@ -99,7 +109,7 @@ final class AgentProcess {
   }
 
   void end() {
-    process.destroyForcibly();
+    Children.end(process);
     script.delete();
   }
 

@@ -29,16 +29,18 @@ public final class AgentProtocol {
 
   public static final class Start {
 
-    public String agentConfig, secrets, fileServer, attempt, host, scratch, split, keys, order;
+    public String agentConfig, secrets, fileServer, attempt, host, scratch, keys, order;
     public int number, maps;
     public long startedAt;
     public boolean isMap, retry, combines, text, mapsLines, feedsLines, combinesLines;
-    public Map<String, String> conf = new LinkedHashMap<>();
+    public Map<String, String> conf = new LinkedHashMap<>(),
+      split = new LinkedHashMap<>();
   }
 
   public static final class Commit {
 
     public String counters;
+    public Map<String, String> split = new LinkedHashMap<>();
   }
 
   public static final class Events {

@@ -9,7 +9,7 @@ import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapred.OutputCollector;
 
 /**
- * Takes a reducer's stdout to TextOutputFormat in blocks. Each line is split and joined again as Streaming would do
+ * Takes a program's stdout to TextOutputFormat in blocks. Each line is split and joined again as Streaming would do
  * it. A block then passes for one key with no value, which the format writes as it is, plus the last line end.
  */
 final class PartLines {
@@ -24,18 +24,19 @@ final class PartLines {
   private final int keyFields;
   private final Text text = new Text();
   private final LineEnds lineEnds = new LineEnds();
-  private byte[] block = new byte[2 * BLOCK];
+  private byte[] block = new byte[BLOCK / 16];
   private int used;
   private int lineStart;
   private int lines;
   private boolean afterCr;
 
-  PartLines(JobConf job, OutputCollector<Object, Object> part, IntConsumer uncounted) {
+  /** @param stage "map" or "reduce" */
+  PartLines(JobConf job, String stage, OutputCollector<Object, Object> part, IntConsumer uncounted) {
     this.part = part;
     this.uncounted = uncounted;
-    split = job.get("stream.reduce.output.field.separator", "\t").getBytes(StandardCharsets.UTF_8);
+    split = job.get("stream." + stage + ".output.field.separator", "\t").getBytes(StandardCharsets.UTF_8);
     join = job.get(Family.spelling("mapred.textoutputformat.separator"), "\t").getBytes(StandardCharsets.UTF_8);
-    keyFields = job.getInt("stream.num.reduce.output.key.fields", 1);
+    keyFields = job.getInt("stream.num." + stage + ".output.key.fields", 1);
   }
 
   void write(byte[] bytes, int offset, int count) throws IOException {
@@ -89,7 +90,7 @@ final class PartLines {
   }
 
   private void makeRoom(int count) {
-    if (used + count > block.length) block = Arrays.copyOf(block, Math.max(used + count, used + used / 2));
+    if (used + count > block.length) block = Arrays.copyOf(block, Math.max(used + count, 2 * block.length));
   }
 
   private void emit() throws IOException {

@@ -12,12 +12,10 @@ final class Reduction {
 
   final boolean feedsLines;
   final boolean writesLines;
-  private final JobConf job;
   private final Class<?> type;
 
   /** @param takesLines whether whatever receives the output can take it as lines */
   Reduction(JobConf job, Class<?> type, boolean takesLines) {
-    this.job = job;
     this.type = type;
     feedsLines = Streams.readsLines(job, type, "reduce") && Streams.shufflesText(job);
     writesLines = takesLines && Streams.writesLines(job, type, "reduce");
@@ -27,6 +25,7 @@ final class Reduction {
   @SuppressWarnings("unchecked")
   void run(
     Agent agent,
+    JobConf job,
     BridgeProgram.Sink lines,
     OutputCollector<Object, Object> records,
     Reporter counters,

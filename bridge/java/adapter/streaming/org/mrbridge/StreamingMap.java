@@ -2,105 +2,123 @@ package org.mrbridge;
 
 import java.io.IOException;
 import org.apache.hadoop.mapred.BridgeTask;
-import org.apache.hadoop.mapred.FileSplit;
+import org.apache.hadoop.mapred.InputSplit;
 import org.apache.hadoop.mapred.JobConf;
-import org.apache.hadoop.mapred.Mapper;
 import org.apache.hadoop.mapred.OutputCollector;
 import org.apache.hadoop.mapred.Partitioner;
-import org.apache.hadoop.mapred.RecordReader;
 import org.apache.hadoop.mapred.Reporter;
-import org.apache.hadoop.streaming.BridgeProgram;
 import org.apache.hadoop.util.ReflectionUtils;
 
-/** Runs a plain streaming job's mapper with its output going to the agent. Hadoop's own collector gets nothing. */
-final class StreamingMap implements StandInMapper.Body {
+/** Runs a plain streaming job's mapper over a task's splits, with all of their output going to one agent. */
+final class StreamingMap implements Group.Work {
 
   private final JobConf job;
   private final JobConf user;
-  private final BridgeTask task;
   private final Reporter reporter;
+  private final Group group;
+  private final SplitMapper mapper;
   private final boolean writesLines;
   private final Reduction combiner;
-  /** Null until the split is open, and if another attempt's output counts. */
-  private MapOutput output;
+  private final MapOutput output;
+  private final ChunkOutput chunks;
 
-  private StreamingMap(JobConf job, BridgeTask task) {
+  private StreamingMap(JobConf job, BridgeTask task, Splits splits) throws IOException {
     this.job = job;
-    this.task = task;
     user = task.conf();
     reporter = task.reporter();
+    group = new Group(job, task);
+    mapper = new SplitMapper(job, task, group, splits);
     writesLines = Streams.writesLines(user, user.getMapperClass(), "map") && Streams.shufflesText(user);
     combiner = new Reduction(user, user.getCombinerClass(), Streams.shufflesText(user));
-  }
-
-  /** Returns the output, stored and not yet tagged; null if another attempt's counts. {@code job} has the swaps. */
-  static MapOutput run(JobConf job, BridgeTask task) throws IOException {
-    StreamingMap map = new StreamingMap(job, task);
-    try {
-      StandInMapper.runWith(map, task);
-      if (map.output != null) map.output.finish();
-      return map.output;
-    } catch (Throwable e) {
-      if (map.output != null) map.output.agent.close();
-      throw e;
-    }
-  }
-
-  @Override
-  public void run(RecordReader<Object, Object> input, OutputCollector<Object, Object> unused) throws IOException {
-    Swaps.restore(user, job);
-    KeyOrder.requireUnchanged(user);
     AgentProtocol.Start start = new AgentProtocol.Start();
-    start.split = split();
     start.text = Streams.shufflesText(user);
     start.mapsLines = writesLines;
     start.combines = user.getCombinerClass() != null;
     start.feedsLines = combiner.feedsLines;
     start.combinesLines = combiner.writesLines;
+    if (job.getBoolean(Swaps.REUSES, false)) {
+      for (Member member : group.fixedMembers())
+        MapOutput.note(start.split, member, Splits.nameOf(splits.at(member.offset)));
+    }
     output = new MapOutput(job, start, task);
-    if (output.alreadyDone()) output = null;
-    else map(input);
+    chunks = new ChunkOutput(output.agent, AgentProtocol.DATA);
   }
 
-  /** Null unless the map reads a range of one file. */
-  private String split() {
-    if (!(reporter.getInputSplit() instanceof FileSplit)) return null;
-    FileSplit split = (FileSplit) reporter.getInputSplit();
-    return split.getPath() + ":" + split.getStart() + "+" + split.getLength();
+  /** Returns the output, stored and not yet tagged; null if another attempt's counts. {@code job} has the swaps. */
+  static MapOutput run(JobConf job, BridgeTask task) throws IOException {
+    try (Splits splits = new Splits(task.conf(), task.split().getSplitLocation())) {
+      return new StreamingMap(job, task, splits).map();
+    }
   }
 
-  @SuppressWarnings("unchecked")
-  private void map(RecordReader<Object, Object> input) throws IOException {
-    ChunkOutput chunks = new ChunkOutput(output.agent, AgentProtocol.DATA);
-    OutputCollector<Object, Object> records = collector(chunks, writesLines ? 1 : job.getInt(Swaps.BUCKETS, 1));
-    boolean inBlocks =
-      Streams.readsLines(user, user.getMapperClass(), "map") &&
-      Streams.inputIsLines(user) &&
-      SplitLines.canCopy(user, reporter.getInputSplit());
-    Mapper<Object, Object, Object, Object> mapper = BridgeProgram.newStage(user.getMapperClass(), user, reporter);
-    LastRecords last = new LastRecords(chunks::write);
-    try (BridgeProgram program = new BridgeProgram(mapper, writesLines ? last : null, records, reporter, reporter)) {
-      output.serve(this::combine, program::close);
-      if (inBlocks) {
-        new SplitLines(program::write, task::countInput).copy(user, (FileSplit) reporter.getInputSplit(), input);
-      } else {
-        Object key = input.createKey();
-        Object value = input.createValue();
-        while (input.next(key, value)) mapper.map(key, value, records, reporter);
-      }
-      program.finish();
-      chunks.flush();
-    } catch (IOException | RuntimeException e) {
-      output.throwIfFailed();
-      last.report(task.counter("MAP_INPUT_RECORDS").getValue(), output.abandon(chunks), split());
+  private MapOutput map() throws IOException {
+    try {
+      if (output.alreadyDone()) return null;
+      output.serve(this::combine, mapper::stop);
+      group.forEach(this);
+      output.explaining(chunks::flush);
+      output.finish();
+      return output;
+    } catch (Throwable e) {
+      output.agent.close();
       throw e;
+    }
+  }
+
+  @Override
+  public void run(Member member, boolean mayUndo) throws IOException {
+    InputSplit split = mapper.take(member);
+    if (mayUndo) output.explaining(chunks::hold);
+    Run run = new Run();
+    mapper.run(split, run);
+    output.explaining(run::end);
+    MapOutput.note(output.splits, member, Splits.nameOf(split));
+  }
+
+  @Override
+  public boolean undo() {
+    return chunks.drop();
+  }
+
+  /** One mapper's output. */
+  private final class Run implements SplitMapper.Output {
+
+    private final LastRecords last = writesLines ? new LastRecords(chunks::write) : null;
+    private final OutputCollector<Object, Object> records = collector(
+      chunks,
+      writesLines ? 1 : job.getInt(Swaps.BUCKETS, 1)
+    );
+
+    @Override
+    public LastRecords lines() {
+      return last;
+    }
+
+    @Override
+    public OutputCollector<Object, Object> records() {
+      return records;
+    }
+
+    @Override
+    public long abandon() throws IOException {
+      output.throwIfFailed();
+      if (!group.isGrouped) return output.abandon(chunks);
+      return last == null ? -1 : last.count();
+    }
+
+    /** A last line must not run into the next mapper's first. */
+    void end() throws IOException {
+      if (last != null && last.isMidLine()) chunks.write('\n');
+      chunks.release();
     }
   }
 
   /** What a combiner writes stays in its bucket. */
   private void combine(ChunkOutput out) throws IOException {
     Reporter counters = job.getBoolean(Swaps.KEEPS_COMBINER_COUNTERS, false) ? reporter : Reporter.NULL;
-    combiner.run(output.agent, out::write, collector(out, 1), counters, reporter);
+    synchronized (group.folderLock()) {
+      combiner.run(output.agent, user, out::write, collector(out, 1), counters, reporter);
+    }
   }
 
   /** For output that is not plain lines. */

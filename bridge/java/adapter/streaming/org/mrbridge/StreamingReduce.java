@@ -1,76 +1,75 @@
 package org.mrbridge;
 
 import java.io.IOException;
-import java.util.Iterator;
-import org.apache.hadoop.io.NullWritable;
 import org.apache.hadoop.mapred.BridgeTask;
-import org.apache.hadoop.mapred.Counters;
 import org.apache.hadoop.mapred.JobConf;
-import org.apache.hadoop.mapred.OutputCollector;
-import org.apache.hadoop.mapred.Reducer;
-import org.apache.hadoop.mapred.Reporter;
-import org.apache.hadoop.mapred.TextOutputFormat;
 
-/**
- * Runs a plain streaming job's reducer over the agent's input. Hadoop opens and closes the part and counts what goes
- * into it, but shows it only to a reducer that has a record. So Hadoop runs this one, on one empty record.
- */
-public final class StreamingReduce implements Reducer<Object, Object, Object, Object> {
+/** Runs a plain streaming job's reducer over the agent's input, once for each of a task's partitions. */
+final class StreamingReduce implements Group.Work {
 
-  /** A JVM runs one task at a time. */
-  private static JobConf job;
-  private static BridgeTask task;
-  private static Reduction reduction;
-  private static ReduceInput input;
+  private final JobConf job;
+  private final BridgeTask task;
+  private final Group group;
+  private final Parts parts;
+  private final Reduction reduction;
+  private AgentProtocol.Account total;
 
-  static AgentProtocol.Account run(JobConf swapped, BridgeTask running) throws IOException {
-    job = swapped;
-    task = running;
-    JobConf user = task.conf();
-    boolean textPart = user.getOutputFormat().getClass() == TextOutputFormat.class;
-    reduction = new Reduction(user, user.getReducerClass(), textPart);
+  private StreamingReduce(JobConf job, BridgeTask task) throws IOException {
+    this.job = job;
+    this.task = task;
+    group = new Group(job, task);
+    parts = new Parts(task, group);
+    reduction = new Reduction(task.conf(), task.conf().getReducerClass(), parts.takesLines);
+  }
+
+  /** Null for a task with no partition. {@code job} has the swaps. */
+  static AgentProtocol.Account run(JobConf job, BridgeTask task) throws IOException {
+    StreamingReduce reduce = new StreamingReduce(job, task);
+    task.enterReducePhase();
+    reduce.group.forEach(reduce);
+    reduce.parts.awaitClosed();
+    return reduce.total;
+  }
+
+  @Override
+  public void run(Member member, boolean mayUndo) throws IOException {
+    group.announce(null);
     AgentProtocol.Start start = new AgentProtocol.Start();
+    start.number = member.number;
     start.feedsLines = reduction.feedsLines;
-    try (ReduceInput opened = new ReduceInput(job, start, task)) {
-      input = opened;
-      Swaps.swap(user, "mapred.reducer.class", StreamingReduce.class.getName());
-      task.runReducer(new OneRecord(), NullWritable.class, NullWritable.class);
-      return input.account();
+    try (ReduceInput input = new ReduceInput(job, start, task, this::showProgress)) {
+      input.fetch();
+      try (Parts.Part part = parts.open(member)) {
+        Swaps.restore(task.conf(), job);
+        LastRecords last = new LastRecords(part.lines::write);
+        try {
+          reduction.run(input.agent, group.programConf(), last, part, task.reporter(), task.reporter());
+        } catch (IOException | RuntimeException e) {
+          LastRecords.report(last, input.given, part.count(), group.running(), null);
+          throw e;
+        }
+        AgentProtocol.Account account = input.account();
+        part.finish();
+        if (total != null) add(account);
+        else total = account;
+      }
     }
   }
 
   @Override
-  public void configure(JobConf user) {
-    Swaps.restore(user);
+  public boolean undo() {
+    return true;
   }
 
-  @Override
-  public void reduce(Object empty, Iterator<Object> none, OutputCollector<Object, Object> part, Reporter reporter)
-    throws IOException {
-    Swaps.restore(task.conf(), job);
-    input.fetch();
-    Counters.Counter written = task.counter("REDUCE_OUTPUT_RECORDS");
-    PartLines lines = new PartLines(task.conf(), part, written::increment);
-    LastRecords last = new LastRecords(lines::write);
-    try {
-      reduction.run(input.agent, last, part, reporter, reporter);
-    } catch (IOException | RuntimeException e) {
-      last.report(input.given, written.getValue() + lines.held(), null);
-      throw e;
-    }
-    lines.flush();
+  /** Where a map has changed between two partitions, the job's accounts settle whether that matters. */
+  private void add(AgentProtocol.Account account) {
+    total.received = Accounts.sum(total.received, account.received);
+    total.tagged = account.tagged;
   }
 
-  @Override
-  public void close() {}
-
-  private static final class OneRecord extends RawRecords {
-
-    private int given;
-
-    @Override
-    public boolean next() {
-      return given++ == 0;
-    }
+  /** The later partitions' fetching counts as reducing, so that the figure never falls. */
+  private void showProgress(int phase, float fraction) {
+    if (phase == BridgeTask.FETCHING && group.isAtFirstMember()) task.setReduceProgress(phase, fraction);
+    else task.setReduceProgress(BridgeTask.REDUCING, group.progress(phase == BridgeTask.FETCHING ? 0 : fraction));
   }
 }

@@ -1,6 +1,5 @@
 package org.mrbridge;
 
-import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -21,7 +20,7 @@ import org.apache.hadoop.mapred.TaskAttemptID;
  */
 public final class Accounts {
 
-  /** How many reducers the maps divide their output among. Absent in a job on Hadoop's own shuffle. */
+  /** How many reduce tasks share the maps' output. Absent in a job on Hadoop's own shuffle. */
   static final String REDUCERS = "bridge.reducers";
 
   /** Each new master of a job numbers its attempts from the next multiple of this. */
@@ -52,12 +51,8 @@ public final class Accounts {
     int reducers = job.getInt(REDUCERS, 0);
     if (reducers == 0) return;
     List<String> entries = new ArrayList<>();
-    try {
-      FileStatus[] listed = folder(job).getFileSystem(site).listStatus(folder(job));
-      if (listed != null) for (FileStatus entry : listed) entries.add(entry.getPath().getName());
-    } catch (FileNotFoundException none) {
-      // Hadoop 3's way of saying null.
-    }
+    for (FileStatus entry : Folders.list(folder(job).getFileSystem(site), folder(job)))
+      entries.add(entry.getPath().getName());
     String fault = fault(entries, reducers);
     if (fault != null) throw new IOException(fault);
   }
@@ -90,19 +85,22 @@ public final class Accounts {
     // Hadoop may have given one up for a failure of the bridge's.
     int missing = reducers - received.size();
     if (missing > 0) return unaccounted("", missing + " reducers have not read their share");
-    long records = 0;
-    long hash = 0;
-    for (String digest : received.values()) {
-      records += Long.parseLong(digest.split("-")[0]);
-      hash = (hash + Long.parseLong(digest.split("-")[1])) & 0xffffffffL;
-    }
-    if (tagged.contains(records + "-" + hash)) return null;
+    String total = "0-0";
+    for (String digest : received.values()) total = sum(total, digest);
+    if (tagged.contains(total)) return null;
     return unaccounted(
       "",
       tagged.size() > 1
         ? "a map whose output was lost wrote other records when it ran again, after a reducer had used the first"
-        : "the " + records + " records that its reducers read are not those that its maps wrote"
+        : "the " + total.split("-")[0] + " records that its reducers read are not those that its maps wrote"
     );
+  }
+
+  static String sum(String digest, String other) {
+    String[] a = digest.split("-");
+    String[] b = other.split("-");
+    long hash = (Long.parseLong(a[1]) + Long.parseLong(b[1])) & 0xffffffffL;
+    return Long.parseLong(a[0]) + Long.parseLong(b[0]) + "-" + hash;
   }
 
   private static int masterOf(String entry) {

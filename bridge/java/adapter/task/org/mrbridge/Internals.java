@@ -23,6 +23,7 @@ public final class Internals {
     COMMITTER = "mapred.Task committer",
     TASK_CONTEXT = "mapred.Task taskContext",
     SPLIT = "mapred.MapTask splitMetaInfo",
+    NOTE_SPLIT = "mapred.MapTask updateJobWithSplit 2",
     RUN_OLD_MAPPER = "mapred.MapTask runOldMapper 4",
     RUN_NEW_MAPPER = "mapred.MapTask runNewMapper 4",
     OLD_COLLECTOR = "mapred.MapTask$OldOutputCollector collector",
@@ -51,6 +52,13 @@ public final class Internals {
     public static final String MAP_CONTEXT = "mapreduce.lib.map.WrappedMapper$Context mapContext",
       CONTEXT_OUTPUT = "mapreduce.task.TaskInputOutputContextImpl output",
       YARN_CLIENT = "mapred.ResourceMgrDelegate client";
+  }
+
+  /** In an ApplicationMaster, which does without them where they are missing. */
+  public static final class Master {
+
+    public static final String HANDLERS = "yarn.event.AsyncDispatcher eventDispatchers",
+      HEARTBEAT_MS = "mapreduce.v2.app.rm.RMCommunicator rmPollInterval";
   }
 
   /** In a JobTracker. */

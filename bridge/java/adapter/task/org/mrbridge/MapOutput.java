@@ -1,6 +1,8 @@
 package org.mrbridge;
 
 import java.io.IOException;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
@@ -11,6 +13,8 @@ import org.apache.hadoop.mapred.JobConf;
 final class MapOutput {
 
   final Agent agent;
+  /** Those that have been mapped, for a rerun: see {@link #note}. */
+  final Map<String, String> splits = new LinkedHashMap<>();
   private final BridgeTask task;
   /** Whether an earlier attempt, or the job that this one runs again, may have done the work. */
   private final boolean mayBeDone;
@@ -20,6 +24,7 @@ final class MapOutput {
   MapOutput(JobConf job, AgentProtocol.Start start, BridgeTask task) throws IOException {
     this.task = task;
     start.isMap = true;
+    start.number = task.attempt().getTaskID().getId();
     start.retry = task.attempt().getId() > 0;
     mayBeDone = start.retry || job.getBoolean(Swaps.REUSES, false);
     agent = Agent.start(job, task.conf(), start, fields -> task.reporter().progress());
@@ -28,6 +33,16 @@ final class MapOutput {
   /** Runs the job's combiner once, over the records that the agent sends next. */
   interface Combiner {
     void run(ChunkOutput out) throws IOException;
+  }
+
+  /** Something that writes to the agent. */
+  interface Step {
+    void run() throws IOException;
+  }
+
+  /** Names a split by its number. One that is no range of a file has an empty name. */
+  static void note(Map<String, String> splits, Member member, String name) {
+    splits.put(String.valueOf(member.number), name == null ? "" : name);
   }
 
   /** Whether this map's output is tagged without its mapper. */
@@ -49,7 +64,7 @@ final class MapOutput {
 
   /** @param onFailure stops the mapper, which may be waiting to write */
   void serve(Combiner combiner, Runnable onFailure) {
-    Thread thread = new Thread(() -> {
+    Threads.daemon("mrbridge-agent", () -> {
       try {
         while (agent.next() == AgentProtocol.COMBINE) combine(combiner);
         stored.complete(agent.last(AgentProtocol.Counts.class));
@@ -58,9 +73,7 @@ final class MapOutput {
         agent.close();
         onFailure.run();
       }
-    }, "mrbridge-agent");
-    thread.setDaemon(true);
-    thread.start();
+    }).start();
   }
 
   private void combine(Combiner combiner) throws IOException {
@@ -84,7 +97,16 @@ final class MapOutput {
     awaitStored();
   }
 
-  /** Says that the whole split was read and the mapper succeeded, and waits until every segment is stored. */
+  void explaining(Step step) throws IOException {
+    try {
+      step.run();
+    } catch (IOException | RuntimeException e) {
+      throwIfFailed();
+      throw e;
+    }
+  }
+
+  /** Says that every split was read and the mapper succeeded, and waits until every segment is stored. */
   void finish() throws IOException {
     agent.send(AgentProtocol.END, new byte[0], 0);
     task.setCounters(awaitStored().counter);
@@ -119,6 +141,7 @@ final class MapOutput {
   private void sendCounters(int kind) throws IOException {
     AgentProtocol.Commit commit = new AgentProtocol.Commit();
     commit.counters = task.counters();
+    commit.split = splits;
     agent.send(kind, commit);
   }
 

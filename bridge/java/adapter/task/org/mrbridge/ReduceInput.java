@@ -8,8 +8,13 @@ import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapred.TaskCompletionEvent;
 import org.apache.hadoop.util.Progress;
 
-/** A reduce attempt's dealings with its agent. */
+/** A reduce attempt's dealings with its agent, for one partition. */
 final class ReduceInput implements Closeable {
+
+  /** Hears how far one of Hadoop's phases has come. */
+  interface Meter {
+    void show(int phase, float fraction);
+  }
 
   final Agent agent;
   /** How far the merge has come, and how many records the agent has sent. */
@@ -17,19 +22,21 @@ final class ReduceInput implements Closeable {
   long given;
   private final JobConf job;
   private final BridgeTask task;
+  private final Meter meter;
   private int eventsSeen;
 
-  ReduceInput(JobConf job, AgentProtocol.Start start, BridgeTask task) throws IOException {
+  ReduceInput(JobConf job, AgentProtocol.Start start, BridgeTask task, Meter meter) throws IOException {
+    this.meter = meter;
     this.job = job;
     this.task = task;
-    task.setReduceProgress(BridgeTask.FETCHING, 0);
+    meter.show(BridgeTask.FETCHING, 0);
     agent = Agent.start(job, task.conf(), start, this::showProgress);
   }
 
   /** Returns when the agent has all of the input. */
   void fetch() throws IOException {
     awaitReply();
-    task.setReduceProgress(BridgeTask.REDUCING, 0);
+    meter.show(BridgeTask.REDUCING, 0);
   }
 
   /** For a reducer that has succeeded. */
@@ -38,7 +45,7 @@ final class ReduceInput implements Closeable {
     awaitReply();
     agent.release();
     AgentProtocol.Account account = agent.last(AgentProtocol.Account.class);
-    task.setCounters(account.counter);
+    account.counter.forEach((name, value) -> task.counter(name).increment(Long.parseLong(value)));
     return account;
   }
 
@@ -65,8 +72,8 @@ final class ReduceInput implements Closeable {
   private void showProgress(AgentProtocol.Progress report) {
     if (report.given != null) given = Long.parseLong(report.given);
     if (report.reduced != null) merged.set(report.reduced);
-    if (report.fetched != null) task.setReduceProgress(BridgeTask.FETCHING, report.fetched);
-    else if (report.reduced != null) task.setReduceProgress(BridgeTask.REDUCING, report.reduced);
+    if (report.fetched != null) meter.show(BridgeTask.FETCHING, report.fetched);
+    else if (report.reduced != null) meter.show(BridgeTask.REDUCING, report.reduced);
     else task.reporter().progress();
   }
 

@@ -10,26 +10,17 @@ import org.apache.hadoop.mapred.RecordReader;
 import org.apache.hadoop.mapred.Reporter;
 import org.apache.hadoop.mapreduce.Mapper;
 
-/** Hadoop opens the split, and then starts this as the job's mapper or map runner. It hands over to the adapter. */
+/** Hadoop opens the split, and then starts this as the job's mapper or map runner. It hands over to a {@link ClassMap}. */
 public final class StandInMapper
   extends Mapper<Object, Object, Object, Object>
   implements MapRunnable<Object, Object, Object, Object>
 {
 
-  /** What runs in the mapper's place, under the old API or the new. */
-  interface Body {
-    void run(RecordReader<Object, Object> input, OutputCollector<Object, Object> output) throws IOException;
-
-    default void run(Mapper<Object, Object, Object, Object>.Context context) throws IOException, InterruptedException {
-      throw new IOException("Streaming does not run under mapred.mapper.new-api.");
-    }
-  }
-
   /** A JVM runs one task at a time. */
-  private static Body body;
+  private static ClassMap body;
   private static JobConf job;
 
-  static void runWith(Body given, BridgeTask task) throws IOException {
+  static void runWith(ClassMap given, BridgeTask task) throws IOException {
     body = given;
     job = task.conf();
     Swaps.swap(job, "mapred.map.runner.class", StandInMapper.class.getName());

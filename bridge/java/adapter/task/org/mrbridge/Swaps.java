@@ -29,6 +29,14 @@ public final class Swaps {
   static final String KEEPS_COMBINER_COUNTERS = "bridge.keeps.combiner.counters";
   static final String REUSES = "bridge.reuses";
   static final String BUCKETS = "bridge.buckets";
+  static final String GROUPS_MAPS = "bridge.groups.maps";
+  static final String GROUPS_REDUCERS = "bridge.groups.reducers";
+  static final String SPLITS = "bridge.splits";
+  static final String PARTITIONS = "bridge.partitions";
+  static final String QUICK_HEARTBEAT = "bridge.master.heartbeat";
+  /** The first is set for a job whose attempts may run there, and the second for one that does. */
+  static final String RUNS_IN_MASTER = "bridge.master.runs.tasks";
+  static final String IN_MASTER = "bridge.in.master";
   /** A {@link KeyForm}. Only a job whose own classes Hadoop runs has it. */
   public static final String KEYS = "bridge.keys";
   private static final String ORIGINALS = "bridge.originals";
@@ -65,6 +73,8 @@ public final class Swaps {
     require(job, format, StandInFormat.class.getName());
     // Where a site fixes the format, Hadoop would otherwise run the job as the identity.
     require(job, Family.spelling("mapreduce.map.class"), StandInMapper.class.getName());
+    // Where it fixes the API, a grouped map would otherwise succeed with only its first split.
+    if (job.get(KEYS) == null) swap(job, "mapred.map.runner.class", StandInMapper.class.getName());
     Family.install(job);
     for (String name : plannedFrom) if (!required(job).containsKey(name)) note(job, REQUIRED, name, job.get(name));
   }

@@ -2,7 +2,6 @@ package org.mrbridge;
 
 import java.io.IOException;
 import org.apache.hadoop.mapred.BridgeTask;
-import org.apache.hadoop.mapred.FamilyTask;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapreduce.JobContext;
 import org.apache.hadoop.mapreduce.OutputCommitter;
@@ -46,12 +45,15 @@ final class TaskInterceptor extends OutputCommitter {
     OutputCommitter own = startAgain();
     boolean runsClasses = job.get(Swaps.KEYS) != null;
     MapOutput output = null;
-    if (task.attempt().isMap()) output = runsClasses ? ClassMap.run(job, task) : StreamingMap.run(job, task);
+    boolean isMapOnly = job.get(Swaps.AGENT_CONFIG) == null;
+    if (isMapOnly) MapOnly.run(job, task);
+    else if (task.attempt().isMap()) output = runsClasses ? ClassMap.run(job, task) : StreamingMap.run(job, task);
     else account = runsClasses ? ClassReduce.run(job, task) : StreamingReduce.run(job, task);
-    if (output == null && account == null) own.abortTask(task.context());
+    if (!isMapOnly && output == null && account == null) own.abortTask(task.context());
     else if (own.needsTaskCommit(task.context())) committing = own;
     if (output != null) tag(output);
     task.setCommitter(this);
+    if (task.attempt().isMap()) task.disownMapOutput();
   }
 
   /** Hadoop lets one attempt commit side files, and the records that count must be that attempt's. */
@@ -77,7 +79,7 @@ final class TaskInterceptor extends OutputCommitter {
   @Override
   public boolean needsTaskCommit(TaskAttemptContext context) throws IOException {
     if (committing == null && account == null) return false;
-    FamilyTask.beforeCommit(task);
+    task.askToCommit();
     return true;
   }
 

@@ -7,6 +7,8 @@ import javax.net.SocketFactory;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.io.Writable;
 import org.apache.hadoop.ipc.InterceptingClient;
+import org.apache.hadoop.mapred.ClusterStatus;
+import org.apache.hadoop.mapred.JobClient;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.security.Credentials;
 import org.mrbridge.Internals.Classic;
@@ -47,6 +49,18 @@ public final class Interceptor extends InterceptingClient {
     Writable[] status = new Writable[1];
     handler.handle(
       new Submission(arguments[0].toString(), new Path((String) arguments[1])) {
+        @Override
+        void describe(ClientProtocol.Staged staged, JobConf conf) throws IOException {
+          JobClient client = new JobClient(conf);
+          try {
+            ClusterStatus cluster = client.getClusterStatus();
+            staged.mapSlots = cluster.getMaxMapTasks();
+            staged.reduceSlots = cluster.getMaxReduceTasks();
+          } finally {
+            client.close();
+          }
+        }
+
         @Override
         void send(StagedJob changed) throws IOException {
           Credentials own = (Credentials) arguments[2];

@@ -3,13 +3,18 @@ package org.mrbridge;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.StringJoiner;
+import java.util.stream.Stream;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.io.DataInputByteBuffer;
 import org.apache.hadoop.io.DataOutputBuffer;
 import org.apache.hadoop.mapred.JobConf;
+import org.apache.hadoop.mapreduce.MRJobConfig;
 import org.apache.hadoop.security.Credentials;
 import org.apache.hadoop.service.AbstractService;
 import org.apache.hadoop.yarn.api.records.ApplicationId;
@@ -30,6 +35,10 @@ import org.apache.hadoop.yarn.exceptions.YarnException;
 public final class Interceptor extends YarnClientImpl {
 
   private static final String OWNER = "org.apache.hadoop.mapred.ResourceMgrDelegate";
+
+  private static final String FIRST_OPTION = " -Djava.io.tmpdir=";
+  private static final String MASTER = " " + MRJobConfig.APPLICATION_MASTER_CLASS + " ";
+  private static final String QUICK_MASTER = " org.mrbridge.QuickMaster ";
 
   private final Submission.Handler handler;
 
@@ -65,6 +74,11 @@ public final class Interceptor extends YarnClientImpl {
     handler.handle(
       new Submission(job, new Path(xml.getScheme(), authority, xml.getFile()).getParent()) {
         @Override
+        void describe(ClientProtocol.Staged staged, JobConf conf) {
+          staged.chosen = chosenNames(conf);
+        }
+
+        @Override
         void send(StagedJob changed) throws IOException {
           if (changed != null) update(master, changed);
           try {
@@ -78,19 +92,46 @@ public final class Interceptor extends YarnClientImpl {
     return application.getApplicationId();
   }
 
+  /** The properties that the job or the site has set, even if only to their default. */
+  private static String chosenNames(JobConf conf) {
+    StringJoiner names = new StringJoiner(" ");
+    for (Map.Entry<String, String> each : conf) {
+      String[] sources = conf.getPropertySources(each.getKey());
+      if (sources == null || Stream.of(sources).noneMatch(source -> source.endsWith("-default.xml"))) names.add(
+        each.getKey()
+      );
+    }
+    return names.toString();
+  }
+
+  /** The flags go first, so that the job's and the site's own win. */
+  private static List<String> quickCommands(List<String> commands, String flags) {
+    List<String> quick = new ArrayList<>();
+    for (String command : commands) {
+      int options = command.indexOf(FIRST_OPTION);
+      if (options < 0) quick.add(command);
+      else quick.add(
+        command.substring(0, options) + " " + flags + command.substring(options).replace(MASTER, QUICK_MASTER)
+      );
+    }
+    return quick;
+  }
+
   /** A worker refuses a file whose time is not the one that it was told. */
   private static void update(ContainerLaunchContext master, StagedJob job) throws IOException {
     Map<String, LocalResource> resources = new HashMap<>(master.getLocalResources());
-    for (FileStatus file : job.mastersFiles()) {
+    for (Map.Entry<String, FileStatus> named : job.mastersFiles().entrySet()) {
+      FileStatus file = named.getValue();
       URI uri = file.getPath().toUri();
       URL url = URL.newInstance(uri.getScheme(), uri.getHost(), uri.getPort(), uri.getPath());
       LocalResourceVisibility own = LocalResourceVisibility.APPLICATION;
       resources.put(
-        file.getPath().getName(),
+        named.getKey(),
         LocalResource.newInstance(url, LocalResourceType.FILE, own, file.getLen(), file.getModificationTime())
       );
     }
     master.setLocalResources(resources);
+    if (job.masterFlags != null) master.setCommands(quickCommands(master.getCommands(), job.masterFlags));
 
     Credentials credentials = new Credentials();
     DataInputByteBuffer before = new DataInputByteBuffer();

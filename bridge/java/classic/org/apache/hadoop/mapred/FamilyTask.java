@@ -1,15 +1,17 @@
 package org.apache.hadoop.mapred;
 
 import java.io.IOException;
-import java.io.InterruptedIOException;
+import java.util.function.LongSupplier;
+import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.util.Progress;
 import org.mrbridge.Internals;
 
 /** The part of {@link BridgeTask} that is particular to Hadoop 0.20 and 1.x. */
 public final class FamilyTask {
 
-  private static final long COMMIT_POLL_MS = 10;
-  private static final int COMMIT_POLLS = 300;
+  /** Whether {@link #bytesWritten} leaves out what other threads write. */
+  public static final boolean COUNTS_BY_THREAD = false;
 
   private FamilyTask() {}
 
@@ -29,19 +31,28 @@ public final class FamilyTask {
     task.combiner();
   }
 
-  /** Hadoop asks whether it may commit and then sleeps for a second. Asking first, and often, lets it find a yes. */
-  public static void beforeCommit(BridgeTask bridged) throws IOException {
+  static void commitPending(BridgeTask bridged) throws IOException, InterruptedException {
     Task task = bridged.task;
-    JvmContext jvm = jvmOf(task);
-    task.setState(TaskStatus.State.COMMIT_PENDING);
-    try {
-      task.umbilical.commitPending(task.getTaskID(), task.taskStatus, jvm);
-      for (int i = 0; i < COMMIT_POLLS && !task.umbilical.canCommit(task.getTaskID(), jvm); i++) Thread.sleep(
-        COMMIT_POLL_MS
-      );
-    } catch (InterruptedException e) {
-      throw new InterruptedIOException("The task was stopped.");
-    }
+    task.umbilical.commitPending(task.getTaskID(), task.taskStatus, jvmOf(task));
+  }
+
+  static boolean canCommit(BridgeTask bridged) throws IOException {
+    return bridged.task.umbilical.canCommit(bridged.attempt(), jvmOf(bridged.task));
+  }
+
+  static Progress mapPhase(Task task) {
+    return task.getProgress();
+  }
+
+  static RecordReader<Object, Object> trackedReader(MapTask task, Task.TaskReporter reporter, JobConf job)
+    throws IOException {
+    return task.new TrackedRecordReader<Object, Object>(reporter.getInputSplit(), job, reporter);
+  }
+
+  /** Tells how much has been written to that path's file system. */
+  public static LongSupplier bytesWritten(Path path, JobConf job) throws IOException {
+    FileSystem.Statistics statistics = Task.getFsStatistics(path, job);
+    return () -> statistics == null ? 0 : statistics.getBytesWritten();
   }
 
   private static JvmContext jvmOf(Task task) {

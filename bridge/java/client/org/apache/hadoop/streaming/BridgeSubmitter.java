@@ -15,6 +15,7 @@ import org.mrbridge.Interceptor;
 import org.mrbridge.JobFiles;
 import org.mrbridge.JobRemote;
 import org.mrbridge.Probe;
+import org.mrbridge.QuickWrites;
 import org.mrbridge.Site;
 import org.mrbridge.StagedJob;
 
@@ -29,6 +30,8 @@ public final class BridgeSubmitter extends StreamJob {
   private final CompletableFuture<String> missingApi = CompletableFuture.supplyAsync(Probe::missingApiForJobs, work ->
     new Thread(work).start()
   );
+  /** Null for a job that stays as it is. */
+  private StagedJob staged;
 
   public static void main(String[] args) {
     BridgeSubmitter submitter = new BridgeSubmitter();
@@ -54,9 +57,13 @@ public final class BridgeSubmitter extends StreamJob {
     ClientProtocol.Submitted submitted = new ClientProtocol.Submitted();
     try {
       submitted.madeOutput = isOutputToBeMade();
-      if (!plan.swap.isEmpty()) Interceptor.install(submission ->
-        new StagedJob(submission, jobConf_).apply(plan).send()
-      );
+      if (!plan.swap.isEmpty()) {
+        QuickWrites.useInThisJvm(jobConf_);
+        Interceptor.install(submission -> {
+          staged = new StagedJob(submission, jobConf_).apply(plan, console);
+          staged.send();
+        });
+      }
       jc_ = new JobClient(jobConf_);
       running_ = jc_.submitJob(jobConf_);
     } catch (IOException e) {
@@ -66,7 +73,7 @@ public final class BridgeSubmitter extends StreamJob {
     submitted.job = running_.getID().toString();
     submitted.name = running_.getJobName();
     submitted.url = running_.getTrackingURL();
-    submitted.maps = Family.submittedMaps(jobConf_, running_);
+    submitted.maps = staged != null ? staged.maps() : Family.submittedMaps(jobConf_, running_);
     console.send(submitted);
     console.serve(new JobRemote(jc_, running_, files)::answer);
     return 0;

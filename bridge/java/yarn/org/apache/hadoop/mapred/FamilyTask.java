@@ -1,10 +1,17 @@
 package org.apache.hadoop.mapred;
 
 import java.io.IOException;
+import java.util.List;
+import java.util.function.LongSupplier;
+import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.util.Progress;
 
 /** The part of {@link BridgeTask} that is particular to Hadoop 2 and 3. */
 public final class FamilyTask {
+
+  /** Whether {@link #bytesWritten} leaves out what other threads write. */
+  public static final boolean COUNTS_BY_THREAD = true;
 
   private FamilyTask() {}
 
@@ -25,5 +32,30 @@ public final class FamilyTask {
     task.conf().getCombinerClass();
   }
 
-  public static void beforeCommit(BridgeTask task) {}
+  static void commitPending(BridgeTask bridged) throws IOException, InterruptedException {
+    bridged.umbilical().commitPending(bridged.attempt(), bridged.task.taskStatus);
+  }
+
+  static boolean canCommit(BridgeTask bridged) throws IOException {
+    return bridged.umbilical().canCommit(bridged.attempt());
+  }
+
+  static Progress mapPhase(Task task) {
+    return task.getProgress().phase();
+  }
+
+  static RecordReader<Object, Object> trackedReader(MapTask task, Task.TaskReporter reporter, JobConf job)
+    throws IOException {
+    return task.new TrackedRecordReader<Object, Object>(reporter, job);
+  }
+
+  /** Tells how much the asking thread has written to that path's file system. */
+  public static LongSupplier bytesWritten(Path path, JobConf job) throws IOException {
+    List<FileSystem.Statistics> all = Task.getFsStatistics(path, job);
+    return () -> {
+      long bytes = 0;
+      for (FileSystem.Statistics each : all) bytes += each.getThreadStatistics().getBytesWritten();
+      return bytes;
+    };
+  }
 }

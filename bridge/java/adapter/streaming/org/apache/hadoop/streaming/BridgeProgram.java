@@ -10,6 +10,8 @@ import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapred.OutputCollector;
 import org.apache.hadoop.mapred.Reporter;
 import org.apache.hadoop.util.ReflectionUtils;
+import org.mrbridge.Children;
+import org.mrbridge.Threads;
 
 /**
  * The user's mapper, combiner or reducer. Streaming's own classes start a program, so its arguments, environment,
@@ -31,6 +33,8 @@ public final class BridgeProgram implements Closeable {
   /** Null for a Java class such as the identity. */
   private final PipeMapRed pipe;
   private final Reporter progress;
+  private final Object output = new Object();
+  private boolean isClosed;
   private Thread pump;
   private volatile Throwable pumpFailure;
 
@@ -48,18 +52,28 @@ public final class BridgeProgram implements Closeable {
   }
 
   /** @param lines receives stdout as it is; if null, Streaming parses stdout into {@code records} */
-  public BridgeProgram(Closeable stage, Sink lines, OutputCollector<?, ?> records, Reporter counters, Reporter progress)
-    throws IOException {
+  public BridgeProgram(
+    Closeable stage,
+    Sink lines,
+    OutputCollector<Object, Object> records,
+    Reporter counters,
+    Reporter progress
+  ) throws IOException {
     this.stage = stage;
     this.progress = progress;
     pipe = stage instanceof PipeMapRed && ((PipeMapRed) stage).doPipe_ ? (PipeMapRed) stage : null;
     if (pipe == null) return;
+    Children.add(pipe.sim);
     InputStream stdout = pipe.clientIn_;
     if (lines != null) pipe.clientIn_ = new DataInputStream(new ByteArrayInputStream(new byte[0]));
-    pipe.startOutputThreads(records, counters);
+    OutputCollector<Object, Object> whileOpen = (key, value) -> {
+      synchronized (output) {
+        if (!isClosed) records.collect(key, value);
+      }
+    };
+    pipe.startOutputThreads(whileOpen, counters);
     if (lines == null) return;
-    pump = new Thread(() -> pump(stdout, lines), "mrbridge-stdout");
-    pump.setDaemon(true);
+    pump = Threads.daemon("mrbridge-stdout", () -> pump(stdout, lines));
     pump.start();
   }
 
@@ -67,7 +81,10 @@ public final class BridgeProgram implements Closeable {
     byte[] block = new byte[2 * BLOCK];
     try {
       for (int count; (count = stdout.read(block)) >= 0; ) {
-        lines.write(block, 0, count);
+        synchronized (output) {
+          if (isClosed) return;
+          lines.write(block, 0, count);
+        }
         progress.progress();
       }
     } catch (Throwable e) {
@@ -114,9 +131,12 @@ public final class BridgeProgram implements Closeable {
     }
   }
 
-  /** Stops a program that is still running. */
+  /** Stops a program that is still running. Whatever its children go on to write is dropped. */
   @Override
   public void close() {
-    if (pipe != null) pipe.sim.destroyForcibly();
+    if (pipe != null) Children.end(pipe.sim);
+    synchronized (output) {
+      isClosed = true;
+    }
   }
 }

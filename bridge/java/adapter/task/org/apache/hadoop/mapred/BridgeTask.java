@@ -1,10 +1,13 @@
 package org.apache.hadoop.mapred;
 
 import java.io.IOException;
+import java.io.InterruptedIOException;
 import java.text.ParseException;
 import java.util.Map;
+import java.util.function.LongSupplier;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.mapreduce.OutputCommitter;
+import org.apache.hadoop.mapreduce.split.JobSplit.TaskSplitIndex;
 import org.apache.hadoop.util.Progress;
 import org.apache.hadoop.util.ReflectionUtils;
 import org.mrbridge.Family;
@@ -18,10 +21,13 @@ public final class BridgeTask {
     REDUCING = 2;
 
   static final int EVENTS_PER_CALL = 10_000;
+  private static final long COMMIT_POLL_MS = 10;
+  private static final int COMMIT_POLLS = 300;
 
   final Task task;
   private final Task.TaskReporter reporter;
   private boolean usesNewApi;
+  private Progress groupProgress;
 
   private BridgeTask(Object reporter) {
     this.reporter = (Task.TaskReporter) reporter;
@@ -70,6 +76,17 @@ public final class BridgeTask {
     Internals.set(Internals.COMMITTER, task, committer);
   }
 
+  /** Hadoop asks whether it may commit and then sleeps for a second. Asking first, and often, lets it find a yes. */
+  public void askToCommit() throws IOException {
+    task.setState(TaskStatus.State.COMMIT_PENDING);
+    try {
+      FamilyTask.commitPending(this);
+      for (int i = 0; i < COMMIT_POLLS && !FamilyTask.canCommit(this); i++) Thread.sleep(COMMIT_POLL_MS);
+    } catch (InterruptedException e) {
+      throw new InterruptedIOException("The task was stopped.");
+    }
+  }
+
   public TaskAttemptContext context() {
     return (TaskAttemptContext) Internals.get(Internals.TASK_CONTEXT, task);
   }
@@ -84,11 +101,60 @@ public final class BridgeTask {
     reporter.progress();
   }
 
+  public void setMapProgress(float fraction) {
+    reporter.setProgress(fraction);
+  }
+
+  /** Hadoop's record reader reports how far one split has come. That counts for nothing in a phase that has phases. */
+  public void setGroupProgress(float fraction) {
+    if (groupProgress == null) groupProgress = FamilyTask.mapPhase(task).addPhase();
+    groupProgress.set(fraction);
+    reporter.progress();
+  }
+
+  public void enterReducePhase() {
+    task.setPhase(TaskStatus.Phase.REDUCE);
+  }
+
+  public TaskSplitIndex split() {
+    return (TaskSplitIndex) Internals.get(Internals.SPLIT, task);
+  }
+
+  /** What Hadoop does with a map's split before it opens that. */
+  public void takeSplit(InputSplit split, long rawBytes) throws IOException {
+    counter("SPLIT_RAW_BYTES").increment(rawBytes);
+    Internals.call(Internals.NOTE_SPLIT, task, conf(), split);
+    reporter.setInputSplit(split);
+    conf().setBoolean(Family.spelling("mapred.skip.on"), false);
+  }
+
+  /** Hadoop's own reader of the split that was taken last, which counts what it reads. */
+  public RecordReader<Object, Object> openSplit() throws IOException {
+    return FamilyTask.trackedReader((MapTask) task, reporter, conf());
+  }
+
+  /** Hadoop would look on the disk for a finished map's output, and log a stack trace. */
+  public void disownMapOutput() {
+    JobConf mapOnly = new JobConf(conf());
+    mapOnly.setNumReduceTasks(0);
+    task.conf = mapOnly;
+  }
+
+  public static String partName(int number) {
+    return Task.getOutputName(number);
+  }
+
   /** Accounts for input that bypassed Hadoop's record reader. */
-  public void countInput(int records, int bytes, float fraction) {
+  public void countInput(int records, int bytes, long fileBytes) {
     counter("MAP_INPUT_RECORDS").increment(records);
-    Family.countInputBytes(reporter, bytes);
-    reporter.setProgress(Math.min(1, fraction));
+    Family.countInputBytes(reporter, bytes, fileBytes);
+  }
+
+  /** Tells how much a counter has grown. */
+  public LongSupplier countFromNow(String name) {
+    Counters.Counter counter = counter(name);
+    long before = counter.getValue();
+    return () -> counter.getValue() - before;
   }
 
   public Counters.Counter counter(String name) {
@@ -162,11 +228,11 @@ public final class BridgeTask {
 
   public void runMapper() throws IOException {
     String run = usesNewApi ? Internals.RUN_NEW_MAPPER : Internals.RUN_OLD_MAPPER;
-    Internals.call(run, task, conf(), Internals.get(Internals.SPLIT, task), umbilical(), reporter);
+    Internals.call(run, task, conf(), split(), umbilical(), reporter);
   }
 
   public void runReducer(RawKeyValueIterator input, Class<?> keyClass, Class<?> valueClass) throws IOException {
-    task.setPhase(TaskStatus.Phase.REDUCE);
+    enterReducePhase();
     String run = usesNewApi ? Internals.RUN_NEW_REDUCER : Internals.RUN_OLD_REDUCER;
     Object grouping = conf().getOutputValueGroupingComparator();
     Internals.call(run, task, conf(), umbilical(), reporter, input, grouping, keyClass, valueClass);

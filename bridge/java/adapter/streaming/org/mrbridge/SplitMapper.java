@@ -1,0 +1,114 @@
+package org.mrbridge;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.function.LongSupplier;
+import org.apache.hadoop.mapred.BridgeTask;
+import org.apache.hadoop.mapred.FileSplit;
+import org.apache.hadoop.mapred.InputSplit;
+import org.apache.hadoop.mapred.JobConf;
+import org.apache.hadoop.mapred.Mapper;
+import org.apache.hadoop.mapred.OutputCollector;
+import org.apache.hadoop.mapred.RecordReader;
+import org.apache.hadoop.mapred.Reporter;
+import org.apache.hadoop.streaming.BridgeProgram;
+
+/** Runs a plain streaming job's mapper, once for each split that it is given. */
+final class SplitMapper {
+
+  /** Where one run's output goes. */
+  interface Output {
+    /** Null unless it takes the program's stdout as it is. */
+    LastRecords lines();
+
+    OutputCollector<Object, Object> records();
+
+    /** For a run that has failed: how many records it had written, or -1. It may throw the better explanation. */
+    long abandon() throws IOException;
+  }
+
+  private final JobConf job;
+  private final JobConf user;
+  private final BridgeTask task;
+  private final Group group;
+  private final Splits splits;
+  /** Null unless the mapper would be given each line of its file, whole and alone. */
+  private final SplitLines lines;
+  private volatile BridgeProgram program;
+
+  /** {@code job} has the swaps. */
+  SplitMapper(JobConf job, BridgeTask task, Group group, Splits splits) throws IOException {
+    this.job = job;
+    this.task = task;
+    this.group = group;
+    this.splits = splits;
+    user = task.conf();
+    boolean inBlocks = Streams.readsLines(user, user.getMapperClass(), "map") && Streams.inputIsLines(user);
+    lines = inBlocks ? new SplitLines(user, this::count) : null;
+  }
+
+  /** Makes it the task's split, as Hadoop does before it opens one. */
+  InputSplit take(Member member) throws IOException {
+    InputSplit split = splits.at(member.offset);
+    task.takeSplit(split, splits.rawBytes);
+    group.announce(Splits.nameOf(split));
+    setProgress(0);
+    return split;
+  }
+
+  @SuppressWarnings("unchecked")
+  void run(InputSplit split, Output output) throws IOException {
+    Reporter reporter = task.reporter();
+    LongSupplier given = task.countFromNow("MAP_INPUT_RECORDS");
+    SplitLines.Input blocks =
+      lines != null && lines.canCopy(split) ? lines.open((FileSplit) split, task::openSplit) : null;
+    RecordReader<Object, Object> reader = blocks == null ? task.openSplit() : null;
+    try (Closeable input = blocks != null ? blocks : reader::close) {
+      Swaps.restore(user, job);
+      if (user.getNumReduceTasks() > 0) KeyOrder.requireUnchanged(user);
+      Mapper<Object, Object, Object, Object> mapper = BridgeProgram.newStage(
+        user.getMapperClass(),
+        group.programConf(),
+        reporter
+      );
+      try (BridgeProgram started = new BridgeProgram(mapper, output.lines(), output.records(), reporter, reporter)) {
+        program = started;
+        if (blocks != null) blocks.copyTo(started::write);
+        else feed(reader, mapper, output.records());
+        started.finish();
+      } catch (IOException | RuntimeException e) {
+        LastRecords.report(output.lines(), given.getAsLong(), output.abandon(), group.running(), Splits.nameOf(split));
+        throw e;
+      }
+    }
+  }
+
+  /** From any thread. The mapper may be waiting to write. */
+  void stop() {
+    BridgeProgram running = program;
+    if (running != null) running.close();
+  }
+
+  private void feed(
+    RecordReader<Object, Object> reader,
+    Mapper<Object, Object, Object, Object> mapper,
+    OutputCollector<Object, Object> records
+  ) throws IOException {
+    Object key = reader.createKey();
+    Object value = reader.createValue();
+    while (reader.next(key, value)) {
+      mapper.map(key, value, records, task.reporter());
+      if (group.isGrouped) setProgress(reader.getProgress());
+    }
+  }
+
+  private void count(int records, int bytes, long fileBytes, float fraction) {
+    task.countInput(records, bytes, fileBytes);
+    setProgress(Math.min(1, fraction));
+  }
+
+  private void setProgress(float ofSplit) {
+    if (group.isGrouped) task.setGroupProgress(group.progress(ofSplit));
+    else task.setMapProgress(ofSplit);
+  }
+}

@@ -1,0 +1,121 @@
+package org.mrbridge;
+
+import java.io.File;
+import java.io.IOException;
+import java.util.function.Consumer;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.LocalDirAllocator;
+import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.mapred.JobConf;
+import org.apache.hadoop.mapred.Task;
+import org.apache.hadoop.mapred.TaskUmbilicalProtocol;
+import org.apache.hadoop.mapreduce.MRConfig;
+import org.apache.hadoop.mapreduce.MRJobConfig;
+import org.apache.hadoop.mapreduce.v2.api.records.TaskAttemptId;
+import org.apache.hadoop.mapreduce.v2.api.records.TaskAttemptState;
+import org.apache.hadoop.mapreduce.v2.app.MRAppMaster;
+import org.apache.hadoop.mapreduce.v2.app.job.TaskAttempt;
+import org.apache.hadoop.mapreduce.v2.app.job.event.TaskAttemptContainerAssignedEvent;
+import org.apache.hadoop.mapreduce.v2.app.job.event.TaskAttemptContainerLaunchedEvent;
+import org.apache.hadoop.mapreduce.v2.app.job.event.TaskAttemptEvent;
+import org.apache.hadoop.mapreduce.v2.app.job.event.TaskAttemptEventType;
+import org.apache.hadoop.mapreduce.v2.util.MRApps;
+import org.apache.hadoop.util.StringUtils;
+import org.apache.hadoop.yarn.api.records.Container;
+import org.apache.hadoop.yarn.api.records.ContainerId;
+import org.apache.hadoop.yarn.api.records.NodeId;
+import org.apache.hadoop.yarn.api.records.Resource;
+import org.apache.hadoop.yarn.event.Event;
+
+/** An attempt that runs in the ApplicationMaster's own container, and on one of its threads. */
+final class MasterAttempt {
+
+  /** A task that has it set does not end the JVM when its master has given it up. */
+  private static final String SHARES_JVM = "mapreduce.task.uberized";
+  private static final int NO_SHUFFLE_PORT = -1;
+
+  final TaskAttemptId id;
+  private final MRAppMaster master;
+  private Thread thread;
+
+  MasterAttempt(MRAppMaster master, TaskAttemptId id) {
+    this.master = master;
+    this.id = id;
+  }
+
+  /** Starts the agent while the master is still starting. */
+  static void prepare(MRAppMaster master) {
+    String node = master.getConfig().get(Swaps.NODE);
+    if (node != null) Threads.daemon("mrbridge-agent-start", () -> AgentProcess.startEarly(node)).start();
+  }
+
+  @SuppressWarnings("unchecked") // Before Hadoop 3 the handler has no type.
+  static void send(MRAppMaster master, Event<?> event) {
+    master.getContext().getEventHandler().handle(event);
+  }
+
+  void assign() {
+    String host = System.getenv("NM_HOST");
+    Container container = Container.newInstance(
+      ContainerId.fromString(System.getenv("CONTAINER_ID")),
+      NodeId.newInstance(host, Integer.parseInt(System.getenv("NM_PORT"))),
+      host + ":" + System.getenv("NM_HTTP_PORT"),
+      Resource.newInstance(0, 0),
+      null,
+      null
+    );
+    send(master, new TaskAttemptContainerAssignedEvent(id, container, null));
+  }
+
+  /** {@code onEnd} hears whether it has succeeded. */
+  void start(Task task, Consumer<Boolean> onEnd) {
+    send(master, new TaskAttemptContainerLaunchedEvent(id, NO_SHUFFLE_PORT));
+    thread = Threads.daemon("mrbridge-task", () -> {
+      boolean hasSucceeded = run(task);
+      send(master, new TaskAttemptEvent(id, TaskAttemptEventType.TA_CONTAINER_COMPLETED));
+      onEnd.accept(hasSucceeded);
+    });
+    thread.start();
+  }
+
+  void stop() {
+    if (thread != null) thread.interrupt();
+    // Ending a process waits for whoever writes to it, and this is the thread of all of the master's events.
+    Threads.daemon("mrbridge-stop", Children::endAll).start();
+  }
+
+  private boolean run(Task task) {
+    TaskUmbilicalProtocol umbilical = (TaskUmbilicalProtocol) master.getTaskAttemptListener();
+    try {
+      // Until then the master would drop the attempt's reports, and with them its counters.
+      TaskAttempt attempt = master.getContext().getJob(master.getJobId()).getTask(id.getTaskId()).getAttempt(id);
+      while (attempt.getState() == TaskAttemptState.STARTING) Thread.sleep(1);
+      JobConf conf = configure(task);
+      FileSystem.clearStatistics();
+      task.run(conf, umbilical);
+      return true;
+    } catch (Throwable e) {
+      try {
+        umbilical.reportDiagnosticInfo(task.getTaskID(), StringUtils.stringifyException(e));
+      } catch (IOException unheard) {
+        System.err.println(StringUtils.stringifyException(e));
+      }
+      return false;
+    }
+  }
+
+  /** What a container's JVM would do before it runs a task. */
+  private JobConf configure(Task task) throws IOException {
+    JobConf conf = new JobConf(master.getConfig());
+    conf.setStrings(MRConfig.LOCAL_DIR, StringUtils.getTrimmedStrings(System.getenv("LOCAL_DIRS")));
+    Path shared = new LocalDirAllocator(MRConfig.LOCAL_DIR).getLocalPathForWrite("work", conf);
+    new File(shared.toString()).mkdirs();
+    conf.set(MRJobConfig.JOB_LOCAL_DIR, shared.toString());
+    task.localizeConfiguration(conf);
+    MRApps.setupDistributedCacheLocal(conf);
+    Swaps.swap(conf, SHARES_JVM, "true");
+    Swaps.swap(conf, Swaps.IN_MASTER, "true");
+    task.setConf(conf);
+    return conf;
+  }
+}

@@ -1,0 +1,130 @@
+package org.mrbridge;
+
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.Set;
+import org.apache.hadoop.mapreduce.v2.api.records.TaskAttemptId;
+import org.apache.hadoop.mapreduce.v2.api.records.TaskType;
+import org.apache.hadoop.mapreduce.v2.app.MRAppMaster;
+import org.apache.hadoop.mapreduce.v2.app.job.event.TaskAttemptEvent;
+import org.apache.hadoop.mapreduce.v2.app.job.event.TaskAttemptEventType;
+import org.apache.hadoop.mapreduce.v2.app.launcher.ContainerLauncher;
+import org.apache.hadoop.mapreduce.v2.app.launcher.ContainerLauncherEvent;
+import org.apache.hadoop.mapreduce.v2.app.launcher.ContainerRemoteLaunchEvent;
+import org.apache.hadoop.mapreduce.v2.app.rm.ContainerAllocator;
+import org.apache.hadoop.mapreduce.v2.app.rm.ContainerAllocatorEvent;
+import org.apache.hadoop.yarn.event.Event;
+import org.apache.hadoop.yarn.event.EventHandler;
+
+/**
+ * Runs a small job's first attempts in its ApplicationMaster, one after another. Unlike uber mode it leaves the job its
+ * containers: retries and speculation get them, and so do the waiting tasks as soon as the programs prove slow. After
+ * an attempt that has not succeeded, the JVM runs no other.
+ */
+final class MasterSlot {
+
+  private final MRAppMaster master;
+  private final EventHandler<Event<?>> allocator;
+  private final EventHandler<Event<?>> launcher;
+  private final Deque<ContainerAllocatorEvent> maps = new ArrayDeque<>();
+  private final Deque<ContainerAllocatorEvent> reducers = new ArrayDeque<>();
+  private final Set<TaskAttemptId> taken = new HashSet<>();
+  private int mapsSeen;
+  private MasterAttempt running;
+  private Forecast forecast;
+  private boolean isClosed;
+
+  MasterSlot(MRAppMaster master, EventHandler<Event<?>> allocator, EventHandler<Event<?>> launcher) {
+    this.master = master;
+    this.allocator = allocator;
+    this.launcher = launcher;
+    MasterAttempt.prepare(master);
+  }
+
+  /** A second master may owe its life to what ran in the first. */
+  static boolean isWanted(MRAppMaster master) {
+    return master.getConfig().getBoolean(Swaps.RUNS_IN_MASTER, false) && master.getAttemptID().getAttemptId() == 1;
+  }
+
+  synchronized boolean hasWaiting() {
+    return !maps.isEmpty() || !reducers.isEmpty();
+  }
+
+  synchronized void allocate(Event<?> given) {
+    ContainerAllocatorEvent event = (ContainerAllocatorEvent) given;
+    TaskAttemptId attempt = event.getAttemptID();
+    Deque<ContainerAllocatorEvent> queue = isMap(attempt) ? maps : reducers;
+    if (event.getType() == ContainerAllocator.EventType.CONTAINER_DEALLOCATE) {
+      if (taken.contains(attempt)) close();
+      else if (!queue.removeIf(request -> request.getAttemptID().equals(attempt))) allocator.handle(event);
+    } else if (event.getType() == ContainerAllocator.EventType.CONTAINER_REQ && attempt.getId() == 0 && !isClosed) {
+      queue.add(event);
+      if (isMap(attempt)) mapsSeen++;
+      startNext();
+    } else allocator.handle(event);
+  }
+
+  synchronized void launch(Event<?> given) {
+    ContainerLauncherEvent event = (ContainerLauncherEvent) given;
+    TaskAttemptId attempt = event.getTaskAttemptID();
+    if (!taken.contains(attempt)) launcher.handle(event);
+    else if (event instanceof ContainerRemoteLaunchEvent) running.start(
+      ((ContainerRemoteLaunchEvent) event).getRemoteTask(),
+      this::onEnd
+    );
+    else if (event.getType() == ContainerLauncher.EventType.CONTAINER_REMOTE_CLEANUP) {
+      if (running != null && running.id.equals(attempt)) {
+        close();
+        running.stop();
+      }
+      MasterAttempt.send(master, new TaskAttemptEvent(attempt, TaskAttemptEventType.TA_CONTAINER_CLEANED));
+    }
+  }
+
+  /** Hands the waiting tasks to YARN if that is now the quicker way. One reducer stays, to follow the map that runs here. */
+  synchronized void check() {
+    if (running == null || !forecast.isLong(System.nanoTime() / 1_000_000, Group.FINISHED.get())) return;
+    handOver(maps, 0);
+    handOver(reducers, isMap(running.id) ? 1 : 0);
+  }
+
+  private synchronized void onEnd(boolean hasSucceeded) {
+    if (!hasSucceeded) close();
+    else {
+      boolean wasMap = isMap(running.id);
+      running = null;
+      if (wasMap && maps.isEmpty()) forecast = null;
+      startNext();
+    }
+  }
+
+  private void startNext() {
+    if (running != null || isClosed) return;
+    boolean mapsHaveCome = mapsSeen >= master.getContext().getJob(master.getJobId()).getTotalMaps();
+    ContainerAllocatorEvent next = maps.isEmpty() && mapsHaveCome ? reducers.poll() : maps.poll();
+    if (next == null) return;
+    TaskAttemptId attempt = next.getAttemptID();
+    if (forecast == null) {
+      int members = master.getConfig().getInt(isMap(attempt) ? Swaps.SPLITS : Swaps.PARTITIONS, 1);
+      forecast = new Forecast(members, System.nanoTime() / 1_000_000, Group.FINISHED.get());
+    }
+    taken.add(attempt);
+    running = new MasterAttempt(master, attempt);
+    running.assign();
+  }
+
+  private void close() {
+    isClosed = true;
+    handOver(maps, 0);
+    handOver(reducers, 0);
+  }
+
+  private void handOver(Deque<ContainerAllocatorEvent> queue, int kept) {
+    while (queue.size() > kept) allocator.handle(queue.remove());
+  }
+
+  private static boolean isMap(TaskAttemptId attempt) {
+    return attempt.getTaskId().getTaskType() == TaskType.MAP;
+  }
+}

@@ -1,0 +1,73 @@
+package org.mrbridge;
+
+import java.util.Map;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import org.apache.hadoop.mapreduce.v2.app.MRAppMaster;
+import org.apache.hadoop.mapreduce.v2.app.launcher.ContainerLauncher;
+import org.apache.hadoop.mapreduce.v2.app.rm.ContainerAllocator;
+import org.apache.hadoop.mapreduce.v2.app.rm.RMCommunicator;
+import org.apache.hadoop.service.AbstractService;
+import org.apache.hadoop.service.Service;
+import org.apache.hadoop.yarn.event.EventHandler;
+
+/**
+ * Starts Hadoop's own ApplicationMaster, and spares its job the waits for containers: see {@link Heartbeat} and
+ * {@link MasterSlot}. On a release that these do not fit, the master runs as it is.
+ */
+@SuppressWarnings("FutureReturnValueIgnored")
+public final class QuickMaster {
+
+  private static final long TICK_MS = 50;
+
+  private final Heartbeat heartbeat = new Heartbeat();
+  private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor(work ->
+    Threads.daemon("mrbridge-master", work)
+  );
+  private MRAppMaster master;
+  private MasterSlot slot;
+
+  private QuickMaster() {}
+
+  public static void main(String[] args) {
+    AbstractService.registerGlobalListener(new QuickMaster()::onChange);
+    MRAppMaster.main(args);
+  }
+
+  private void onChange(Service service) {
+    if (!service.isInState(Service.STATE.INITED)) return;
+    try {
+      if (service instanceof MRAppMaster) attach((MRAppMaster) service);
+      else if (service instanceof RMCommunicator && master != null) start((RMCommunicator) service);
+    } catch (RuntimeException | LinkageError e) {
+      System.err.println("mrbridge: the ApplicationMaster keeps Hadoop's pace. " + e);
+    }
+  }
+
+  /** Its handlers are registered by now, and no event has been sent. */
+  @SuppressWarnings({ "unchecked", "rawtypes" })
+  private void attach(MRAppMaster inited) {
+    Map<Object, EventHandler> handlers = (Map<Object, EventHandler>) Internals.get(
+      Internals.Master.HANDLERS,
+      inited.getDispatcher()
+    );
+    EventHandler allocator = heartbeat.watching(handlers.get(ContainerAllocator.EventType.class));
+    EventHandler launcher = heartbeat.watching(handlers.get(ContainerLauncher.EventType.class));
+    if (MasterSlot.isWanted(inited)) slot = new MasterSlot(inited, allocator, launcher);
+    handlers.put(ContainerAllocator.EventType.class, slot == null ? allocator : slot::allocate);
+    handlers.put(ContainerLauncher.EventType.class, slot == null ? launcher : slot::launch);
+    if (slot != null) timer.scheduleWithFixedDelay(slot::check, TICK_MS, TICK_MS, TimeUnit.MILLISECONDS);
+    master = inited;
+  }
+
+  private void start(RMCommunicator communicator) {
+    if (!master.getConfig().getBoolean(Swaps.QUICK_HEARTBEAT, false)) return;
+    pace(communicator);
+    timer.scheduleWithFixedDelay(() -> pace(communicator), TICK_MS, TICK_MS, TimeUnit.MILLISECONDS);
+  }
+
+  private void pace(RMCommunicator communicator) {
+    heartbeat.pace(communicator, master.getContext().getJob(master.getJobId()), slot != null && slot.hasWaiting());
+  }
+}

@@ -1,0 +1,158 @@
+// How a job's tasks are laid out, once Hadoop's client has counted its splits.
+
+import { writeForm } from '../../base/form.ts';
+import { MIB, sum } from '../../base/units.ts';
+import type { Settings } from '../../config/schema.ts';
+import { CLIENT, type ClientMessage } from '../../hadoop/client/protocol.ts';
+import type { JobConf } from '../../hadoop/conf/job-conf.ts';
+import type { JobSpec } from '../../job/job-spec.ts';
+import { type SplitRef, splitId } from '../../shuffle/lifetime/keeping.ts';
+import { type Group, groupPartitions, groupSplits, type Member } from './groups.ts';
+import type { Plan } from './plan.ts';
+import type { TaskStage } from './room.ts';
+
+/** How many tasks of each stage the job can run at once. 0 is not known. */
+export type Slots = Record<TaskStage, number>;
+
+export interface Layout {
+  splits: number;
+  /** Absent for a stage with one task for each split or partition. */
+  maps?: Group[];
+  reducers?: Group[];
+  /** Whether first attempts start in the ApplicationMaster. */
+  inMaster: boolean;
+  swaps: Record<string, string | number | boolean>;
+}
+
+export interface Staging {
+  spec: JobSpec;
+  settings: Settings;
+  plan: Plan;
+  staged: ClientMessage<'staged'>;
+  /** In a rerun: the splits of each earlier map whose output still holds. */
+  kept?: SplitRef[][];
+}
+
+const HADOOPS_OWN = /^org\.apache\.hadoop\./;
+/** These name their one file after the partition. Another may go by the attempt, which a group shares. */
+const ONE_PART_EACH = /^org\.apache\.hadoop\.mapred\.(Text|SequenceFile(AsBinary)?|lib\.Null)OutputFormat$/;
+const SLOW_START = 'mapred.reduce.slowstart.completed.maps';
+/** So few tasks are done in the ApplicationMaster before the cluster has said how large it is. */
+const FEW_TASKS = 4;
+
+/** A class of the job's own may keep state that no second task was meant to see. */
+function readsWithHadoopsClasses(conf: JobConf): boolean {
+  return ['mapred.input.format.class', 'stream.recordreader.class'].every((name) =>
+    HADOOPS_OWN.test(conf.get(name) ?? 'org.apache.hadoop.'),
+  );
+}
+
+function writesOnePartEach(conf: JobConf): boolean {
+  const format = conf.get('mapred.output.format.class') ?? '';
+  return ONE_PART_EACH.test(
+    format.endsWith('.LazyOutputFormat') ? (conf.get('mapreduce.output.lazyoutputformat.outputformat') ?? '') : format,
+  );
+}
+
+function mayGroup({ spec: { conf, finals = [] }, settings, plan }: Staging, stage: TaskStage): boolean {
+  if (settings.group === 'never' || plan.keys || finals.includes(conf.spelling(`mapred.${stage}.tasks`))) return false;
+  if (stage === 'reduce') return writesOnePartEach(conf);
+  return readsWithHadoopsClasses(conf) && (plan.reducers > 0 || writesOnePartEach(conf));
+}
+
+function splitsOf({ staged }: Staging): (Member & { id?: string })[] {
+  return Object.values(staged.input).map(({ bytes, hosts, name }, number) => ({
+    number,
+    bytes,
+    hosts: hosts.split(' ').filter(Boolean),
+    id: name && splitId(name),
+  }));
+}
+
+const inputBytes = ({ staged }: Staging): number => sum(Object.values(staged.input).map(({ bytes }) => bytes));
+
+function startsInMaster(staging: Staging): boolean {
+  const { spec, settings, plan, staged } = staging;
+  const { conf, profile } = spec;
+  return (
+    inputBytes(staging) < settings['master.input.mb'] * MIB &&
+    !plan.keys &&
+    readsWithHadoopsClasses(conf) &&
+    writesOnePartEach(conf) &&
+    (profile.family.applicationMaster?.canRunTasks(conf, staged.chosen.split(' ')) ?? false)
+  );
+}
+
+/** Whether `layOut` would make anything of the cluster's slots. */
+export function needsSlots(staging: Staging): boolean {
+  const [splits, partitions] = [Object.keys(staging.staged.input).length, Math.max(0, staging.plan.reducers)];
+  return splits + partitions > (startsInMaster(staging) ? FEW_TASKS : 1);
+}
+
+/** A map's kept output serves only a task with the very same splits. */
+function keptGroups(splits: ReturnType<typeof splitsOf>, kept: SplitRef[][]): Member[][] {
+  const free = new Map(splits.map((split) => [split.id, split]));
+  return kept.flatMap((refs) => {
+    const members = refs.flatMap(({ id }) => {
+      const split = free.get(id);
+      free.delete(id);
+      return split ?? [];
+    });
+    return members.length === refs.length ? [members] : [];
+  });
+}
+
+function groupsOf(staging: Staging, slots: Slots): Pick<Layout, 'maps' | 'reducers'> {
+  const { settings, plan, kept = [] } = staging;
+  const splits = splitsOf(staging);
+  const room = (stage: TaskStage, most: number): number =>
+    settings.group === 'always' ? 1 : slots[stage] || most || 1;
+  const maps = groupSplits(splits, room('map', splits.length), keptGroups(splits, kept));
+  const reducers = groupPartitions(Math.max(0, plan.reducers), inputBytes(staging), room('reduce', plan.reducers));
+  return {
+    maps: maps.length < splits.length && mayGroup(staging, 'map') ? maps : undefined,
+    reducers: reducers.length < plan.reducers && mayGroup(staging, 'reduce') ? reducers : undefined,
+  };
+}
+
+export function layOut(staging: Staging, slots: Slots): Layout {
+  const { spec, plan, staged } = staging;
+  const { conf, profile } = spec;
+  const splits = Object.keys(staged.input).length;
+  const { maps, reducers } = groupsOf(staging, slots);
+  const inMaster = startsInMaster(staging);
+  const chosen = staged.chosen.split(' ');
+  const tasks = (maps?.length ?? splits) + (reducers?.length ?? plan.reducers);
+  const master = profile.family.applicationMaster;
+  const hasRoomForAll = tasks <= Math.min(slots.map, slots.reduce) + Number(inMaster);
+  const swaps = {
+    ...(maps && { 'bridge.groups.maps': true, [conf.spelling('mapred.map.tasks')]: maps.length }),
+    ...(reducers && {
+      'bridge.groups.reducers': true,
+      'bridge.reducers': reducers.length,
+      [conf.spelling('mapred.reduce.tasks')]: reducers.length,
+    }),
+    ...master?.swaps(conf, chosen),
+    ...(master && hasRoomForAll && !chosen.includes(conf.spelling(SLOW_START)) && { [conf.spelling(SLOW_START)]: 0 }),
+    ...(inMaster && { 'bridge.master.runs.tasks': true, 'bridge.splits': splits, 'bridge.partitions': plan.reducers }),
+  };
+  return { splits, maps, reducers, inMaster, swaps };
+}
+
+function taskForms(groups: Group[] = []): Record<string, string> {
+  return Object.fromEntries(
+    groups.map(({ members, hosts, ...pool }, task) => [
+      task,
+      writeForm(CLIENT.task, { members: members.join(' '), hosts: hosts.join(' '), ...pool }),
+    ]),
+  );
+}
+
+export function layoutMessage({ maps, reducers, swaps }: Layout, { profile }: JobSpec): ClientMessage<'layout'> {
+  return {
+    map: taskForms(maps),
+    reducer: taskForms(reducers),
+    masterFlags: profile.family.applicationMaster?.flags.join(' '),
+    swap: Object.fromEntries(Object.entries(swaps).map(([name, value]) => [name, String(value)])),
+  };
+}
