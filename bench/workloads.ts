@@ -1,8 +1,9 @@
 import { copyFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
 import { similaritySteps } from '../jobs/artist-similarity/steps.ts';
 import { SIMILARITY_PROGRAM } from '../test/harness/driver.ts';
-import { artistLists, books, events, sortRecords, writeChunks } from '../test/harness/inputs.ts';
+import { artistLists, books, events, piecesOf, sortRecords, writeChunks } from '../test/harness/inputs.ts';
 
 export interface Workload {
   name: string;
@@ -12,6 +13,10 @@ export interface Workload {
   prepare(input: string, data: string): Promise<void>;
   /** Whether its jobs are of Hadoop's examples jar, and not Streaming's. */
   isJava?: boolean;
+  /** Whether it is a Java job that Tez runs too. */
+  suitsTez?: boolean;
+  /** Set if all of its input is less than a block, so that uber mode can take it and no map needs a large buffer. */
+  small?: 'one file' | 'many files';
   /** The example that writes its input, where one does. */
   generate?(input: string): string[];
   /** The arguments of each of its jobs. */
@@ -24,6 +29,7 @@ const SCRIPTS = {
   'words.sh': 'exec tr -cs A-Za-z "\\n"',
   'count.sh': 'exec uniq -c',
   'pairs.sh': `exec awk '{ for (i = 2; i < NF; i++) for (j = i + 1; j <= NF; j++) print $i "," $j }'`,
+  'hosts.sh': 'exec cut -d " " -f 1',
   'ones.sh': `exec awk '{ for (i = 1; i <= NF; i++) print $i "\\t1" }'`,
   'sum.sh': `exec awk -F '\\t' '($1 "") != key { if (NR > 1) print key "\\t" n; key = $1 ""; n = 0 } { n += $2 } END { if (NR) print key "\\t" n }'`,
 };
@@ -36,23 +42,41 @@ export function writeScripts(folder: string): void {
   }
 }
 
+interface JobOptions {
+  reducers?: number;
+  properties?: string[];
+  more?: string[];
+}
+
 /** The job's result is `work`/output. */
-function oneJob(programs: Record<string, string>, generic: string[] = [], more: string[] = []): Workload['jobs'] {
+function oneJob(programs: Record<string, string>, options: JobOptions = {}): Workload['jobs'] {
+  const { reducers = 2, properties = [], more = [] } = options;
+  const generic = properties.flatMap((property) => ['-D', property]);
   const stages = Object.entries(programs).flatMap(([stage, command]) => [`-${stage}`, command]);
   const files = [...new Set(Object.values(programs))]
     .filter((command) => command in SCRIPTS)
     .flatMap((name) => ['-file', name]);
-  return (input, work) => [
-    [...generic, '-input', input, '-output', `${work}/output`, ...stages, ...files, ...more, '-numReduceTasks', '2'],
-  ];
+  const rest = [...stages, ...files, ...more, '-numReduceTasks', `${reducers}`];
+  return (input, work) => [[...generic, '-input', input, '-output', `${work}/output`, ...rest]];
 }
 
 const prepareBooks: Workload['prepare'] = (input, data) =>
   writeChunks(join(input, 'books'), books(join(data, 'text'), 68));
 
+const preparePairs: Workload['prepare'] = async (input, data) => {
+  const lists = artistLists(join(data, 'lastfm', 'user_artists.dat'));
+  for (const name of ['0', '1', '2', '3']) await writeChunks(join(input, name), [lists, lists, lists]);
+};
+
+const prepareZippedLogs: Workload['prepare'] = async (input, data) => {
+  for (const [n, piece] of [...piecesOf(join(data, 'logs'), 100)].entries())
+    writeFileSync(join(input, `${n}.gz`), gzipSync(piece));
+};
+
 export const WORKLOADS: Workload[] = [
   {
     name: 'tiny',
+    small: 'one file',
     prepare: (input) =>
       writeChunks(
         join(input, 'lines'),
@@ -71,10 +95,7 @@ export const WORKLOADS: Workload[] = [
   {
     name: 'pairs',
     needs: 'lastfm',
-    async prepare(input, data) {
-      const lists = artistLists(join(data, 'lastfm', 'user_artists.dat'));
-      for (const name of ['0', '1', '2', '3']) await writeChunks(join(input, name), [lists, lists, lists]);
-    },
+    prepare: preparePairs,
     jobs: oneJob({ mapper: 'pairs.sh', reducer: 'count.sh' }),
     floor: `./pairs.sh | ${SORT} | ./count.sh`,
   },
@@ -89,13 +110,15 @@ export const WORKLOADS: Workload[] = [
     prepare: (input) => writeChunks(join(input, 'events'), events(4_000_000)),
     jobs: oneJob(
       { mapper: 'cat', reducer: 'cat' },
-      [
-        'stream.num.map.output.key.fields=2',
-        'mapred.text.key.partitioner.options=-k1,1',
-        'mapred.output.key.comparator.class=org.apache.hadoop.mapred.lib.KeyFieldBasedComparator',
-        'mapred.text.key.comparator.options=-k1,1 -k2,2nr',
-      ].flatMap((property) => ['-D', property]),
-      ['-partitioner', 'org.apache.hadoop.mapred.lib.KeyFieldBasedPartitioner'],
+      {
+        properties: [
+          'stream.num.map.output.key.fields=2',
+          'mapred.text.key.partitioner.options=-k1,1',
+          'mapred.output.key.comparator.class=org.apache.hadoop.mapred.lib.KeyFieldBasedComparator',
+          'mapred.text.key.comparator.options=-k1,1 -k2,2nr',
+        ],
+        more: ['-partitioner', 'org.apache.hadoop.mapred.lib.KeyFieldBasedPartitioner'],
+      },
     ),
     floor: `${SORT} -k1,1 -k2,2nr`,
   },
@@ -112,9 +135,7 @@ export const WORKLOADS: Workload[] = [
       let map = 0;
       for (const megabyte of sortRecords(2_000_000)) await writeChunks(join(input, `${map++}`), [megabyte]);
     },
-    jobs: (input, work) => [
-      ['-input', input, '-output', `${work}/output`, '-mapper', 'cat', '-reducer', 'cat', '-numReduceTasks', '50'],
-    ],
+    jobs: oneJob({ mapper: 'cat', reducer: 'cat' }, { reducers: 50 }),
     floor: SORT,
   },
   {
@@ -134,5 +155,51 @@ export const WORKLOADS: Workload[] = [
     floor: ['listens', SORT, 'listeners', SORT, 'profiles', 'pairs', SORT, 'nearest']
       .map((stage) => (stage === SORT ? stage : `node similarity.mjs ${stage}`))
       .join(' | '),
+  },
+  {
+    name: 'logs',
+    needs: 'logs',
+    small: 'many files',
+    prepare: prepareZippedLogs,
+    jobs: oneJob({ mapper: 'hosts.sh', reducer: 'count.sh' }),
+    floor: `gunzip | ./hosts.sh | ${SORT} | ./count.sh`,
+  },
+  {
+    name: 'logs-map-only',
+    needs: 'logs',
+    small: 'many files',
+    prepare: prepareZippedLogs,
+    jobs: oneJob({ mapper: 'hosts.sh' }, { reducers: 0 }),
+    floor: 'gunzip | ./hosts.sh',
+  },
+  {
+    name: 'files',
+    needs: 'logs',
+    small: 'many files',
+    async prepare(input, data) {
+      for (const [n, piece] of [...piecesOf(join(data, 'logs'), 2000)].entries())
+        writeFileSync(join(input, `${n}`), piece);
+    },
+    jobs: oneJob({ mapper: 'hosts.sh', reducer: 'count.sh' }),
+    floor: `./hosts.sh | ${SORT} | ./count.sh`,
+  },
+  {
+    name: 'pairs-40',
+    needs: 'lastfm',
+    prepare: preparePairs,
+    jobs: oneJob({ mapper: 'pairs.sh', reducer: 'count.sh' }, { reducers: 40 }),
+  },
+  {
+    name: 'sort-2gb',
+    prepare: (input) => writeChunks(join(input, 'records'), sortRecords(20_000_000)),
+    jobs: oneJob({ mapper: 'cat', reducer: 'cat' }, { reducers: 4 }),
+  },
+  {
+    name: 'words-2gb',
+    needs: 'text',
+    async prepare(input, data) {
+      for (let n = 0; n < 10; n++) await writeChunks(join(input, `books-${n}`), books(join(data, 'text'), 68));
+    },
+    jobs: oneJob({ mapper: 'words.sh', reducer: 'count.sh' }, { reducers: 4 }),
   },
 ];

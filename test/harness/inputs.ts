@@ -72,3 +72,16 @@ export function artistLists(file: string): string {
   }
   return [...lists].map(([user, artists]) => `${user}\t${artists.join(' ')}\n`).join('');
 }
+
+/** The lines of a folder's files, cut into so many pieces of about as many lines each. */
+export function* piecesOf(folder: string, pieces: number): Generator<Buffer> {
+  const texts = readdirSync(folder)
+    .sort()
+    .map((name) => readFileSync(join(folder, name), 'latin1'));
+  const lines = texts.flatMap((text) => text.match(/[^\n]+/g) ?? []);
+  const startOf = (piece: number): number => Math.floor((piece * lines.length) / pieces);
+  for (let piece = 0; piece < pieces; piece++) {
+    const own = lines.slice(startOf(piece), startOf(piece + 1));
+    yield Buffer.from(own.map((line) => `${line}\n`).join(''), 'latin1');
+  }
+}
