@@ -34,7 +34,7 @@ function onBooks(name: string, times: number, args: (input: string, output: stri
 export function javaWorkloads(knowsNewNames: boolean): Workload[] {
   const formats = textFormats(knowsNewNames);
   return [
-    onBooks('wordcount', 68, (input, output) => ['wordcount', ...TWO_REDUCERS, input, output]),
+    { ...onBooks('wordcount', 68, (input, output) => ['wordcount', ...TWO_REDUCERS, input, output]), suitsTez: true },
     {
       name: 'terasort',
       isJava: true,

@@ -14,7 +14,9 @@ import { benchHistory, formatHistory } from './history.ts';
 import { javaWorkloads } from './java-workloads.ts';
 import { benchMending, formatMending } from './mending.ts';
 import { benchSegments, formatSegments } from './segments.ts';
-import { formatSpeed, SpeedBench } from './speed.ts';
+import { PEER_CHOICES } from './speed/peers.ts';
+import { formatSpeed } from './speed/report.ts';
+import { SpeedBench } from './speed.ts';
 import { benchTrackers, formatTrackers } from './trackers.ts';
 import { WORKLOADS } from './workloads.ts';
 
@@ -28,25 +30,32 @@ const PARTS = [
   'mending',
   'history',
 ];
-const list = (text: string): string[] => text.split(',');
+const list = (text: string): string[] => text.split(',').filter(Boolean);
 
 const command = new Command('npm run bench --')
   .option('--only <names>', `some of ${PARTS.join(',')}`, (text, earlier: string[] = []) => [...earlier, ...list(text)])
   .option('--runs <n>', 'runs of each variant', wholeNumber(1, 99), 3)
   .option(
     '--modes <names>',
-    "the bridge's shuffles to time; also clear (not encrypted), tuned as stock is, and rerun after a broken reducer",
+    "the bridge's shuffles to time; also clear (not encrypted), tuned as stock is, uber, and rerun after a broken reducer",
     list,
     ['auto', 'push', 'pull'],
   )
+  .option(
+    '--peers <names>',
+    'some of stock,uber,tez,spark, or of default,tuned, or one such as tez-tuned; "" times the bridge alone',
+    list,
+    ['default', 'tuned'],
+  )
   .option('--hadoop <version>', 'for the speed workloads', DEFAULT_VERSION)
-  .option('--data <folder>', 'holds text/*.txt and lastfm/*.dat', packagePath('..', 'shared', 'data'))
+  .option('--data <folder>', 'holds text/*.txt, lastfm/*.dat and logs/*', packagePath('..', 'shared', 'data'))
   .option('--json', 'print every measurement as JSON')
   .parse();
 const flags = command.opts<{
   only?: string[];
   runs: number;
   modes: string[];
+  peers: string[];
   hadoop: string;
   data: string;
   json?: boolean;
@@ -54,6 +63,9 @@ const flags = command.opts<{
 const only = flags.only ?? PARTS;
 for (const name of only)
   if (!PARTS.includes(name)) command.error(`There is no "${name}". Choose from ${PARTS.join(', ')}.`);
+for (const name of flags.peers)
+  if (!PEER_CHOICES.includes(name))
+    command.error(`There is no peer "${name}". Choose from ${PEER_CHOICES.join(', ')}.`);
 
 const data = resolve(flags.data);
 const workloads = allWorkloads(flags.hadoop).filter(({ name, needs }) => {
@@ -62,7 +74,7 @@ const workloads = allWorkloads(flags.hadoop).filter(({ name, needs }) => {
     say(`Skipping ${name}: ${join(data, needs)} is missing. See docs/performance.md.`);
   return only.includes(name) && hasData;
 });
-const options = { workloads, data, runs: flags.runs, modes: flags.modes, version: flags.hadoop };
+const options = { workloads, data, runs: flags.runs, modes: flags.modes, peers: flags.peers, version: flags.hadoop };
 
 const machine = `${availableParallelism()} cores of ${cpus()[0].model}, ${formatBytes(totalmem())}, Node ${process.versions.node}`;
 const report = flags.json ? say : print;
@@ -100,4 +112,4 @@ const mending = await part(
   formatMending,
 );
 const history = await part(only.includes('history'), benchHistory, formatHistory);
-if (flags.json) printJson({ format: 1, machine, speed, segments, control, balance, trackers, mending, history });
+if (flags.json) printJson({ format: 2, machine, speed, segments, control, balance, trackers, mending, history });

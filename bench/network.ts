@@ -13,7 +13,7 @@ import { prepareToolkit } from '../bridge/toolchain/toolkit.ts';
 import { Driver, STOCK_STREAMING } from '../test/harness/driver.ts';
 import { sortRecords, writeChunks } from '../test/harness/inputs.ts';
 import { measure, median } from '../test/harness/meter.ts';
-import { tunedProperties } from './speed.ts';
+import { tunedProperties } from './speed/tuning.ts';
 import { Network } from './support/network.ts';
 import { NetworkCluster } from './support/network-cluster.ts';
 

@@ -3,7 +3,7 @@ import { execa } from 'execa';
 import { say } from '../../bridge/cli/output/terminal.ts';
 import { hadoopClient } from '../../bridge/config/hadoop.ts';
 import { fetchJars } from '../../bridge/toolchain/maven.ts';
-import { type Driver, type Outcome, STOCK_STREAMING } from '../../test/harness/driver.ts';
+import type { Driver, Outcome } from '../../test/harness/driver.ts';
 
 const PARTS = ['api', 'common', 'dag', 'mapreduce', 'runtime-internals', 'runtime-library'];
 /** Tez, and the libraries that Hadoop lacks or has too old. */
@@ -22,21 +22,22 @@ const TEZ_JARS = {
 
 export const fetchTez = (): Promise<string[]> => fetchJars(TEZ_JARS, say);
 
-/** Runs a streaming job on Tez. Its jars are already on the worker, and its master has the flags and pace of stock's. */
-export async function runOnTez(driver: Driver, args: string[], cwd: string): Promise<Outcome> {
-  const jars = (await fetchTez()).join(delimiter);
-  const launch = (await hadoopClient(driver.settings, say))(STOCK_STREAMING[1], []);
-  const at = launch.args.indexOf('-cp') + 1;
-  const properties = [
+/** What sends a MapReduce job to Tez, whose jars are already on the worker. */
+export async function tezProperties(): Promise<string[]> {
+  return [
     'mapreduce.framework.name=yarn-tez',
     'tez.ignore.lib.uris=true',
     'tez.use.cluster.hadoop-libs=true',
-    `tez.cluster.additional.classpath.prefix=${jars}`,
+    `tez.cluster.additional.classpath.prefix=${(await fetchTez()).join(delimiter)}`,
     'tez.am.tez-ui.webservice.enable=false',
-    'tez.am.launch.cmd-opts=-XX:TieredStopAtLevel=1',
-    'tez.am.am-rm.heartbeat.interval-ms.max=200',
-  ].flatMap((property) => ['-D', property]);
-  const java = launch.args.with(at, [jars, launch.args[at]].join(delimiter));
-  const { stdout, stderr } = await execa(launch.program, [...java, ...properties, ...args], { cwd, env: launch.env });
+  ];
+}
+
+/** Runs a main class in Hadoop's client, with Tez's jars ahead of Hadoop's. */
+export async function runWithTez(driver: Driver, [mainClass, ...args]: string[], cwd: string): Promise<Outcome> {
+  const launch = (await hadoopClient(driver.settings, say))(mainClass, args);
+  const at = launch.args.indexOf('-cp') + 1;
+  const java = launch.args.with(at, [...(await fetchTez()), launch.args[at]].join(delimiter));
+  const { stdout, stderr } = await execa(launch.program, java, { cwd, env: launch.env });
   return { exitCode: 0, stdout, stderr };
 }
