@@ -42,7 +42,7 @@ export function peersOf(workload: Workload, version: string, choices: string[]):
   );
 }
 
-/** Spark has a partitioner and a line format of its own. Tez merges small splits, and so a map-only job's parts. */
+/** Spark has a partitioner and a line format of its own. Without reducers, Tez too is held only to the same records. */
 export function writesStocksParts({ engine }: Peer, workload: Workload): boolean {
   const isMapOnly = !workload.isJava && jobsOf(workload).every((args) => !args.includes('-reducer'));
   return engine !== 'spark' && !(engine === 'tez' && isMapOnly);
