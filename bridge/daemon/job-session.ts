@@ -13,6 +13,7 @@ import {
   type JournalEntry,
   type LiveStatus,
   type ShownStatus,
+  taskCount,
 } from '../history/job-record.ts';
 import type { Journal, JournalWriter } from '../history/journal.ts';
 import { shownProgress } from '../history/progress.ts';
@@ -24,7 +25,7 @@ import { CommitLog } from '../shuffle/commit/commit-log.ts';
 import { bucketSizes, isLoss } from '../shuffle/commit/indexes.ts';
 import type { Cleaner } from '../shuffle/lifetime/cleaner.ts';
 import type { ShuffleStorage } from '../shuffle/lifetime/storage.ts';
-import type { Shuffle, ShuffleMessage, Tag } from '../shuffle/messages.ts';
+import type { Shuffle, ShuffleMessage, Submitted, Tag } from '../shuffle/messages.ts';
 import { JobWatch, type WatchContext } from './job-watch.ts';
 import type { Metrics } from './metrics.ts';
 import type { PluginLink } from './plugin-link.ts';
@@ -44,11 +45,11 @@ export interface SessionContext extends WatchContext {
 const KAFKA_RETRY_TIMEOUT_MS = 5000;
 const UNREADABLE = 'skipped records in a commit log that are foreign, damaged or from a later release';
 
-/** Bytes by reducer, in as many columns as a heat map has room for. */
-function heatColumns(sizes: number[]): number[] {
-  const columns = new Array<number>(Math.min(sizes.length, HEAT_COLUMNS)).fill(0);
-  for (const [i, size] of sizes.entries()) columns[Math.floor((i * columns.length) / sizes.length)] += size;
-  return columns;
+/** Bytes by partition, summed over so many even ranges. */
+function inRanges(sizes: number[], count: number): number[] {
+  const ranges = new Array<number>(count).fill(0);
+  for (const [i, size] of sizes.entries()) ranges[Math.floor((i * count) / sizes.length)] += size;
+  return ranges;
 }
 
 /** The daemon's session for one job: it follows the commit log, feeds the JobTracker, journals, and cleans up. */
@@ -85,7 +86,8 @@ export class JobSession {
   }
 
   live(): LiveStatus {
-    const { maps, reducers, state } = this.record;
+    const { maps, state } = this.record;
+    const reducers = taskCount(this.record, false);
     return {
       informed: this.#context.plugin.news !== undefined && this.#news !== undefined,
       ended: state !== 'running',
@@ -124,15 +126,14 @@ export class JobSession {
   }
 
   onJobNews(news: JobNews): void {
-    const { job, name, user, maps, reducers } = news;
     this.#news = news;
-    this.describe({ job, name, user, maps, reducers });
+    this.#describeBy(news);
     this.changed.notify();
   }
 
   onTaskStatus(id: AttemptId, attempt: string, host: string, state: AttemptState, progress: number): void {
     // Set-up and clean-up tasks are numbered after the real ones.
-    const count = id.isMap ? this.record.maps : this.record.reducers;
+    const count = taskCount(this.record, id.isMap);
     if (this.record.state !== 'running' || (this.record.user !== '' && id.number >= count)) return;
     if (this.tasks.update(id, attempt, state, progress)) {
       this.#context.metrics.count('general');
@@ -144,6 +145,7 @@ export class JobSession {
   attachShuffle(shuffle: Shuffle): void {
     if (this.record.run) return;
     this.note({ type: 'run', at: this.#context.clock.now(), run: shuffle });
+    if (this.#news) this.#describeBy(this.#news);
     this.followLog();
   }
 
@@ -198,6 +200,22 @@ export class JobSession {
     this.changed.notify();
   }
 
+  /** The JobTracker counts tasks. Only the job's client and its shuffle know of more partitions than that. */
+  #describeBy({ job, name, user, maps, reducers: tasks }: JobNews): void {
+    const { run, reducers, reduceTasks } = this.record;
+    const partitions = run?.reducers ?? reducers;
+    const isGrouped = reduceTasks !== undefined || (run !== undefined && tasks > 0 && tasks < partitions);
+    const reducing = isGrouped ? { reducers: partitions, reduceTasks: tasks } : { reducers: tasks };
+    this.describe({ job, name, user, maps, ...reducing });
+  }
+
+  /** For a job that no client has registered. */
+  #takeGroups(submitted: Submitted, shuffle: Shuffle): void {
+    const { job, name, user, maps, splits = submitted.splits, reduceTasks = submitted.reduceTasks } = this.record;
+    const reducers = reduceTasks ? shuffle.reducers : this.record.reducers;
+    if (submitted.job === job) this.describe({ job, name, user, maps, reducers, splits, reduceTasks });
+  }
+
   async #end(state: Exclude<JobState, 'running'>): Promise<void> {
     const { run: shuffle } = this.record;
     if (this.record.state === 'running') {
@@ -245,10 +263,11 @@ export class JobSession {
       if (log.state.winners.get(message.map) === message) await this.#takeTag(message, isNew, shuffle, log, kafka);
     } else if (message.type === 'assigned') {
       for (const tag of log.state.tags()) await this.#takeTag(tag, true, shuffle, log, kafka);
-    } else if (message.type === 'receipt' && attempt?.fetchedAt === undefined) this.note(message);
+    } else if (message.type === 'submitted') this.#takeGroups(message, shuffle);
+    else if (message.type === 'receipt' && !attempt?.partitions?.[message.reducer]) this.note(message);
     else if (message.type === 'reduced') {
       const addsKeys = message.heaviest.length > 0 && this.record.receipts[message.reducer]?.heaviest.length === 0;
-      if (attempt?.fedAt === undefined || addsKeys) this.note(message);
+      if (attempt?.partitions?.[message.reducer] !== 'fed' || addsKeys) this.note(message);
     }
   }
 
@@ -262,8 +281,11 @@ export class JobSession {
     if (record) {
       const { indexes: _indexes, epoch: _epoch, digest: _digest, split: _split, ...kept } = tag;
       this.#context.metrics.count('general');
-      this.note({ ...kept, columns: heatColumns(sizes), heavy: placedKeys(tag, shuffle, log.state.bucketOwners) });
+      const columns = inRanges(sizes, Math.min(sizes.length, HEAT_COLUMNS));
+      this.note({ ...kept, columns, heavy: placedKeys(tag, shuffle, log.state.bucketOwners) });
     }
-    await this.#context.plugin.offerTag(this.record.job, tag.map, tag.attempt, sizes);
+    // Each task starts on a range of its own, whatever it takes from the others later.
+    const byTask = inRanges(sizes, Math.min(sizes.length, this.record.reduceTasks || Infinity));
+    await this.#context.plugin.offerTag(this.record.job, tag.map, tag.attempt, byTask);
   }
 }

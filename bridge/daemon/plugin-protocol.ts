@@ -22,7 +22,7 @@ export const PLUGIN = {
     map: fraction,
     reduce: fraction,
   }),
-  /** From the daemon. `sizes` are the bytes for each reducer, separated by commas. */
+  /** From the daemon. `sizes` are the bytes for each reduce task, separated by commas. */
   tag: z.object({ job: text, map: number, attempt: text, sizes: text }),
   ack: z.object({ job: text, map: number, attempt: text, sequence: number }),
 };

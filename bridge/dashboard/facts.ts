@@ -1,7 +1,6 @@
 import { counted, formatCount, formatDuration, formatProgress, formatZonedTime } from '../base/format.ts';
 import { shellWord } from '../base/shell.ts';
 import { formatBytes, sum } from '../base/units.ts';
-import { taskOf } from '../hadoop/ids.ts';
 import type { JobRecord } from '../history/job-record.ts';
 import { heaviestKeys, type PlacedKey } from '../history/skew.ts';
 import { type JobView, progressOf } from '../history/views.ts';
@@ -13,6 +12,13 @@ export function elapsedOf({ analysis }: JobView): number {
   return sum(analysis.phases.map(({ ms }) => ms));
 }
 
+function tasksOf({ maps, reducers, splits, reduceTasks }: JobRecord): string {
+  return [
+    counted(maps, 'map') + (splits ? ` for ${counted(splits, 'split')}` : ''),
+    counted(reduceTasks ?? reducers, 'reducer') + (reduceTasks ? ` for ${counted(reducers, 'partition')}` : ''),
+  ].join(', ');
+}
+
 /** The headline figures, the same in the terminal and on the page. Those that a job does not have are left out. */
 export function factsOf(view: JobView): [label: string, value: string][] {
   const { record, analysis } = view;
@@ -22,7 +28,7 @@ export function factsOf(view: JobView): [label: string, value: string][] {
     ['User', record.user],
     ['Started', formatZonedTime(record.startedAt)],
     ['Time', formatDuration(elapsedOf(view))],
-    ['Tasks', `${counted(record.maps, 'map')}, ${counted(record.reducers, 'reducer')}`],
+    ['Tasks', tasksOf(record)],
     [
       'Progress',
       record.state !== 'succeeded' && stages.map(([stage, done]) => `${stage} ${formatProgress(done)}`).join(' '),
@@ -62,10 +68,11 @@ export function shownKeys(record: JobRecord): PlacedKey[] {
 }
 
 /** Undefined once the table of heaviest keys is as good as it will get. */
-export function keysCaveat({ tags, maps, receipts, reducers, attempts }: JobRecord): string | undefined {
+export function keysCaveat({ tags, maps, receipts, reducers, reduceTasks, attempts }: JobRecord): string | undefined {
   const tagged = Object.keys(tags).length;
   if (tagged < maps) return `So far, from ${formatCount(tagged)} of ${counted(maps, 'map')}.`;
-  const fed = new Set(Object.values(attempts).flatMap(({ attempt, fedAt }) => (fedAt ? taskOf(attempt) : [])));
+  const reached = Object.values(attempts).flatMap(({ partitions = {} }) => Object.entries(partitions));
+  const fed = new Set(reached.flatMap(([partition, step]) => (step === 'fed' ? partition : [])));
   if (fed.size >= Math.max(reducers, Object.keys(receipts).length)) return undefined;
-  return `Maps report every key with a large share. Lighter ones are known from ${fed.size} of ${counted(reducers, 'reducer')}.`;
+  return `Maps report every key with a large share. Lighter ones are known from ${fed.size} of ${counted(reducers, reduceTasks ? 'partition' : 'reducer')}.`;
 }

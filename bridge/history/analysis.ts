@@ -56,7 +56,7 @@ function* adviceOn(record: JobRecord, maps: AttemptRecord[], phases: Analysis['p
   const times = done.map(({ startedAt, endedAt = startedAt }) => endedAt - startedAt).sort((a, b) => a - b);
   const median = times[times.length >> 1] ?? 0;
   const slowest = times.at(-1) ?? 0;
-  if (times.length > 16 && median < SHORT_MAP_MS) {
+  if (!record.splits && times.length > 16 && median < SHORT_MAP_MS) {
     yield `The ${times.length} maps take ${formatSeconds(median)} each, mostly to start. Join small files, or raise mapred.min.split.size.`;
   }
   if (slowest > NOTABLE_MS && slowest > 3 * median) {

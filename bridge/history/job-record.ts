@@ -51,10 +51,12 @@ export interface AttemptRecord {
   host: string;
   state: AttemptState;
   startedAt: number;
-  /** When a reducer had all of its input. */
+  /** When a reducer had all of its first partition. */
   fetchedAt?: number;
-  /** When it had handed the last of that to its program, which may go on for long. */
+  /** When it had handed the last record of its latest partition to its program, which may go on for long. */
   fedAt?: number;
+  /** How far it has come with each partition that it has fetched. */
+  partitions?: Record<number, 'fetched' | 'fed'>;
   endedAt?: number;
   /** Its state follows from the job's end, and Hadoop may yet say otherwise. */
   endPresumed?: boolean;
@@ -87,13 +89,18 @@ export interface JobRecord extends JobFacts {
   attempts: Record<string, AttemptRecord>;
   /** By map. */
   tags: Record<number, TagRecord>;
-  /** By reducer. */
+  /** By partition. */
   receipts: Record<number, ReducerRecord>;
 }
 
 export function emptyRecord(job: string, startedAt: number): JobRecord {
   const facts = { job, name: '', user: '', maps: 0, reducers: 0 };
   return { ...facts, state: 'running', startedAt, cleaned: false, attempts: {}, tags: {}, receipts: {} };
+}
+
+/** As Hadoop counts them. */
+export function taskCount({ maps, reducers, reduceTasks = reducers }: JobFacts, isMap: boolean): number {
+  return isMap ? maps : reduceTasks;
 }
 
 function attemptOf(record: JobRecord, attempt: string, host: string, startedAt: number): AttemptRecord {
@@ -104,6 +111,14 @@ function attemptOf(record: JobRecord, attempt: string, host: string, startedAt: 
 /** Without relays a map's tag may be all that tells of its attempt, so it counts as its end. */
 function finish(attempt: AttemptRecord, at: number): void {
   if (attempt.state === 'running') Object.assign(attempt, { state: 'succeeded', endedAt: at });
+}
+
+function advance(record: JobRecord, entry: Receipt | Reduced): void {
+  const attempt = attemptOf(record, entry.attempt, entry.host, entry.startedAt);
+  attempt.partitions ??= {};
+  attempt.partitions[entry.reducer] = entry.type === 'receipt' ? 'fetched' : 'fed';
+  if (entry.type === 'receipt') attempt.fetchedAt ??= entry.at;
+  else attempt.fedAt = Math.max(attempt.fedAt ?? 0, entry.at);
 }
 
 /** Of attempts whose end Hadoop has not told, a successful job's last for each reducer succeeded, and the rest were killed. */
@@ -151,12 +166,12 @@ export function applyEntry(record: JobRecord, entry: JournalEntry): void {
     case 'receipt': {
       const { records, recordBytes, spilledBytes } = entry;
       record.receipts[entry.reducer] = { records, recordBytes, spilledBytes, heaviest: [] };
-      attemptOf(record, entry.attempt, entry.host, entry.startedAt).fetchedAt = entry.at;
+      advance(record, entry);
       break;
     }
     case 'reduced':
       Object.assign(record.receipts[entry.reducer] ?? {}, { heaviest: entry.heaviest });
-      attemptOf(record, entry.attempt, entry.host, entry.startedAt).fedAt = entry.at;
+      advance(record, entry);
       break;
     case 'diagnosis':
       if (record.state !== 'succeeded')

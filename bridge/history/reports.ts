@@ -2,7 +2,7 @@ import { formatDiagnosis } from '../diagnosis/diagnosis.ts';
 import type { Report } from '../diagnosis/inspector.ts';
 import { parseAttempt } from '../hadoop/ids.ts';
 import type { Diagnosis } from '../job/outcome.ts';
-import type { JobRecord, JournalEntry } from './job-record.ts';
+import { type JobRecord, type JournalEntry, taskCount } from './job-record.ts';
 
 const MAX_DETAILS_LENGTH = 20_000;
 
@@ -16,7 +16,7 @@ export function* entriesOfReport(report: Report, record: JobRecord, now: number)
   for (const { attempt, host, state, ms } of report.attempts ?? []) {
     const id = parseAttempt(attempt);
     // Set-up and clean-up tasks are numbered after the real ones.
-    if (id?.job !== record.job || id.number >= (id.isMap ? record.maps : record.reducers)) continue;
+    if (id?.job !== record.job || id.number >= taskCount(record, id.isMap)) continue;
     const known = record.attempts[attempt];
     const isOpen = !known || known.state === 'running' || known.endPresumed;
     if (!isOpen && !(known.state === 'succeeded' && state === 'failed')) continue;

@@ -1,7 +1,7 @@
 import type { CallCounts, NodeReport } from '../control/messages.ts';
 import { taskOf } from '../hadoop/ids.ts';
 import type { Progress } from '../job/events.ts';
-import type { JobFacts, JobRecord, ShownStatus } from './job-record.ts';
+import { type JobFacts, type JobRecord, type ShownStatus, taskCount } from './job-record.ts';
 import { shuffleProgress } from './progress.ts';
 
 export type JobSummary = JobFacts &
@@ -97,18 +97,19 @@ export function shuffleProgressOf({ run, tags, maps, receipts }: JobRecord): num
 export function progressOf({ record, live }: JobView): Progress {
   if (record.state === 'succeeded') return { map: 1, shuffle: 1, reduce: 1 };
   if (live && !live.ended) return { map: live.map, shuffle: live.shuffle, reduce: live.reduce };
-  const { maps, reducers, attempts } = record;
+  const { maps, attempts } = record;
   const done = (kind: string, count: number): number => {
     const won = Object.values(attempts).filter(({ attempt, state }) => state === 'succeeded' && attempt.includes(kind));
     return Math.min(1, new Set(won.map(({ attempt }) => taskOf(attempt))).size / Math.max(1, count));
   };
-  const reduce = done('_r_', reducers);
+  const reduce = done('_r_', taskCount(record, false));
   return { map: done('_m_', maps), shuffle: shuffleProgressOf(record) ?? reduce, reduce };
 }
 
 export function summaryOf(record: JobRecord, live?: ShownStatus): JobSummary {
-  const { job, name, user, maps, reducers, shuffle, state, startedAt, endedAt } = record;
-  return { job, name, title: titleOf(record), user, maps, reducers, shuffle, state, startedAt, endedAt, live };
+  const { job, name, user, maps, reducers, splits, reduceTasks, shuffle, state, startedAt, endedAt } = record;
+  const tasks = { maps, reducers, splits, reduceTasks };
+  return { job, name, title: titleOf(record), user, ...tasks, shuffle, state, startedAt, endedAt, live };
 }
 
 export function ownedSummaryOf(record: JobRecord, live?: ShownStatus): OwnedSummary {

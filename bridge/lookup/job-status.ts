@@ -18,8 +18,12 @@ export interface JobStatus {
   startedAt?: number;
   endedAt?: number;
   keptUntil?: number;
+  /** Its map tasks, and its partitions. */
   maps?: number;
   reducers?: number;
+  /** Present where each map runs a group of splits, or each reduce task a range of partitions. */
+  splits?: number;
+  reduceTasks?: number;
   shuffle?: string;
   /** Streaming's arguments. */
   command?: string[];

@@ -146,7 +146,7 @@ export type CompactionMessage =
   | Compacted
   | { type: 'unmerged'; merge: string; because: 'late' | 'lost' };
 
-/** A reducer has fetched and verified all of its input. */
+/** An attempt has fetched and verified all of one partition, the `reducer`. It may run several. */
 export interface Receipt extends AttemptReport {
   type: 'receipt';
   reducer: number;
@@ -155,7 +155,7 @@ export interface Receipt extends AttemptReport {
   spilledBytes: number;
 }
 
-/** A reducer has handed all of its input to the user's program. */
+/** An attempt has handed all of one partition to the user's program. */
 export interface Reduced extends AttemptReport {
   type: 'reduced';
   reducer: number;
@@ -167,6 +167,9 @@ export interface Submitted {
   job: string;
   name: string;
   maps: number;
+  /** Of a grouped job, for a daemon that finds it by its log. */
+  splits?: number;
+  reduceTasks?: number;
 }
 
 /** The job has ended, and its map output stays. The earliest `until` in the log holds. */
@@ -188,6 +191,10 @@ export type ShuffleMessage =
   | Reduced;
 
 export const SHUFFLE_ID = /^[0-9a-f]{16}$/;
+
+export function announcementOf({ job, name, maps, splits, reduceTasks }: Omit<Submitted, 'type'>): Submitted {
+  return { type: 'submitted', job, name, maps, splits, reduceTasks };
+}
 
 export function topicPrefix(clusterId: string): string {
   return `mrbridge.${clusterId}.`;

@@ -10,13 +10,29 @@ function progressOf({ state, live }: Listed): string {
   return stages.map((stage) => `${stage} ${formatProgress(live[stage] ?? 0)}`).join(' ');
 }
 
+function tasksOf({ maps, reducers, splits, reduceTasks }: Listed): (string | number)[] {
+  return [
+    splits ? `${maps} for ${splits}` : (maps ?? '-'),
+    reduceTasks ? `${reduceTasks} for ${reducers}` : (reducers ?? '-'),
+  ];
+}
+
 export function listText(jobs: Listed[], now: number): string {
   const rows = jobs.map((summary) => {
-    const { job, state, startedAt, maps = '-', reducers = '-', shuffle = '-', user, name = '', title = name } = summary;
+    const { job, state, startedAt, shuffle = '-', user, name = '', title = name } = summary;
     const end = state === 'running' ? now : summary.endedAt;
     const started = startedAt ? formatTime(startedAt) : '-';
     const time = startedAt && end ? formatDuration(end - startedAt) : '-';
-    return [job, `${state} ${progressOf(summary)}`.trim(), started, time, maps, reducers, shuffle, user || '-', title];
+    return [
+      job,
+      `${state} ${progressOf(summary)}`.trim(),
+      started,
+      time,
+      ...tasksOf(summary),
+      shuffle,
+      user || '-',
+      title,
+    ];
   });
   return table([['JOB', 'STATE', 'STARTED', 'TIME', 'MAPS', 'REDUCERS', 'SHUFFLE', 'USER', 'NAME'], ...rows]);
 }

@@ -9,6 +9,7 @@ import { clientEnded } from '../../hadoop/client/link.ts';
 import type { JobEnd } from '../../hadoop/master.ts';
 import { shownProgress } from '../../history/progress.ts';
 import type { Diagnosis } from '../../job/outcome.ts';
+import { announcementOf } from '../../shuffle/messages.ts';
 import type { ShuffleWatch } from './shuffle-watch.ts';
 import type { Submission } from './submission.ts';
 import { claimFallback, verdictOn } from './verdict.ts';
@@ -108,7 +109,7 @@ export class RunningJob {
       void this.daemon.keepReporting(this.inspector, this.#changed, listening.signal);
     }
     const warn = (message: string): void => emit({ type: 'warning', message });
-    void this.watch?.follow({ type: 'submitted', job: facts.job, name: facts.name, maps: facts.maps }, wake, warn);
+    void this.watch?.follow(announcementOf(facts), wake, warn);
     return () => {
       listening.abort();
       this.watch?.close();

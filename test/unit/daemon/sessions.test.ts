@@ -1,8 +1,10 @@
 import { readFileSync, rmSync } from 'node:fs';
 import test from 'ava';
 import { SecretKey } from '../../../bridge/base/encryption.ts';
+import { ClientReport, Registration } from '../../../bridge/daemon/requests.ts';
 import { Sessions } from '../../../bridge/daemon/sessions.ts';
 import { Journal, readEntries, readRecord } from '../../../bridge/history/journal.ts';
+import { announcementOf } from '../../../bridge/shuffle/messages.ts';
 import { scratchFolder } from '../../harness/driver.ts';
 import { JOB, memoryCluster, QUIET } from '../../harness/memory-shuffle.ts';
 
@@ -111,6 +113,81 @@ test("the plugin's news alone opens a session, which finds the shuffle in its lo
   sessions.onJobNews(news('running'));
   await clock.advance();
   t.deepEqual(sessions.get(JOB).record.run, shuffle);
+});
+
+/** A second job, whose 2 maps run 100 splits and whose 2 reduce tasks run 5 partitions. */
+async function setUpGrouped(t) {
+  const cluster = await setUp(t);
+  const job = 'job_202501311405_0008';
+  const opened = await cluster.openShuffle({ job, reducers: 5 });
+  const facts = { ...opened.facts, splits: 100, reduceTasks: 2 };
+  const news = { ...cluster.news('running'), job, reducers: 2, shuffleId: opened.shuffle.id };
+  const attempt = (task: number) => `attempt_202501311405_0008_r_00000${task}_0`;
+  return { ...cluster, ...opened, job, facts, news, attempt };
+}
+
+const FIVE_PARTITIONS = [['a'], ['ab'], ['abc'], ['abcd'], ['abcde']];
+
+for (const order of ['client plugin', 'plugin client', 'plugin', 'sweep plugin', 'plugin sweep']) {
+  test(`a grouped job keeps its partitions, and its tags go by task, when told of by: ${order}`, async (t) => {
+    const { sessions, job, facts, shuffle, news, tag, clock, offered } = await setUpGrouped(t);
+    const { splits: _splits, reduceTasks: _tasks, ...swept } = facts;
+    for (const source of order.split(' ')) {
+      if (source === 'plugin') sessions.onJobNews(news);
+      else await sessions.register(source === 'client' ? Registration.parse({ facts }).facts : swept, shuffle);
+      await clock.advance();
+    }
+    await tag(0, FIVE_PARTITIONS);
+    await clock.advance();
+    const { record } = sessions.get(job);
+    t.like(record, { maps: 2, reducers: 5, reduceTasks: 2, splits: order.includes('client') ? 100 : undefined });
+    t.deepEqual([record.tags[0].columns, offered], [[2, 3, 4, 5, 6], [[0, [9, 11]]]]);
+  });
+}
+
+test("without a client or the plugin, a job's groups are read from its log", async (t) => {
+  const { sessions, job, facts, shuffle, log, clock } = await setUpGrouped(t);
+  await log.publish(announcementOf(facts));
+  await sessions.register({ ...facts, splits: undefined, reduceTasks: undefined }, shuffle);
+  await clock.advance();
+  t.like(sessions.get(job).record, { maps: 2, splits: 100, reducers: 5, reduceTasks: 2 });
+});
+
+test("a grouped job's progress goes by its tasks, and its clean-up task is none of them", async (t) => {
+  const { sessions, facts, shuffle, clock, attempt } = await setUpGrouped(t);
+  const session = await sessions.register(facts, shuffle);
+  for (const task of [0, 2]) sessions.onTaskStatus(attempt(task), 'worker', 'succeeded', 1);
+  session.watch.take({ attempts: [{ attempt: attempt(3), host: 'worker', state: 'succeeded', ms: 0 }] });
+  await clock.advance();
+  t.deepEqual([session.live().reduce, Object.keys(session.record.attempts)], [0.5, [attempt(0)]]);
+});
+
+test("each of an attempt's partitions is journalled once, even across a restart", async (t) => {
+  const { sessions, startDaemon, job, facts, shuffle, log, clock, journal, attempt } = await setUpGrouped(t);
+  await sessions.register(facts, shuffle);
+  for (const [i, reducer] of [0, 1, 4].entries()) {
+    const report = { attempt: attempt(0), host: 'worker', startedAt: 0, reducer };
+    await log.publish({ type: 'receipt', ...report, at: 10 * i + 1, records: i, recordBytes: 0, spilledBytes: 0 });
+    if (i < 2) await log.publish({ type: 'reduced', ...report, at: 10 * i + 5, heaviest: [] });
+  }
+  await clock.advance();
+  sessions.close();
+  startDaemon();
+  await clock.advance();
+  const kinds = readEntries(journal.find(job)).map(({ type }) => type);
+  t.deepEqual(kinds, ['job', 'run', 'receipt', 'reduced', 'receipt', 'reduced', 'receipt']);
+  const { attempts, receipts } = readRecord(journal.find(job));
+  t.like(attempts[attempt(0)], { fetchedAt: 1, fedAt: 15 });
+  t.like(receipts, { 0: { records: 0 }, 1: { records: 1 }, 4: { records: 2 } });
+});
+
+test("a client's report of a failure names the split that ran", async (t) => {
+  const { sessions, facts, shuffle } = await setUpGrouped(t);
+  const { watch, record } = await sessions.register(facts, shuffle);
+  const [attempt, member] = ['000001', '000042'].map((number) => `attempt_202501311405_0008_m_${number}_0`);
+  watch.take(ClientReport.parse({ failure: { cause: 'It failed.', nextStep: 'Mend it.', attempt, member } }));
+  t.is(record.failure.member, member);
+  t.regex(record.diagnosis, /Running:? +split 42$/m);
 });
 
 test('a session goes on reading after an outage of Kafka', async (t) => {

@@ -1,11 +1,13 @@
 import test from 'ava';
+import { listText } from '../../../bridge/cli/output/job-text.ts';
+import { keysCaveat } from '../../../bridge/dashboard/facts.ts';
 import { html } from '../../../bridge/dashboard/markup.ts';
 import { fold } from '../../../bridge/dashboard/panels/parts.ts';
 import { htmlReport, textReport } from '../../../bridge/dashboard/report.ts';
 import { analyse } from '../../../bridge/history/analysis.ts';
 import type { JournalEntry } from '../../../bridge/history/job-record.ts';
-import type { JobView } from '../../../bridge/history/views.ts';
-import { entriesOf, HOSTILE, JOB, recordOf, START } from './records.ts';
+import { type JobView, progressOf, summaryOf } from '../../../bridge/history/views.ts';
+import { attemptId, entriesOf, HOSTILE, JOB, recordOf, START } from './records.ts';
 
 function viewOf(entries: JournalEntry[]): JobView {
   const record = recordOf(entries);
@@ -26,6 +28,33 @@ test('the text report says where the time went and what to change', (t) => {
   t.regex(text, /Heaviest keys\n {2}"words": 19,100 records, reducer 0/);
   t.regex(text, /What to change\n {2}- Skew/);
   t.regex(textReport(viewOf(entriesOf()), START), /Nothing stands out/);
+});
+
+test('a grouped job is counted in tasks, with its splits and partitions beside them', (t) => {
+  const facts = { job: JOB, name: 'n', user: 'u', maps: 0, splits: 100, reducers: 4, reduceTasks: 2 };
+  const report = { attempt: attemptId('r', 0), host: 'worker', startedAt: START, at: START + 1 };
+  const run = (reducer: number): JournalEntry[] => [
+    { type: 'receipt', ...report, reducer, records: 1, recordBytes: 1, spilledBytes: 0 },
+    { type: 'reduced', ...report, reducer, heaviest: [] },
+  ];
+  const entries: JournalEntry[] = [
+    { type: 'job', at: START, facts },
+    ...[0, 1, 3].flatMap(run),
+    { type: 'attempt', ...report, state: 'succeeded' },
+  ];
+  t.regex(keysCaveat(recordOf(entries)), /known from 3 of 4 partitions\.$/);
+  t.is(keysCaveat(recordOf([...entries, ...run(2)])), undefined);
+  const view = viewOf([...entries, { type: 'job', at: START, facts: { ...facts, maps: 4 } }]);
+  t.is(progressOf(view).reduce, 0.5);
+  t.regex(textReport(view, START), /^ {2}Tasks +4 maps for 100 splits, 2 reducers for 4 partitions$/m);
+  t.regex(listText([summaryOf(view.record)], START), / 4 for 100 +2 for 4 /);
+  t.regex(textReport(viewOf(entriesOf()), START), /^ {2}Tasks +4 maps, 2 reducers$/m);
+});
+
+test('a job whose splits are grouped is not told to join them', (t) => {
+  const record = recordOf(entriesOf({ maps: 20, mapMs: 1000 }));
+  t.regex(analyse(record, START).advice.join(), /Join small files/);
+  t.deepEqual(analyse({ ...record, splits: 100 }, START).advice, []);
 });
 
 test("users' text stays text in the HTML report", (t) => {
