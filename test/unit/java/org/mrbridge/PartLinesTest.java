@@ -39,8 +39,11 @@ public final class PartLinesTest {
 
   private void check(byte[] output, int largestWrite, String split, int keyFields, String join) throws IOException {
     JobConf job = new JobConf(false);
-    job.set("stream.reduce.output.field.separator", split);
-    job.setInt("stream.num.reduce.output.key.fields", keyFields);
+    String stage = random.nextBoolean() ? "map" : "reduce";
+    for (String each : new String[] { "map", "reduce" }) {
+      job.set("stream." + each + ".output.field.separator", each.equals(stage) ? split : "a");
+      job.setInt("stream.num." + each + ".output.key.fields", each.equals(stage) ? keyFields : 4);
+    }
     job.set("mapred.textoutputformat.separator", join);
     StringBuilder part = new StringBuilder();
     records = 0;
@@ -49,7 +52,7 @@ public final class PartLinesTest {
       part.append(key).append('\n');
       records++;
     };
-    PartLines lines = new PartLines(job, format, count -> records += count);
+    PartLines lines = new PartLines(job, stage, format, count -> records += count);
     for (int at = 0, count; at < output.length; at += count) {
       count = Math.min(output.length - at, 1 + random.nextInt(largestWrite));
       lines.write(output, at, count);

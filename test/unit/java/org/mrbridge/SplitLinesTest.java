@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.util.Random;
+import java.util.zip.GZIPOutputStream;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.io.Text;
 import org.apache.hadoop.mapred.FileSplit;
@@ -17,6 +18,7 @@ import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapred.LineRecordReader;
 import org.apache.hadoop.mapred.RecordReader;
 import org.apache.hadoop.streaming.BridgeProgram;
+import org.junit.Before;
 import org.junit.Rule;
 import org.junit.Test;
 import org.junit.rules.TemporaryFolder;
@@ -28,7 +30,30 @@ public final class SplitLinesTest {
 
   private final Random random = new Random(25);
   private final JobConf job = new JobConf();
+  private SplitLines lines;
   private int counted;
+  private long countedFileBytes;
+
+  /** One for all splits, as in a grouped task. */
+  @Before
+  public void makeLines() throws IOException {
+    lines = new SplitLines(job, (records, bytes, fileBytes, fraction) -> {
+      counted += records;
+      countedFileBytes += fileBytes;
+    });
+  }
+
+  /** Each part is a gzip member of its own. */
+  private FileSplit gzipped(byte[]... parts) throws IOException {
+    ByteArrayOutputStream content = new ByteArrayOutputStream();
+    for (byte[] part : parts) {
+      try (GZIPOutputStream out = new GZIPOutputStream(content)) {
+        out.write(part);
+      }
+    }
+    File file = Files.write(new File(folder.newFolder(), "a.gz").toPath(), content.toByteArray()).toFile();
+    return splitOf(file, 0, file.length());
+  }
 
   private File fileOf(byte[] content) throws IOException {
     return Files.write(folder.newFile().toPath(), content).toFile();
@@ -52,12 +77,14 @@ public final class SplitLinesTest {
 
     ByteArrayOutputStream copied = new ByteArrayOutputStream();
     counted = 0;
-    reader = open(split);
-    new SplitLines(copied::write, (lines, bytes, fraction) -> counted += lines).copy(job, split, reader);
-    reader.close();
+    countedFileBytes = 0;
+    assertTrue(lines.canCopy(split));
+    try (SplitLines.Input input = lines.open(split, () -> open(split))) {
+      input.copyTo(copied::write);
+    }
     assertEquals(split.toString(), expected.toString(), copied.toString(StandardCharsets.UTF_8));
-    // Hadoop's reader counts the first line.
-    assertEquals(Math.max(0, expected.toString().lines().count() - 1), counted);
+    // Hadoop's reader counts the first line of a split that starts inside its file.
+    assertEquals(Math.max(0, expected.toString().lines().count() - (split.getStart() > 0 ? 1 : 0)), counted);
   }
 
   @Test
@@ -89,8 +116,33 @@ public final class SplitLinesTest {
   }
 
   @Test
-  public void compressedFilesAreLeftToHadoop() {
-    assertTrue(SplitLines.canCopy(job, splitOf(new File("a.txt"), 0, 1)));
-    assertFalse(SplitLines.canCopy(job, splitOf(new File("a.gz"), 0, 1)));
+  public void aByteOrderMarkIsTreatedAsHadoopTreatsIt() throws IOException {
+    for (String rest : new String[] { "", "\n", "a\nb" }) {
+      byte[] content = ("\ufeff" + rest).getBytes(StandardCharsets.UTF_8);
+      File file = fileOf(content);
+      for (int end = 1; end <= content.length; end++) check(splitOf(file, 0, end));
+      check(gzipped(content));
+    }
+  }
+
+  @Test
+  public void aGzipFileHasHadoopsLinesAndCountsItsStoredBytes() throws IOException {
+    for (int pieces : new int[] { 0, 1, 2, 3, 5, 8, 13, 200_000 }) {
+      FileSplit split = gzipped(Texts.random(random, pieces));
+      check(split);
+      assertEquals(split.getLength(), countedFileBytes);
+    }
+  }
+
+  @Test
+  public void soHasOneOfSeveralMembers() throws IOException {
+    for (int trial = 0; trial < 20; trial++) {
+      check(gzipped(Texts.random(random, 1 + random.nextInt(9)), Texts.random(random, 1 + random.nextInt(9))));
+    }
+  }
+
+  @Test
+  public void aCompressedFileThatHadoopCutsIsLeftToIt() {
+    assertFalse(lines.canCopy(splitOf(new File("a.bz2"), 0, 1)));
   }
 }
