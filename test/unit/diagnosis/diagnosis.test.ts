@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import test from 'ava';
-import { diagnose, diagnoseRefusal } from '../../../bridge/diagnosis/diagnosis.ts';
+import { diagnose, diagnoseRefusal, formatDiagnosis } from '../../../bridge/diagnosis/diagnosis.ts';
 import { whyItEnded } from '../../../bridge/diagnosis/job-failure.ts';
 import { CLASSIC } from '../../../bridge/hadoop/classic/family.ts';
 import { JobConf } from '../../../bridge/hadoop/conf/job-conf.ts';
@@ -40,6 +40,41 @@ test("Hadoop 2's and 3's accounts of a timeout are understood", async (t) => {
     `AttemptID:${attempt} task timeout set: 40s, taskTimedOut: true; task stuck timeout set: 600s, taskStuck: false`,
   ])
     t.regex((await diagnose(spec, { attempt, web: '', details }, JOB_TRACKER)).cause, /timed out: .* for 40 seconds/);
+});
+
+function diagnoseGroup(attempt: string, stderr: string[]) {
+  const spec = { files: [], cwd: '/', profile: profileOf('1.2.1'), conf: new JobConf([], CLASSIC) };
+  const logs = { stderr: `${stderr.join('\n')}\n`, syslog: 'Processing split: hdfs://master/in/first:0+1' };
+  const details = 'java.lang.RuntimeException: PipeMapRed.waitOutputThreads(): subprocess failed with code 1';
+  return diagnose(
+    spec,
+    { attempt, web: '', details },
+    { ...JOB_TRACKER, readLog: async (_web, _id, name) => logs[name] },
+  );
+}
+
+test("a grouped map's failure has the split and the stderr of its last program alone", async (t) => {
+  const [attempt, earlier, member] = ['000001_0', '000007_0', '000042_100'].map((id) => `attempt_1_0001_m_${id}`);
+  const start = [
+    `mrbridge: running ${earlier} split=hdfs://master/in/a:0+5`,
+    'ValueError: of an earlier program',
+    `mrbridge: records in=9 out=9 of=${earlier} split=hdfs://master/in/a:0+5`,
+    `no line endmrbridge: running ${member} split=hdfs://master/in/b c:10+20`,
+    'its own words',
+  ];
+  const end = `mrbridge: records in=3 out=2 of=${member} split=hdfs://master/in/b c:10+20`;
+  const where = { attempt, member, input: 'hdfs://master/in/b c', split: { start: 10, length: 20 } };
+  const failed = await diagnoseGroup(attempt, [...start, end]);
+  t.like(failed, { ...where, recordsIn: 3, recordsOut: 2, stderr: 'its own words' });
+  t.regex(formatDiagnosis(failed), /Running:? +split 42$/m);
+  t.like(await diagnoseGroup(attempt, start), { ...where, recordsIn: undefined }, 'a task that was killed');
+  t.like(await diagnoseGroup(attempt, ['its own words', end]), where, 'a stderr whose start was not read');
+});
+
+test("a grouped reducer's failure names its partition, and a task that is its own member names none", async (t) => {
+  const [attempt, member] = ['000001_0', '000012_0'].map((id) => `attempt_1_0001_r_${id}`);
+  t.regex(formatDiagnosis(await diagnoseGroup(attempt, [`mrbridge: running ${member}`])), /Running:? +partition 12$/m);
+  t.like(await diagnoseGroup(attempt, [`mrbridge: running ${attempt}`, 'x']), { member: undefined, stderr: 'x' });
 });
 
 function diagnoseWithoutLogs(details: string) {

@@ -7,7 +7,7 @@ import { SecretKey } from '../../../bridge/base/encryption.ts';
 import { packagePath } from '../../../bridge/base/paths.ts';
 import { Framer } from '../../../bridge/records/format/frames.ts';
 import { CommitLog } from '../../../bridge/shuffle/commit/commit-log.ts';
-import { reuseKey } from '../../../bridge/shuffle/lifetime/keeping.ts';
+import { reuseKey, splitsIn } from '../../../bridge/shuffle/lifetime/keeping.ts';
 import { PushTransport } from '../../../bridge/shuffle/transport/push.ts';
 import { fetchKeys, JOB, memoryCluster } from '../../harness/memory-shuffle.ts';
 
@@ -41,11 +41,11 @@ for (const kind of ['clear', 'encrypted']) {
     await log.catchUp();
     const tag = log.state.winners.get(0);
     const { shuffle } = await cluster.openShuffle({ job: JOB, maps: 1, key: new SecretKey() });
-    const reuse = { shuffle: earlier, tags: { [reuseKey(tag.split, 0, false)]: log.offsets.get(tag) } };
+    const reuse = { shuffle: earlier, tags: { [reuseKey(splitsIn(tag), false)]: log.offsets.get(tag) } };
     const attempt = tag.attempt.replace(/0$/, '1');
     const task = {
       config: { shuffle, reuse },
-      start: { attempt, number: 0, split: '/in:0+9' },
+      start: { attempt, number: 0, split: { 0: '/in:0+9' } },
       buffers: { mapBufferBytes: 1e6 },
       kafka,
       connection: kafka,

@@ -37,6 +37,21 @@ test('auto leaves to stock whatever the bridge is at fault for, and nothing that
   }
 });
 
+test('a job with no reducers starts again only if the adapter is at fault, and never under a driver', (t) => {
+  for (const [phase, obstacle, expected] of [
+    ['running', { code: 'OVERRIDDEN' }, 'stock proceed'],
+    ['ended', { code: 'UNLINKED' }, 'stock fail'],
+    ['ended', agent('REFUSED'), 'stock fail'],
+    ['running', { code: 'OVER_MEMORY' }, 'proceed proceed'],
+    ['ended', { code: 'OVER_MEMORY' }, 'fail fail'],
+    ['running', undefined, 'proceed proceed'],
+    ['ended', undefined, 'fail fail'],
+  ]) {
+    const decisions = [false, true].map((isDriver) => decide(obstacle, { shuffle: 'none', isDriver, phase }));
+    t.is(decisions.join(' '), expected, JSON.stringify([phase, obstacle]));
+  }
+});
+
 test('a job on stock never starts again', (t) => {
   t.is(decide({ code: 'OVER_MEMORY' }, { shuffle: 'stock', isDriver: false, phase: 'ended' }), 'fail');
 });

@@ -66,6 +66,36 @@ test('a job that fits uber mode is left to it, unless it asks for what only the 
   );
 });
 
+test('a plain streaming job with no reducers gets the adapter, and no agent', (t) => {
+  const job = spec({ 'mapred.reduce.tasks': '0' });
+  const plan = planShuffle(job, settings);
+  t.like(plan, { shuffle: 'none', hasAdapter: true, reducers: 0, obstacle: undefined });
+  t.true(plan.plannedFrom.includes('mapred.reduce.tasks'));
+  const { adapter, swap, needsNode } = instructionsFor(job, settings, undefined, plan);
+  t.regex(adapter, /\.jar$/);
+  t.deepEqual([needsNode, swap['bridge.agent.config'], swap['bridge.shuffle.id']], [false, undefined, undefined]);
+});
+
+test('any other job with no reducers goes without, and nothing is said of it', (t) => {
+  const mapOnly = (properties = {}, more = {}) => spec({ 'mapred.reduce.tasks': '0', ...properties }, more);
+  const plans = [
+    planShuffle(mapOnly(), { ...settings, shuffle: 'stock' }),
+    planShuffle(mapOnly(), settings, { code: 'UNLINKED' }),
+    ...[
+      mapOnly({ 'mapred.mapper.class': 'Own' }),
+      mapOnly({ 'mapred.mapper.new-api': 'true' }),
+      mapOnly({ 'mapred.max.map.failures.percent': '1' }),
+      mapOnly({ 'mapred.skip.map.max.skip.records': '1' }),
+      mapOnly({ 'mapred.job.tracker': 'local' }),
+      mapOnly({}, { uber: true }),
+      mapOnly({}, { otherCluster: true }),
+      mapOnly({}, { missingApi: 'Task.committer' }),
+    ].map((job) => planShuffle(job, settings)),
+  ];
+  for (const [i, plan] of plans.entries())
+    t.like(plan, { shuffle: 'none', hasAdapter: false, obstacle: undefined }, `job ${i}`);
+});
+
 test('each fallback gives its reason', (t) => {
   const reason = (properties) => reasonFor(planShuffle(spec(properties), settings));
   t.is(reason({ 'mapred.reduce.tasks': '0' }), 'the job has no reducers');
@@ -218,6 +248,7 @@ test("a job's own JVM options and reuse setting win", (t) => {
       secrets: undefined,
       node: undefined,
       needsNode: false,
+      namesSplits: false,
       plannedFrom: '',
       swap: {},
     },
