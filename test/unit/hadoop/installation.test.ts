@@ -49,5 +49,5 @@ test('the probe passes a real Hadoop, and names what a changed one lacks', async
   t.deepEqual([await missingApi([], 'job'), await missingApi([], 'plugin')], ['', '']);
   const folder = folderWith(t, { 'Progress.java': 'package org.apache.hadoop.util; public class Progress {}' });
   await execa(join(toolkit.jdk.home, 'bin', 'javac'), ['-d', '.', 'Progress.java'], { cwd: folder });
-  t.is(await missingApi([folder], 'job'), 'org.apache.hadoop.util.Progress.phase');
+  t.is(await missingApi([folder], 'job'), 'org.apache.hadoop.util.Progress.addPhase');
 });

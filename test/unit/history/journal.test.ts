@@ -142,6 +142,7 @@ test('a journal of format 1 opens', (t) => {
       startedAt: 1200,
       fetchedAt: 1600,
       fedAt: 1700,
+      partitions: { 0: 'fed' },
       endedAt: 1800,
       endPresumed: true,
     },
