@@ -61,8 +61,13 @@ export const SCHEMA = {
   ),
   'master.input.mb': setting(
     whole(0, 2 ** 30),
-    '64',
-    'On YARN, a streaming job with less input starts its tasks in the ApplicationMaster',
+    '1024',
+    'On YARN, a streaming job with less input may run tasks in its ApplicationMaster',
+  ),
+  'java.split.min.mb': setting(
+    whole(0, 2 ** 20),
+    '2',
+    "Auto leaves a driver's Java job to Hadoop's shuffle if its splits average less",
   ),
   compress: setting(oneOf('auto', 'always', 'never'), 'auto', 'Compress segments; auto does so where they shrink well'),
   encrypt: setting(flag, 'true', 'Encrypt map output; false holds only where neither the site nor the job asks for it'),

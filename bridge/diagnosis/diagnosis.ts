@@ -89,8 +89,11 @@ export async function diagnose(spec: DiagnosedJob, failure: FailedAttempt, maste
   const details = failure.details || (LAST_WORDS.exec(await log('syslog', { last: 32 * KIB }))?.[1] ?? '');
   const stage = stageOf({ attempt, details });
   const command = commandOf(spec, stage);
-  const rawStderr = sharedStderr.slice([...sharedStderr.matchAll(MEMBER_START)].at(-1)?.index);
-  const { member, ...records } = lastRecords(spec, stage, rawStderr, `${syslog}\n${details}`);
+  const lastStart = [...sharedStderr.matchAll(MEMBER_START)].at(-1)?.index;
+  const rawStderr = sharedStderr.slice(lastStart);
+  const mayBeCutOff = lastStart === undefined && Buffer.byteLength(sharedStderr) > 16 * KIB;
+  const starts = mayBeCutOff ? await log('stdout', { last: 8 * KIB }) : '';
+  const { member, ...records } = lastRecords(spec, stage, starts + rawStderr, `${syslog}\n${details}`);
   const stderr = endOf(rawStderr.replace(STREAMING_TRACE, '').replace(LAST_RECORDS, '').replace(MEMBER_START, ''));
   const host = URL.canParse(web) ? new URL(web).hostname : undefined;
   const finding = probableCause({ spec, role: ROLES[stage], command, input: records.input, stderr, details });

@@ -44,7 +44,7 @@ export interface JobSpec {
   finals?: string[];
   files: ShippedFile[];
   /** For a job that comes through the hook. Its `args` are then a jar or a main class, and what follows that. */
-  driver?: { user: string; plainCommit: boolean };
+  driver?: { user: string; plainCommit: boolean; inputBytes: number };
 }
 
 export type Stage = 'map' | 'combine' | 'reduce';
@@ -93,7 +93,10 @@ export function jobSpecOf(parsed: ClientMessage<'parsed'>, args: string[], cwd: 
     uber: parsed.uber,
     finals: parsed.finals?.split(' '),
     files: [...inJar, ...cached],
-    driver: parsed.user === undefined ? undefined : { user: parsed.user, plainCommit: parsed.plainCommit },
+    driver:
+      parsed.user === undefined
+        ? undefined
+        : { user: parsed.user, plainCommit: parsed.plainCommit, inputBytes: parsed.inputBytes },
   };
 }
 

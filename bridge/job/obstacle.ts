@@ -9,6 +9,7 @@ export type Obstacle =
   // Known before the job is submitted.
   | FamilyObstacle
   | { code: 'LOCAL_MODE' | 'OTHER_CLUSTER' | 'TOKENS_ONLY' | 'SKIPPING' | 'TOLERATES_FAILURES' | 'UBER' | 'NO_NODE' }
+  | { code: 'SMALL_SPLITS' }
   | { code: 'MISSING_API'; version: string; member: string }
   | { code: 'OWN_SHUFFLE'; role: string; name: string }
   | { code: 'PAST_LIMIT'; of: 'maps' | 'reducers' | 'jobs'; limit: number }
@@ -48,7 +49,9 @@ export function describeObstacle(obstacle: Obstacle): string {
     case 'TOLERATES_FAILURES':
       return "the job tolerates failed tasks, and Hadoop could not tell the bridge's failures from the job's";
     case 'UBER':
-      return 'the job is small enough for uber mode, which is faster';
+      return 'the job asks for uber mode, and is small enough for it';
+    case 'SMALL_SPLITS':
+      return "the job's splits are too small to repay an agent in each task";
     case 'NO_NODE':
       return "this machine's Node cannot be sent to workers that lack their own";
     case 'MISSING_API':

@@ -99,7 +99,11 @@ export function testCases(isChosen: (name: string) => boolean) {
       ...(side === 'stock' ? STOCK_STREAMING : ['streaming']),
       ...args.map((arg) => arg.replace(/\{(dir|in|out)\}/g, (_, name) => places[name])),
     ];
-    const options = { cwd: join(scratch, each.name), timeout: 280_000 };
+    const options = {
+      cwd: join(scratch, each.name),
+      timeout: 280_000,
+      env: { MRBRIDGE_GROUP: process.env.MRBRIDGE_GROUP ?? 'always' },
+    };
     // An older release may refuse them, and then both sides do.
     for (const args of each.before ?? []) await driver[isDefault ? 'must' : 'run'](streaming(args), options);
     const { exitCode, stderr } = await driver.run(streaming(each.args), options);

@@ -72,6 +72,8 @@ export class Driver {
     // So that a check for leftovers can demand none. The tests of kept output ask for the default with an empty value.
     // A developer's own HADOOP_CONF_DIR would send the tests' commands to that cluster.
     const environment = { MRBRIDGE_HOME: this.home, MRBRIDGE_KEEP_FAILED_MINUTES: '0', HADOOP_CONF_DIR: '', ...env };
+    // Most tests of Java jobs are about the bridge's shuffle, and have little input.
+    if (!('MRBRIDGE_JAVA_SPLIT_MIN_MB' in environment)) Object.assign(environment, { MRBRIDGE_JAVA_SPLIT_MIN_MB: '0' });
     if (args[1] === STOCK_STREAMING[1]) Object.assign(environment, { MRBRIDGE_SHUFFLE: 'stock' });
     const child = execa(process.execPath, [CLI, ...args], {
       ...options,

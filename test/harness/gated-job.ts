@@ -124,6 +124,9 @@ export async function startGatedJob(
     files: { 'gate.sh': GATE, 'scatter.awk': SCATTER, ...(sideFiles && { 'side.sh': SIDE, 'side.mjs': SIDE_WRITER }) },
     properties: {
       gate,
+      // So that each split and partition is a task, and a fault can tell the master from them.
+      'mrbridge.group': 'never',
+      'mrbridge.master.input.mb': 0,
       gated: phase === 'map' ? '*_m_00000[23]_*' : '*_r_*',
       ...(sideFiles && sideProperties(driver)),
       ...properties,

@@ -10,7 +10,7 @@ export interface Stage {
 
 const faults = (...names: string[]) => names.map((name) => `faults/${name}.`);
 /** Their jobs keep the cores busy, and they harm no service. */
-const COMPUTING = faults('diagnosis', 'java-jobs', 'replay', 'rerun', 'security', 'sorting');
+const COMPUTING = faults('diagnosis', 'groups', 'java-jobs', 'replay', 'rerun', 'security', 'sorting');
 /** They mostly wait, for an outage to end or a worker to expire. */
 const WAITING = faults('brokers', 'control-plane', 'dashboard', 'fallback', 'map-ends', 'queue', 'schedulers');
 

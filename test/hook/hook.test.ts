@@ -28,6 +28,7 @@ const USER = {
   PATH: `${join(root, 'bin')}:${plainPrograms(join(root, 'programs'))}`,
   HOME: join(root, 'user'),
   HADOOP_USER_NAME: process.env.HADOOP_USER_NAME,
+  MRBRIDGE_JAVA_SPLIT_MIN_MB: '0',
   MRBRIDGE_SITE: join(root, 'etc', 'mrbridge'),
 };
 const SWITCH_ON = `eval "$(${process.execPath} ${CLI} env)"`;

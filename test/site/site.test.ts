@@ -66,7 +66,13 @@ test.before(async () => {
   examples = await examplesJar('3.3.5');
   site = await startSecureSite(root, '3.3.5');
   // From here on this process is ada on the gateway.
-  process.env = { PATH: site.path, LANG: 'C.UTF-8', XDG_CACHE_HOME: cache, ...(await site.realm.kinit('ada')) };
+  process.env = {
+    PATH: site.path,
+    LANG: 'C.UTF-8',
+    XDG_CACHE_HOME: cache,
+    MRBRIDGE_JAVA_SPLIT_MIN_MB: '0',
+    ...(await site.realm.kinit('ada')),
+  };
   await driver.must(['attach', '--kafka', site.kafka.address, '--daemon', site.daemonAddress]);
 });
 

@@ -20,6 +20,8 @@ export const CLIENT = {
     /** From a driver: who submits the job, and whether its committer is Hadoop's own. */
     user: optionalText,
     plainCommit: flag,
+    /** Of its splits, or -1 before they are known. */
+    inputBytes: number,
     /** Whether it is small enough for the uber mode that it has turned on. */
     uber: flag,
     /** The properties that the client's files mark final, with spaces. */
@@ -37,6 +39,8 @@ export const CLIENT = {
     needsNode: flag,
     /** Whether `staged` is to give each split's name. */
     namesSplits: flag,
+    /** Whether the adapter's jar is only for the ApplicationMaster. */
+    masterOnly: flag,
     plannedFrom: text,
     swap: group(text),
   }),

@@ -19,7 +19,7 @@ type Code = Obstacle['code'];
 /** Whoever names push or pull wants to hear of these, and not to have them covered up. */
 const REPORTED_BY_NAME: Code[] = ['PAST_LIMIT', 'NO_KAFKA', 'NO_HDFS', 'KAFKA_AWAY', 'AGENT_FAILED'];
 /** These are precautions, which naming push or pull waives. */
-const WAIVED_BY_NAME: Code[] = ['UBER', 'NO_ROOM', 'NO_NODE'];
+const WAIVED_BY_NAME: Code[] = ['UBER', 'SMALL_SPLITS', 'NO_ROOM', 'NO_NODE'];
 /** What can stand in the way of a job that has the adapter and no shuffle. */
 const OF_ADAPTER: Code[] = ['OVERRIDDEN', 'UNLINKED', 'AGENT_FAILED'];
 const INCURABLE: Code[] = ['PAST_LIMIT', 'OVERRIDDEN', 'UNACCOUNTED', 'UNLINKED', 'KAFKA_AWAY'];

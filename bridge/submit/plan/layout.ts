@@ -39,6 +39,8 @@ const ONE_PART_EACH = /^org\.apache\.hadoop\.mapred\.(Text|SequenceFile(AsBinary
 const SLOW_START = 'mapred.reduce.slowstart.completed.maps';
 /** So few tasks are done in the ApplicationMaster before the cluster has said how large it is. */
 const FEW_TASKS = 4;
+/** One task can get through this in about the time that containers take to come and start. */
+const SMALL_INPUT_BYTES = 256 * MIB;
 
 /** A class of the job's own may keep state that no second task was meant to see. */
 function readsWithHadoopsClasses(conf: JobConf): boolean {
@@ -54,8 +56,11 @@ function writesOnePartEach(conf: JobConf): boolean {
   );
 }
 
+const runsPrograms = ({ hasAdapter, keys }: Plan): boolean => hasAdapter && !keys;
+
 function mayGroup({ spec: { conf, finals = [] }, settings, plan }: Staging, stage: TaskStage): boolean {
-  if (settings.group === 'never' || plan.keys || finals.includes(conf.spelling(`mapred.${stage}.tasks`))) return false;
+  if (settings.group === 'never' || !runsPrograms(plan) || finals.includes(conf.spelling(`mapred.${stage}.tasks`)))
+    return false;
   if (stage === 'reduce') return writesOnePartEach(conf);
   return readsWithHadoopsClasses(conf) && (plan.reducers > 0 || writesOnePartEach(conf));
 }
@@ -71,12 +76,14 @@ function splitsOf({ staged }: Staging): (Member & { id?: string })[] {
 
 const inputBytes = ({ staged }: Staging): number => sum(Object.values(staged.input).map(({ bytes }) => bytes));
 
+const isSmall = (staging: Staging): boolean => inputBytes(staging) < SMALL_INPUT_BYTES;
+
 function startsInMaster(staging: Staging): boolean {
   const { spec, settings, plan, staged } = staging;
   const { conf, profile } = spec;
   return (
     inputBytes(staging) < settings['master.input.mb'] * MIB &&
-    !plan.keys &&
+    runsPrograms(plan) &&
     readsWithHadoopsClasses(conf) &&
     writesOnePartEach(conf) &&
     (profile.family.applicationMaster?.canRunTasks(conf, staged.chosen.split(' ')) ?? false)
@@ -86,7 +93,7 @@ function startsInMaster(staging: Staging): boolean {
 /** Whether `layOut` would make anything of the cluster's slots. */
 export function needsSlots(staging: Staging): boolean {
   const [splits, partitions] = [Object.keys(staging.staged.input).length, Math.max(0, staging.plan.reducers)];
-  return splits + partitions > (startsInMaster(staging) ? FEW_TASKS : 1);
+  return splits + partitions > (startsInMaster(staging) && isSmall(staging) ? FEW_TASKS : 1);
 }
 
 /** A map's kept output serves only a task with the very same splits. */
@@ -135,6 +142,7 @@ export function layOut(staging: Staging, slots: Slots): Layout {
     ...master?.swaps(conf, chosen),
     ...(master && hasRoomForAll && !chosen.includes(conf.spelling(SLOW_START)) && { [conf.spelling(SLOW_START)]: 0 }),
     ...(inMaster && { 'bridge.master.runs.tasks': true, 'bridge.splits': splits, 'bridge.partitions': plan.reducers }),
+    ...(inMaster && !isSmall(staging) && { 'bridge.master.needs.containers': true }),
   };
   return { splits, maps, reducers, inMaster, swaps };
 }

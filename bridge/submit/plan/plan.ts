@@ -150,6 +150,12 @@ function* obstaclesTo(spec: JobSpec, conf: JobConf, settings: Settings, plan: Pl
   if (plan.reducers > MAX_REDUCERS) yield { code: 'PAST_LIMIT', of: 'reducers', limit: MAX_REDUCERS };
   // Only a driver has counted its splits by now, and it could not start again if they made too many groups.
   if (driver && spec.conf.int('mapred.map.tasks', 0) > MAX_MAPS) yield TOO_MANY_MAPS;
+  if (
+    driver &&
+    plan.keys &&
+    driver.inputBytes < spec.conf.int('mapred.map.tasks', 0) * settings['java.split.min.mb'] * MIB
+  )
+    yield { code: 'SMALL_SPLITS' };
   if (driver && process.platform !== 'linux') yield { code: 'NO_NODE' };
   for (const stage of STAGES) if (!plan.rooms?.[stage].fits) yield { code: 'NO_ROOM', stage };
 }

@@ -130,6 +130,7 @@ export const AS_IT_IS: ClientMessage<'instructions'> = {
   handOver: false,
   needsNode: false,
   namesSplits: false,
+  masterOnly: false,
   plannedFrom: '',
   swap: {},
 };
@@ -143,15 +144,22 @@ export function instructionsFor(
   spec: JobSpec,
   settings: Settings,
   opened: Opened | undefined,
-  { plannedFrom = [], keys, rooms, hasAdapter }: Partial<Plan> = {},
+  { plannedFrom = [], keys, rooms, hasAdapter, obstacle }: Partial<Plan> = {},
 ): ClientMessage<'instructions'> {
   const { conf, profile, driver } = spec;
   const swaps: Record<string, string | number | boolean> = {};
   const plainCommit =
     driver?.plainCommit ?? conf.get('mapred.output.committer.class')?.endsWith('.mapred.FileOutputCommitter') ?? true;
   const output = driver ? spec.output : conf.get('mapred.output.dir');
-  // A driver's job that has no adapter is left as it is.
-  if (settings.shuffle !== 'stock' && plainCommit && output?.startsWith('hdfs:') && (hasAdapter || !driver)) {
+  // Such a job keeps what spares it time at its start and end. Any other of a driver's with no adapter is left as it is.
+  const isSmall = obstacle?.code === 'SMALL_SPLITS';
+  const masterOnly = isSmall && profile.family.applicationMaster !== undefined;
+  if (
+    settings.shuffle !== 'stock' &&
+    plainCommit &&
+    output?.startsWith('hdfs:') &&
+    (hasAdapter || isSmall || !driver)
+  ) {
     swaps['bridge.inline.commit'] = true;
     if (driver && profile.family.hasControlPlane) swaps['mapred.output.dir'] = output;
   }
@@ -177,7 +185,8 @@ export function instructionsFor(
   } else if (hasAdapter) Object.assign(swaps, taskJvmSwaps(spec), packetSwaps(spec));
   return {
     handOver: false,
-    adapter: hasAdapter ? javaParts(profile.family).adapterJar : undefined,
+    masterOnly,
+    adapter: hasAdapter || masterOnly ? javaParts(profile.family).adapterJar : undefined,
     namesSplits: opened?.reuse !== undefined,
     secrets: agentConfig?.secrets,
     node: opened && shipsNode(spec, settings) ? process.execPath : undefined,

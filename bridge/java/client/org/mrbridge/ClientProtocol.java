@@ -25,13 +25,14 @@ public final class ClientProtocol {
 
     public String output, missingApi, user, finals;
     public boolean plainCommit, uber;
+    public long inputBytes = -1;
     public Map<String, String> file = new LinkedHashMap<>(),
       conf = new LinkedHashMap<>();
   }
 
   public static final class Instructions {
 
-    public boolean handOver, needsNode, namesSplits;
+    public boolean handOver, needsNode, namesSplits, masterOnly;
     public String adapter, secrets, plannedFrom, node;
     public Map<String, String> swap;
   }

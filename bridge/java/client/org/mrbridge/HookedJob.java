@@ -50,7 +50,11 @@ final class HookedJob {
     StagedJob staged = new StagedJob(submission, site);
     conf = new JobConf(staged.conf);
     console.send(describe(site, missingApi));
-    for (ClientProtocol.Instructions plan = instructions(); !plan.swap.isEmpty(); plan = instructions()) {
+    for (
+      ClientProtocol.Instructions plan = instructions();
+      plan.adapter != null || !plan.swap.isEmpty();
+      plan = instructions()
+    ) {
       try {
         changed = staged.apply(plan, console);
         return;
@@ -90,6 +94,7 @@ final class HookedJob {
     ClientProtocol.Parsed parsed = Site.describe(conf, site, submission.folder, missingApi);
     Path output = FileOutputFormat.getOutputPath(conf);
     if (output != null) parsed.output = output.getFileSystem(conf).makeQualified(output).toString();
+    parsed.inputBytes = new StagedSplits(submission.folder.getFileSystem(site), submission.folder, site).bytes();
     parsed.user = user.getShortUserName();
     parsed.plainCommit = commitsPlainly(conf);
     return parsed;

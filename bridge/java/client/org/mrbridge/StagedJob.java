@@ -109,12 +109,14 @@ public final class StagedJob {
     plan.swap.forEach((name, value) -> Swaps.swap(conf, name, value));
     layout.swap.forEach((name, value) -> Swaps.swap(conf, name, value));
     masterFlags = layout.masterFlags;
-    Swaps.installAdapter(conf, Arrays.asList(plan.plannedFrom.split(" ")));
-    Site.verifySwaps(conf, site);
-    group(writer, splits, StagedSplits.tasksIn(layout.map.values()), StagedSplits.tasksIn(layout.reducer.values()));
-    Path adapter = cache(upload(writer, plan.adapter, new Path(submission.folder, "mrbridge-adapter.jar")), "");
-    Interceptor.addToClassPath(conf, adapter);
-    mastersFiles.put(adapter.getName(), adapter);
+    Path adapter = files.makeQualified(new Path(submission.folder, "mrbridge-adapter.jar"));
+    if (!plan.masterOnly) {
+      Swaps.installAdapter(conf, Arrays.asList(plan.plannedFrom.split(" ")));
+      Site.verifySwaps(conf, site);
+      group(writer, splits, StagedSplits.tasksIn(layout.map.values()), StagedSplits.tasksIn(layout.reducer.values()));
+    }
+    mastersFiles.put(adapter.getName(), upload(writer, plan.adapter, adapter));
+    if (!plan.masterOnly) Interceptor.addToClassPath(conf, cache(adapter, ""));
   }
 
   /** A stage with no tasks here is not grouped. */

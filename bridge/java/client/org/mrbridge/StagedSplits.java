@@ -31,6 +31,12 @@ final class StagedSplits {
     splits = SplitMetaInfoReader.readSplitMetaInfo(null, files, conf, folder);
   }
 
+  long bytes() {
+    long bytes = 0;
+    for (TaskSplitMetaInfo each : splits) bytes += each.getInputDataLength();
+    return bytes;
+  }
+
   /** Names take reading the splits themselves. */
   void describe(Map<String, String> described, boolean withNames) throws IOException {
     try (Splits named = withNames && splits.length > 0 ? new Splits(conf, splits[0].getSplitLocation()) : null) {

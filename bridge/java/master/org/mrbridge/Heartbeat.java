@@ -24,6 +24,9 @@ final class Heartbeat {
   /** The longest that a beat may take, as a share of the job's age. It adds under 800 calls to a job of any length. */
   private static final int BEATS_PER_AGE = 200;
 
+  /** By then a master has made its first requests. */
+  private static final int YOUNG_MS = QUICKEST_MS * BEATS_PER_AGE;
+
   private final long startedAt = System.nanoTime();
   private final Set<TaskAttemptId> waiting = ConcurrentHashMap.newKeySet();
 
@@ -31,19 +34,22 @@ final class Heartbeat {
   <T extends Event<?>> EventHandler<T> watching(EventHandler<T> handler) {
     return event -> {
       if (event instanceof ContainerLauncherEvent) waiting.remove(((ContainerLauncherEvent) event).getTaskAttemptID());
-      else if (event.getType() == ContainerAllocator.EventType.CONTAINER_REQ) waiting.add(
-        ((ContainerAllocatorEvent) event).getAttemptID()
-      );
-      else waiting.remove(((ContainerAllocatorEvent) event).getAttemptID());
+      else note((ContainerAllocatorEvent) event);
       handler.handle(event);
     };
+  }
+
+  private void note(ContainerAllocatorEvent event) {
+    if (event.getType() == ContainerAllocator.EventType.CONTAINER_REQ) waiting.add(event.getAttemptID());
+    else waiting.remove(event.getAttemptID());
   }
 
   /** A sleep that has begun cannot be cut short, so it is quick already where requests are about to come. */
   void pace(RMCommunicator communicator, Job job, boolean mayAskSoon) {
     long ageMs = (System.nanoTime() - startedAt) / 1_000_000;
     boolean hasEnded = job.getCompletedMaps() + job.getCompletedReduces() >= job.getTotalMaps() + job.getTotalReduces();
-    boolean isWaiting = mayAskSoon || !waiting.isEmpty() || job.getState() != JobState.RUNNING || hasEnded;
+    boolean isWaiting =
+      mayAskSoon || ageMs < YOUNG_MS || !waiting.isEmpty() || job.getState() != JobState.RUNNING || hasEnded;
     int quick = (int) Math.min(USUAL_MS, Math.max(QUICKEST_MS, ageMs / BEATS_PER_AGE));
     Internals.set(Internals.Master.HEARTBEAT_MS, communicator, isWaiting ? quick : USUAL_MS);
   }

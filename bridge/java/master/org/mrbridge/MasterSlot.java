@@ -84,7 +84,9 @@ final class MasterSlot {
 
   /** Hands the waiting tasks to YARN if that is now the quicker way. One reducer stays, to follow the map that runs here. */
   synchronized void check() {
-    if (running == null || !forecast.isLong(System.nanoTime() / 1_000_000, Group.FINISHED.get())) return;
+    if (running == null) return;
+    boolean isLarge = master.getConfig().getBoolean(Swaps.NEEDS_CONTAINERS, false);
+    if (!isLarge && !forecast.isLong(System.nanoTime() / 1_000_000, Group.FINISHED.get())) return;
     handOver(maps, 0);
     handOver(reducers, isMap(running.id) ? 1 : 0);
   }

@@ -94,9 +94,11 @@ final class Group {
     return folder != null ? folder : this;
   }
 
-  /** Says in stderr whose words follow, where a diagnosis looks for that. {@code split} may be null. */
+  /** Says in stderr whose words follow. A diagnosis that finds too many of those looks in stdout. {@code split} may be null. */
   void announce(String split) {
-    if (sharesProcess) System.err.println("mrbridge: running " + running + (split == null ? "" : " split=" + split));
+    String line = "mrbridge: running " + running + (split == null ? "" : " split=" + split);
+    if (sharesProcess) System.err.println(line);
+    if (sharesProcess) System.out.println(line);
     if (isGrouped) task.reporter().setStatus(split == null ? "partition " + running.getTaskID().getId() : split);
   }
 

@@ -5,6 +5,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -37,7 +38,9 @@ final class WorkFolder {
       remove(link.getKey());
       Files.createSymbolicLink(link.getKey(), link.getValue());
     }
-    if (temporary != null && !Files.exists(temporary)) Files.createDirectory(temporary);
+    if (temporary == null || Files.isDirectory(temporary, LinkOption.NOFOLLOW_LINKS)) return;
+    remove(temporary);
+    Files.createDirectory(temporary);
   }
 
   private static Path targetOf(Path entry) throws IOException {
@@ -54,7 +57,10 @@ final class WorkFolder {
 
   private static void remove(Path path) throws IOException {
     // An archive may have unpacked as read-only.
-    if (Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS)) path.toFile().setWritable(true);
+    if (Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS)) Files.setPosixFilePermissions(
+      path,
+      PosixFilePermissions.fromString("rwx------")
+    );
     for (Path entry : entriesOf(path)) remove(entry);
     Files.deleteIfExists(path);
   }

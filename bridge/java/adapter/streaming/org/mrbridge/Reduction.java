@@ -6,6 +6,7 @@ import org.apache.hadoop.mapred.OutputCollector;
 import org.apache.hadoop.mapred.Reducer;
 import org.apache.hadoop.mapred.Reporter;
 import org.apache.hadoop.streaming.BridgeProgram;
+import org.apache.hadoop.streaming.RepeatedStart;
 
 /** Runs the user's reducer or combiner once, over the records that the agent sends next. */
 final class Reduction {
@@ -13,6 +14,7 @@ final class Reduction {
   final boolean feedsLines;
   final boolean writesLines;
   private final Class<?> type;
+  private final RepeatedStart starts = new RepeatedStart();
 
   /** @param takesLines whether whatever receives the output can take it as lines */
   Reduction(JobConf job, Class<?> type, boolean takesLines) {
@@ -35,6 +37,7 @@ final class Reduction {
     boolean empty = !input.hasMore();
     Reducer<Object, Object, Object, Object> reducer = (Reducer<Object, Object, Object, Object>) BridgeProgram.newStage(
       type,
+      starts,
       job,
       empty ? Reporter.NULL : counters
     );

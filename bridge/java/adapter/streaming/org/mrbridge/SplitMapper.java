@@ -12,6 +12,7 @@ import org.apache.hadoop.mapred.OutputCollector;
 import org.apache.hadoop.mapred.RecordReader;
 import org.apache.hadoop.mapred.Reporter;
 import org.apache.hadoop.streaming.BridgeProgram;
+import org.apache.hadoop.streaming.RepeatedStart;
 
 /** Runs a plain streaming job's mapper, once for each split that it is given. */
 final class SplitMapper {
@@ -34,6 +35,7 @@ final class SplitMapper {
   private final Splits splits;
   /** Null unless the mapper would be given each line of its file, whole and alone. */
   private final SplitLines lines;
+  private final RepeatedStart starts = new RepeatedStart();
   private volatile BridgeProgram program;
 
   /** {@code job} has the swaps. */
@@ -68,6 +70,7 @@ final class SplitMapper {
       if (user.getNumReduceTasks() > 0) KeyOrder.requireUnchanged(user);
       Mapper<Object, Object, Object, Object> mapper = BridgeProgram.newStage(
         user.getMapperClass(),
+        starts,
         group.programConf(),
         reporter
       );

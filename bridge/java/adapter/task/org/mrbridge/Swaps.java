@@ -37,6 +37,8 @@ public final class Swaps {
   /** The first is set for a job whose attempts may run there, and the second for one that does. */
   static final String RUNS_IN_MASTER = "bridge.master.runs.tasks";
   static final String IN_MASTER = "bridge.in.master";
+  /** For such a job whose input alone says that the others should not wait. */
+  static final String NEEDS_CONTAINERS = "bridge.master.needs.containers";
   /** A {@link KeyForm}. Only a job whose own classes Hadoop runs has it. */
   public static final String KEYS = "bridge.keys";
   private static final String ORIGINALS = "bridge.originals";

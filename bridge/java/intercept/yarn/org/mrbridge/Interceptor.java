@@ -38,7 +38,8 @@ public final class Interceptor extends YarnClientImpl {
 
   private static final String FIRST_OPTION = " -Djava.io.tmpdir=";
   private static final String MASTER = " " + MRJobConfig.APPLICATION_MASTER_CLASS + " ";
-  private static final String QUICK_MASTER = " org.mrbridge.QuickMaster ";
+  /** The name stays as an argument, for whoever looks for it among the processes. */
+  private static final String QUICK_MASTER = " org.mrbridge.QuickMaster" + MASTER;
 
   private final Submission.Handler handler;
 

@@ -42,9 +42,11 @@ public final class BridgeProgram implements Closeable {
    * Makes a stage, which starts its program. Before Hadoop 2 it also starts the thread that reads stderr, which dies of a
    * counter that comes before its reporter. That thread first looks up a property, so the job's lock holds it back.
    */
-  public static <T> T newStage(Class<T> type, JobConf job, Reporter counters) {
+  public static <T> T newStage(Class<T> type, RepeatedStart starts, JobConf job, Reporter counters) {
     synchronized (job) {
-      T stage = ReflectionUtils.newInstance(type, job);
+      T stage = type.cast(starts.newStage(type));
+      if (stage == null) stage = ReflectionUtils.newInstance(type, job);
+      else ReflectionUtils.setConf(stage, job);
       PipeMapRed.MRErrorThread stderr = stage instanceof PipeMapRed ? ((PipeMapRed) stage).errThread_ : null;
       if (stderr != null) stderr.setReporter(counters);
       return stage;

@@ -1,0 +1,54 @@
+// Tasks that run in their job's ApplicationMaster.
+import { mkdtempSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import test from 'ava';
+import { eventually, runJob, sharedCluster } from '../harness/jobs.ts';
+import { processesLike } from '../harness/meter.ts';
+
+const driver = sharedCluster();
+
+/** Runs `first` in the first attempt. It then says which master's attempt, and whether in the master's container. */
+const where = (first = ':') => `case $mapred_task_id in *_0) ${first} ;; esac
+cat >/dev/null
+case $CONTAINER_ID in *_000001) place=master ;; *) place=container ;; esac
+echo "\${mapred_task_id##*_} $place"
+`;
+
+const run = (script: string, properties = {}) =>
+  runJob(driver, {
+    files: { 'where.sh': script },
+    properties: { 'mapred.map.tasks.speculative.execution': false, ...properties },
+    args: ['-mapper', 'sh where.sh', '-reducer', 'cat'],
+  });
+
+test("a small job's task runs in its master, unless the job says otherwise", async (t) => {
+  const others = [{ 'mrbridge.master.input.mb': 0 }, { 'mapreduce.map.env': 'ONLY=maps' }];
+  const jobs = await Promise.all([{}, ...others].map((properties) => run(where(), properties)));
+  t.deepEqual(
+    jobs.map(({ parts }) => parts.join()),
+    ['0 master\t\n', '0 container\t\n', '0 container\t\n'],
+    jobs[0].log,
+  );
+});
+
+test('one that fails there is diagnosed, and tried again in a container', async (t) => {
+  const job = await run(where('exit 3'));
+  t.deepEqual(job.parts, ['1 container\t\n'], job.log);
+  t.regex(job.log, /status 3/);
+});
+
+test('one that hangs there is ended at its timeout', async (t) => {
+  const pid = join(mkdtempSync(join(driver.home, 'marks-')), 'pid');
+  const job = await run(where(`echo $$ >${pid}; exec sleep 270`), {
+    'mapreduce.task.timeout': 20_000,
+    'mapreduce.task.timeout.check-interval-ms': 500,
+  });
+  t.deepEqual(job.parts, ['1 container\t\n'], job.log);
+  const sleeper = Number(readFileSync(pid, 'utf8'));
+  await eventually('it has gone', () => !processesLike(/^sleep 270/).some((each) => each.pid === sleeper));
+});
+
+test('after one that takes its master down, the next master uses containers', async (t) => {
+  const job = await run(where('kill -9 $PPID'));
+  t.deepEqual(job.parts, ['1000 container\t\n'], job.log);
+});

@@ -1,0 +1,3 @@
+import { testGroups } from '../harness/groups.ts';
+
+testGroups();
