@@ -14,6 +14,7 @@ const FALLBACKS: Record<string, Obstacle['code'][]> = {
   hdfs: ['NO_HDFS'],
   kafka: ['NO_KAFKA', 'KAFKA_AWAY'],
   agent: ['AGENT_FAILED'],
+  small_splits: ['SMALL_SPLITS'],
   other: [],
 };
 

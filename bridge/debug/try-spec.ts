@@ -64,6 +64,7 @@ export function specToTry(options: Option[], cwd: string, profile: Release): Job
       conf,
       file: Object.fromEntries(valuesOf(options, 'file').entries()),
       plainCommit: false,
+      inputBytes: -1,
       uber: false,
     },
     args,

@@ -2,6 +2,7 @@ import { mkdtempSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import test from 'ava';
+import { sum } from '../../bridge/base/units.ts';
 import { INPUT, MENDED_REDUCER, runBrokenJob, sorted, TOTALS } from './broken-job.ts';
 import { startGatedJob } from './gated-job.ts';
 import { buildJavaJobs } from './java-job.ts';
@@ -89,13 +90,14 @@ export function testGroups() {
     const counters = [
       'Map input records',
       'Map output records',
-      'Bytes Read',
       'Bytes Written',
       '(?:SPLIT_RAW_BYTES|Input split bytes)',
     ];
     const answerOf = ({ exitCode, marked, parts, counter }) => [exitCode, marked, parts, counters.map(counter)];
     t.deepEqual(answerOf(grouped), answerOf(stock), grouped.log);
     t.deepEqual([stock.parts.length, stock.counter('Map output records'), launched(grouped)[0]], [4, 30_003, 1]);
+    // Hadoop 1 does not count what it has read of a file with no record.
+    t.is(grouped.counter('Bytes Read'), sum([...(await driver.list(folder)).values()]));
   });
 
   for (const reducers of [3, 0]) {

@@ -70,7 +70,7 @@ test.before(async () => {
     PATH: site.path,
     LANG: 'C.UTF-8',
     XDG_CACHE_HOME: cache,
-    MRBRIDGE_JAVA_SPLIT_MIN_MB: '0',
+
     ...(await site.realm.kinit('ada')),
   };
   await driver.must(['attach', '--kafka', site.kafka.address, '--daemon', site.daemonAddress]);

@@ -75,7 +75,18 @@ const SECRECY = Object.entries({
   'hadoop.security.authentication': 'kerberos',
   'mapreduce.job.encrypted-intermediate-data': 'true',
   'mapreduce.shuffle.ssl.enabled': 'true',
+  'mrbridge.encrypt': 'true',
 });
+
+function asksForSecrecy(conf: JobConf): boolean {
+  return SECRECY.some(([name, value]) => conf.get(name)?.trim().toLowerCase() === value);
+}
+
+function hasSmallSplits({ driver, conf }: JobSpec, settings: Settings): boolean {
+  return (
+    driver !== undefined && driver.inputBytes < conf.int('mapred.map.tasks', 0) * settings['java.split.min.mb'] * MIB
+  );
+}
 
 export function runsInClient({ conf, profile }: JobSpec): boolean {
   return (conf.get(profile.family.localModeProperty) ?? 'local') === 'local';
@@ -150,12 +161,7 @@ function* obstaclesTo(spec: JobSpec, conf: JobConf, settings: Settings, plan: Pl
   if (plan.reducers > MAX_REDUCERS) yield { code: 'PAST_LIMIT', of: 'reducers', limit: MAX_REDUCERS };
   // Only a driver has counted its splits by now, and it could not start again if they made too many groups.
   if (driver && spec.conf.int('mapred.map.tasks', 0) > MAX_MAPS) yield TOO_MANY_MAPS;
-  if (
-    driver &&
-    plan.keys &&
-    driver.inputBytes < spec.conf.int('mapred.map.tasks', 0) * settings['java.split.min.mb'] * MIB
-  )
-    yield { code: 'SMALL_SPLITS' };
+  if (plan.keys && hasSmallSplits(spec, settings) && !asksForSecrecy(conf)) yield { code: 'SMALL_SPLITS' };
   if (driver && process.platform !== 'linux') yield { code: 'NO_NODE' };
   for (const stage of STAGES) if (!plan.rooms?.[stage].fits) yield { code: 'NO_ROOM', stage };
 }
@@ -214,7 +220,7 @@ export function planShuffle(spec: JobSpec, settings: Settings, met?: Obstacle): 
     hasAdapter: true,
     reducers,
     buckets: balanced ? Math.max(reducers, Math.min(reducers * BUCKETS_PER_REDUCER, MAX_BUCKETS)) : reducers,
-    encrypted: settings.encrypt || SECRECY.some(([name, value]) => conf.get(name)?.trim().toLowerCase() === value),
+    encrypted: settings.encrypt || asksForSecrecy(conf),
     keys,
     keep: keys || spec.driver ? undefined : keepPolicy(settings),
     rooms: { map, reduce },

@@ -21,7 +21,7 @@ final class UberLimits {
     if (!job.getBoolean(MRJobConfig.JOB_UBERTASK_ENABLE, false)) return false;
     try {
       int reducers = job.getNumReduceTasks();
-      if (reducers == 0 || reducers > job.getInt(MRJobConfig.JOB_UBERTASK_MAXREDUCES, 1)) return false;
+      if (reducers > job.getInt(MRJobConfig.JOB_UBERTASK_MAXREDUCES, 1)) return false;
       if (!tasksFitInMaster(job)) return false;
       long[] splits = staged == null ? plannedSplits(job) : stagedSplits(job, staged);
       Path home = staged == null ? new Path("/") : staged;
