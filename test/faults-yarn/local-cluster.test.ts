@@ -14,7 +14,7 @@ test.serial('five containers of a bridge job fill a worker, and nothing listens 
   const job = await startJob(driver, {
     input: Array(TASKS_AT_ONCE).fill('x\n'),
     files: { 'map.sh': `touch ${gate}/$mapreduce_task_id; until [ -e ${gate}/open ]; do sleep 0.2; done; cat\n` },
-    properties: { 'mrbridge.shuffle': 'push' },
+    properties: { 'mrbridge.shuffle': 'push', 'mrbridge.master.input.mb': 0 },
     args: ['-mapper', 'sh map.sh', '-reducer', 'cat'],
   });
   try {

@@ -31,6 +31,19 @@ test("a small job's task runs in its master, unless the job says otherwise", asy
   );
 });
 
+test('each attempt there has its own log, and a shipped Node', async (t) => {
+  const say = `sh -c 'echo "words of $mapred_task_is_map" >&2; exec cat'`;
+  const properties = { 'mrbridge.node': '/absent', 'mrbridge.node.ship': 'auto' };
+  const job = await runJob(driver, { properties, args: ['-mapper', say, '-reducer', say] });
+  t.deepEqual([job.parts, job.counter('Launched map tasks')], [['x\t\n'], 1], job.log);
+  const { stdout, stderr } = await driver.run(['job', 'logs', job.id]);
+  t.deepEqual(
+    stdout.match(/(?<===> \w+)_[mr]_|words of \w+/g),
+    ['_m_', 'words of true', '_r_', 'words of false'],
+    stdout + stderr,
+  );
+});
+
 test('one that fails there is diagnosed, and tried again in a container', async (t) => {
   const job = await run(where('exit 3'));
   t.deepEqual(job.parts, ['1 container\t\n'], job.log);

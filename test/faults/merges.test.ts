@@ -18,7 +18,8 @@ const expected = (order: string[]) =>
 
 function run(properties, mapping = ['-mapper', 'cat']) {
   const args = [...mapping, '-reducer', SUM, '-numReduceTasks', `${REDUCERS}`];
-  return runJob(driver, { input, properties, args });
+  // A reader of the job's own keeps its maps apart, while its partitions still go in ranges.
+  return runJob(driver, { input, properties: { 'stream.recordreader.class': 'Unused', ...properties }, args });
 }
 
 for (const properties of [

@@ -34,6 +34,8 @@ export async function startMapEffects(driver: Driver, kind: 'Java' | 'Streaming'
       gate,
       web: driver.settings['hdfs.url'],
       'mapred.reduce.slowstart.completed.maps': 0.5,
+      // There the reducer would wait for the second map's place.
+      'mrbridge.master.input.mb': 0,
       ...properties,
     },
   });

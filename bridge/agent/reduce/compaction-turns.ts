@@ -81,7 +81,8 @@ export class CompactionTurns {
   }
 
   async #compact(tags: Tag[]): Promise<void> {
-    const compaction = `${this.#task.start.attempt}-${this.#claims++}`;
+    const { attempt, number } = this.#task.start;
+    const compaction = `${attempt}-${number}-${this.#claims++}`;
     await this.#log.publish({ type: 'merging', merge: compaction, lane: this.#lane, outputs: tags.map(outputOf) });
     await this.#log.catchUp();
     if (this.#log.state.compactions.of(this.#lane, tags[0])?.id !== compaction) return;

@@ -51,7 +51,10 @@ export function containers(
   const { mb, cores, masterMb, queue } = request;
   const onWorkers = workersMb.map((workerMb, i) => {
     const [freeMb, freeCores] = i === 0 ? [workerMb - masterMb, workersCores[i] - 1] : [workerMb, workersCores[i]];
-    return Math.max(0, Math.floor(Math.min(freeMb / mb, countsCores ? freeCores / cores : Infinity)));
+    return Math.max(
+      0,
+      Math.floor(Math.min(freeMb / mb, countsCores && Number.isFinite(freeCores) ? freeCores / cores : Infinity)),
+    );
   });
   const own = queueIn(scheduler, queue);
   const queueMb =

@@ -1,6 +1,6 @@
 import { MIB } from '../../base/units.ts';
 import { mapLimited } from '../../base/waiting.ts';
-import type { LogRange } from '../master.ts';
+import type { LogName, LogRange } from '../master.ts';
 
 /** The body of a page; undefined if there is none. */
 export type GetPage = (url: string) => Promise<string | undefined>;
@@ -24,6 +24,13 @@ export interface Container {
   container: string;
 }
 
+/** An attempt that ran in its ApplicationMaster has files of its own there: see MasterLogs.java. */
+export function logNames({ attempt, container }: Omit<Container, 'web'>, log: LogName): string[] {
+  return isMasters(container) && log !== 'syslog' ? [`${attempt}.${log}`, log] : [log];
+}
+
+const isMasters = (container: string): boolean => container.endsWith('_000001');
+
 const AT_ONCE = 8;
 const MASTER_LOG_BYTES = 64 * MIB;
 
@@ -39,6 +46,7 @@ export async function searchNodes(
   const id = job.slice('job_'.length);
   const silent: string[] = [];
   const containers: Omit<Container, 'attempt'>[] = [];
+  const inMasters: Container[] = [];
   const attempts = new Map<string, string | undefined>();
   const search = async (web: string): Promise<void> => {
     for (const container of new Set((await get(`${web}/logs/application_${id}/`))?.match(/container_[e\d_]+\d/g))) {
@@ -47,7 +55,11 @@ export async function searchNodes(
       const script = await readContainerLog(get, place, 'launch_container.sh', { last: 4096 }).catch(() => '');
       const attempt = script?.match(`attempt_${id}_[mr]_\\d+_\\d+`)?.[0];
       if (attempt) attempts.set(container, attempt);
-      if (script?.includes('exec ') || !container.endsWith('_000001')) continue;
+      if (isMasters(container)) {
+        const files = await get(`${web}/logs/application_${id}/${container}/`).catch(() => '');
+        for (const own of new Set(files?.match(/attempt_\w+(?=\.stderr)/g))) inMasters.push({ attempt: own, ...place });
+      }
+      if (script?.includes('exec ') || !isMasters(container)) continue;
       const log = (await readContainerLog(get, place, 'syslog', { first: MASTER_LOG_BYTES })) ?? '';
       for (const [, assigned, to] of log.matchAll(/Assigned container (\w+) to (\w+)/g)) attempts.set(assigned, to);
     }
@@ -57,5 +69,5 @@ export async function searchNodes(
     const attempt = attempts.get(place.container);
     return attempt ? { attempt, ...place } : [];
   });
-  return { found, silent };
+  return { found: [...inMasters, ...found], silent };
 }

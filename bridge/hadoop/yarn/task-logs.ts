@@ -1,7 +1,7 @@
 import { mapLimited } from '../../base/waiting.ts';
 import { parseAttempt, taskOf } from '../ids.ts';
 import { type Attempt, type AttemptLocations, type LogName, type LogRange, withoutChatter } from '../master.ts';
-import { type Container, type GetPage, readContainerLog, searchNodes } from './node-managers.ts';
+import { type Container, type GetPage, logNames, readContainerLog, searchNodes } from './node-managers.ts';
 
 export interface LogSources {
   get: GetPage;
@@ -28,6 +28,14 @@ const AT_ONCE = 8;
 
 const absent = (): undefined => undefined;
 
+/** Only a fault in reading the last is passed on. */
+async function firstOf(
+  [name, ...others]: string[],
+  read: (name: string) => Promise<string | undefined>,
+): Promise<string | undefined> {
+  return others.length === 0 ? read(name) : ((await read(name).catch(absent)) ?? firstOf(others, read));
+}
+
 /**
  * A container's logs are on its NodeManager, until log aggregation moves them to HDFS, where the history server reads
  * them. Which attempt it ran is known to the ApplicationMaster, then to the history server, or else only to the logs.
@@ -49,7 +57,9 @@ export class TaskLogs {
   async read(attempt: string, log: LogName, range: LogRange): Promise<string | undefined> {
     const onNode = async (): Promise<string | undefined> => {
       const located = await this.#locate(attempt);
-      return located && readContainerLog(this.#sources.get, located, log, range);
+      return (
+        located && firstOf(logNames(located, log), (name) => readContainerLog(this.#sources.get, located, name, range))
+      );
     };
     const [fromNode] = await Promise.allSettled([onNode()]);
     const text =
@@ -109,8 +119,10 @@ export class TaskLogs {
     const page = history && (await get(`${history}/jobhistory/task/${taskOf(attempt)}`));
     const link = page?.match(`/jobhistory/logs/[^/]+/container\\w+/${attempt}/[\\w.@-]+`)?.[0];
     const part = 'first' in range ? `start=0&end=${range.first}` : `start=${-range.last}`;
-    const html = link && (await get(`${history}${link}/${log}/?${part}`));
-    const escaped = html?.match(/<pre>([\s\S]*?)<\/pre>/)?.[1];
+    if (!link) return undefined;
+    const read = async (name: string): Promise<string | undefined> =>
+      (await get(`${history}${link}/${name}/?${part}`))?.match(/<pre>([\s\S]*?)<\/pre>/)?.[1];
+    const escaped = await firstOf(logNames({ attempt, container: /container\w+/.exec(link)?.[0] ?? '' }, log), read);
     return escaped && (await import('entities')).decodeHTML(escaped);
   }
 

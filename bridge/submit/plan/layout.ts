@@ -76,17 +76,21 @@ function splitsOf({ staged }: Staging): (Member & { id?: string })[] {
 
 const inputBytes = ({ staged }: Staging): number => sum(Object.values(staged.input).map(({ bytes }) => bytes));
 
+/** A job may have given one by its old name. */
+const chosenIn = ({ spec, staged }: Staging): string[] =>
+  staged.chosen.split(' ').map((name) => spec.conf.spelling(name));
+
 const isSmall = (staging: Staging): boolean => inputBytes(staging) < SMALL_INPUT_BYTES;
 
 function startsInMaster(staging: Staging): boolean {
-  const { spec, settings, plan, staged } = staging;
+  const { spec, settings, plan } = staging;
   const { conf, profile } = spec;
   return (
     inputBytes(staging) < settings['master.input.mb'] * MIB &&
     runsPrograms(plan) &&
     readsWithHadoopsClasses(conf) &&
     writesOnePartEach(conf) &&
-    (profile.family.applicationMaster?.canRunTasks(conf, staged.chosen.split(' ')) ?? false)
+    (profile.family.applicationMaster?.canRunTasks(conf, chosenIn(staging)) ?? false)
   );
 }
 
@@ -128,10 +132,11 @@ export function layOut(staging: Staging, slots: Slots): Layout {
   const splits = Object.keys(staged.input).length;
   const { maps, reducers } = groupsOf(staging, slots);
   const inMaster = startsInMaster(staging);
-  const chosen = staged.chosen.split(' ');
+  const chosen = chosenIn(staging);
   const tasks = (maps?.length ?? splits) + (reducers?.length ?? plan.reducers);
   const master = profile.family.applicationMaster;
-  const hasRoomForAll = tasks <= Math.min(slots.map, slots.reduce) + Number(inMaster);
+  // The ApplicationMaster runs a map, and then a reducer.
+  const hasRoomForAll = tasks <= Math.min(slots.map, slots.reduce) + (inMaster ? 2 : 0);
   const swaps = {
     ...(maps && { 'bridge.groups.maps': true, [conf.spelling('mapred.map.tasks')]: maps.length }),
     ...(reducers && {

@@ -12,7 +12,7 @@ const MAPRED = 'org.apache.hadoop.mapred.';
 const FORMAT = 'mapred.output.format.class';
 const SLOW_START = 'mapreduce.job.reduce.slowstart.completedmaps';
 const SLOTS = { map: 4, reduce: 2 };
-const DEFAULTS = loadSettings('/nonexistent', {});
+const DEFAULTS = { ...loadSettings('/nonexistent', {}), 'master.input.mb': 64 };
 const nameOf = (split: number) => `hdfs://master/in/${split}:0+9`;
 
 /** Each of `properties` counts as chosen by the job or its site. */
@@ -23,7 +23,7 @@ function staging({ splits = 100, mb = 1, reducers = 40, version = '3.3.5', prope
   return {
     spec: { conf, profile, finals: more.finals },
     settings: { ...DEFAULTS, ...settings },
-    plan: { reducers, keys: more.keys },
+    plan: { reducers, hasAdapter: true, keys: more.keys },
     staged: { input: { ...input }, chosen: Object.keys(properties).join(' ') },
     kept: more.kept,
   };
@@ -88,7 +88,12 @@ test('reducers start with the maps where YARN has room for all, unless the job o
     [5, 4, 0].map((slots) => slowStart({}, slots)),
     [0, undefined, undefined],
   );
-  t.is(slowStart({ mb: 1 }, 4), 0, 'the ApplicationMaster is one slot more');
+  t.deepEqual(
+    [3, 2].map((slots) => slowStart({ mb: 1, settings: { group: 'never' } }, slots)),
+    [0, undefined],
+    'the master runs two',
+  );
+  t.is(slowStart({ properties: { 'mapred.reduce.slowstart.completed.maps': '1' } }, 5), undefined);
   t.is(slowStart({ properties: { [SLOW_START]: '0.9' } }, 5), undefined);
   t.deepEqual(layOut(staging({ splits: 1, reducers: 1, version: '1.2.1' }), SLOTS).swaps, {});
 });

@@ -244,6 +244,7 @@ test("a job's own JVM options and reuse setting win", (t) => {
     instructionsFor(spec({ 'mapred.output.dir': 'hdfs://n/out' }), { ...settings, shuffle: 'stock' }, undefined),
     {
       handOver: false,
+      masterOnly: false,
       adapter: undefined,
       secrets: undefined,
       node: undefined,
@@ -342,4 +343,14 @@ test('where Kafka replicates, auto pushes only small segments and keeps one copy
   t.deepEqual(routing('auto', true), [1, 1]);
   t.deepEqual(routing('auto', false), [64, 2]);
   t.deepEqual(routing('pull', true), [64, 2]);
+});
+
+test("auto leaves a driver's Java job with small splits to Hadoop's shuffle, unless it asks for secrecy", (t) => {
+  const planned = (mb: number, properties = {}, own = {}) => {
+    const job = spec({ 'mapred.mapper.class': 'Own', 'mapred.map.tasks': '3', ...properties });
+    return planShuffle({ ...job, driver: { inputBytes: mb * 2 ** 20 } }, { ...settings, ...own }).obstacle?.code;
+  };
+  t.deepEqual([planned(5.9), planned(6)], ['SMALL_SPLITS', undefined]);
+  t.is(planned(1, { 'mrbridge.encrypt': 'true' }), undefined);
+  t.is(planned(1, {}, { shuffle: 'push' }), undefined);
 });

@@ -146,11 +146,12 @@ public final class StagedJob {
         // Another job may have been quicker.
         if (!files.rename(partial, path)) files.delete(partial, false);
       }
-      cache(path, "#" + Swaps.SHIPPED_NODE);
     } catch (IOException noRoom) {
       if (!plan.needsNode) return;
-      cache(upload(writer, plan.node, new Path(submission.folder, Swaps.SHIPPED_NODE)), "#" + Swaps.SHIPPED_NODE);
+      path = upload(writer, plan.node, new Path(submission.folder, Swaps.SHIPPED_NODE));
     }
+    Path cached = cache(path, "#" + Swaps.SHIPPED_NODE);
+    if (conf.getBoolean(Swaps.RUNS_IN_MASTER, false)) mastersFiles.put(Swaps.SHIPPED_NODE, cached);
     Swaps.swap(conf, Family.spelling("mapred.create.symlink"), "yes");
   }
 

@@ -54,9 +54,9 @@ final class MasterAttempt {
     master.getContext().getEventHandler().handle(event);
   }
 
-  void assign() {
+  static Container mastersContainer() {
     String host = System.getenv("NM_HOST");
-    Container container = Container.newInstance(
+    return Container.newInstance(
       ContainerId.fromString(System.getenv("CONTAINER_ID")),
       NodeId.newInstance(host, Integer.parseInt(System.getenv("NM_PORT"))),
       host + ":" + System.getenv("NM_HTTP_PORT"),
@@ -64,6 +64,9 @@ final class MasterAttempt {
       null,
       null
     );
+  }
+
+  void assign(Container container) {
     send(master, new TaskAttemptContainerAssignedEvent(id, container, null));
   }
 
@@ -86,7 +89,7 @@ final class MasterAttempt {
 
   private boolean run(Task task) {
     TaskUmbilicalProtocol umbilical = (TaskUmbilicalProtocol) master.getTaskAttemptListener();
-    try {
+    try (MasterLogs logs = new MasterLogs(task.getTaskID())) {
       // Until then the master would drop the attempt's reports, and with them its counters.
       TaskAttempt attempt = master.getContext().getJob(master.getJobId()).getTask(id.getTaskId()).getAttempt(id);
       while (attempt.getState() == TaskAttemptState.STARTING) Thread.sleep(1);

@@ -4,9 +4,11 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashSet;
 import java.util.Set;
+import org.apache.hadoop.mapreduce.MRJobConfig;
 import org.apache.hadoop.mapreduce.v2.api.records.TaskAttemptId;
 import org.apache.hadoop.mapreduce.v2.api.records.TaskType;
 import org.apache.hadoop.mapreduce.v2.app.MRAppMaster;
+import org.apache.hadoop.mapreduce.v2.app.job.Job;
 import org.apache.hadoop.mapreduce.v2.app.job.event.TaskAttemptEvent;
 import org.apache.hadoop.mapreduce.v2.app.job.event.TaskAttemptEventType;
 import org.apache.hadoop.mapreduce.v2.app.launcher.ContainerLauncher;
@@ -14,6 +16,7 @@ import org.apache.hadoop.mapreduce.v2.app.launcher.ContainerLauncherEvent;
 import org.apache.hadoop.mapreduce.v2.app.launcher.ContainerRemoteLaunchEvent;
 import org.apache.hadoop.mapreduce.v2.app.rm.ContainerAllocator;
 import org.apache.hadoop.mapreduce.v2.app.rm.ContainerAllocatorEvent;
+import org.apache.hadoop.yarn.api.records.Container;
 import org.apache.hadoop.yarn.event.Event;
 import org.apache.hadoop.yarn.event.EventHandler;
 
@@ -27,6 +30,7 @@ final class MasterSlot {
   private final MRAppMaster master;
   private final EventHandler<Event<?>> allocator;
   private final EventHandler<Event<?>> launcher;
+  private final Container container = MasterAttempt.mastersContainer();
   private final Deque<ContainerAllocatorEvent> maps = new ArrayDeque<>();
   private final Deque<ContainerAllocatorEvent> reducers = new ArrayDeque<>();
   private final Set<TaskAttemptId> taken = new HashSet<>();
@@ -84,6 +88,7 @@ final class MasterSlot {
 
   /** Hands the waiting tasks to YARN if that is now the quicker way. One reducer stays, to follow the map that runs here. */
   synchronized void check() {
+    startNext();
     if (running == null) return;
     boolean isLarge = master.getConfig().getBoolean(Swaps.NEEDS_CONTAINERS, false);
     if (!isLarge && !forecast.isLong(System.nanoTime() / 1_000_000, Group.FINISHED.get())) return;
@@ -103,8 +108,8 @@ final class MasterSlot {
 
   private void startNext() {
     if (running != null || isClosed) return;
-    boolean mapsHaveCome = mapsSeen >= master.getContext().getJob(master.getJobId()).getTotalMaps();
-    ContainerAllocatorEvent next = maps.isEmpty() && mapsHaveCome ? reducers.poll() : maps.poll();
+    ContainerAllocatorEvent next =
+      maps.isEmpty() && !reducers.isEmpty() && reducersMayStart() ? reducers.poll() : maps.poll();
     if (next == null) return;
     TaskAttemptId attempt = next.getAttemptID();
     if (forecast == null) {
@@ -113,7 +118,13 @@ final class MasterSlot {
     }
     taken.add(attempt);
     running = new MasterAttempt(master, attempt);
-    running.assign();
+    running.assign(container);
+  }
+
+  private boolean reducersMayStart() {
+    Job job = master.getContext().getJob(master.getJobId());
+    float slowStart = master.getConfig().getFloat(MRJobConfig.COMPLETED_MAPS_FOR_REDUCE_SLOWSTART, 0);
+    return mapsSeen >= job.getTotalMaps() && job.getCompletedMaps() >= Math.min(1, slowStart) * job.getTotalMaps();
   }
 
   private void close() {

@@ -125,7 +125,10 @@ public final class Interceptor extends YarnClientImpl {
       FileStatus file = named.getValue();
       URI uri = file.getPath().toUri();
       URL url = URL.newInstance(uri.getScheme(), uri.getHost(), uri.getPort(), uri.getPath());
-      LocalResourceVisibility own = LocalResourceVisibility.APPLICATION;
+      // A worker keeps a private file for the user's next job.
+      LocalResourceVisibility own = named.getKey().equals(Swaps.SHIPPED_NODE)
+        ? LocalResourceVisibility.PRIVATE
+        : LocalResourceVisibility.APPLICATION;
       resources.put(
         named.getKey(),
         LocalResource.newInstance(url, LocalResourceType.FILE, own, file.getLen(), file.getModificationTime())
