@@ -10,6 +10,9 @@ import { showAttempt, Task } from './task.ts';
 // Not process.stdout: its writes may block, and the combiner's answers must be read while its input is written.
 const writer = new MessageWriter(new Socket({ fd: 1, readable: false }).on('error', () => {}));
 
+// YARN asks a task that has timed out for a thread dump, and signals its whole group. That is no fault of the agent's.
+process.on('SIGQUIT', () => {});
+
 async function main(): Promise<void> {
   const messages = readMessages(new Socket({ fd: 0, writable: false }));
   let task: Task | undefined;

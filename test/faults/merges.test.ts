@@ -18,8 +18,7 @@ const expected = (order: string[]) =>
 
 function run(properties, mapping = ['-mapper', 'cat']) {
   const args = [...mapping, '-reducer', SUM, '-numReduceTasks', `${REDUCERS}`];
-  // A reader of the job's own keeps its maps apart, while its partitions still go in ranges.
-  return runJob(driver, { input, properties: { 'stream.recordreader.class': 'Unused', ...properties }, args });
+  return runJob(driver, { input, properties, args });
 }
 
 for (const properties of [
@@ -28,7 +27,9 @@ for (const properties of [
   { 'mrbridge.shuffle': 'pull', 'mrbridge.encrypt': false },
 ]) {
   test.serial(`a wide job is compacted once for each lane, with ${JSON.stringify(properties)}`, async (t) => {
-    const { parts, log, id } = await run({ ...properties, 'mrbridge.keep.succeeded.minutes': 5 });
+    // A reader of the job's own keeps its maps apart, while its partitions still go in ranges.
+    const ownReader = { 'stream.recordreader.class': 'Unused' };
+    const { parts, log, id } = await run({ ...properties, ...ownReader, 'mrbridge.keep.succeeded.minutes': 5 });
     t.deepEqual(parts, expected(keys), log);
     const storage = new ShuffleStorage(driver.settings);
     t.teardown(() => storage.close());

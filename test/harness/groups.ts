@@ -25,7 +25,7 @@ const launched = ({ counter }) => ['map', 'reduce'].map((stage) => counter(`Laun
 const WHO = `set -e
 mkdir own "$TMPDIR/own"; chmod 0 own; note=$(cat note); rm note
 printf '%s\\t%s %s of %s by %s, %s' "$(cat)" "$mapred_task_partition" "\${mapred_task_id#attempt_*_*_}" \\
-  "$mapred_map_tasks" "$mapred_reduce_tasks" "$note"
+  "\${mapreduce_job_maps:-$mapred_map_tasks}" "\${mapreduce_job_reduces:-$mapred_reduce_tasks}" "$note"
 `;
 
 /** Passes its input on, and the first time for each task's number it then fails. */
@@ -37,7 +37,7 @@ exit 0
 /** The first split does not end until all the others have run. */
 const LAST = `touch "$marks/$mapred_task_partition"
 [ "$mapred_task_partition" != 0 ] || for i in $(seq 1500); do
-  [ "$(ls "$marks" | wc -l)" = "$mapred_map_tasks" ] && exec cat
+  [ "$(ls "$marks" | wc -l)" = 40 ] && exec cat
   sleep 0.1; echo reporter:status:waiting >&2
 done
 [ "$mapred_task_partition" != 0 ] && exec cat

@@ -2,6 +2,7 @@ package org.mrbridge;
 
 import java.io.IOException;
 import java.util.Properties;
+import java.util.Set;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.mapred.Counters;
 import org.apache.hadoop.mapred.FileAlreadyExistsException;
@@ -50,6 +51,8 @@ public final class Family {
   static OutputCommitter masterCommitter(TaskAttemptContext context) {
     throw new IllegalStateException("A JobTracker leaves a job's commit to a task.");
   }
+
+  static void hideOldNames(JobConf program, JobConf swapped, Set<String> restored) {}
 
   /** 0.20 has no way to remove a property. */
   static void unset(JobConf job, String name) {

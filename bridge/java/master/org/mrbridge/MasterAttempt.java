@@ -7,8 +7,10 @@ import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.LocalDirAllocator;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.mapred.JobConf;
+import org.apache.hadoop.mapred.MapOutputFile;
 import org.apache.hadoop.mapred.Task;
 import org.apache.hadoop.mapred.TaskUmbilicalProtocol;
+import org.apache.hadoop.mapred.YarnOutputFiles;
 import org.apache.hadoop.mapreduce.MRConfig;
 import org.apache.hadoop.mapreduce.MRJobConfig;
 import org.apache.hadoop.mapreduce.v2.api.records.TaskAttemptId;
@@ -34,6 +36,8 @@ final class MasterAttempt {
   private static final String SHARES_JVM = "mapreduce.task.uberized";
   private static final int NO_SHUFFLE_PORT = -1;
 
+  private static JobConf jobsOwn;
+
   final TaskAttemptId id;
   private final MRAppMaster master;
   private Thread thread;
@@ -43,10 +47,19 @@ final class MasterAttempt {
     this.id = id;
   }
 
-  /** Starts the agent while the master is still starting. */
+  /** Starts the agent and reads the job's settings while the master is still starting. */
   static void prepare(MRAppMaster master) {
     String node = master.getConfig().get(Swaps.NODE);
     if (node != null) Threads.daemon("mrbridge-agent-start", () -> AgentProcess.startEarly(node)).start();
+    Threads.daemon("mrbridge-settings", MasterAttempt::jobsOwn).start();
+  }
+
+  /** Without what the master has set for itself. */
+  private static synchronized JobConf jobsOwn() {
+    if (jobsOwn == null) jobsOwn = new JobConf(MRJobConfig.JOB_CONF_FILE);
+    // This has it read its files, once for all copies.
+    jobsOwn.size();
+    return jobsOwn;
   }
 
   @SuppressWarnings("unchecked") // Before Hadoop 3 the handler has no type.
@@ -109,7 +122,10 @@ final class MasterAttempt {
 
   /** What a container's JVM would do before it runs a task. */
   private JobConf configure(Task task) throws IOException {
-    JobConf conf = new JobConf(master.getConfig());
+    JobConf conf = new JobConf(jobsOwn());
+    conf.setCredentials(((JobConf) master.getConfig()).getCredentials());
+    conf.setInt(MRJobConfig.APPLICATION_ATTEMPT_ID, master.getAttemptID().getAttemptId());
+    conf.setClass(MRConfig.TASK_LOCAL_OUTPUT_CLASS, YarnOutputFiles.class, MapOutputFile.class);
     conf.setStrings(MRConfig.LOCAL_DIR, StringUtils.getTrimmedStrings(System.getenv("LOCAL_DIRS")));
     Path shared = new LocalDirAllocator(MRConfig.LOCAL_DIR).getLocalPathForWrite("work", conf);
     new File(shared.toString()).mkdirs();

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.util.Properties;
+import java.util.Set;
 import org.apache.hadoop.fs.FileAlreadyExistsException;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.mapred.Counters;
@@ -58,6 +59,22 @@ public final class Family {
 
   static OutputCommitter masterCommitter(TaskAttemptContext context) {
     return new MasterCommitter(context);
+  }
+
+  /**
+   * A property that code has set reaches a program under its old name too. This hides that name of those which only the
+   * bridge has set in {@code program}, by putting them back. {@code swapped} is as the task was given it.
+   */
+  static void hideOldNames(JobConf program, JobConf swapped, Set<String> restored) throws IOException {
+    Properties given = (Properties) Internals.call(Internals.Yarn.OVERLAY, swapped);
+    Properties overlay = (Properties) Internals.call(Internals.Yarn.OVERLAY, program);
+    Properties all = (Properties) Internals.call(Internals.Yarn.PROPERTIES, program);
+    NEW_NAMES.forEach((old, name) -> {
+      if (!restored.contains(name) || given.containsKey(name)) return;
+      overlay.remove(name);
+      overlay.remove(old);
+      all.remove(old);
+    });
   }
 
   static void unset(JobConf job, String name) {

@@ -5,6 +5,7 @@ import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.util.Collections;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.hadoop.fs.FSDataInputStream;
 import org.apache.hadoop.fs.FileSystem;
@@ -39,6 +40,8 @@ final class Group {
   }
 
   final boolean isGrouped;
+  private final JobConf job;
+  private final Set<String> swapped;
   private final BridgeTask task;
   private final int number;
   /** Whether another program may follow this one in the same folder, with the same stderr. */
@@ -52,7 +55,9 @@ final class Group {
 
   /** {@code job} has the swaps. */
   Group(JobConf job, BridgeTask task) throws IOException {
+    this.job = job;
     this.task = task;
+    swapped = Swaps.swappedNames(job);
     running = task.attempt();
     number = running.getTaskID().getId();
     isGrouped = job.getBoolean(running.isMap() ? Swaps.GROUPS_MAPS : Swaps.GROUPS_REDUCERS, false);
@@ -103,9 +108,10 @@ final class Group {
   }
 
   /** What the running member's program gets as its environment. Output formats keep the attempt's own id and folder. */
-  JobConf programConf() {
-    if (!isGrouped) return task.conf();
+  JobConf programConf() throws IOException {
     JobConf conf = new JobConf(task.conf());
+    Family.hideOldNames(conf, job, swapped);
+    if (!isGrouped) return conf;
     conf.set(Family.spelling("mapred.task.id"), running.toString());
     conf.set(Family.spelling("mapred.tip.id"), running.getTaskID().toString());
     sideFiles.assign(conf, running);

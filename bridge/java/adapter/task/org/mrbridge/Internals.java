@@ -51,6 +51,8 @@ public final class Internals {
 
     public static final String MAP_CONTEXT = "mapreduce.lib.map.WrappedMapper$Context mapContext",
       CONTEXT_OUTPUT = "mapreduce.task.TaskInputOutputContextImpl output",
+      PROPERTIES = "conf.Configuration getProps 0",
+      OVERLAY = "conf.Configuration getOverlay 0",
       YARN_CLIENT = "mapred.ResourceMgrDelegate client";
   }
 

@@ -5,6 +5,7 @@ import java.util.Arrays;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Set;
 import org.apache.hadoop.io.Text;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapreduce.lib.output.TextOutputFormat;
@@ -79,6 +80,10 @@ public final class Swaps {
     if (job.get(KEYS) == null) swap(job, "mapred.map.runner.class", StandInMapper.class.getName());
     Family.install(job);
     for (String name : plannedFrom) if (!required(job).containsKey(name)) note(job, REQUIRED, name, job.get(name));
+  }
+
+  static Set<String> swappedNames(JobConf job) {
+    return notes(job, ORIGINALS).keySet();
   }
 
   public static Map<String, String> required(JobConf job) {

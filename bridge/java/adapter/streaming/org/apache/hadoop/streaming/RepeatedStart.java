@@ -44,18 +44,22 @@ public final class RepeatedStart {
     if (properties == null) {
       streamings.accept(job, variables);
       properties = new HashMap<>();
-      for (Map.Entry<String, String> each : job) properties.put(each.getKey(), each.getValue());
+      for (Map.Entry<String, String> each : job) properties.put(each.getKey(), valueOf(job, each));
       environment.putAll(variables);
       return;
     }
     JobConf changed = new JobConf(false);
     for (Map.Entry<String, String> each : job) {
       String name = each.getKey();
-      boolean isSame = each.getValue().equals(properties.get(name)) && !each.getValue().contains("${");
-      if (!isSame || name.equals(TRUNCATION)) changed.set(name, job.get(name));
+      String value = valueOf(job, each);
+      if (!value.equals(properties.get(name)) || name.equals(TRUNCATION)) changed.set(name, value);
     }
     environment.putAll(variables);
     streamings.accept(changed, environment);
+  }
+
+  private static String valueOf(JobConf job, Map.Entry<String, String> property) {
+    return property.getValue().contains("${") ? job.get(property.getKey()) : property.getValue();
   }
 
   private final class Mapper extends PipeMapper {
