@@ -92,7 +92,7 @@ async function layOutStaged(
   const { spec, settings, master } = job;
   const staging = { spec, settings, plan: prepared.plan, staged, kept: prepared.opened?.keptMaps };
   prepared.layout = layOut(staging, await slotsFor(staging, master));
-  return layoutMessage(prepared.layout, spec);
+  return layoutMessage(prepared.layout);
 }
 
 /** Saves a job that the master has accepted. */

@@ -21,6 +21,8 @@ export interface Layout {
   reducers?: Group[];
   /** Whether first attempts start in the ApplicationMaster. */
   inMaster: boolean;
+  /** Absent where a job has no master of its own. */
+  masterFlags?: string[];
   swaps: Record<string, string | number | boolean>;
 }
 
@@ -39,6 +41,8 @@ const ONE_PART_EACH = /^org\.apache\.hadoop\.mapred\.(Text|SequenceFile(AsBinary
 const SLOW_START = 'mapred.reduce.slowstart.completed.maps';
 /** So few tasks are done in the ApplicationMaster before the cluster has said how large it is. */
 const FEW_TASKS = 4;
+/** A master with more has work for the optimising compiler, and a heap too large for the serial collector. */
+const MAX_TASKS_OF_QUICK_MASTER = 2000;
 /** One task can get through this in about the time that containers take to come and start. */
 const SMALL_INPUT_BYTES = 256 * MIB;
 
@@ -149,7 +153,8 @@ export function layOut(staging: Staging, slots: Slots): Layout {
     ...(inMaster && { 'bridge.master.runs.tasks': true, 'bridge.splits': splits, 'bridge.partitions': plan.reducers }),
     ...(inMaster && !isSmall(staging) && { 'bridge.master.needs.containers': true }),
   };
-  return { splits, maps, reducers, inMaster, swaps };
+  const masterFlags = master && (tasks <= MAX_TASKS_OF_QUICK_MASTER ? master.flags : []);
+  return { splits, maps, reducers, inMaster, masterFlags, swaps };
 }
 
 function taskForms(groups: Group[] = []): Record<string, string> {
@@ -161,11 +166,11 @@ function taskForms(groups: Group[] = []): Record<string, string> {
   );
 }
 
-export function layoutMessage({ maps, reducers, swaps }: Layout, { profile }: JobSpec): ClientMessage<'layout'> {
+export function layoutMessage({ maps, reducers, masterFlags, swaps }: Layout): ClientMessage<'layout'> {
   return {
     map: taskForms(maps),
     reducer: taskForms(reducers),
-    masterFlags: profile.family.applicationMaster?.flags.join(' '),
+    masterFlags: masterFlags?.join(' '),
     swap: Object.fromEntries(Object.entries(swaps).map(([name, value]) => [name, String(value)])),
   };
 }

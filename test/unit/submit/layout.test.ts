@@ -139,7 +139,13 @@ test("a rerun keeps each earlier map's group that is still whole", (t) => {
 
 test("Hadoop's client is told each task's group", (t) => {
   const job = staging({ splits: 4, reducers: 1, version: '1.2.1' });
-  const { map, reducer, swap, masterFlags } = layoutMessage(layOut(job, { map: 2, reduce: 2 }), job.spec);
+  const { map, reducer, swap, masterFlags } = layoutMessage(layOut(job, { map: 2, reduce: 2 }));
   t.deepEqual(new Form(map[1]).as(CLIENT.task), { members: '1 3', hosts: 'w1 w2', poolStart: 0, poolSize: 2 });
   t.deepEqual([reducer, swap, masterFlags], [{}, { 'bridge.groups.maps': 'true', 'mapred.map.tasks': '2' }, undefined]);
+});
+
+test('only a job of up to 2,000 tasks gives its master the flags for a short life', (t) => {
+  const flagsFor = (splits: number) => layOut(staging({ splits, reducers: 1, keys: 'text' }), SLOTS).masterFlags;
+  t.true(flagsFor(1999).includes('-XX:TieredStopAtLevel=1'));
+  t.deepEqual(flagsFor(2000), []);
 });

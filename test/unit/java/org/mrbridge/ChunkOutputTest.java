@@ -56,7 +56,7 @@ public final class ChunkOutputTest {
     for (int i = 0; i < 128; i++) out.write(chunk);
     assertEquals(0, agent.received.size());
     out.write(chunk);
-    assertEquals(129 * chunk.length, agent.received.size());
+    assertEquals(129L * chunk.length, agent.received.size());
     assertFalse(out.drop());
   }
 }

@@ -32,7 +32,7 @@ final class Group {
 
   /** What a task does with each member. */
   interface Work {
-    /** @param mayUndo whether {@link #undo} may follow */
+    /** {@code mayUndo} says whether {@link #undo} may follow. */
     void run(Member member, boolean mayUndo) throws IOException;
 
     /** Takes back what a run that failed has passed on. False if it is too late for that. */

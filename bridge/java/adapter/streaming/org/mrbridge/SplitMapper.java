@@ -65,7 +65,8 @@ final class SplitMapper {
     SplitLines.Input blocks =
       lines != null && lines.canCopy(split) ? lines.open((FileSplit) split, task::openSplit) : null;
     RecordReader<Object, Object> reader = blocks == null ? task.openSplit() : null;
-    try (Closeable input = blocks != null ? blocks : reader::close) {
+    // Before Hadoop 3 a reader is no Closeable.
+    try (Closeable input = blocks != null ? blocks : () -> reader.close()) {
       Swaps.restore(user, job);
       if (user.getNumReduceTasks() > 0) KeyOrder.requireUnchanged(user);
       Mapper<Object, Object, Object, Object> mapper = BridgeProgram.newStage(
