@@ -58,10 +58,13 @@ public final class StagedJob {
     try (FileSystem quick = QuickWrites.open(files)) {
       FileSystem writer = quick == null ? files : quick;
       try {
-        if (plan.adapter != null) addAdapter(writer, plan, node);
+        Content index = null;
+        if (plan.adapter != null) index = addAdapter(writer, plan, node);
         else plan.swap.forEach((name, value) -> Swaps.swap(conf, name, value));
         if (plan.node != null) shipNode(writer, plan);
         replace(writer, XML, XML, conf::writeXml);
+        // It goes last and comes back first: without the adapter, a group would be read as its first split alone.
+        if (index != null) replace(writer, StagedSplits.INDEX, MASTERS_INDEX, index);
       } catch (IOException e) {
         throw restored(e);
       }
@@ -98,7 +101,8 @@ public final class StagedJob {
     return changed;
   }
 
-  private void addAdapter(FileSystem writer, ClientProtocol.Instructions plan, Console node) throws IOException {
+  /** Returns the index that is to replace the splits' own, or null. */
+  private Content addAdapter(FileSystem writer, ClientProtocol.Instructions plan, Console node) throws IOException {
     StagedSplits splits = new StagedSplits(files, submission.folder, site);
     ClientProtocol.Staged staged = new ClientProtocol.Staged();
     splits.describe(staged.input, plan.namesSplits);
@@ -113,24 +117,22 @@ public final class StagedJob {
     if (!plan.masterOnly) {
       Swaps.installAdapter(conf, Arrays.asList(plan.plannedFrom.split(" ")));
       Site.verifySwaps(conf, site);
-      group(writer, splits, StagedSplits.tasksIn(layout.map.values()), StagedSplits.tasksIn(layout.reducer.values()));
     }
     mastersFiles.put(adapter.getName(), upload(writer, plan.adapter, adapter));
     if (!plan.masterOnly) Interceptor.addToClassPath(conf, cache(adapter, ""));
+    return addGroups(writer, splits, layout);
   }
 
-  /** A stage with no tasks here is not grouped. */
-  private void group(
-    FileSystem writer,
-    StagedSplits splits,
-    List<ClientProtocol.Task> maps,
-    List<ClientProtocol.Task> reducers
-  ) throws IOException {
-    if (maps.isEmpty() && reducers.isEmpty()) return;
-    write(writer, GroupFile.NAME, out -> splits.writeGroups(out, maps, reducers));
-    if (maps.isEmpty()) return;
+  /** A stage with no tasks in the layout is not grouped. */
+  private Content addGroups(FileSystem writer, StagedSplits splits, ClientProtocol.Layout layout) throws IOException {
+    List<ClientProtocol.Task> maps = StagedSplits.tasksIn(layout.map.values());
+    List<ClientProtocol.Task> reducers = StagedSplits.tasksIn(layout.reducer.values());
+    if (!maps.isEmpty() || !reducers.isEmpty()) write(writer, GroupFile.NAME, out ->
+      splits.writeGroups(out, maps, reducers)
+    );
+    if (maps.isEmpty()) return null;
     keepOriginal(StagedSplits.INDEX);
-    replace(writer, StagedSplits.INDEX, MASTERS_INDEX, out -> splits.writeIndex(out, maps));
+    return out -> splits.writeIndex(out, maps);
   }
 
   /**
@@ -196,14 +198,16 @@ public final class StagedJob {
   /** Puts back the files that have been replaced, and returns the fault that calls for that. */
   private IOException restored(IOException fault) {
     try {
-      for (Path path : mastersFiles.values()) {
-        byte[] original = originals.get(path.getName());
-        if (original != null) write(files, path.getName(), out -> out.write(original));
-      }
+      if (mastersFiles.containsKey(MASTERS_INDEX)) restore(StagedSplits.INDEX);
+      if (mastersFiles.containsKey(XML)) restore(XML);
     } catch (IOException too) {
       fault.addSuppressed(too);
     }
     return fault;
+  }
+
+  private void restore(String name) throws IOException {
+    write(files, name, out -> out.write(originals.get(name)));
   }
 
   private interface Content {
