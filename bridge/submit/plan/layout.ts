@@ -39,6 +39,13 @@ const HADOOPS_OWN = /^org\.apache\.hadoop\./;
 /** These name their one file after the partition. Another may go by the attempt, which a group shares. */
 const ONE_PART_EACH = /^org\.apache\.hadoop\.mapred\.(Text|SequenceFile(AsBinary)?|lib\.Null)OutputFormat$/;
 const SLOW_START = 'mapred.reduce.slowstart.completed.maps';
+/** Of the properties with two names that the layout goes by. */
+const RENAMED_DEFAULTS = {
+  [SLOW_START]: '0.05',
+  'mapred.task.profile': 'false',
+  'mapred.map.child.env': '',
+  'mapred.reduce.child.env': '',
+};
 /** So few tasks are done in the ApplicationMaster before the cluster has said how large it is. */
 const FEW_TASKS = 4;
 /** A master with more has work for the optimising compiler, and a heap too large for the serial collector. */
@@ -80,9 +87,11 @@ function splitsOf({ staged }: Staging): (Member & { id?: string })[] {
 
 const inputBytes = ({ staged }: Staging): number => sum(Object.values(staged.input).map(({ bytes }) => bytes));
 
-/** A job may have given one by its old name. */
-const chosenIn = ({ spec, staged }: Staging): string[] =>
-  staged.chosen.split(' ').map((name) => spec.conf.spelling(name));
+/** Hadoop's client does not note where a value came from that was given by its old name, so there the value must tell. */
+function chosenIn({ spec: { conf }, staged }: Staging): string[] {
+  const changed = Object.entries(RENAMED_DEFAULTS).filter(([name, usual]) => (conf.get(name) ?? usual) !== usual);
+  return [...staged.chosen.split(' '), ...changed.map(([name]) => conf.spelling(name))];
+}
 
 const isSmall = (staging: Staging): boolean => inputBytes(staging) < SMALL_INPUT_BYTES;
 

@@ -93,7 +93,8 @@ test('reducers start with the maps where YARN has room for all, unless the job o
     [0, undefined],
     'the master runs two',
   );
-  t.is(slowStart({ properties: { 'mapred.reduce.slowstart.completed.maps': '1' } }, 5), undefined);
+  const byOldName = staging({ splits: 1, reducers: 1, properties: { 'mapred.reduce.slowstart.completed.maps': '1' } });
+  t.is(layOut({ ...byOldName, staged: { ...byOldName.staged, chosen: '' } }, SLOTS).swaps[SLOW_START], undefined);
   t.is(slowStart({ properties: { [SLOW_START]: '0.9' } }, 5), undefined);
   t.deepEqual(layOut(staging({ splits: 1, reducers: 1, version: '1.2.1' }), SLOTS).swaps, {});
 });
