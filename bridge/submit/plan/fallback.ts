@@ -31,9 +31,10 @@ function isCurable(obstacle: Obstacle): boolean {
 
 /** Without an obstacle the job itself is at fault, and stock would do no better. */
 export function decide(obstacle: Obstacle | undefined, { shuffle, isDriver, phase }: Situation): Decision {
-  const isJobsOwn = !obstacle || shuffle === 'stock' || (shuffle === 'none' && !OF_ADAPTER.includes(obstacle.code));
-  if (isJobsOwn) return phase === 'ended' ? 'fail' : 'proceed';
-  if (shuffle === 'none') return isDriver ? (phase === 'ended' ? 'fail' : 'proceed') : 'stock';
+  const mayGoToStock =
+    shuffle === 'none' ? !isDriver && obstacle && OF_ADAPTER.includes(obstacle.code) : shuffle !== 'stock';
+  if (!obstacle || !mayGoToStock) return phase === 'ended' ? 'fail' : 'proceed';
+  if (shuffle === 'none') return 'stock';
   const isNamed = shuffle !== 'auto';
   const isReported = isNamed && REPORTED_BY_NAME.includes(obstacle.code);
   if (phase === 'planning') {

@@ -127,9 +127,7 @@ public final class HookedJobs implements Submission.Handler {
 
   private static <T> Future<T> inBackground(Callable<T> work) {
     FutureTask<T> task = new FutureTask<>(work);
-    Thread thread = new Thread(task, "mrbridge");
-    thread.setDaemon(true);
-    thread.start();
+    Threads.daemon("mrbridge", task).start();
     return task;
   }
 }

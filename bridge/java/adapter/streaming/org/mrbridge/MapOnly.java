@@ -4,7 +4,6 @@ import java.io.IOException;
 import org.apache.hadoop.mapred.BridgeTask;
 import org.apache.hadoop.mapred.InputSplit;
 import org.apache.hadoop.mapred.JobConf;
-import org.apache.hadoop.mapred.OutputCollector;
 
 /** Runs the mapper of a plain streaming job with no reducers. Each split has its part, and there is no agent. */
 final class MapOnly implements Group.Work {
@@ -34,25 +33,7 @@ final class MapOnly implements Group.Work {
     InputSplit split = mapper.take(member);
     try (Parts.Part part = parts.open(member)) {
       LastRecords last = writesLines ? new LastRecords(part.lines::write) : null;
-      mapper.run(
-        split,
-        new SplitMapper.Output() {
-          @Override
-          public LastRecords lines() {
-            return last;
-          }
-
-          @Override
-          public OutputCollector<Object, Object> records() {
-            return part;
-          }
-
-          @Override
-          public long abandon() {
-            return part.count();
-          }
-        }
-      );
+      mapper.run(split, last, part, part::count);
       part.finish();
     }
   }

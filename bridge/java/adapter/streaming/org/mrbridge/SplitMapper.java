@@ -17,14 +17,8 @@ import org.apache.hadoop.streaming.RepeatedStart;
 /** Runs a plain streaming job's mapper, once for each split that it is given. */
 final class SplitMapper {
 
-  /** Where one run's output goes. */
-  interface Output {
-    /** Null unless it takes the program's stdout as it is. */
-    LastRecords lines();
-
-    OutputCollector<Object, Object> records();
-
-    /** For a run that has failed: how many records it had written, or -1. It may throw the better explanation. */
+  interface OnFailure {
+    /** Returns how many records the mapper had written, or -1. It may throw the better explanation. */
     long abandon() throws IOException;
   }
 
@@ -58,8 +52,10 @@ final class SplitMapper {
     return split;
   }
 
+  /** {@code stdout} is null unless it takes the program's lines as they are. */
   @SuppressWarnings("unchecked")
-  void run(InputSplit split, Output output) throws IOException {
+  void run(InputSplit split, LastRecords stdout, OutputCollector<Object, Object> records, OnFailure onFailure)
+    throws IOException {
     Reporter reporter = task.reporter();
     LongSupplier given = task.countFromNow("MAP_INPUT_RECORDS");
     SplitLines.Input blocks =
@@ -75,13 +71,13 @@ final class SplitMapper {
         group.programConf(),
         reporter
       );
-      try (BridgeProgram started = new BridgeProgram(mapper, output.lines(), output.records(), reporter, reporter)) {
+      try (BridgeProgram started = new BridgeProgram(mapper, stdout, records, reporter, reporter)) {
         program = started;
         if (blocks != null) blocks.copyTo(started::write);
-        else feed(reader, mapper, output.records());
+        else feed(reader, mapper, records);
         started.finish();
       } catch (IOException | RuntimeException e) {
-        LastRecords.report(output.lines(), given.getAsLong(), output.abandon(), group.running(), Splits.nameOf(split));
+        LastRecords.report(stdout, given.getAsLong(), onFailure.abandon(), group.running(), Splits.nameOf(split));
         throw e;
       }
     }

@@ -69,9 +69,9 @@ final class StreamingMap implements Group.Work {
   public void run(Member member, boolean mayUndo) throws IOException {
     InputSplit split = mapper.take(member);
     if (mayUndo) output.explaining(chunks::hold);
-    Run run = new Run();
-    mapper.run(split, run);
-    output.explaining(run::end);
+    LastRecords last = writesLines ? new LastRecords(chunks::write) : null;
+    mapper.run(split, last, collector(chunks, writesLines ? 1 : job.getInt(Swaps.BUCKETS, 1)), () -> abandon(last));
+    output.explaining(() -> endOutput(last));
     MapOutput.note(output.splits, member, Splits.nameOf(split));
   }
 
@@ -80,37 +80,16 @@ final class StreamingMap implements Group.Work {
     return chunks.drop();
   }
 
-  /** One mapper's output. */
-  private final class Run implements SplitMapper.Output {
+  private long abandon(LastRecords last) throws IOException {
+    output.throwIfFailed();
+    if (!group.isGrouped) return output.abandon(chunks);
+    return last == null ? -1 : last.count();
+  }
 
-    private final LastRecords last = writesLines ? new LastRecords(chunks::write) : null;
-    private final OutputCollector<Object, Object> records = collector(
-      chunks,
-      writesLines ? 1 : job.getInt(Swaps.BUCKETS, 1)
-    );
-
-    @Override
-    public LastRecords lines() {
-      return last;
-    }
-
-    @Override
-    public OutputCollector<Object, Object> records() {
-      return records;
-    }
-
-    @Override
-    public long abandon() throws IOException {
-      output.throwIfFailed();
-      if (!group.isGrouped) return output.abandon(chunks);
-      return last == null ? -1 : last.count();
-    }
-
-    /** A last line must not run into the next mapper's first. */
-    void end() throws IOException {
-      if (last != null && last.isMidLine()) chunks.write('\n');
-      chunks.release();
-    }
+  /** A last line must not run into the next mapper's first. */
+  private void endOutput(LastRecords last) throws IOException {
+    if (last != null && last.isMidLine()) chunks.write('\n');
+    chunks.release();
   }
 
   /** What a combiner writes stays in its bucket. */
