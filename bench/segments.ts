@@ -4,7 +4,8 @@ import { getText } from '../bridge/base/http.ts';
 import { MIB, sum } from '../bridge/base/units.ts';
 import { pause } from '../bridge/base/waiting.ts';
 import { say, table } from '../bridge/cli/output/terminal.ts';
-import { currentUser, kafkaOptions } from '../bridge/config/connections.ts';
+import { currentUser } from '../bridge/config/connections.ts';
+import { taskKafkaOptions } from '../bridge/config/kafka.ts';
 import type { Settings } from '../bridge/config/schema.ts';
 import { addDigests, type Digest } from '../bridge/records/format/digest.ts';
 import { encodeAgentConfig } from '../bridge/shuffle/agent-config.ts';
@@ -48,7 +49,7 @@ function ordersFor(settings: Settings, shuffle: Shuffle, scratch: string, { maps
   const { open } = encodeAgentConfig({
     shuffle,
     knowsNewNames: false,
-    kafka: kafkaOptions(settings),
+    kafka: taskKafkaOptions(settings, currentUser()),
     hdfsUrl: settings['hdfs.url'],
     limits: { map: {}, reduce: {} },
     retryTimeoutMs: 60_000,

@@ -102,6 +102,15 @@ export async function hasOnlyTokens(settings: Settings): Promise<boolean> {
   return settings['hadoop.kerberos'] && (await identityOf(settings)).by === 'tokens';
 }
 
+/** Undefined unless this process acts for `user` with another's login. */
+export async function proxiedUser(settings: Settings, user: string): Promise<string | undefined> {
+  if (!settings['hadoop.kerberos']) return undefined;
+  const identity = await identityOf(settings);
+  // A service submits in its users' names, so what is made for a job must be theirs.
+  if (hookedJvm && user !== identity.user) return user;
+  return identity.by === 'proxy' ? identity.user : undefined;
+}
+
 function trustSite(settings: Settings): void {
   const file = settings['hadoop.tls.ca'];
   const pem = file ? readIfPresent(file) : undefined;
@@ -115,13 +124,7 @@ export function connectHdfs(settings: Settings, user: string, retryTimeoutMs: nu
   const url = settings['hdfs.url'];
   if (!settings['hadoop.kerberos']) return new WebHdfs({ url, user }, retryTimeoutMs);
   const own = loginOf(settings);
-  const proxied = async (): Promise<string | undefined> => {
-    const identity = await identityOf(settings);
-    // A service submits in its users' names, so what is made for a job must be theirs.
-    if (hookedJvm && user !== identity.user) return user;
-    return identity.by === 'proxy' ? identity.user : undefined;
-  };
-  const ownLogin = asProxied(proxied, own.login);
+  const ownLogin = asProxied(() => proxiedUser(settings, user), own.login);
   const login = own.identity?.user === user ? ownLogin : onBehalfOf(user, ownLogin);
   return new WebHdfs({ url, user, login, ownClient: own.helper.files }, retryTimeoutMs);
 }

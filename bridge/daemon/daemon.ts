@@ -5,9 +5,9 @@ import { BridgeError, hasCode, messageOf } from '../base/errors.ts';
 import type { Logger } from '../base/logger.ts';
 import { sum } from '../base/units.ts';
 import { backOff, pause, retry, until } from '../base/waiting.ts';
-import { controlKafkaOptions } from '../config/connections.ts';
 import { requiredToken } from '../config/daemon-token.ts';
 import { connectMaster, hadoopUser, useDaemonKeytab } from '../config/hadoop.ts';
+import { controlKafkaOptions } from '../config/kafka.ts';
 import { daemonKey } from '../config/keys.ts';
 import type { Settings } from '../config/schema.ts';
 import { ControlTopics } from '../control/topics.ts';
@@ -18,6 +18,7 @@ import { Journal } from '../history/journal.ts';
 import type { Readings } from '../history/views.ts';
 import { connectTo } from '../kafka/client.ts';
 import { Cleaner } from '../shuffle/lifetime/cleaner.ts';
+import { keepTokens } from '../shuffle/lifetime/job-token.ts';
 import { ShuffleStorage } from '../shuffle/lifetime/storage.ts';
 import { isProven } from '../shuffle/lifetime/user-proof.ts';
 import { Admission } from './admission.ts';
@@ -132,6 +133,14 @@ async function keepSweeping(daemon: Daemon, signal: AbortSignal): Promise<void> 
   }
 }
 
+/** For jobs whose clients have left or died. */
+function keepJobTokens({ storage, sessions, log }: Daemon, signal: AbortSignal): Promise<void> {
+  const needed = (): string[] =>
+    sessions.all().flatMap(({ record }) => (record.state === 'running' && record.run?.token) || []);
+  const onFault = (error: unknown): void => log.warn({ reason: messageOf(error) }, "could not renew a job's token");
+  return keepTokens({ tokens: storage.kafka.tokens, needed, onFault }, signal);
+}
+
 /** Rejects if another daemon turns out to serve the cluster. */
 async function work(daemon: Daemon, signal: AbortSignal): Promise<void> {
   const { settings, sessions, plugin, forwarder, beacons, log } = daemon;
@@ -151,6 +160,7 @@ async function work(daemon: Daemon, signal: AbortSignal): Promise<void> {
     ),
     keepChecking(),
     keepSweeping(daemon, signal),
+    keepJobTokens(daemon, signal),
     announce(),
   ]);
 }

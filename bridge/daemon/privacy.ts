@@ -12,6 +12,7 @@ function withoutUserData(record: JobRecord): JobRecord {
   return {
     ...record,
     diagnosis: record.diagnosis && WITHHELD,
+    run: record.run && { ...record.run, token: undefined },
     failure: undefined,
     description: undefined,
     counters: undefined,

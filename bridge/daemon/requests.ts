@@ -43,6 +43,7 @@ export const Registration = z.object({
       lanes: count,
       reducers: count,
       buckets: count,
+      token: z.optional(text),
       keep: z.optional(z.object({ failedMs: z.number(), succeededMs: z.number(), budgetBytes: z.number() })),
     }),
   ),

@@ -6,6 +6,7 @@ import { explain, faultType, isTransient, transientFaults } from './faults.ts';
 import { fetchRecords } from './fetch.ts';
 import type { Connect, LogPartition, LogRecord, MessageLog, TopicSpec } from './log.ts';
 import { produce } from './produce.ts';
+import { delegationTokens } from './tokens.ts';
 
 const REQUEST_MS = 20_000;
 const MAX_REPLICAS = 3;
@@ -18,6 +19,9 @@ export function connectTo(options: KafkaOptions): Connect {
 
 export class KafkaClient implements MessageLog {
   throttledMs = 0;
+  readonly tokens = delegationTokens((doing, send) =>
+    this.#request(doing, async (connection) => send(await connection.controller())),
+  );
   readonly #options: KafkaOptions;
   readonly #retryTimeoutMs: number;
   readonly #closed = new AbortController();

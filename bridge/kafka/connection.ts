@@ -1,10 +1,11 @@
 import { setMaxListeners } from 'node:events';
 import net from 'node:net';
 import tls from 'node:tls';
-import kafkajs, { type Assigner, type Cluster, type ISocketFactory, type SASLOptions } from 'kafkajs';
+import kafkajs, { type Assigner, type Cluster, type ISocketFactory } from 'kafkajs';
 import { authorities } from '../base/trust.ts';
 import type { Broker } from './broker.ts';
 import { registerCodecs } from './codecs.ts';
+import { type KafkaLogin, saslOptionsOf } from './login.ts';
 import { patchKafkajs } from './patches.ts';
 
 /** All in PEM. Without `ca` the machine's authorities are trusted. */
@@ -14,12 +15,12 @@ export interface TlsOptions {
   key?: string;
 }
 
-export interface KafkaOptions {
+export interface KafkaOptions<Login = KafkaLogin> {
   brokers: string[];
   /** What a broker's quotas go by. */
   clientId?: string;
   tls?: TlsOptions;
-  sasl?: { mechanism: 'plain' | 'scram-sha-256' | 'scram-sha-512'; username: string; password: string };
+  sasl?: Login;
 }
 
 patchKafkajs();
@@ -51,7 +52,7 @@ export class Connection {
       clientId: options.clientId ?? 'mrbridge',
       brokers: options.brokers,
       ssl: options.tls && secure(options.tls),
-      sasl: options.sasl as SASLOptions | undefined,
+      sasl: options.sasl && saslOptionsOf(options.sasl),
       connectionTimeout: 10_000,
       enforceRequestTimeout: false,
       retry: { retries: 0 },

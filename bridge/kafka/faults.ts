@@ -4,8 +4,18 @@ import { BridgeError, messageOf } from '../base/errors.ts';
 const UNKNOWN_TOPIC_GRACE_MS = 10_000;
 
 const REFUSALS =
-  /AUTHORIZATION_FAILED|TOO_LARGE|POLICY_VIOLATION|INVALID_(CONFIG|REPLICATION|TOPIC|RECORD)|SASL|DELETION_DIS/;
+  /AUTHORIZATION_FAILED|TOO_LARGE|POLICY_VIOLATION|INVALID_(CONFIG|REPLICATION|TOPIC|RECORD)|SASL|DELETION_DIS|DELEGATION_TOKEN|UNSUPPORTED_VERSION/;
 const UNKNOWN_TOPIC = /UNKNOWN_TOPIC_OR_PARTITION/;
+
+const REMEDIES: Record<string, string> = {
+  INVALID_RECORD: 'Give the topic cleanup.policy=delete, since a compacted one needs keys.',
+  UNSUPPORTED_SASL_MECHANISM: "Add the one in mrbridge.kafka.sasl.mechanism to the listener's sasl.enabled.mechanisms.",
+  ILLEGAL_SASL_STATE: 'That listener takes no login. Name one that does, or set mrbridge.kafka.sasl.mechanism to none.',
+  DELEGATION_TOKEN_AUTH_DISABLED:
+    'Give all brokers and controllers the same delegation.token.secret.key, before Kafka 2.8 delegation.token.master.key.',
+  DELEGATION_TOKEN_AUTHORIZATION_FAILED: 'Allow the user who logs in CreateTokens on that user.',
+  UNSUPPORTED_VERSION: 'Tokens need Kafka 2.0, those for another user 3.3, and under KRaft 3.6.',
+};
 
 interface KafkaFault {
   name?: string;
@@ -27,10 +37,16 @@ export function faultType(error: unknown): string {
   return fault.type ?? fault.name ?? '';
 }
 
+/** What Kerberos has said, which names its own next step. */
+function loginRefusal(error: unknown): BridgeError | undefined {
+  const fault = innermost(error);
+  return fault instanceof BridgeError && fault.code !== 'UNREACHABLE' ? fault : undefined;
+}
+
 /** kafkajs's own `retriable` flag is false for faults that pass, so it is not consulted. */
 export function isTransient(error: unknown): boolean {
   const type = faultType(error);
-  return type !== 'OFFSET_OUT_OF_RANGE' && !REFUSALS.test(type);
+  return !loginRefusal(error) && type !== 'OFFSET_OUT_OF_RANGE' && !REFUSALS.test(type);
 }
 
 /** Judges the faults of one request in turn. An unknown topic's grace starts with the first such answer. */
@@ -43,7 +59,7 @@ export function transientFaults(): (error: unknown, elapsedMs: number) => boolea
 }
 
 function remedy(type: string, doing: string): string {
-  if (type === 'INVALID_RECORD') return 'Give the topic cleanup.policy=delete, since a compacted one needs keys.';
+  if (REMEDIES[type]) return REMEDIES[type];
   if (doing.startsWith('create mrbridge-control')) return 'Have its administrator allow that, or make the topic.';
   if (!doing.startsWith('create')) return 'Check the mrbridge.kafka settings and the rights of their user.';
   return 'Have its administrator allow that, set mrbridge.kafka.replicas, or name an existing topic in mrbridge.kafka.topic.';
@@ -54,6 +70,8 @@ export function explain(error: unknown, doing: string, brokers: string[]): Bridg
   const kafka = `Kafka at ${brokers.join(',')}`;
   const detail = (innermost(error).message ?? messageOf(error)).trim().replace(/\.$/, '');
   const cause = { cause: error };
+  const refusal = loginRefusal(error);
+  if (refusal) return new BridgeError(refusal.code, `${kafka} needs a login. ${refusal.message}`, cause);
   if (UNKNOWN_TOPIC.test(type)) {
     return new BridgeError('NOT_FOUND', `${kafka} could not ${doing}: the topic does not exist.`, cause);
   }

@@ -17,9 +17,42 @@ declare module 'kafkajs/src/protocol/encoder.js' {
     writeInt32(value: number): this;
     writeInt64(value: number): this;
     writeString(value: string): this;
+    writeBytes(value: Buffer): this;
+    writeUVarInt(value: number): this;
+    writeUVarIntString(value: string): this;
     writeVarInt(value: number): this;
     writeVarIntBytes(value: Buffer): this;
   }
+}
+
+declare module 'kafkajs/src/protocol/decoder.js' {
+  export default class Decoder {
+    constructor(bytes: Buffer);
+    readInt16(): number;
+    readInt64(): { toNumber(): number };
+    readString(): string;
+    /** By default, as many as the length before them says. */
+    readBytes(count?: number): Buffer;
+    readArray<T>(readEntry: (entry: Decoder) => T): T[];
+    readUVarInt(): number;
+    readUVarIntString(): string;
+    readTaggedFields(): unknown;
+  }
+}
+
+declare module 'kafkajs/src/protocol/error.js' {
+  const errors: { failure(code: number): boolean; createErrorFromCode(code: number): Error };
+  export default errors;
+}
+
+declare module 'kafkajs/src/broker/saslAuthenticator/scram.js' {
+  class SCRAM {
+    constructor(login: object, host: string, port: number, logger: unknown, send: unknown, digest: unknown);
+    firstMessageBare(): string;
+    authenticate(): Promise<void>;
+  }
+  const scram: { SCRAM: typeof SCRAM; DIGESTS: Record<'SHA256' | 'SHA512', unknown> };
+  export default scram;
 }
 
 declare module 'kafkajs/src/protocol/requests/*' {

@@ -1,3 +1,5 @@
+import type { DelegationTokens } from './tokens.ts';
+
 export interface LogPartition {
   topic: string;
   partition: number;
@@ -23,6 +25,7 @@ export interface TopicSpec {
 export interface MessageLog {
   /** For how long in all a quota has held back this connection's writes. */
   readonly throttledMs: number;
+  readonly tokens: DelegationTokens;
   /** Stores the values as one batch on every in-sync replica, and returns the offset of the first. */
   append(to: LogPartition, ...values: Buffer[]): Promise<number>;
   /**

@@ -4,7 +4,8 @@ import { systemClock } from '../base/clock.ts';
 import { BridgeError, messageOf } from '../base/errors.ts';
 import type { Logger } from '../base/logger.ts';
 import { backOff, pause } from '../base/waiting.ts';
-import { controlKafkaOptions } from '../config/connections.ts';
+import { useDaemonKeytab } from '../config/hadoop.ts';
+import { controlKafkaOptions } from '../config/kafka.ts';
 import type { Settings } from '../config/schema.ts';
 import { type CallCounts, gapMs, REPORTS_PER_SECOND } from '../control/messages.ts';
 import { ConnectionPool } from '../hadoop/ipc/connection-pool.ts';
@@ -190,6 +191,7 @@ export async function runRelay(settings: Settings, log: Logger, signal: AbortSig
     onError: (error) => log.warn({ reason: messageOf(error) }, 'closed a connection'),
   });
   try {
+    useDaemonKeytab(settings);
     const connect = connectTo(controlKafkaOptions(settings));
     const route = new BrokerRoute({ connect, clock: systemClock, clusterId: settings['cluster.id'], log, signal });
     route.listen();

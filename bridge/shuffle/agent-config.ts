@@ -3,6 +3,7 @@ import { BridgeError } from '../base/errors.ts';
 import type { MemoryLimits } from '../hadoop/family.ts';
 import type { KafkaOptions } from '../kafka/connection.ts';
 import type { TopicSpec } from '../kafka/log.ts';
+import type { PasswordLogin } from '../kafka/login.ts';
 import type { Reuse } from './lifetime/keeping.ts';
 import type { Shuffle } from './messages.ts';
 
@@ -13,7 +14,7 @@ export interface AgentConfig {
   topicSpec?: TopicSpec;
   reuse?: Reuse;
   knowsNewNames: boolean;
-  kafka: KafkaOptions;
+  kafka: KafkaOptions<PasswordLogin>;
   /** In PEM: what the client trusts beyond its machine's own authorities. */
   authorities?: string;
   hdfsUrl: string;

@@ -27,6 +27,8 @@ export interface Shuffle {
   buckets: number;
   /** Absent if it goes as soon as its job has ended. */
   keep?: KeepPolicy;
+  /** The id of the delegation token with which its tasks log in to Kafka, which is no secret. */
+  token?: string;
   /** Of an encrypted shuffle, in the job's own client and agents. It is never stored or sent with the rest. */
   key?: SecretKey;
 }

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import test from 'ava';
 import { systemClock } from '../../bridge/base/clock.ts';
 import { getText } from '../../bridge/base/http.ts';
-import { kafkaOptions } from '../../bridge/config/connections.ts';
+import { kafkaOptions } from '../../bridge/config/kafka.ts';
 import { daemonKey } from '../../bridge/config/keys.ts';
 import { CallEncryption } from '../../bridge/control/call-encryption.ts';
 import { ControlTopics, follow } from '../../bridge/control/topics.ts';

@@ -2,7 +2,7 @@
 
 import { randomBytes } from 'node:crypto';
 import { buffer } from 'node:stream/consumers';
-import { kafkaOptions, shufflesDirectory } from '../../config/connections.ts';
+import { shufflesDirectory } from '../../config/connections.ts';
 import {
   connectHdfs,
   connectMaster,
@@ -15,7 +15,6 @@ import {
 import type { Settings } from '../../config/schema.ts';
 import { RUN_KINIT } from '../../hadoop/client/helper.ts';
 import type { WebHdfs } from '../../hadoop/hdfs/webhdfs.ts';
-import { KafkaClient } from '../../kafka/client.ts';
 import { prepareDirectory } from '../../shuffle/lifetime/storage.ts';
 import { profileOf } from '../../toolchain/profiles.ts';
 import { prepareToolkit } from '../../toolchain/toolkit.ts';
@@ -116,18 +115,4 @@ export async function checkMaster(settings: Settings): Promise<{ finding: Findin
     finding: failed('master', `${address} has no workers.`, 'Start them, and their relays if they have any.'),
     workers,
   };
-}
-
-export function checkKafka(settings: Settings): Promise<Finding> {
-  const remedy =
-    "Start Kafka, or fix mrbridge.kafka.brokers, the TLS and SASL settings, or the brokers' advertised.listeners.";
-  return runCheck('kafka', remedy, async () => {
-    const kafka = new KafkaClient(kafkaOptions(settings), RETRY_TIMEOUT_MS);
-    try {
-      await kafka.connect();
-      return `connected through ${settings['kafka.brokers'].join(', ')}`;
-    } finally {
-      kafka.close();
-    }
-  });
 }

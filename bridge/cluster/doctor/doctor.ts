@@ -1,16 +1,9 @@
 import type { Settings } from '../../config/schema.ts';
 import { DaemonClient, TRUST_THE_DAEMON } from '../../daemon-client/daemon-client.ts';
-import {
-  checkAdapter,
-  checkConf,
-  checkJava,
-  checkKafka,
-  checkKerberos,
-  checkMaster,
-  checkWebHdfs,
-} from './client-checks.ts';
+import { checkAdapter, checkConf, checkJava, checkKerberos, checkMaster, checkWebHdfs } from './client-checks.ts';
 import { judgeControlPlane } from './control-checks.ts';
 import { anyFailed, type Finding, note } from './finding.ts';
+import { checkKafka } from './kafka-checks.ts';
 import { probeShuffle, probeWorkers, type RunJob } from './probe-jobs.ts';
 
 export interface Examination {
@@ -37,7 +30,14 @@ export async function* examine({ settings, runJob, say }: Examination): AsyncGen
     checkKafka(settings),
     new DaemonClient(settings).overview(),
   ]);
-  yield* [...(adapter ? [adapter] : []), conf, webHdfs, master, kafka, ...judgeControlPlane(settings, daemon, workers)];
+  yield* [
+    ...(adapter ? [adapter] : []),
+    conf,
+    webHdfs,
+    master,
+    ...kafka,
+    ...judgeControlPlane(settings, daemon, workers),
+  ];
   if (daemon?.cluster === settings['cluster.id'] && !(await new DaemonClient(settings).dashboard()))
     yield note(
       'daemon',
@@ -57,7 +57,7 @@ export async function* examine({ settings, runJob, say }: Examination): AsyncGen
   let findings = await probeWorkers(settings, runJob, workers);
   yield* findings;
   for (const mode of ['push', 'pull'] as const) {
-    if (anyFailed([kafka, ...findings])) return;
+    if (anyFailed([...kafka, ...findings])) return;
     findings = await probeShuffle(settings, runJob, mode);
     yield* findings;
   }

@@ -33,6 +33,7 @@ export class Helper {
   #running: { process: ClientProcess; idle: NodeJS.Timeout; lastWords: string } | undefined;
   /** Files that are on their way through the JVM, which is therefore not idle. */
   #transfers = 0;
+  #exchanges = 0;
 
   /** A JVM that is there already is neither started nor ended. */
   constructor(jvm: ClientLink | (() => Promise<HadoopClient>)) {
@@ -49,6 +50,18 @@ export class Helper {
   async identity(): Promise<Identity> {
     const [by, user] = (await this.ask('identity')).split(/ (.*)/);
     return { user, by: by as Identity['by'] };
+  }
+
+  /** One GSSAPI login to the service on that host. */
+  saslWith(service: string, host: string): (challenge?: Buffer) => Promise<{ response: Buffer; isLast: boolean }> {
+    const from = ++this.#exchanges;
+    return async (challenge) => {
+      const answer = await (challenge
+        ? this.ask('respond', { from, about: challenge.toString('base64') })
+        : this.ask('beginSasl', { from, about: `${service}@${host}` }));
+      const [state, response] = answer.split(' ');
+      return { response: Buffer.from(response, 'base64'), isLast: state === 'last' };
+    };
   }
 
   readonly files: OwnClient = async (query, options) => {

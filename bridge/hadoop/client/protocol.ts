@@ -73,6 +73,8 @@ export const CLIENT = {
       ...(['build', 'missingApi', 'authorities'] as const),
       // Who has logged in, and how; a SPNEGO token for a host; the way to its FileServer.
       ...(['identity', 'negotiate', 'fileServer'] as const),
+      // The first step of the GSSAPI exchange number `from`, with SERVICE@HOST; its next, to a challenge.
+      ...(['beginSasl', 'respond'] as const),
       // For a JobTracker, whose IPC Node cannot speak under Kerberos.
       ...(['workers', 'system', 'unfinished', 'state', 'submitter'] as const),
     ]),

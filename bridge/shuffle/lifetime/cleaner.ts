@@ -145,8 +145,10 @@ export class Cleaner {
   }
 
   /** For the client that opened a shuffle, when Hadoop has not taken the job. */
-  withdraw({ id, ownsTopic, mode, user }: Shuffle): Promise<void> {
-    return this.#remove(id, ownsTopic, mode === 'push' ? undefined : user);
+  async withdraw(shuffle: Shuffle): Promise<void> {
+    const { id, ownsTopic, mode, user } = shuffle;
+    await this.#storage.cancelToken(shuffle);
+    await this.#remove(id, ownsTopic, mode === 'push' ? undefined : user);
   }
 
   async #keeps(stored: StoredShuffle, end: JobState): Promise<boolean> {

@@ -1,6 +1,7 @@
 import { BridgeError } from '../../base/errors.ts';
-import { ANY_USER, kafkaOptions, shufflesDirectory } from '../../config/connections.ts';
+import { ANY_USER, shufflesDirectory } from '../../config/connections.ts';
 import { connectHdfs, hadoopUser } from '../../config/hadoop.ts';
+import { kafkaOptions } from '../../config/kafka.ts';
 import type { Settings } from '../../config/schema.ts';
 import { ensureSharedDirectory, listDirectory } from '../../hadoop/hdfs/directories.ts';
 import type { WebHdfs } from '../../hadoop/hdfs/webhdfs.ts';
@@ -141,6 +142,11 @@ export class ShuffleStorage {
     const hdfs = this.hdfs(shuffle.user);
     await prepareDirectory(this.#settings, hdfs);
     await hdfs.setUpDirectory('MKDIRS', shuffle.directory, '700');
+  }
+
+  /** It never fails: a token that stays runs out by itself. */
+  async cancelToken({ token }: Shuffle): Promise<void> {
+    if (token) await this.kafka.tokens.cancel(token).catch(() => {});
   }
 
   close(): void {

@@ -30,13 +30,14 @@ async function reportEnd(running: RunningJob, { state, diagnosis }: Ending): Pro
 
 /** Tells the daemon, sees to the shuffle, and saves the end. Returns the job's counters. */
 async function windUp(running: RunningJob, ending: Ending, mayKeep: boolean): Promise<Counters> {
-  const { submitter, notes, cleaner } = running.submission;
+  const { submitter, notes, cleaner, storage, shuffle } = running.submission;
   const { state, diagnosis: failure } = ending;
   const listOutput = async (late: AbortSignal) => (await submitter.ask('files', { about: 'output' }, late)).stamp;
   const [counters, output] = await Promise.all([
     reportEnd(running, ending),
     state === 'succeeded' ? undefined : withDeadline(LAST_LOOK_MS, undefined, listOutput).catch(() => undefined),
     cleanUp(running, failure, mayKeep),
+    shuffle && !running.watch?.outage && storage.cancelToken(shuffle),
   ]);
   const failures = running.inspector.diagnoses;
   notes.end({ state, at: Date.now(), output, counters: countersToJson(counters), failure, failures }, cleaner);

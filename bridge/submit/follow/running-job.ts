@@ -9,6 +9,7 @@ import { clientEnded } from '../../hadoop/client/link.ts';
 import type { JobEnd } from '../../hadoop/master.ts';
 import { shownProgress } from '../../history/progress.ts';
 import type { Diagnosis } from '../../job/outcome.ts';
+import { keepTokens } from '../../shuffle/lifetime/job-token.ts';
 import { announcementOf } from '../../shuffle/messages.ts';
 import type { ShuffleWatch } from './shuffle-watch.ts';
 import type { Submission } from './submission.ts';
@@ -100,7 +101,7 @@ export class RunningJob {
 
   /** To all that may have news before the next poll. Returns the way to stop. */
   #listen(): () => void {
-    const { spec, facts, signal, emit } = this.submission;
+    const { spec, facts, shuffle, storage, signal, emit } = this.submission;
     const listening = new AbortController();
     const wake = (): void => this.#changed.notify();
     signal?.addEventListener('abort', wake, { signal: listening.signal });
@@ -110,6 +111,9 @@ export class RunningJob {
     }
     const warn = (message: string): void => emit({ type: 'warning', message });
     void this.watch?.follow(announcementOf(facts), wake, warn);
+    const token = shuffle?.token;
+    // The daemon renews it too, and tasks say so if it has run out.
+    if (token) void keepTokens({ tokens: storage.kafka.tokens, needed: () => [token], onFault() {} }, listening.signal);
     return () => {
       listening.abort();
       this.watch?.close();

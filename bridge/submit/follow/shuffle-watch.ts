@@ -1,6 +1,6 @@
 import { hasCode } from '../../base/errors.ts';
 import { backOff, pause } from '../../base/waiting.ts';
-import { jobKafkaOptions } from '../../config/connections.ts';
+import { jobKafkaOptions } from '../../config/kafka.ts';
 import { applyEntry, emptyRecord, type JobRecord } from '../../history/job-record.ts';
 import { shuffleProgress } from '../../history/progress.ts';
 import { describeHeavyKey, describeSkew, placedKeys, type SkewFacts } from '../../history/skew.ts';

@@ -1,8 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { SecretKey } from '../../base/encryption.ts';
 import { BridgeError, hasCode, messageOf } from '../../base/errors.ts';
+import { logsInByKerberos } from '../../config/kafka.ts';
 import type { Master } from '../../hadoop/master.ts';
 import type { Obstacle } from '../../job/obstacle.ts';
+import { issueToken } from '../../shuffle/lifetime/job-token.ts';
 import type { Shuffle } from '../../shuffle/messages.ts';
 import type { PendingJob } from '../request.ts';
 import { goesToStock, MAX_RUNNING_JOBS, type Plan, planShuffle, refusalFor } from './plan.ts';
@@ -50,7 +52,9 @@ async function create(job: PendingJob, shuffle: Shuffle): Promise<Opened | Obsta
     return opened(job, { ...shuffle, mode: 'push' });
   const kafkaIsAway = fault === log && hasCode(fault.reason, 'UNREACHABLE');
   const mode = folder.status === 'fulfilled' ? shuffle.mode : 'push';
-  await cleaner.withdraw({ ...shuffle, ownsTopic: shuffle.ownsTopic && !kafkaIsAway, mode }).catch(() => {});
+  await cleaner
+    .withdraw({ ...shuffle, ...(kafkaIsAway && { ownsTopic: false, token: undefined }), mode })
+    .catch(() => {});
   return failedWith(fault === log ? 'NO_KAFKA' : 'NO_HDFS', fault.reason);
 }
 
@@ -63,7 +67,10 @@ export async function openShuffle(job: PendingJob, plan: Plan): Promise<Opened |
   try {
     const shuffle = await job.storage.describe({ id, user: job.user, mode, reducers, buckets, key, keep });
     if (shuffle.ownsTopic && (await isFull(job))) return { code: 'PAST_LIMIT', of: 'jobs', limit: MAX_RUNNING_JOBS };
-    return await create(job, shuffle);
+    if (!logsInByKerberos(job.settings)) return await create(job, shuffle);
+    const { id: token, login } = await issueToken(job.settings, job.storage.kafka.tokens, job.user);
+    const made = await create(job, { ...shuffle, token });
+    return 'code' in made ? made : { ...made, login };
   } catch (error) {
     return failedWith('NO_KAFKA', error);
   }

@@ -1,6 +1,6 @@
 import { extraAuthorities } from '../../base/trust.ts';
 import { KIB, MIB } from '../../base/units.ts';
-import { jobKafkaOptions } from '../../config/connections.ts';
+import { taskKafkaOptions } from '../../config/kafka.ts';
 import type { Settings } from '../../config/schema.ts';
 import { PREFER_SERIAL_COLLECTOR, QUICK_COMPILER, SMALL_RESERVES } from '../../hadoop/client/client.ts';
 import { javaParts } from '../../hadoop/client/java-parts.ts';
@@ -8,6 +8,7 @@ import type { ClientMessage } from '../../hadoop/client/protocol.ts';
 import { JobConf } from '../../hadoop/conf/job-conf.ts';
 import { serversIn } from '../../hadoop/failover.ts';
 import type { JobSpec } from '../../job/job-spec.ts';
+import type { PasswordLogin } from '../../kafka/login.ts';
 import { type AgentConfig, encodeAgentConfig } from '../../shuffle/agent-config.ts';
 import type { SplitRef } from '../../shuffle/lifetime/keeping.ts';
 import { tasksPerJvm } from './jvm-reuse.ts';
@@ -79,6 +80,8 @@ function packetSwaps({ conf, profile }: JobSpec): Record<string, number> {
 /** A job's shuffle, how to make its topic again, and what a rerun's maps may take over. */
 export type Opened = Pick<AgentConfig, 'shuffle' | 'topicSpec' | 'reuse'> & {
   isReplicated?: boolean;
+  /** By its delegation token. */
+  login?: PasswordLogin;
   keptMaps?: SplitRef[][];
 };
 
@@ -112,7 +115,7 @@ function agentConfigOf(spec: JobSpec, settings: Settings, opened: Opened, rooms:
     topicSpec,
     reuse,
     knowsNewNames: spec.profile.family.knowsNewNames,
-    kafka: jobKafkaOptions(settings, shuffle.user),
+    kafka: taskKafkaOptions(settings, shuffle.user, opened.login),
     authorities: settings['kafka.tls'] || settings['hdfs.url'].startsWith('https') ? extraAuthorities() : undefined,
     hdfsUrl: serversIn(settings['hdfs.url']).join(),
     limits: { map, reduce },

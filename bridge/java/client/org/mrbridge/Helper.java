@@ -5,7 +5,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.security.GeneralSecurityException;
 import java.security.KeyStore;
-import java.security.PrivilegedExceptionAction;
+import java.security.PrivilegedActionException;
 import java.security.cert.Certificate;
 import java.util.Arrays;
 import java.util.Base64;
@@ -24,11 +24,6 @@ import org.apache.hadoop.mapred.TaskCompletionEvent;
 import org.apache.hadoop.mapred.TaskReport;
 import org.apache.hadoop.security.UserGroupInformation;
 import org.apache.hadoop.util.VersionInfo;
-import org.ietf.jgss.GSSContext;
-import org.ietf.jgss.GSSException;
-import org.ietf.jgss.GSSManager;
-import org.ietf.jgss.GSSName;
-import org.ietf.jgss.Oid;
 
 /**
  * Answers Node's questions about the site, the login, the master, and any job by its id. protocol.ts lists them.
@@ -37,16 +32,15 @@ import org.ietf.jgss.Oid;
  */
 public final class Helper {
 
-  private static final String KERBEROS = "1.2.840.113554.1.2.2";
   private static final int MAX_JOBS = 256;
   private static final int RECENT_JOBS = 20;
 
-  private final String[] keytab;
+  private final KerberosLogin login;
   private final Map<String, JobRemote> jobs = new HashMap<>();
   private JobClient client;
 
   public Helper(String... keytab) {
-    this.keytab = keytab;
+    login = new KerberosLogin(keytab);
   }
 
   public static void main(String[] args) throws IOException {
@@ -55,7 +49,8 @@ public final class Helper {
   }
 
   /** Returns a message, or the text of an Answer. */
-  Object answer(ClientProtocol.Question question) throws IOException, GeneralSecurityException, InterruptedException {
+  Object answer(ClientProtocol.Question question)
+    throws IOException, GeneralSecurityException, InterruptedException, PrivilegedActionException {
     switch (question.ask) {
       case "build":
         return VersionInfo.getVersion() + " on Java " + System.getProperty("java.version");
@@ -67,12 +62,16 @@ public final class Helper {
       case "identity":
         return identity();
       case "fileServer":
-        login();
+        login.require();
         return FileServer.access(new Configuration());
       case "negotiate":
-        return login().doAs((PrivilegedExceptionAction<String>) () -> negotiate(question.about));
+        return login.negotiate(question.about);
+      case "beginSasl":
+        return login.beginSasl(question.from, question.about);
+      case "respond":
+        return login.respond(question.from, question.about == null ? "" : question.about);
       default:
-        if (UserGroupInformation.isSecurityEnabled()) login();
+        if (UserGroupInformation.isSecurityEnabled()) login.require();
         if (client == null) client = new JobClient(new JobConf());
         return askMaster(question);
     }
@@ -80,11 +79,11 @@ public final class Helper {
 
   /** How this JVM has logged in, and as whom, with a space between. */
   private String identity() throws IOException {
-    UserGroupInformation holder = holder();
+    UserGroupInformation holder = login.holder();
     UserGroupInformation user = UserGroupInformation.getCurrentUser();
     String manner;
     if (!holder.hasKerberosCredentials() && !user.getTokens().isEmpty()) manner = "tokens";
-    else manner = login().equals(user) ? "ticket" : "proxy";
+    else manner = login.require().equals(user) ? "ticket" : "proxy";
     return manner + " " + user.getShortUserName();
   }
 
@@ -155,34 +154,6 @@ public final class Helper {
       for (TaskCompletionEvent event : job.getTaskCompletionEvents(0)) {
         ClientProtocol.addEvent(events, "", "", event.getTaskTrackerHttp(), 0);
       }
-    }
-  }
-
-  private UserGroupInformation login() throws IOException {
-    UserGroupInformation holder = holder();
-    if (holder.hasKerberosCredentials()) return holder;
-    throw new IOException("No valid credentials provided");
-  }
-
-  /** Who holds the ticket, if there is one. Under HADOOP_PROXY_USER that is not the current user. */
-  private UserGroupInformation holder() throws IOException {
-    if (keytab.length > 0 && !UserGroupInformation.isLoginKeytabBased()) {
-      UserGroupInformation.loginUserFromKeytab(keytab[0], keytab[1]);
-    }
-    UserGroupInformation user = UserGroupInformation.getLoginUser();
-    user.checkTGTAndReloginFromKeytab();
-    return user.getRealUser() == null ? user : user.getRealUser();
-  }
-
-  /** A token for SPNEGO, good for one request to the web server on this host. */
-  private static String negotiate(String host) throws GSSException {
-    GSSManager manager = GSSManager.getInstance();
-    GSSName server = manager.createName("HTTP@" + host, GSSName.NT_HOSTBASED_SERVICE);
-    GSSContext context = manager.createContext(server, new Oid(KERBEROS), null, GSSContext.DEFAULT_LIFETIME);
-    try {
-      return Base64.getEncoder().encodeToString(context.initSecContext(new byte[0], 0, 0));
-    } finally {
-      context.dispose();
     }
   }
 
