@@ -1,6 +1,7 @@
 import { sum } from '../bridge/base/units.ts';
 import { pause } from '../bridge/base/waiting.ts';
 import { say, table } from '../bridge/cli/output/terminal.ts';
+import { HOOK_OFF } from '../bridge/hadoop/client/client.ts';
 import { DEFAULT_VERSION } from '../bridge/hadoop/versions.ts';
 import { type Driver, STOCK_STREAMING } from '../test/harness/driver.ts';
 import { zipfKeys } from '../test/harness/inputs.ts';
@@ -52,7 +53,7 @@ async function measureSide(driver: Driver, stock: boolean, jar: string, runs: nu
   const javaSeconds: number[] = [];
   for (let run = 0; run < runs; run++) {
     const command = ['hadoop', 'jar', jar, 'WordCount', '/control/in', `/control/java-${run}`];
-    const env = { MRBRIDGE_SHUFFLE: 'stock' };
+    const env = HOOK_OFF;
     javaSeconds.push((await measure(driver.home, () => driver.must(command, { env }))).seconds);
   }
   return { idle, job: { ...job, seconds }, javaSeconds, javaDigest: await driver.digest('/control/java-0') };

@@ -50,6 +50,7 @@ function ordersFor(settings: Settings, shuffle: Shuffle, scratch: string, { maps
     shuffle,
     knowsNewNames: false,
     kafka: taskKafkaOptions(settings, currentUser()),
+    hdfsUri: settings['hdfs.uri'],
     hdfsUrl: settings['hdfs.url'],
     limits: { map: {}, reduce: {} },
     retryTimeoutMs: 60_000,

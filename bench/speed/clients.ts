@@ -1,5 +1,5 @@
 import { say } from '../../bridge/cli/output/terminal.ts';
-import { SHORT_LIVED_JVM } from '../../bridge/hadoop/client/client.ts';
+import { HOOK_OFF, SHORT_LIVED_JVM } from '../../bridge/hadoop/client/client.ts';
 import { KEEPING } from '../../test/harness/broken-job.ts';
 import { type Driver, type Outcome, STOCK_STREAMING } from '../../test/harness/driver.ts';
 import { examplesJar } from '../../test/harness/java-job.ts';
@@ -46,7 +46,7 @@ export class Clients {
     } else {
       const command = workload.isJava ? ['hadoop', 'jar', await this.#examples()] : STOCK_STREAMING;
       const job = withProperties(workload, args, properties);
-      const outcome = await driver.must([...command, ...job], { cwd, env: { MRBRIDGE_SHUFFLE: 'stock' } });
+      const outcome = await driver.must([...command, ...job], { cwd, env: HOOK_OFF });
       if (peer.engine === 'uber') demandUber(outcome);
     }
   }

@@ -68,7 +68,7 @@ export class Task {
     const { isMap, maps } = this.start;
     const least = this.conf.int('dfs.namenode.replication.min', this.conf.int('dfs.replication.min', 1));
     const replication = Math.max(least, Math.min(pulledCopies, this.conf.int('dfs.replication', pulledCopies)));
-    const ownClient = this.start.fileServer ? ownClientAt(this.start.fileServer) : undefined;
+    const ownClient = this.start.fileServer ? ownClientAt(this.start.fileServer, this.config.hdfsUri) : undefined;
     const push = new PushTransport(this.kafka, shuffle, systemClock, isMap && compactsSegments(shuffle, maps));
     const pull = new PullTransport(
       new WebHdfs({ url: hdfsUrl, user: shuffle.user, ownClient }, retryTimeoutMs),

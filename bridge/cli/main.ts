@@ -12,9 +12,10 @@ async function standIn(command: string, args: string[]): Promise<number> {
 
 /** The commands that take Hadoop's arguments get them untouched, and load nothing that they do not need. */
 async function dispatch(args: string[]): Promise<number> {
-  const isHelpForOne = args[0] === 'help' && /^(streaming|try|fs|hadoop)$/.test(args[1]);
+  const isHelpForOne = args[0] === 'help' && /^(streaming|try|compare|fs|hadoop)$/.test(args[1]);
   const [command, ...rest] = isHelpForOne ? [args[1], '--help'] : args;
   if (command === 'try') return (await import('./job/try.ts')).tryCommand(rest);
+  if (command === 'compare') return (await import('./job/compare.ts')).compareCommand(rest);
   if (command === 'job' && rest[0] === 'rerun') return (await import('./job/rerun.ts')).rerun(rest.slice(1));
   if (command === 'job' && rest.join(' ') === 'help rerun') return dispatch(['job', 'rerun', '--help']);
   if (command === 'streaming' || command === 'hadoop-streaming')

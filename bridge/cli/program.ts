@@ -12,12 +12,16 @@ import { addJobCommands } from './job/commands.ts';
 export async function runProgram(args: string[]): Promise<number> {
   const { version, description } = JSON.parse(readFileSync(packagePath('package.json'), 'utf8'));
   const program = new Command('mrbridge').description(description).version(version).showSuggestionAfterError();
-  // These four are only listed here; main.ts runs them.
+  // These five are only listed here; main.ts runs them.
   program.command('streaming').argument('[args...]').description("run a Hadoop Streaming job, with Hadoop's arguments");
   program
     .command('try')
     .argument('[args...]')
     .description('try a job on the first lines of its input, on this machine');
+  program
+    .command('compare')
+    .argument('[args...]')
+    .description('run a job on the bridge and on stock, and compare their times and outputs');
   program.command('fs').argument('[args...]').description('work with files in HDFS, as "hadoop fs" does');
   program.command('hadoop').argument('[args...]').description('stand in for the hadoop program');
   addClusterCommands(program);

@@ -30,8 +30,8 @@ const Content = z.object({
   local: z.optional(z.object({ version: z.string(), workers: z.int(), brokers: z.int(), firstPort: z.int() })),
 });
 
-/** It only adds settings to 1, which is read too. */
-const FORMAT = 2;
+/** Each only adds settings to the earlier ones, which are read too. */
+const FORMAT = 3;
 
 function readStored(file: string): string | undefined {
   try {
@@ -59,7 +59,7 @@ export function readClusterFile(home: string): ClusterFile | undefined {
   }
   if (typeof stored?.format !== 'number') throw damaged('it has no format number');
   if (stored.format > FORMAT) {
-    throw new BridgeError('UNSUPPORTED', `${file} has format ${stored.format}, not 1 or ${FORMAT}. Upgrade mrbridge.`);
+    throw new BridgeError('UNSUPPORTED', `${file} has format ${stored.format}, not 1 to ${FORMAT}. Upgrade mrbridge.`);
   }
   const wrong = Content.safeParse(stored).error?.issues[0];
   if (wrong) throw damaged(`its ${wrong.path.join(' ')} is missing, or of the wrong type`);

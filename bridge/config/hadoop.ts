@@ -126,7 +126,7 @@ export function connectHdfs(settings: Settings, user: string, retryTimeoutMs: nu
   const own = loginOf(settings);
   const ownLogin = asProxied(() => proxiedUser(settings, user), own.login);
   const login = own.identity?.user === user ? ownLogin : onBehalfOf(user, ownLogin);
-  return new WebHdfs({ url, user, login, ownClient: own.helper.files }, retryTimeoutMs);
+  return new WebHdfs({ url, user, login, ownClient: own.helper.filesIn(settings['hdfs.uri']) }, retryTimeoutMs);
 }
 
 export function masterAddress(settings: Settings): string {

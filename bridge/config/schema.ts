@@ -120,13 +120,18 @@ export const SCHEMA = {
   'kafka.sasl.username': setting(text, '', 'The Kafka user'),
   'kafka.sasl.password': setting(text, '', 'Its password; never accepted with -D'),
   'hdfs.url': setting(urls, '', "The NameNodes' WebHDFS addresses"),
+  'hdfs.uri': setting(
+    matching(/^$|^hdfs:\/\/[^\s/]+$/, 'hdfs://NAME or hdfs://HOST:PORT'),
+    '',
+    'The same HDFS as Hadoop names it; without one, the default file system',
+  ),
   'hdfs.directory': setting(
     matching(
       /^(\/(\.?[\w-][\w.-]*|\{user\}))+\/?$/,
       'an absolute path of letters, digits and ._-, in which one folder may be {user}',
     ),
     '/tmp/mrbridge',
-    'Where pulled segments are kept while their job runs',
+    'Where in that HDFS pulled segments are kept while their job runs',
   ),
   'cluster.id': setting(matching(/^[\w-]{0,64}$/, 'letters, digits, _ and -'), '', "Names this cluster's topics"),
   'hadoop.version': setting(text, '', 'The Hadoop version of the cluster'),

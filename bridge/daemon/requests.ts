@@ -18,6 +18,7 @@ export const Registration = z.object({
   facts: z.object({
     job: z.string().check(z.regex(JOB_ID)),
     name: text,
+    workflow: z.optional(text),
     user: text,
     maps: count,
     reducers: count,
@@ -71,6 +72,7 @@ export const ClientReport = z.object({
       recordsOut: z.optional(z.number()),
       obstacle: z.optional(z.custom<Obstacle>((value) => CodeAndFields.safeParse(value).success)),
       split: z.optional(z.object({ start: z.number(), length: z.number() })),
+      combined: z.optional(z.object({ count: z.number(), first: z.string(), last: z.string() })),
     }),
   ),
   counters: z.optional(
@@ -99,12 +101,20 @@ export function parametersOf({ url = '' }: IncomingMessage): URLSearchParams {
 }
 
 export function readQuery(request: IncomingMessage): JobQuery {
-  const { state, user, name, q: text, before, limit = LISTED_JOBS } = Object.fromEntries(parametersOf(request));
+  const {
+    state,
+    user,
+    name,
+    workflow,
+    q: text,
+    before,
+    limit = LISTED_JOBS,
+  } = Object.fromEntries(parametersOf(request));
   if (state && !JOB_STATES.some((known) => known === state))
     throw new BridgeError('BAD_FORMAT', `There is no state "${state}". Use one of ${JOB_STATES.join(', ')}.`);
   if (!/^[1-9]\d*$/.test(String(limit)) || Number(limit) > MAX_PAGE)
     throw new BridgeError('BAD_FORMAT', `The limit cannot be "${limit}". Use a whole number from 1 to ${MAX_PAGE}.`);
-  if ([name, text].some((given) => given?.length > MAX_SEARCH_LENGTH))
+  if ([name, workflow, text].some((given) => given?.length > MAX_SEARCH_LENGTH))
     throw new BridgeError('LIMIT_EXCEEDED', `Search for at most ${MAX_SEARCH_LENGTH} characters.`);
-  return { state, user, name, text, before, limit: Number(limit) };
+  return { state, user, name, workflow, text, before, limit: Number(limit) };
 }

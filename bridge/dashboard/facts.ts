@@ -4,6 +4,7 @@ import { formatBytes, sum } from '../base/units.ts';
 import type { JobRecord } from '../history/job-record.ts';
 import { heaviestKeys, type PlacedKey } from '../history/skew.ts';
 import { type JobView, progressOf } from '../history/views.ts';
+import { shortWorkflow } from '../job/workflow.ts';
 
 const MOST_KEYS = 5;
 
@@ -26,6 +27,7 @@ export function factsOf(view: JobView): [label: string, value: string][] {
   const stages = Object.entries(progressOf(view)).slice(0, record.reducers > 0 ? 3 : 1);
   const facts: [string, string | false | undefined][] = [
     ['User', record.user],
+    ['Workflow', record.workflow && shortWorkflow(record.workflow)],
     ['Started', formatZonedTime(record.startedAt)],
     ['Time', formatDuration(elapsedOf(view))],
     ['Tasks', tasksOf(record)],

@@ -5,6 +5,12 @@ import { html } from './markup.ts';
 import { jobPanels } from './panels/job.ts';
 
 const BAR_WIDTH = 30;
+const CELL_WIDTH = 40;
+
+/** Paths and class names differ at their end. */
+function cell(text: string): string {
+  return text.length > CELL_WIDTH ? `…${text.slice(1 - CELL_WIDTH)}` : text;
+}
 
 function section(title: string, lines: string[]): string[] {
   return lines.length > 0 ? ['', title, ...lines.map((line) => `  ${line}`.trimEnd())] : [];
@@ -55,6 +61,37 @@ export function textReport(view: JobView, takenAt: number): string {
     '',
     `As of ${formatZonedTime(takenAt)}.`,
   ].join('\n');
+}
+
+/** The rows of a table, with a column for each job. What only some of them have is a dash in the others. */
+export function sideBySide(views: JobView[]): string[][] {
+  const rowsOf = (figures: (view: JobView) => string[][]): string[][] => {
+    const columns = views.map((view) => new Map(figures(view) as [string, string][]));
+    const labels = new Set(columns.flatMap((column) => [...column.keys()]));
+    return [...labels].map((label) => [`  ${label}`, ...columns.map((column) => cell(column.get(label) ?? '-'))]);
+  };
+  const part = (title: string, rows: string[][]): string[][] => {
+    const blank = views.map(() => '');
+    return rows.length > 0 ? [['', ...blank], [title, ...blank], ...rows] : [];
+  };
+  const groups = new Set(views.flatMap(({ record }) => Object.keys(record.counters ?? {})));
+  const phasesOf = ({ analysis }: JobView): string[][] =>
+    analysis.phases.flatMap(({ name, ms }) => (name === UNMEASURED ? [] : [[name, formatDuration(ms)]]));
+  const countersOf =
+    (group: string) =>
+    ({ record }: JobView): string[][] =>
+      Object.entries(record.counters?.[group] ?? {}).map(([name, value]) => [name, String(value)]);
+  return [
+    ['', ...views.map(({ record }) => record.job)],
+    ...rowsOf((view) => [
+      ['Name', titleOf(view.record)],
+      ['State', view.record.state],
+      ...factsOf(view),
+      ...commandFactsOf(view.record),
+    ]),
+    ...part('Where the time went', rowsOf(phasesOf)),
+    ...[...groups].flatMap((group) => part(group.trim(), rowsOf(countersOf(group)))),
+  ];
 }
 
 /** One file that loads nothing and runs nothing. `stylesheet` is the dashboard's own, and is not escaped. */

@@ -1,9 +1,13 @@
 import { BridgeError, messageOf } from '../base/errors.ts';
+import { bodyText } from '../base/http.ts';
 import { hadoopClient } from '../config/hadoop.ts';
 import { loadClusterSettings } from '../config/settings.ts';
 import { diagnoseRefusal } from '../diagnosis/diagnosis.ts';
+import type { FileRange } from '../diagnosis/pieces.ts';
 import { type Answer, CLIENT, type ClientMessage } from '../hadoop/client/protocol.ts';
 import type { Submitter } from '../hadoop/client/submitter.ts';
+import { faultIn } from '../hadoop/hdfs/faults.ts';
+import { ownClientAt } from '../hadoop/hdfs/own-client.ts';
 import { assertClusterAnswers } from '../hadoop/reachability.ts';
 import { familyOf } from '../hadoop/versions.ts';
 import { startSubmitter } from '../submit/submitter.ts';
@@ -28,13 +32,33 @@ export class JobFiles {
     return new Map(Object.entries(stamp).map(([path, sizeAndTime]) => [path, Number.parseInt(sizeAndTime, 10)]));
   }
 
-  /** Writes what a mapper is given of a split, or its first `limit` records, and returns how many that is. */
-  async copySplit(
-    path: string,
-    { start, length }: { start: number; length: number },
-    to: string,
-    limit = 0,
-  ): Promise<number> {
+  /** The output folder's URI, and that of each file below it. */
+  async output(): Promise<{ folder: string; paths: string[] }> {
+    const { stamp } = await this.#ask('files', { about: 'output' });
+    const [folder, ...paths] = Object.keys(stamp).sort();
+    return { folder, paths: paths.filter((path) => stamp[path] !== 'folder') };
+  }
+
+  async discardOutput(): Promise<void> {
+    await this.#ask('discard', { about: 'output' });
+  }
+
+  /** A file as "hadoop fs -text" shows it. */
+  async *text(path: string, signal: AbortSignal): AsyncGenerator<Buffer> {
+    const send = ownClientAt(await this.#ask('fileServer', { about: path }));
+    try {
+      const response = await send({ text: path }, { signal });
+      if (response.statusCode !== 200) throw faultIn(response, await bodyText(response));
+      yield* response;
+    } catch (error) {
+      signal.throwIfAborted();
+      const next = 'Check that "mrbridge fs -text" can.';
+      throw new BridgeError('UNREACHABLE', `Hadoop could not read ${path}: ${messageOf(error)}. ${next}`);
+    }
+  }
+
+  /** Adds to a file what a mapper is given of a range, or its first `limit` records, and returns how many that is. */
+  async appendSplit({ path, start, length }: FileRange, to: string, limit = 0): Promise<number> {
     return (await this.#ask('split', { about: `${path}:${start}+${length}`, to, from: limit })).records;
   }
 
@@ -46,7 +70,7 @@ export class JobFiles {
     this.#submitter?.link.close();
   }
 
-  async #ask<Name extends 'files' | 'split' | 'fetch'>(
+  async #ask<Name extends 'files' | 'split' | 'fetch' | 'discard' | 'fileServer'>(
     ask: Name,
     details: Partial<ClientMessage<'question'>>,
   ): Promise<Answer<Name>> {

@@ -1,11 +1,11 @@
-import { appendFileSync, existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
-import { BridgeError, hasCode } from '../base/errors.ts';
+import { appendFileSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { BridgeError } from '../base/errors.ts';
 import { KIB } from '../base/units.ts';
 import { SECRETS, variableOf } from '../config/schema.ts';
 import { probableCause } from '../diagnosis/causes.ts';
 import { endOf, ROLES } from '../diagnosis/diagnosis.ts';
+import type { FileRange } from '../diagnosis/pieces.ts';
 import { RENAMED } from '../hadoop/conf/job-conf.ts';
 import { parseAttempt, taskOf } from '../hadoop/ids.ts';
 import { splitAssignment } from '../job/arguments.ts';
@@ -18,6 +18,7 @@ import { Packer } from '../records/merge/packer.ts';
 import { JobFiles } from './job-files.ts';
 import { LineFile, type Range } from './line-file.ts';
 import { type ProgramEnd, runProgram } from './program.ts';
+import { withScratchFolder } from './scratch-folder.ts';
 import { fillTaskFolder } from './task-folder.ts';
 
 /** One run of one of the job's programs, as some task would make it. */
@@ -25,8 +26,8 @@ export interface Step {
   stage: Stage;
   attempt: string;
   input: LineFile;
-  /** A map's. */
-  split?: { path: string; start: number; length: number };
+  /** A map's split, with where in `input` the records of each piece begin. */
+  pieces?: (FileRange & { offset: number })[];
 }
 
 /** A step whose program has failed, as it would have failed its task. */
@@ -69,32 +70,25 @@ export class LocalJob {
   readonly spec: JobSpec;
   readonly files: JobFiles;
   /** Private, and removed at the end. */
-  readonly scratch = mkdtempSync(join(tmpdir(), 'mrbridge-local-'));
+  readonly scratch: string;
   readonly signal: AbortSignal;
   readonly #silenceMs: number;
   #filled: Promise<void> | undefined;
   #made = 0;
 
-  private constructor(spec: JobSpec, { home, signal, silenceMs }: LocalOptions) {
+  private constructor(spec: JobSpec, { home, signal, silenceMs }: LocalOptions, scratch: string) {
+    this.scratch = scratch;
     this.spec = spec;
     this.files = new JobFiles(home, spec, signal);
     this.signal = signal;
     this.#silenceMs = silenceMs ?? spec.conf.int('mapred.task.timeout', 600_000);
   }
 
-  static async with<T>(spec: JobSpec, options: LocalOptions, work: (job: LocalJob) => Promise<T>): Promise<T> {
-    const job = new LocalJob(spec, options);
-    try {
-      return await work(job);
-    } catch (error) {
-      if (!hasCode(error, 'ENOSPC', 'EDQUOT')) throw error;
-      const where = (error as NodeJS.ErrnoException).path ?? dirname(job.scratch);
-      const next = 'Free some, or point TMPDIR at a larger disk.';
-      throw new BridgeError('DISK_FULL', `There is no room left for ${where}. ${next}`, { cause: error });
-    } finally {
-      job.files.close();
-      rmSync(job.scratch, { recursive: true, force: true });
-    }
+  static with<T>(spec: JobSpec, options: LocalOptions, work: (job: LocalJob) => Promise<T>): Promise<T> {
+    return withScratchFolder((scratch) => {
+      const job = new LocalJob(spec, options, scratch);
+      return work(job).finally(() => job.files.close());
+    });
   }
 
   newPath(): string {
@@ -145,8 +139,9 @@ export class LocalJob {
     const details = this.#taskDiagnostics(end, program);
     if (!details) return;
     const stderr = endOf(end.stderr);
-    const finding = probableCause({ spec, role, command, input: step.split?.path, stderr, details });
-    throw new StepFailure(step, end, { ...finding, command, input: step.split?.path, stderr: stderr || undefined });
+    const path = step.pieces?.length === 1 ? step.pieces[0].path : undefined;
+    const finding = probableCause({ spec, role, command, input: path, stderr, details });
+    throw new StepFailure(step, end, { ...finding, command, input: path, stderr: stderr || undefined });
   }
 
   /** What a task would fail with, by which the cause is found as for any other. */
@@ -158,7 +153,8 @@ export class LocalJob {
     return end.leftInputUnread && end.fedBytes > STREAMING_BUFFER_BYTES ? 'Broken pipe' : undefined;
   }
 
-  #environment({ stage, attempt, split }: Step): NodeJS.ProcessEnv {
+  #environment({ stage, attempt, pieces }: Step): NodeJS.ProcessEnv {
+    const split = pieces?.[0];
     const { conf, profile } = this.spec;
     // Side files must not reach the job's real output.
     const sideFiles = join(this.scratch, 'output');

@@ -3,16 +3,17 @@ import { resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { BridgeError } from '../base/errors.ts';
 import { counted, formatCount } from '../base/format.ts';
-import { formatBytes, MIB } from '../base/units.ts';
+import { formatBytes } from '../base/units.ts';
 import { connectMaster, jobHelperOf } from '../config/hadoop.ts';
 import { diagnose, formatDiagnosis, ROLES, stageOf } from '../diagnosis/diagnosis.ts';
+import { parseRange } from '../diagnosis/pieces.ts';
 import { parseAttempt } from '../hadoop/ids.ts';
 import { commandOf } from '../job/job-spec.ts';
 import type { Diagnosis } from '../job/outcome.ts';
-import { type Culprit, findCulprit } from './culprit.ts';
-import { LineFile } from './line-file.ts';
+import { findCulprit } from './culprit.ts';
 import { LocalJob, type LocalOptions, type Step, StepFailure } from './local-job.ts';
 import { LocalMap } from './local-map.ts';
+import { joinPieces, locate } from './map-input.ts';
 import type { OwnJob } from './own-job.ts';
 import { StoredOutput } from './stored-output.ts';
 
@@ -24,9 +25,6 @@ export interface ReplayRequest extends LocalOptions {
   /** How it is getting on. */
   say(line: string): void;
 }
-
-/** A line's number in its file takes reading all that comes before its split. */
-const MAX_COUNTED_BYTES = 2048 * MIB;
 
 /** From the client's notes, or where it did not see the end, from the workers' logs. */
 async function failureOf({ saved, spec, settings }: OwnJob, { attempt }: ReplayRequest): Promise<Diagnosis> {
@@ -45,17 +43,20 @@ async function failureOf({ saved, spec, settings }: OwnJob, { attempt }: ReplayR
 }
 
 async function stepOf(own: OwnJob, job: LocalJob, failure: Diagnosis): Promise<Step> {
-  const { input: path, split } = failure;
+  const { input: path, split, pieces } = failure;
   const attempt = failure.member ?? failure.attempt ?? '';
   const { isMap, number = 0 } = parseAttempt(attempt) ?? {};
   if (isMap) {
-    if (!path || !split) {
+    const ranges = pieces?.flatMap((name) => parseRange(name) ?? []) ?? (path && split && [{ path, ...split }]);
+    if (!ranges) {
       const next = 'Use "mrbridge try" with the job\'s arguments.';
-      throw new BridgeError('NOT_FOUND', `The log of ${failure.attempt} does not name one file as its input. ${next}`);
+      throw new BridgeError('NOT_FOUND', `The log of ${failure.attempt} does not name the files of its input. ${next}`);
     }
-    const copy = job.newPath();
-    await job.files.copySplit(path, split, copy);
-    return { stage: 'map', attempt, input: new LineFile(copy), split: { path, ...split } };
+    return {
+      stage: 'map',
+      attempt,
+      ...(await joinPieces(job, ranges, (range, to) => job.files.appendSplit(range, to))),
+    };
   }
   const input = await StoredOutput.with(own.saved, own.settings, (output) =>
     output.merge(
@@ -65,16 +66,6 @@ async function stepOf(own: OwnJob, job: LocalJob, failure: Diagnosis): Promise<S
     ),
   );
   return { stage: 'reduce', attempt, input };
-}
-
-async function placeOf(job: LocalJob, { stage, split }: Step, { number, key }: Culprit): Promise<string> {
-  if (stage !== 'map' || !split) return `key ${JSON.stringify(key)}, record ${formatCount(number)} of its input`;
-  const isText = /\.(KeyValue)?TextInputFormat$/.test(job.spec.conf.get('mapred.input.format.class') ?? '');
-  if (split.start > 0 && (!isText || split.start > MAX_COUNTED_BYTES))
-    return `${split.path}, record ${number} of the split that starts at byte ${split.start}`;
-  const before =
-    split.start > 0 ? await job.files.copySplit(split.path, { start: 0, length: split.start }, '/dev/null') : 0;
-  return `${split.path}, ${isText ? 'line' : 'record'} ${before + number}`;
 }
 
 async function explain(
@@ -87,7 +78,8 @@ async function explain(
   const role = ROLES[step.stage].toLowerCase();
   request.say('It fails here too. Looking for the record.');
   const culprit = await findCulprit(job, failure);
-  const lines = [formatDiagnosis(diagnosis)];
+  const found = culprit && (await locate(job, step, culprit));
+  const lines = [formatDiagnosis({ ...diagnosis, input: found?.path ?? diagnosis.input })];
   if (diagnosis.cause !== original.cause) lines.push(`On the cluster the cause was another: ${original.cause}`);
   if (!culprit)
     return [...lines, `No one record is to blame: the ${role} fails like that whatever it is given.`].join('\n');
@@ -99,7 +91,7 @@ async function explain(
       : '';
   return [
     ...lines,
-    `The record that breaks the ${role} (${await placeOf(job, step, culprit)}):`,
+    `The record that breaks the ${role} (${found?.place ?? `key ${JSON.stringify(culprit.key)}, record ${formatCount(culprit.number)} of its input`}):`,
     culprit.text,
     `Saved as ${file}${preceding}. Give that to ${commandOf(job.spec, step.stage)} as its input to test with.`,
   ].join('\n');

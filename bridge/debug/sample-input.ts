@@ -4,20 +4,22 @@ import { pipeline } from 'node:stream/promises';
 import { createUnzip } from 'node:zlib';
 import picomatch from 'picomatch';
 import { BridgeError, messageOf } from '../base/errors.ts';
+import { mapLimited } from '../base/waiting.ts';
+import type { FileRange } from '../diagnosis/pieces.ts';
 import { hasScheme, type Option } from '../job/arguments.ts';
 import { LF } from '../records/format/bytes.ts';
 import { LineEnds } from '../records/format/lines.ts';
-import { countLineEnds, LineFile, leadingLines } from './line-file.ts';
+import { countLineEnds, leadingLines } from './line-file.ts';
 import type { LocalJob } from './local-job.ts';
+import { joinPieces, type MapInput } from './map-input.ts';
 
-/** The first records of one input file, as its mapper is given them. */
-export interface Sample {
-  path: string;
-  fileBytes: number;
-  input: LineFile;
+/** How much of the input to take: so many lines, of so many files. */
+export interface SampleSize {
+  lines: number;
+  inputs?: number;
 }
 
-const MAX_FILES = 4;
+export const DEFAULT_INPUTS = { apart: 4, combined: 1000 };
 const HIDDEN = /^[_.]/;
 /** Hadoop's own readers are needed for these. */
 const OTHER_CODECS = /\.(bz2|snappy|lz4|zst|lzo)$/;
@@ -75,7 +77,7 @@ async function copyLocal(path: string, to: string, count: number, dropsBom: bool
   const file = createReadStream(path);
   try {
     const bytes = /\.(gz|deflate)$/.test(path) ? file.compose(createUnzip()) : file;
-    await pipeline(firstLines(bytes, count, dropsBom), createWriteStream(to));
+    await pipeline(firstLines(bytes, count, dropsBom), createWriteStream(to, { flags: 'a' }));
   } catch (error) {
     throw new BridgeError(
       'BAD_FORMAT',
@@ -87,7 +89,7 @@ async function copyLocal(path: string, to: string, count: number, dropsBom: bool
 }
 
 /** One from each folder before a second from any, so that both sides of a join are there. */
-function choose(files: Map<string, number>): [string, number][] {
+function choose(files: Map<string, number>, count: number): FileRange[] {
   const seen = new Map<string, number>();
   const ranked = [...files]
     .filter(([, bytes]) => bytes > 0)
@@ -98,32 +100,36 @@ function choose(files: Map<string, number>): [string, number][] {
     });
   return ranked
     .sort((a, b) => a.turn - b.turn)
-    .slice(0, MAX_FILES)
-    .map(({ file }) => file);
+    .slice(0, count)
+    .map(({ file: [path, length] }) => ({ path, start: 0, length }));
 }
 
-/** Plain local text is read here, and all else by Hadoop's client. Also returns how many files there are. */
+/**
+ * The input of each mapper to try: one file, or all of them under a format that combines files. Plain local text is read
+ * here, and all else by Hadoop's client. Also returns how many files there are.
+ */
 export async function sampleInput(
   job: LocalJob,
   inputs: string[],
-  lines: number,
-): Promise<{ samples: Sample[]; files: number }> {
+  { lines, inputs: most }: SampleSize,
+): Promise<{ samples: MapInput[]; files: number }> {
   const { conf, profile } = job.spec;
+  const format = conf.get('mapred.input.format.class') ?? '';
+  const isCombined = /\.Combine\w*$/.test(format);
   const isText =
-    conf.get('mapred.input.format.class')?.endsWith('.TextInputFormat') &&
+    /\.(Combine)?TextInputFormat$/.test(format) &&
+    (profile.family.knowsNewNames ? conf.flag('stream.map.input.ignoreKey', !isCombined) : !isCombined) &&
     !conf.get('textinputformat.record.delimiter');
   const files = inputs.every((uri) => uri.startsWith('file:')) ? localFiles(inputs) : await job.files.input();
   if (files.size === 0) {
     const next = 'Check -input: it names a path on this machine or, if there is none, in HDFS.';
     throw new BridgeError('NOT_FOUND', `There is no file in ${inputs.join(', ')}. ${next}`);
   }
-  const samples: Sample[] = [];
-  for (const [path, fileBytes] of choose(files)) {
-    const copy = job.newPath();
-    if (isText && path.startsWith('file:') && !OTHER_CODECS.test(path))
-      await copyLocal(path.slice('file:'.length), copy, lines, profile.family.dropsByteOrderMark);
-    else await job.files.copySplit(path, { start: 0, length: fileBytes }, copy, lines);
-    samples.push({ path, fileBytes, input: new LineFile(copy) });
-  }
-  return { samples, files: files.size };
+  const append = (range: FileRange, to: string): Promise<unknown> =>
+    isText && range.path.startsWith('file:') && !OTHER_CODECS.test(range.path)
+      ? copyLocal(range.path.slice('file:'.length), to, lines, profile.family.dropsByteOrderMark)
+      : job.files.appendSplit(range, to, lines);
+  const chosen = choose(files, most ?? DEFAULT_INPUTS[isCombined ? 'combined' : 'apart']);
+  const splits = isCombined && chosen.length > 0 ? [chosen] : chosen.map((range) => [range]);
+  return { samples: await mapLimited(splits, 1, (ranges) => joinPieces(job, ranges, append)), files: files.size };
 }

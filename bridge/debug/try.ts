@@ -15,15 +15,15 @@ import { profileOf } from '../toolchain/profiles.ts';
 import { findCulprit } from './culprit.ts';
 import { attemptName, LocalJob, type LocalOptions, passesThrough, type Step, StepFailure } from './local-job.ts';
 import { LocalMap } from './local-map.ts';
+import { locate, type MapInput } from './map-input.ts';
 import { Rows } from './rows.ts';
-import { type Sample, sampleInput, withLocalInputs } from './sample-input.ts';
+import { type SampleSize, sampleInput, withLocalInputs } from './sample-input.ts';
 import { specToTry } from './try-spec.ts';
 
-export interface TryRequest extends LocalOptions {
+export interface TryRequest extends LocalOptions, SampleSize {
   options: Option[];
   cwd: string;
-  /** How many to take of each file, and how many to show of each stage. */
-  lines: number;
+  /** How many to show of each stage. */
   rows: number;
   print(text: string): void;
   warn(message: string): void;
@@ -37,16 +37,14 @@ const STORE_BYTES = 16 * MIB;
 /** Runs the maps, shows what they wrote, and returns it by partition. */
 async function map(
   job: LocalJob,
-  samples: Sample[],
+  samples: MapInput[],
   { rows, print, warn }: TryRequest,
   read: number,
 ): Promise<Map<number, SortedRunStore>> {
   const reducers = job.spec.conf.int('mapred.reduce.tasks', 1);
   const stores = new Map<number, SortedRunStore>();
   const written = { map: new Rows(rows), combine: new Rows(rows) };
-  const steps = samples.map(({ path, fileBytes, input }, i): Step => {
-    return { stage: 'map', attempt: attemptName(JOB, true, i), input, split: { path, start: 0, length: fileBytes } };
-  });
+  const steps = samples.map((sample, i): Step => ({ stage: 'map', attempt: attemptName(JOB, true, i), ...sample }));
   let runs = 0;
   const task =
     reducers > 0 &&
@@ -104,15 +102,17 @@ async function reduce(
 }
 
 async function runStages(job: LocalJob, inputs: string[], request: TryRequest): Promise<void> {
-  const { samples, files } = await sampleInput(job, inputs, request.lines);
+  const { samples, files } = await sampleInput(job, inputs, request);
   let read = 0;
-  for (const { path, input } of samples) {
+  for (const { pieces, input } of samples) {
     const rows = new Rows(request.rows);
     for await (const chunk of input.stream()) rows.add(chunk);
-    request.print(rows.text(`Input, from the start of ${path}`));
+    const others = pieces.length > 1 ? ` and of ${counted(pieces.length - 1, 'more file')}` : '';
+    request.print(rows.text(`Input, from the start of ${pieces[0].path}${others}`));
     read += rows.count;
   }
-  if (files > samples.length) request.print(`(${counted(files - samples.length, 'more file')} not read)`);
+  const unread = files - sum(samples.map(({ pieces }) => pieces.length));
+  if (unread > 0) request.print(`(${counted(unread, 'more file')} not read)`);
   const stores = await map(job, samples, request, read);
   for (const [partition, store] of [...stores].sort(([a], [b]) => a - b)) await reduce(job, partition, store, request);
   const inJava = (['combine', 'reduce'] as const).filter(
@@ -125,10 +125,14 @@ async function runStages(job: LocalJob, inputs: string[], request: TryRequest): 
 
 async function explain(job: LocalJob, failure: StepFailure): Promise<string> {
   const culprit = await findCulprit(job, failure);
-  const { stage, split } = failure.step;
-  const place = stage === 'map' ? `${split?.path}, line ${culprit?.number}` : `key ${JSON.stringify(culprit?.key)}`;
-  const found = culprit ? [`The record that breaks the ${ROLES[stage].toLowerCase()} (${place}):`, culprit.text] : [];
-  return [formatDiagnosis(failure.diagnosis), ...found].join('\n');
+  if (!culprit) return formatDiagnosis(failure.diagnosis);
+  const { path = failure.diagnosis.input, place = `key ${JSON.stringify(culprit.key)}` } =
+    (await locate(job, failure.step, culprit)) ?? {};
+  return [
+    formatDiagnosis({ ...failure.diagnosis, input: path }),
+    `The record that breaks the ${ROLES[failure.step.stage].toLowerCase()} (${place}):`,
+    culprit.text,
+  ].join('\n');
 }
 
 function specOf({ home, options, cwd }: TryRequest): JobSpec {

@@ -44,6 +44,14 @@ export type JobDescription = z.output<typeof JobDescription>;
 const DIAGNOSED =
   /^stream\.(num\.)?(map|combine|reduce)\.(streamprocessor|output\.(field|key)\.)|^tmparchives$|\.cache\.archives$/;
 
+/** Pig's own come first, since it points Hadoop's at a temporary folder. */
+const INPUTS = ['pig.input.dirs', 'mapred.input.dir', 'mapreduce.input.fileinputformat.inputdir'];
+const OUTPUTS = ['pig.reduce.output.dirs', 'pig.map.output.dirs', 'mapred.output.dir'];
+
+function firstOf(conf: JobConf, names: string[]): string | undefined {
+  return names.map((name) => conf.get(name)).find(Boolean);
+}
+
 function cut(text: string): string {
   return text.length > MAX_WORD_LENGTH ? `${text.slice(0, MAX_WORD_LENGTH - 1)}…` : text;
 }
@@ -81,10 +89,8 @@ export function describeJob(spec: JobSpec, obstacle: Obstacle | undefined): JobD
     mapper: program('map', 'mapper'),
     combiner: program('combine', 'combiner'),
     reducer: program('reduce', 'reducer'),
-    input: few(
-      (conf.get('mapred.input.dir') ?? conf.get('mapreduce.input.fileinputformat.inputdir'))?.split(/(?<!\\),/) ?? [],
-    ).map(shownPath),
-    output: shownPath(conf.get('mapred.output.dir') ?? spec.output),
+    input: few(firstOf(conf, INPUTS)?.split(/(?<!\\),/) ?? []).map(shownPath),
+    output: shownPath(firstOf(conf, OUTPUTS) ?? spec.output),
     fallback: obstacle && shown(describeObstacle(obstacle)),
     obstacle: obstacle?.code,
     partitionsByFields: partitionsByFields(conf),

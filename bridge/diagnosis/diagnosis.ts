@@ -9,6 +9,7 @@ import { splitterOf } from '../records/dialect.ts';
 import { type Evidence, probableCause } from './causes.ts';
 import { fingerprintsOf, type MaskedJob, maskDiagnosis } from './masking.ts';
 import { obstacleIn } from './obstacles.ts';
+import { describeSplit, inputOf } from './pieces.ts';
 import type { FailedAttempt } from './remote-job.ts';
 
 /** What a diagnosis needs to know of a job. */
@@ -45,19 +46,20 @@ export function keyOf({ conf }: Pick<JobSpec, 'conf'>, stage: Stage, line: strin
 }
 
 /** How far the program had come: in the adapter's words, or else in Streaming's. */
-function lastRecords(spec: DiagnosedJob, stage: Stage, stderr: string, hadoops: string): Partial<Diagnosis> {
+function lastRecords(
+  spec: DiagnosedJob,
+  stage: Stage,
+  { stderr, stdout, hadoops }: Record<'stderr' | 'stdout' | 'hadoops', string>,
+): Partial<Diagnosis> {
   const last = (pattern: RegExp, text: string): string[] | undefined => [...text.matchAll(pattern)].at(-1);
   const own = last(/mrbridge: records in=(\d+) out=(-?\d+)(?: of=(\w+))?(?: split=(.*))?/g, stderr);
-  const started = last(MEMBER_START, stderr);
+  const started = last(MEMBER_START, stderr) ?? last(MEMBER_START, stdout);
   // Streaming also logs its counts along the way, but never at the start of a line.
   const [, given, written] = own ?? last(/^R\/W\/S=(\d+)\/(\d+)/gm, hadoops) ?? [];
-  const [, input, start, length] =
-    /^(.+):(\d+)\+(\d+)$/.exec(own?.[4] ?? started?.[2] ?? /Processing split: (.*)/.exec(hadoops)?.[1] ?? '') ?? [];
   const line = (last(/mrbridge: last output=(.*)/g, stderr) ?? last(/^last tool output: \|(.*)\|$/gm, hadoops))?.[1];
   return {
     member: own?.[3] ?? started?.[1],
-    input,
-    split: input ? { start: Number(start), length: Number(length) } : undefined,
+    ...inputOf(own?.[4] ?? started?.[2], stdout, hadoops),
     recordsIn: given ? Number(given) : undefined,
     recordsOut: Number(written) >= 0 ? Number(written) : undefined,
     lastKey: line === undefined || written === '0' ? undefined : keyOf(spec, stage, line),
@@ -66,8 +68,8 @@ function lastRecords(spec: DiagnosedJob, stage: Stage, stderr: string, hadoops: 
 
 /** Adds the way to the record, where a program failed on input that can be had again. */
 export function withReplay(diagnosis: Diagnosis, keepsShuffle: boolean): Diagnosis {
-  const { attempt, command, split, details = '' } = diagnosis;
-  const hasInput = stageOf(diagnosis) === 'reduce' ? keepsShuffle : split !== undefined;
+  const { attempt, command, split, pieces, details = '' } = diagnosis;
+  const hasInput = stageOf(diagnosis) === 'reduce' ? keepsShuffle : (split ?? pieces) !== undefined;
   return command && hasInput && PROGRAM_FAILED.test(details)
     ? { ...diagnosis, replay: `mrbridge job replay ${attempt}` }
     : diagnosis;
@@ -80,8 +82,9 @@ export async function diagnose(spec: DiagnosedJob, failure: FailedAttempt, maste
   const log = async (name: LogName, range: LogRange): Promise<string> =>
     (await master.readLog(web, attempt, name, range).catch(() => undefined)) ?? '';
   const isMap = parseAttempt(attempt)?.isMap ?? true;
-  const [sharedStderr, syslog] = await Promise.all([
+  const [sharedStderr, stdout, syslog] = await Promise.all([
     log('stderr', { last: 32 * KIB }),
+    log('stdout', { last: (isMap ? 256 : 8) * KIB }),
     // Hadoop 3 logs its whole class path before it names the split.
     isMap ? log('syslog', { first: 128 * KIB }) : '',
   ]);
@@ -91,9 +94,11 @@ export async function diagnose(spec: DiagnosedJob, failure: FailedAttempt, maste
   const command = commandOf(spec, stage);
   const lastStart = [...sharedStderr.matchAll(MEMBER_START)].at(-1)?.index;
   const rawStderr = sharedStderr.slice(lastStart);
-  const mayBeCutOff = lastStart === undefined && Buffer.byteLength(sharedStderr) > 16 * KIB;
-  const starts = mayBeCutOff ? await log('stdout', { last: 8 * KIB }) : '';
-  const { member, ...records } = lastRecords(spec, stage, starts + rawStderr, `${syslog}\n${details}`);
+  const { member, ...records } = lastRecords(spec, stage, {
+    stderr: rawStderr,
+    stdout,
+    hadoops: `${syslog}\n${details}`,
+  });
   const stderr = endOf(rawStderr.replace(STREAMING_TRACE, '').replace(LAST_RECORDS, '').replace(MEMBER_START, ''));
   const host = URL.canParse(web) ? new URL(web).hostname : undefined;
   const finding = probableCause({ spec, role: ROLES[stage], command, input: records.input, stderr, details });
@@ -148,21 +153,8 @@ function describeMember(member: string): string {
 }
 
 export function formatDiagnosis(diagnosis: Diagnosis): string {
-  const {
-    cause,
-    nextStep,
-    command,
-    host,
-    attempt,
-    member,
-    input,
-    split,
-    recordsIn,
-    recordsOut,
-    lastKey,
-    stderr,
-    replay,
-  } = diagnosis;
+  const { cause, nextStep, command, host, attempt, member, input, recordsIn, recordsOut, lastKey, stderr, replay } =
+    diagnosis;
   const counts = Object.entries({ in: recordsIn, out: recordsOut }).filter(([, count]) => count !== undefined);
   const facts = Object.entries({
     Command: command,
@@ -170,7 +162,7 @@ export function formatDiagnosis(diagnosis: Diagnosis): string {
     Attempt: attempt,
     Running: member && describeMember(member),
     Input: input,
-    Split: split && `bytes ${split.start} to ${split.start + split.length}`,
+    Split: describeSplit(diagnosis),
     Records: counts.map(([way, count]) => `${count} ${way}`).join(', '),
     'Last key written': lastKey === undefined ? undefined : JSON.stringify(lastKey),
   }).filter(([, value]) => value);

@@ -148,6 +148,7 @@ export function withoutQuotes({
   command,
   input,
   split,
+  combined,
   replay,
   obstacle,
 }: Diagnosis): Diagnosis {
@@ -160,6 +161,7 @@ export function withoutQuotes({
     command,
     input,
     split,
+    combined,
     replay,
     obstacle: obstacle && 'detail' in obstacle ? { ...obstacle, detail: obstacle.code } : obstacle,
   };

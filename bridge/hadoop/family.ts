@@ -26,7 +26,7 @@ export interface ApplicationMaster {
   containerOf(conf: JobConf, stage: 'map' | 'reduce'): ContainerRequest;
 }
 
-export type FamilyObstacle = { code: 'OTHER_FRAMEWORK'; framework: string } | { code: 'CLASS_LOADER' };
+export type FamilyObstacle = { code: 'OTHER_FRAMEWORK'; framework: string };
 
 /** All in which the two families of Hadoop differ. Other code asks for what it needs, never which family it has. */
 export interface Family {
@@ -72,6 +72,8 @@ export interface Family {
   enlarge(conf: JobConf, stage: 'map' | 'reduce', more: Required<MemoryLimits>): Enlargement | undefined;
   /** Why the adapter could not run in this job's tasks, if there is a reason that only this family has. */
   obstacleIn(conf: JobConf): FamilyObstacle | undefined;
+  /** Whether the job's classes, perhaps Streaming's too, have a loader that the adapter cannot link to. */
+  isolatesClasses(conf: JobConf): boolean;
   /** Undefined if the site files name no cluster of this family. `version` decides defaults, and may be empty. */
   addressesIn(get: Lookup, nameNode: string, version: string): SiteAddresses | undefined;
   /** The IPC addresses to which a client with these properties would submit a job. */

@@ -9,6 +9,8 @@ import type { Receipt, Reduced, Shuffle, Tag } from '../shuffle/messages.ts';
 export interface JobFacts {
   job: string;
   name: string;
+  /** The id of the script or query that it is a step of. */
+  workflow?: string;
   user: string;
   /** Its map tasks, and its partitions. */
   maps: number;

@@ -7,7 +7,7 @@ import { type JobRecord, type JournalEntry, taskCount } from './job-record.ts';
 const MAX_DETAILS_LENGTH = 20_000;
 
 export function shortened(failure: Diagnosis): Diagnosis {
-  return { ...failure, details: failure.details?.slice(0, MAX_DETAILS_LENGTH) };
+  return { ...failure, pieces: undefined, details: failure.details?.slice(0, MAX_DETAILS_LENGTH) };
 }
 
 /** What a report adds to a job's record. A relay's word on an attempt stands, since it had it from the worker. */

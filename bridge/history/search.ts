@@ -9,7 +9,9 @@ export interface JobFilter {
   user?: string;
   /** A part of its name or, if it has none, of its programs, in any letter case. */
   name?: string;
-  /** Words that are each a part of its id, name, programs or user. */
+  /** A part of its workflow's id. */
+  workflow?: string;
+  /** Words that are each a part of its id, name, programs, workflow or user. */
   text?: string;
 }
 
@@ -28,14 +30,18 @@ export interface JobPage {
   older?: string;
 }
 
-export function matches(summary: Partial<JobSummary>, { state, user, name, text }: JobFilter): boolean {
+export function matches(summary: Partial<JobSummary>, { state, user, name, workflow, text }: JobFilter): boolean {
   const has = (part: string, ...fields: (string | undefined)[]): boolean =>
     fields.some((field) => field?.toLowerCase().includes(part.toLowerCase()));
   return (
     (!state || summary.state === state) &&
     (!user || summary.user === user) &&
     (!name || has(name, summary.name, summary.title)) &&
-    (!text || text.split(/\s+/).every((word) => has(word, summary.job, summary.name, summary.title, summary.user)))
+    (!workflow || has(workflow, summary.workflow)) &&
+    (!text ||
+      text
+        .split(/\s+/)
+        .every((word) => has(word, summary.job, summary.name, summary.title, summary.workflow, summary.user)))
   );
 }
 

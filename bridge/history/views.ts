@@ -107,9 +107,9 @@ export function progressOf({ record, live }: JobView): Progress {
 }
 
 export function summaryOf(record: JobRecord, live?: ShownStatus): JobSummary {
-  const { job, name, user, maps, reducers, splits, reduceTasks, shuffle, state, startedAt, endedAt } = record;
+  const { job, name, workflow, user, maps, reducers, splits, reduceTasks, shuffle, state, startedAt, endedAt } = record;
   const tasks = { maps, reducers, splits, reduceTasks };
-  return { job, name, title: titleOf(record), user, ...tasks, shuffle, state, startedAt, endedAt, live };
+  return { job, name, title: titleOf(record), workflow, user, ...tasks, shuffle, state, startedAt, endedAt, live };
 }
 
 export function ownedSummaryOf(record: JobRecord, live?: ShownStatus): OwnedSummary {

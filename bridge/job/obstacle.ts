@@ -36,8 +36,6 @@ export function describeObstacle(obstacle: Obstacle): string {
   switch (obstacle.code) {
     case 'OTHER_FRAMEWORK':
       return `the job runs on ${obstacle.framework}, which has a shuffle of its own`;
-    case 'CLASS_LOADER':
-      return "mapreduce.job.classloader is on, which keeps the adapter from Hadoop's classes";
     case 'LOCAL_MODE':
       return "the job runs in Hadoop's local mode";
     case 'OTHER_CLUSTER':

@@ -17,6 +17,10 @@ export interface Diagnosis {
   input?: string;
   /** The bytes of `input` that the map read. */
   split?: { start: number; length: number };
+  /** For a split of several files. `input` is then the last of them that the mapper had begun to read. */
+  combined?: { count: number; first: string; last: string };
+  /** Each of those, as PATH:START+LENGTH. The daemon is not told. */
+  pieces?: string[];
   /** How many records the program had been given, some of which it may not have read yet, and how many it wrote. */
   recordsIn?: number;
   recordsOut?: number;

@@ -29,7 +29,7 @@ declare module 'kafkajs/src/protocol/decoder.js' {
   export default class Decoder {
     constructor(bytes: Buffer);
     readInt16(): number;
-    readInt64(): { toNumber(): number };
+    readInt64(): bigint;
     readString(): string;
     /** By default, as many as the length before them says. */
     readBytes(count?: number): Buffer;

@@ -63,7 +63,7 @@ function readToken(answer: Decoder, isCompact = false): DelegationToken {
   const text = (): string => (isCompact ? answer.readUVarIntString() : answer.readString());
   // The type and the name of its owner, and then of whoever has asked for it.
   for (let skipped = 0; skipped < (isCompact ? 4 : 2); skipped++) text();
-  const [, expiresAt] = ['issued', 'expires', 'longest'].map(() => answer.readInt64().toNumber());
+  const [, expiresAt] = ['issued', 'expires', 'longest'].map(() => Number(answer.readInt64()));
   return { expiresAt, id: text(), hmac: answer.readBytes(isCompact ? answer.readUVarInt() - 1 : undefined) };
 }
 
@@ -91,7 +91,7 @@ async function change(broker: Broker, apiKey: number, id: string): Promise<numbe
   });
   const hmac = tokens.find((token) => token.id === id)?.hmac;
   const body = hmac && new Encoder(BODY_BYTES).writeBytes(hmac).writeInt64(UNSET);
-  return body && (await call(broker, apiKey, 1, body)).readInt64().toNumber();
+  return body && Number((await call(broker, apiKey, 1, body)).readInt64());
 }
 
 export function delegationTokens(toBroker: ToBroker): DelegationTokens {

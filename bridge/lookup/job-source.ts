@@ -82,8 +82,8 @@ export class JobSource {
     this.#masterFault = undefined;
   }
 
-  async #recordedJobs(limit: number, { state, user, name }: JobFilter): Promise<Listed[]> {
-    const filter = { state, user, name };
+  async #recordedJobs(limit: number, { state, user, name, workflow }: JobFilter): Promise<Listed[]> {
+    const filter = { state, user, name, workflow };
     const jobs: Listed[] = [];
     for (let before: string | undefined; ; ) {
       const size = Math.min(MAX_PAGE, limit - jobs.length);

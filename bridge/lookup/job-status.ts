@@ -13,6 +13,8 @@ export interface JobStatus {
   name?: string;
   /** Its name or, if it was given none, its programs. */
   title?: string;
+  /** The id of the script or query that it is a step of. */
+  workflow?: string;
   user?: string;
   /** In milliseconds since 1970. */
   startedAt?: number;

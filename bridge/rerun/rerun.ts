@@ -5,7 +5,15 @@ import type { Master } from '../hadoop/master.ts';
 import type { JobSpec } from '../job/job-spec.ts';
 import type { Partitions } from '../kafka/log.ts';
 import type { CommitLog } from '../shuffle/commit/commit-log.ts';
-import { fileId, type Reuse, readableLog, reuseKey, type SplitRef, splitsIn } from '../shuffle/lifetime/keeping.ts';
+import {
+  fileId,
+  filesOf,
+  type Reuse,
+  readableLog,
+  reuseKey,
+  type SplitRef,
+  splitsIn,
+} from '../shuffle/lifetime/keeping.ts';
 import type { Shuffle } from '../shuffle/messages.ts';
 import { type Changes, changesSince } from './changes.ts';
 import type { SavedJob, SavedJobs } from './saved-job.ts';
@@ -53,7 +61,7 @@ function usableTags(log: CommitLog, before: Stamps['input'], after: Stamps['inpu
   const same = new Set(Object.keys(after).flatMap((path) => (before[path] === after[path] ? fileId(path) : [])));
   return log.state.tags().flatMap((tag) => {
     const splits = splitsIn(tag);
-    const holds = splits.length > 0 && splits.every(({ id }) => same.has(id.split(':')[0]));
+    const holds = splits.length > 0 && splits.flatMap(filesOf).every((file) => same.has(file));
     return holds ? { splits, offset: log.offsets.get(tag) as number } : [];
   });
 }
@@ -88,7 +96,7 @@ export async function planReuse(
   if (moved.length > 0) say(`The input has changed: ${listed(moved)}.`);
   if (programs.length > 0) say(`As you vouch, the maps are not run again for ${listed(programs)}.`);
   if (log.state.tags().some(({ split }) => !split))
-    say('Maps that wrote side files, or that read no single file, run again.');
+    say('Maps that wrote side files, or whose splits do not name their files, run again.');
   say(`The output of ${usable.length} of the ${counted(earlier.facts.maps, 'map')} of ${job} is kept and still holds.`);
   if (usable.length === 0) return undefined;
   say(UNSEEN);

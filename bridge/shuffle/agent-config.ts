@@ -18,6 +18,7 @@ export interface AgentConfig {
   /** In PEM: what the client trusts beyond its machine's own authorities. */
   authorities?: string;
   hdfsUrl: string;
+  hdfsUri: string;
   /** As `Room` has them. */
   limits: Record<'map' | 'reduce', MemoryLimits>;
   retryTimeoutMs: number;

@@ -10,6 +10,7 @@ import { shortClassName } from '../job/class-names.ts';
 import type { JobResult } from '../job/events.ts';
 import { isOnlyThroughClient, type JobSpec } from '../job/job-spec.ts';
 import { newerArgument } from '../job/newer-names.ts';
+import { asStep } from '../job/workflow.ts';
 import { JobNotes } from '../rerun/job-notes.ts';
 import { planReuse, takeOverOutput } from '../rerun/rerun.ts';
 import { SavedJobs } from '../rerun/saved-job.ts';
@@ -105,7 +106,7 @@ function submissionOf(job: PendingJob, prepared: Prepared, submitted: ClientMess
     ...(layout?.maps && { splits: layout.splits }),
     ...(layout?.reducers && { reduceTasks: layout.reducers.length }),
   };
-  const facts = { job: id, name, user, maps, reducers, shuffle: plan.shuffle, ...grouped };
+  const facts = { job: id, ...asStep(name, spec.conf), user, maps, reducers, shuffle: plan.shuffle, ...grouped };
   const description = describeJob(spec, plan.obstacle);
   const { args, cwd, files, conf, profile } = spec;
   const saved = { job: id, facts, startedAt: Date.now(), description, args, cwd, files, madeOutput, stamps };

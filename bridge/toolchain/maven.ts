@@ -12,6 +12,8 @@ export interface JarSet {
   unwantedJars: string[];
   /** Leaves out what the artifacts depend on. */
   alone?: boolean;
+  /** Or only these, as GROUP:ARTIFACT. */
+  excluded?: string[];
   /** A POM whose versions of those dependencies hold, in place of the nearest that Maven finds. */
   versionsFrom?: string;
 }
@@ -23,10 +25,12 @@ function dependency(artifact: string, more: string): string {
   return `<dependency><groupId>${group}</groupId><artifactId>${name}</artifactId><version>${version}</version>${more}</dependency>`;
 }
 
-function pom({ artifacts, alone, versionsFrom }: JarSet): string {
+function pom({ artifacts, alone, excluded = [], versionsFrom }: JarSet): string {
   // Early releases of Hadoop 2 ask for the JDK's tools.jar, which has not existed since Java 9.
-  const excluded = alone ? '*' : 'jdk.tools';
-  const exclusions = `<exclusions><exclusion><groupId>${excluded}</groupId><artifactId>*</artifactId></exclusion></exclusions>`;
+  const each = (alone ? ['*:*'] : ['jdk.tools:*', ...excluded]).map((name) =>
+    name.replace(/(.*):(.*)/, '<exclusion><groupId>$1</groupId><artifactId>$2</artifactId></exclusion>'),
+  );
+  const exclusions = `<exclusions>${each.join('')}</exclusions>`;
   const dependencies = artifacts.map((artifact) => dependency(artifact, exclusions));
   const managed = versionsFrom ? dependency(versionsFrom, '<type>pom</type><scope>import</scope>') : '';
   return `<project><modelVersion>4.0.0</modelVersion><groupId>org.mrbridge</groupId><artifactId>jars</artifactId>

@@ -11,6 +11,7 @@ import { knownToken } from '../../bridge/config/daemon-token.ts';
 import { connectHdfs } from '../../bridge/config/hadoop.ts';
 import type { Settings } from '../../bridge/config/schema.ts';
 import { loadClusterSettings } from '../../bridge/config/settings.ts';
+import { HOOK_OFF } from '../../bridge/hadoop/client/client.ts';
 import { listDirectory } from '../../bridge/hadoop/hdfs/directories.ts';
 import type { WebHdfs } from '../../bridge/hadoop/hdfs/webhdfs.ts';
 
@@ -74,7 +75,7 @@ export class Driver {
     const environment = { MRBRIDGE_HOME: this.home, MRBRIDGE_KEEP_FAILED_MINUTES: '0', HADOOP_CONF_DIR: '', ...env };
     // Most tests of Java jobs are about the bridge's shuffle, and have little input.
     if (!('MRBRIDGE_JAVA_SPLIT_MIN_MB' in environment)) Object.assign(environment, { MRBRIDGE_JAVA_SPLIT_MIN_MB: '0' });
-    if (args[1] === STOCK_STREAMING[1]) Object.assign(environment, { MRBRIDGE_SHUFFLE: 'stock' });
+    if (args[1] === STOCK_STREAMING[1]) Object.assign(environment, HOOK_OFF);
     const child = execa(process.execPath, [CLI, ...args], {
       ...options,
       env: environment,

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { basename } from 'node:path';
+import { HOOK_OFF } from '../../bridge/hadoop/client/client.ts';
 import { listDirectory } from '../../bridge/hadoop/hdfs/directories.ts';
 import { profileOf } from '../../bridge/toolchain/profiles.ts';
 import type { Driver } from './driver.ts';
@@ -62,7 +63,7 @@ export async function sameAsStock(
   };
   const ask = async () => {
     const output = `/tests/${randomUUID()}`;
-    const { log, files, counters } = await run({ MRBRIDGE_SHUFFLE: 'stock' }, onStock(await args(output)), output);
+    const { log, files, counters } = await run(HOOK_OFF, onStock(await args(output)), output);
     t.regex(log, /Reduce output records=[1-9]/);
     t.notRegex(log, /Shuffle: (auto|push|pull)/);
     return { files, counters };

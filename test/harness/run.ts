@@ -42,7 +42,7 @@ async function onCluster(shape: Shape, files: string[]) {
 const start = performance.now();
 const failures = await mapLimited(STAGES, STAGES_AT_ONCE, async (stage) => {
   const files = filesOf(stage, chosen);
-  if (files.length === 0) return [];
+  if (files.length === 0 || (stage.isExtra && groups.length === 0)) return [];
   return stage.cluster ? onCluster(stage.cluster, files) : timed(groupOf(files[0]), files);
 });
 console.log(`\n${times.join('\n')}\n${secondsSince(start)}  in all\n`);

@@ -6,13 +6,24 @@ export interface Stage {
   files: string[];
   /** Its files share this cluster, one at a time. Without one, they run side by side. */
   cluster?: Shape;
+  /** It needs large downloads, and runs only when its group is named. */
+  isExtra?: boolean;
 }
 
 const faults = (...names: string[]) => names.map((name) => `faults/${name}.`);
 /** Their jobs keep the cores busy, and they harm no service. */
 const COMPUTING = faults('diagnosis', 'groups', 'java-jobs', 'replay', 'rerun', 'security', 'sorting');
 /** They mostly wait, for an outage to end or a worker to expire. */
-const WAITING = faults('brokers', 'control-plane', 'dashboard', 'fallback', 'map-ends', 'queue', 'schedulers');
+const WAITING = faults(
+  'brokers',
+  'control-plane',
+  'dashboard',
+  'fallback',
+  'kafka-kerberos',
+  'map-ends',
+  'queue',
+  'schedulers',
+);
 
 /** A few run at a time, and each starts when an earlier one ends. The short ones are left to fill the end. */
 export const STAGES: Stage[] = [
@@ -20,12 +31,13 @@ export const STAGES: Stage[] = [
   { files: ['cluster/', 'faults/'], cluster: { version: DEFAULT_VERSION } },
   { files: WAITING, cluster: { version: DEFAULT_VERSION } },
   { files: ['site/'] },
-  { files: ['versions/', 'hook/', 'faults-yarn/'], cluster: { version: '3.3.5' } },
+  { files: ['versions/', 'hook/', 'frameworks/', 'faults-yarn/'], cluster: { version: '3.3.5' } },
   { files: ['lifecycle/'] },
   { files: ['versions/'], cluster: { version: '2.10.2', workers: 1 } },
   { files: ['versions/'], cluster: { version: '0.20.205.0', workers: 1 } },
   { files: ['unit/'] },
   { files: ['browser/'] },
+  { files: ['extra/'], cluster: { version: '3.3.5' }, isExtra: true },
 ];
 
 const STARTS = STAGES.flatMap(({ files }) => files);

@@ -33,3 +33,17 @@ export async function makeRealm(folder: string, port: number, principals: string
     },
   };
 }
+
+/** A broker's settings for one listener. It has no users or passwords, so its SCRAM serves only delegation tokens. */
+export function kerberosListener(name: string, keytab: string, mechanisms: string[]) {
+  const own = `listener.name.${name.toLowerCase()}`;
+  const moduleOf = (mechanism: string) =>
+    mechanism === 'GSSAPI'
+      ? `com.sun.security.auth.module.Krb5LoginModule required useKeyTab=true storeKey=true keyTab="${keytab}" principal="kafka/localhost@${REALM}";`
+      : 'org.apache.kafka.common.security.scram.ScramLoginModule required;';
+  return {
+    'sasl.kerberos.service.name': 'kafka',
+    [`${own}.sasl.enabled.mechanisms`]: mechanisms.join(),
+    ...Object.fromEntries(mechanisms.map((each) => [`${own}.${each.toLowerCase()}.sasl.jaas.config`, moduleOf(each)])),
+  };
+}

@@ -16,7 +16,7 @@ import { archiveFlag, archiveListed, listingFlag } from '../harness/class-archiv
 import { QUICK_JVM } from '../harness/jobs.ts';
 import { crash } from '../harness/signals.ts';
 import { installHadoop, plainPrograms, writeHadoopEnv } from './installation.ts';
-import { makeRealm } from './kerberos.ts';
+import { kerberosListener, makeRealm } from './kerberos.ts';
 import { MASTERS, principal, siteFiles } from './properties.ts';
 
 /** With no ticket, Hadoop's client takes itself for the system's user. */
@@ -62,10 +62,10 @@ async function installServers(root: string, version: string) {
   return command;
 }
 
-/** Starts a company's cluster in `root`, with a Kafka. Whoever calls this stops `new Processes(root)` afterwards. */
+/** Starts a company's cluster in `root`, with a Kafka that takes only Kerberos. Whoever calls this stops `new Processes(root)` afterwards. */
 export async function startSecureSite(root: string, version: string) {
   const jdk = findJdk();
-  const services = ['hdfs', 'yarn', 'mapred', 'HTTP', 'mrbridge'].map(principal);
+  const services = ['hdfs', 'yarn', 'mapred', 'HTTP', 'kafka', 'mrbridge'].map(principal);
   const [command, kafkaJars] = await Promise.all([
     installServers(root, version),
     fetchJars(KAFKA_JARS, console.log),
@@ -158,13 +158,21 @@ export async function startSecureSite(root: string, version: string) {
     );
     await activate.resourcemanager(active);
   };
+  const [brokerPort, controller] = [nextPort(), `127.0.0.1:${nextPort()}`];
   const broker = {
     folder: join(root, 'kafka'),
     clusterId: 'site',
     id: 1,
-    address: `127.0.0.1:${nextPort()}`,
-    controllers: [`127.0.0.1:${nextPort()}`],
-    properties: { 'log.segment.delete.delay.ms': 600_000 },
+    address: `localhost:${brokerPort}`,
+    controllers: [controller],
+    properties: {
+      listeners: `SASL_PLAINTEXT://localhost:${brokerPort},CONTROLLER://${controller}`,
+      'inter.broker.listener.name': 'SASL_PLAINTEXT',
+      'listener.security.protocol.map': 'SASL_PLAINTEXT:SASL_PLAINTEXT,CONTROLLER:PLAINTEXT',
+      ...kerberosListener('SASL_PLAINTEXT', realm.keytab, ['GSSAPI', 'SCRAM-SHA-512']),
+      'delegation.token.secret.key': 'test-only',
+      'log.segment.delete.delay.ms': 600_000,
+    },
   };
   const startKafka = async () => {
     await prepareBroker(broker, jdk, kafkaJars);

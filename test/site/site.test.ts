@@ -34,10 +34,10 @@ let examples: string;
 let site: Awaited<ReturnType<typeof startSecureSite>>;
 
 /** This broker keeps the files of a deleted topic for ten minutes. It renames their folders, perhaps in mid-read. */
-function storedInKafka() {
+function storedInKafka(topics = /^mrbridge/) {
   const folder = join(site.kafka.folder, 'data');
   return retry({ retryTimeoutMs: 10_000 }, async () => {
-    const logs = readdirSync(folder, { recursive: true }).filter((name) => /^mrbridge.*\.log$/.test(name));
+    const logs = readdirSync(folder, { recursive: true }).filter((name) => topics.test(name) && name.endsWith('.log'));
     return Buffer.concat(logs.map((name) => readFileSync(join(folder, name))));
   });
 }
@@ -74,6 +74,10 @@ test.before(async () => {
     ...(await site.realm.kinit('ada')),
   };
   await driver.must(['attach', '--kafka', site.kafka.address, '--daemon', site.daemonAddress]);
+  writeFileSync(
+    join(driver.home, 'mrbridge.properties'),
+    `kafka.sasl.mechanism=gssapi\ndaemon.principal=${principal('mrbridge')}\n`,
+  );
 });
 
 test.afterEach(() => site.archiveClasses());
@@ -92,6 +96,7 @@ test.serial('doctor passes with no Maven or compiler, and a worker without Node 
     JSON.stringify(findings),
   );
   t.like(details, { kerberos: 'logged in as ada', 'worker-node': `${process.version} is shipped to localhost` });
+  t.regex(details['kafka-token'], /^tasks log in by SCRAM-SHA-512/);
   t.truthy(details.push && details.pull);
   t.is((await driver.list('/user/ada/.mrbridge')).size, 1);
   t.false(existsSync(cache));
@@ -207,13 +212,27 @@ test.serial("Hadoop's own client carries files, names each fault, and serves nob
   t.is((await driver.list('/tests/own client')).size, 1);
 });
 
-test.serial("a proxy user's job pulls, and its folder is removed", async (t) => {
-  const env = { ...(await site.realm.kinit(principal('mrbridge'))), HADOOP_PROXY_USER: 'ada' };
-  const properties = { 'mrbridge.shuffle': 'pull', 'mapreduce.map.maxattempts': 1 };
-  const { parts, log } = await runJob(driver, { env, properties, args: CAT });
-  t.deepEqual([parts, log.match(/Shuffle: .*/g)], [['x\t\n'], ['Shuffle: pull']], log);
-  t.deepEqual(await leftovers(driver), []);
-});
+test.serial(
+  "a proxy user's job on ViewFs pulls through an HDFS that is not mounted, and its folder is removed",
+  async (t) => {
+    const env = { ...(await site.realm.kinit(principal('mrbridge'))), HADOOP_PROXY_USER: 'ada' };
+    const links = ['tests', 'user', 'history'].map((name) => [
+      `fs.viewfs.mounttable.view.link./${name}`,
+      `hdfs://site/${name}`,
+    ]);
+    const properties = {
+      'fs.defaultFS': 'viewfs://view',
+      ...Object.fromEntries(links),
+      // To Hadoop, a NameNode by its address is another file system, which takes a token of its own.
+      'mrbridge.hdfs.uri': `hdfs://${site.files['hdfs-site.xml']['dfs.namenode.rpc-address.site.a']}`,
+      'mrbridge.shuffle': 'pull',
+      'mapreduce.map.maxattempts': 1,
+    };
+    const { parts, log } = await runJob(driver, { env, properties, args: CAT });
+    t.deepEqual([parts, log.match(/Shuffle: .*/g)], [['x\t\n'], ['Shuffle: pull']], log);
+    t.deepEqual(await leftovers(driver), []);
+  },
+);
 
 test.serial('a service that logs in by keytab pulls for two users at once, with only the hook in force', async (t) => {
   await site.administer('/tests/service', 'MKDIRS', 'SETPERMISSION&permission=777');
@@ -229,6 +248,8 @@ test.serial('a service that logs in by keytab pulls for two users at once, with 
     t.like(await driver.hdfs.query(`/tests/service/${user}`, 'GETFILESTATUS'), { FileStatus: { owner: user } });
     t.is((await driver.parts(`/tests/service/${user}`)).join(''), '0\tb\n2\ta\n');
   }
+  // Kafka's record of a token has its owner and then whoever asked for it. Bob has never logged in there.
+  t.regex(String(await storedInKafka(/^__cluster_metadata/)), /User:bob.User:mrbridge/s);
   t.deepEqual(await leftovers(driver), []);
 });
 
@@ -289,7 +310,7 @@ test.serial("a login by tokens alone runs jobs on Hadoop's shuffle, to their rig
 
 test.serial('a pull job outlives both masters and its client, and the daemon cleans up by keytab', async (t) => {
   const env = { MRBRIDGE_HDFS_DIRECTORY: '/user/{user}/shuffles' };
-  const login = { MRBRIDGE_DAEMON_PRINCIPAL: principal('mrbridge'), MRBRIDGE_DAEMON_KEYTAB: site.realm.keytab };
+  const login = { MRBRIDGE_DAEMON_KEYTAB: site.realm.keytab };
   await driver.must(['daemon', 'start'], { env: { ...env, ...login, KRB5CCNAME: 'FILE:/nonexistent' } });
   const properties = {
     'mrbridge.shuffle': 'pull',

@@ -92,6 +92,7 @@ export function addAttachCommands(program: Command): void {
     .option('--conf <directory>', "a client's configuration (default: HADOOP_CONF_DIR, or what hadoop reads)")
     .option('--hadoop <command>', "the site's hadoop (default: on the PATH, or in HADOOP_HOME)")
     .option('--streaming-jar <file>', "the site's Streaming jar (default: near that command)")
+    .option('--hdfs <uri>', "the HDFS for the bridge's folder, with or without that (default: where /tmp is)")
     .option('--id <name>', "names the cluster's topics; the same for all its users (default: derived from its HDFS)")
     .option('--daemon <host:port>', "the daemon's address, if it is not on this machine")
     .option('--json', 'print JSON')

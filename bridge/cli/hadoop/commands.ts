@@ -74,10 +74,10 @@ function mainClassOf(settings: Settings, { name, command }: Invocation): string 
   throw new BridgeError('UNSUPPORTED', `${fault} Use ${known.join(', ')} or a class name.`);
 }
 
-/** Switches the hook on or off for all that this process starts. */
+/** Switches the hook on or off for all that this process starts. A job on stock needs it too, for the journal. */
 function setHook({ settings, otherCluster }: Target, invocation: Invocation): void {
   const isDriver = runsDriver(invocation);
-  if (otherCluster || settings.shuffle === 'stock') {
+  if (otherCluster || Object.keys(HOOK_OFF).some((name) => name in process.env)) {
     Object.assign(process.env, HOOK_OFF);
     if (isDriver) sayStock(otherCluster);
   } else if (!FILE_COMMANDS.includes(invocation.command)) {

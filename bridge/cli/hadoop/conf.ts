@@ -1,7 +1,7 @@
 // Which configuration directory a command of Hadoop's would read.
 
 import { existsSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { BridgeError } from '../../base/errors.ts';
 import { type Settings, variableOf } from '../../config/schema.ts';
 import { familyOf, overridingConfVariable } from '../../hadoop/versions.ts';
@@ -29,8 +29,10 @@ export async function chooseCluster(attached: Settings, name: string, option?: s
   const directory = resolve(given);
   const settings = { ...attached, 'hadoop.conf': directory };
   const { compareWithCluster } = await import('../../hadoop/conf/same-cluster.ts');
-  const same = await compareWithCluster(directory, attached['hadoop.conf'], familyOf(attached));
-  if (!same.master || !same.fileSystem) return { settings, otherCluster: source + given };
+  const same = await compareWithCluster(directory, attached, familyOf(attached));
+  const isLocalMode = !existsSync(join(directory, 'core-site.xml'));
+  if (isLocalMode || !same.master || (attached['hadoop.kerberos'] && !same.fileSystem))
+    return { settings, otherCluster: source + given };
   // Only now, or a stand-in that this command starts would take the other cluster for the attached one.
   process.env[variableOf('hadoop.conf')] = directory;
   return { settings };

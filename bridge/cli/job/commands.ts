@@ -2,15 +2,16 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { type Command, Option } from 'commander';
 import { BridgeError, hasCode, messageOf } from '../../base/errors.ts';
 import { defaultHome, packagePath } from '../../base/paths.ts';
-import { htmlReport, textReport } from '../../dashboard/report.ts';
+import { htmlReport, sideBySide, textReport } from '../../dashboard/report.ts';
 import { JOB_STATES, type JobFilter } from '../../history/search.ts';
+import type { JobView } from '../../history/views.ts';
 import { accessJobs, type JobAccess } from '../../lookup/access.ts';
 import { type Found, unknownJob } from '../../lookup/job-source.ts';
 import { statusOf } from '../../lookup/job-status.ts';
 import { kill } from '../../lookup/kill.ts';
 import { type JsonOption, oneOf, wholeNumber } from '../options.ts';
 import { listText, statusText } from '../output/job-text.ts';
-import { print, printJson, say } from '../output/terminal.ts';
+import { print, printJson, say, table } from '../output/terminal.ts';
 import { addDebugCommands } from './debug.ts';
 import { ATTEMPT, examples, JOB, jobAndAttempt, jobId } from './ids.ts';
 import { followStderr, showStderr } from './stderr.ts';
@@ -62,20 +63,32 @@ async function logs(
   await (follow && state === 'running' ? followStderr : showStderr)(jobs, { job, attempt, tailKib: tail, record });
 }
 
-async function report(job: string, { json, html }: JsonOption & { html?: string }): Promise<void> {
+async function viewOf(job: string): Promise<JobView> {
   const found = await access().jobs.find(job);
   if (!found.view?.record.startedAt) {
-    const next = 'Start the daemon with "mrbridge daemon start" before the next job.';
+    const next =
+      'It has the jobs that mrbridge or its hook submitted while the daemon ran. See "mrbridge daemon status".';
     throw new BridgeError('NOT_FOUND', `The journal has no record of ${job} (${found.summary.state}). ${next}`);
   }
   warnIfPartial(found);
-  if (json) return printJson(found.view);
-  if (html === undefined) return print(textReport(found.view, Date.now()));
-  const page = htmlReport(
-    found.view,
-    readFileSync(packagePath('dist', 'dashboard', 'dashboard.css'), 'utf8'),
-    Date.now(),
-  );
+  return found.view;
+}
+
+async function report(
+  job: string,
+  other: string | undefined,
+  { json, html }: JsonOption & { html?: string },
+): Promise<void> {
+  if (other && html !== undefined)
+    throw new BridgeError('BAD_CONFIG', 'A page is of one job. Name one, or leave out --html.');
+  const view = await viewOf(job);
+  if (other) {
+    const both = [view, await viewOf(other)];
+    return json ? printJson(both) : print(table(sideBySide(both)));
+  }
+  if (json) return printJson(view);
+  if (html === undefined) return print(textReport(view, Date.now()));
+  const page = htmlReport(view, readFileSync(packagePath('dist', 'dashboard', 'dashboard.css'), 'utf8'), Date.now());
   try {
     writeFileSync(html, page);
   } catch (error) {
@@ -98,6 +111,7 @@ export function addJobCommands(program: Command): void {
     .option('--state <state>', `only those that are ${JOB_STATES.join(', ')}`, oneOf(JOB_STATES))
     .option('--user <name>', "only this user's")
     .option('--name <text>', 'only those with this in their name or, if they have none, in their programs')
+    .option('--workflow <id>', 'only the steps of this Pig script or Hive query; a part of its id will do')
     .option('--json', 'print JSON')
     .addHelpText('after', examples('list', 'list --state failed --user ann --limit 100 --json'))
     .action(list);
@@ -136,11 +150,15 @@ export function addJobCommands(program: Command): void {
     .action(async (id: string) => void (await kill(id, access())));
   job
     .command('report')
-    .description("say where a job's time went and what to change")
+    .description("say where a job's time went and what to change, or set two jobs side by side")
     .argument('<job>', 'the job id', jobId)
+    .argument('[other]', 'a second job', jobId)
     .option('--json', 'print JSON')
     .addOption(new Option('--html <file>', 'write one self-contained page, with charts').conflicts('json'))
-    .addHelpText('after', examples(`report ${JOB}`, `report ${JOB} --html report.html`))
+    .addHelpText(
+      'after',
+      examples(`report ${JOB}`, `report ${JOB} ${JOB.replace(/.$/, '9')}`, `report ${JOB} --html report.html`),
+    )
     .action(report);
   addDebugCommands(job);
   job

@@ -1,5 +1,6 @@
 import { formatDuration, formatProgress, formatTime } from '../../base/format.ts';
 import { headlines } from '../../dashboard/report.ts';
+import { byWorkflow, shortWorkflow } from '../../job/workflow.ts';
 import type { Found, Listed } from '../../lookup/job-source.ts';
 import { countAttempts } from '../../lookup/job-status.ts';
 import { table } from './terminal.ts';
@@ -18,7 +19,8 @@ function tasksOf({ maps, reducers, splits, reduceTasks }: Listed): (string | num
 }
 
 export function listText(jobs: Listed[], now: number): string {
-  const rows = jobs.map((summary) => {
+  const hasWorkflows = jobs.some(({ workflow }) => workflow);
+  const rows = byWorkflow(jobs).map((summary) => {
     const { job, state, startedAt, shuffle = '-', user, name = '', title = name } = summary;
     const end = state === 'running' ? now : summary.endedAt;
     const started = startedAt ? formatTime(startedAt) : '-';
@@ -31,10 +33,25 @@ export function listText(jobs: Listed[], now: number): string {
       ...tasksOf(summary),
       shuffle,
       user || '-',
+      ...(hasWorkflows ? [shortWorkflow(summary.workflow ?? '-')] : []),
       title,
     ];
   });
-  return table([['JOB', 'STATE', 'STARTED', 'TIME', 'MAPS', 'REDUCERS', 'SHUFFLE', 'USER', 'NAME'], ...rows]);
+  return table([
+    [
+      'JOB',
+      'STATE',
+      'STARTED',
+      'TIME',
+      'MAPS',
+      'REDUCERS',
+      'SHUFFLE',
+      'USER',
+      ...(hasWorkflows ? ['WORKFLOW'] : []),
+      'NAME',
+    ],
+    ...rows,
+  ]);
 }
 
 export function statusText({ summary: { job, state }, view }: Found, keptUntil?: number): string {

@@ -22,6 +22,7 @@ import {
 
 export interface AttachOptions extends SiteOptions {
   kafka: string;
+  hdfs?: string;
   id?: string;
   daemon?: string;
 }
@@ -58,6 +59,8 @@ export function attachedSettings(
     'hadoop.version': profile.version,
     'hadoop.conf': conf.directory,
     'hdfs.url': conf.nameNodeWeb.replace(/(?=,|$)/g, profile.webHdfsPrefix),
+    'hdfs.uri': conf.hdfs.uri,
+    ...(conf.hdfs.directory !== SCHEMA['hdfs.directory'].fallback && { 'hdfs.directory': conf.hdfs.directory }),
     [conf.family.masterSetting]: conf.master,
     ...(conf.history && { 'history.url': conf.history }),
     ...(conf.kerberos && { 'hadoop.kerberos': 'true' }),
@@ -75,8 +78,11 @@ function siteSettings(site: SiteHadoop | undefined): SettingValues {
   };
 }
 
-function readConf(directory: string): ClusterConf {
-  const conf = readClusterConf(directory);
+function readConf(directory: string, hdfs?: string): ClusterConf {
+  const conf = readClusterConf(directory, '', hdfs);
+  const { type, expects } = SCHEMA['hdfs.directory'];
+  if (!type.safeParse(conf.hdfs.directory).success)
+    throw new BridgeError('BAD_CONFIG', `The folder in HDFS cannot be ${conf.hdfs.directory}. Give --hdfs ${expects}.`);
   // A relay with these settings would forward to itself.
   if (conf.master.replace(/^localhost:/, '127.0.0.1:') !== SCHEMA['relay.address'].fallback) return conf;
   const next = "Give --conf a client's or the master's directory, not a TaskTracker's.";
@@ -96,7 +102,7 @@ export async function attach(home: string, options: AttachOptions): Promise<Atta
   if (readClusterFile(home)?.local) {
     throw new BridgeError('REFUSED', `${home} holds a local cluster. Set MRBRIDGE_HOME to another folder to attach.`);
   }
-  const first = readConf(await findConf(options));
+  const first = readConf(await findConf(options), options.hdfs);
   const { site: found, faults } = await findSiteHadoop(options, first);
   if (!found) assertMavenWillDo(options, first, faults);
   const authorities =
@@ -122,7 +128,7 @@ export async function attach(home: string, options: AttachOptions): Promise<Atta
     ? []
     : [...faults, `Jobs will use Apache's Hadoop ${profileOf(version).version}, which needs JDK 17 and Maven here.`];
 
-  const conf = readClusterConf(first.directory, version);
+  const conf = readClusterConf(first.directory, version, options.hdfs);
   const webHdfsPrefix = await detectWebHdfsPrefix(connectHdfs(draft(conf, version), user, 0), version);
   const id = options.id ?? (await deriveClusterId(master, conf));
   const settings = { ...attachedSettings(conf, { version, webHdfsPrefix }, { ...options, id }), ...siteSettings(site) };

@@ -77,7 +77,11 @@ export function checkKerberos(settings: Settings): Promise<Finding> {
 
 export function checkConf(settings: Settings): Promise<Finding> {
   const remedy = 'Jobs read this directory each time. Restore it, or run "mrbridge attach" with another.';
-  return runCheck('conf', remedy, async () => readClusterConf(settings['hadoop.conf']).directory);
+  return runCheck(
+    'conf',
+    remedy,
+    async () => readClusterConf(settings['hadoop.conf'], '', settings['hdfs.uri']).directory,
+  );
 }
 
 export function checkWebHdfs(settings: Settings): Promise<Finding> {

@@ -54,7 +54,13 @@ async function runProbe(settings: Settings, runJob: RunJob, probe: Probe): Promi
         ...Object.entries(properties).flatMap(([name, value]) => ['-D', `${name}=${value}`]),
         // One map for each line.
         ...['-inputformat', 'org.apache.hadoop.mapred.lib.NLineInputFormat'],
-        ...['-input', input, '-output', `${folder}/output`, ...probe.options],
+        ...[
+          '-input',
+          settings['hdfs.uri'] + input,
+          '-output',
+          `${settings['hdfs.uri']}${folder}/output`,
+          ...probe.options,
+        ],
       ]);
       if (state === 'succeeded') return probe.judge(await readParts(hdfs, `${folder}/output`));
       return [

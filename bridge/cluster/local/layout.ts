@@ -100,6 +100,7 @@ export class ClusterLayout implements Places {
       'hadoop.version': this.shape.version,
       'hadoop.conf': this.path('conf', 'client'),
       'hdfs.url': this.hdfsUrl,
+      'hdfs.uri': `hdfs://${this.address('nameNode')}`,
       [this.family.masterSetting]: this.recipe.masterAddress(this),
       'kafka.brokers': numbers(this.shape.brokers)
         .map((n) => this.address('kafka', n))

@@ -1,11 +1,12 @@
 import { counted, formatDuration, formatProgress, formatTime } from '../../base/format.ts';
 import type { JobPage } from '../../history/search.ts';
 import type { JobSummary } from '../../history/views.ts';
+import { byWorkflow, shortWorkflow } from '../../job/workflow.ts';
 import { html, type Markup } from '../markup.ts';
 import { badge, meter, note } from './parts.ts';
 
 function jobLink(
-  { job, title, user, state, startedAt, endedAt, live, reducers }: JobSummary,
+  { job, title, workflow, user, state, startedAt, endedAt, live, reducers }: JobSummary,
   selected?: string,
 ): Markup {
   const stages =
@@ -18,6 +19,7 @@ function jobLink(
     <span class="line"><b>${title || 'unnamed'}</b>${badge(state)}</span>
     <span class="line"><code>${job}</code>${endedAt !== undefined && formatDuration(endedAt - startedAt)}</span>
     <span class="line"><span>${user}</span>${formatTime(startedAt)}</span>
+    ${workflow && html`<span class="line">workflow<code>${shortWorkflow(workflow)}</code></span>`}
     ${progress}
   </a>`;
 }
@@ -33,7 +35,7 @@ export function jobListPanels(
   return {
     jobs:
       jobs.length > 0
-        ? html`${jobs.map((summary) => jobLink(summary, selected))}`
+        ? html`${byWorkflow(jobs).map((summary) => jobLink(summary, selected))}`
         : note(isFiltered ? 'No job matches.' : 'No jobs.'),
     range: html`${jobs.length > 0 && range + counted(total, 'job')}`,
   };

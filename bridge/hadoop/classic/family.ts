@@ -36,6 +36,7 @@ export const CLASSIC: Family = {
   // A larger task would take more slots, or be refused by a limit that only the JobTracker knows.
   enlarge: () => undefined,
   obstacleIn: () => undefined,
+  isolatesClasses: () => false,
   mastersIn: (get) => [addressOf(get('mapred.job.tracker') ?? 'local', 0)],
   addressesIn(get, nameNode) {
     const jobTracker = get('mapred.job.tracker') ?? 'local';

@@ -11,7 +11,7 @@ export interface Launch {
  */
 export type HadoopClient = (mainClass: string, args: string[], startUpFlags?: string[]) => Launch;
 
-/** Keeps Hook.java out of a JVM that mrbridge drives itself, or that is to run on stock. */
+/** Keeps Hook.java out of a JVM that mrbridge drives itself, or that is for another cluster. Users may set it too. */
 export const HOOK_OFF = { BRIDGE_HOOK_OFF: 'true' };
 
 /** Makes the serial collector the JVM's own choice. Naming it would clash with a site or a user who names another. */

@@ -64,17 +64,19 @@ export class Helper {
     };
   }
 
-  readonly files: OwnClient = async (query, options) => {
-    const send = ownClientAt(await this.ask('fileServer'));
-    const done = (): void => void this.#transfers--;
-    this.#transfers++;
-    try {
-      return (await send(query, options)).once('close', done);
-    } catch (error) {
-      done();
-      throw error;
-    }
-  };
+  filesIn(system: string): OwnClient {
+    return async (query, options) => {
+      const send = ownClientAt(await this.ask('fileServer'), system);
+      const done = (): void => void this.#transfers--;
+      this.#transfers++;
+      try {
+        return (await send(query, options)).once('close', done);
+      } catch (error) {
+        done();
+        throw error;
+      }
+    };
+  }
 
   async #withLink<T>(use: (link: ClientLink) => Promise<T>): Promise<T> {
     if (typeof this.#jvm !== 'function') return use(this.#jvm);

@@ -37,6 +37,8 @@ export const CLIENT = {
     secrets: optionalText,
     node: optionalText,
     needsNode: flag,
+    /** The HDFS that its tasks pull through, and so need a token for. */
+    hdfs: optionalText,
     /** Whether `staged` is to give each split's name. */
     namesSplits: flag,
     /** Whether the adapter's jar is only for the ApplicationMaster. */
@@ -44,7 +46,7 @@ export const CLIENT = {
     plannedFrom: text,
     swap: group(text),
   }),
-  /** A split: its hosts with spaces, and PATH:START+LENGTH. */
+  /** A split: its hosts with spaces, and a line PATH:START+LENGTH for each of its pieces. */
   input,
   /**
    * A job that is to have the adapter, with its splits in order. The slots are a JobTracker's, or 0. On YARN, `chosen`
@@ -112,7 +114,7 @@ export const CLIENT = {
   kill: z.object({}),
   /** About `input`, `output` or a URI: each file there, as SIZE@TIME, and except in the input each `folder`. */
   files: z.object({ stamp: group(text) }),
-  /** About PATH:START+LENGTH: its first `from` records, or all for 0, are in the local file `to`. */
+  /** About PATH:START+LENGTH: its first `from` records, or all for 0, have been added to the local file `to`. */
   split: z.object({ records: number }),
   /** About a URI: it has been copied `to` a local path. */
   fetch: z.object({}),

@@ -4,21 +4,23 @@
 import { lookup } from 'node:dns/promises';
 import { BridgeError } from '../../base/errors.ts';
 import type { Family } from '../family.ts';
-import { addressOf, hostOf, type Lookup, NAME_NODE_PORT, suffixes } from './site-addresses.ts';
+import { defaultFileSystem } from './hdfs-place.ts';
+import { addressOf, hostOf, type Lookup, membersOf, NAME_NODE_PORT } from './site-addresses.ts';
 import { lookupIn, type Properties, readSiteFolder } from './site-xml.ts';
 
 export interface Sameness {
   master: boolean;
+  /** Whether the name of the HDFS that holds the bridge's folder leads to the same NameNodes. */
   fileSystem: boolean;
 }
 
-function nameNodesIn(get: Lookup): string[] {
-  const fileSystem = get('fs.defaultFS', 'fs.default.name') ?? 'file:///';
+function nameNodesIn(get: Lookup, uri: string): string[] {
+  const fileSystem = uri || defaultFileSystem(get);
   if (/^(?!hdfs:)\w+:\//.test(fileSystem)) return [];
   const address = addressOf(fileSystem, NAME_NODE_PORT);
-  const service = hostOf(address);
-  const members = suffixes(get(`dfs.ha.namenodes.${service}`), `.${service}`);
-  return members?.map((own) => addressOf(get(`dfs.namenode.rpc-address${own}`) ?? '', NAME_NODE_PORT)) ?? [address];
+  return membersOf(get, hostOf(address)).map((own) =>
+    addressOf(get(`dfs.namenode.rpc-address${own}`) ?? address, NAME_NODE_PORT),
+  );
 }
 
 async function isSameServer(one: string, other: string): Promise<boolean> {
@@ -37,12 +39,12 @@ async function areAllAmong(given: string[], known: string[]): Promise<boolean> {
 }
 
 /**
- * Compares a job's properties, or another folder, with the cluster's own `folder`. Servers that cannot be made out count
+ * Compares a job's properties, or another folder, with the cluster's own folder. Servers that cannot be made out count
  * as another cluster's: that only costs a job the bridge, while the opposite mistake has its data cleaned up.
  */
 export async function compareWithCluster(
   given: Properties | string,
-  folder: string,
+  { 'hadoop.conf': folder, 'hdfs.uri': uri }: Record<'hadoop.conf' | 'hdfs.uri', string>,
   family: Family,
 ): Promise<Sameness> {
   try {
@@ -51,7 +53,7 @@ export async function compareWithCluster(
     );
     const agree = (serversIn: (get: Lookup) => string[]): Promise<boolean> =>
       areAllAmong(serversIn(theirs), serversIn(ours));
-    return { master: await agree(family.mastersIn), fileSystem: await agree(nameNodesIn) };
+    return { master: await agree(family.mastersIn), fileSystem: await agree((get) => nameNodesIn(get, uri)) };
   } catch (error) {
     if (error instanceof BridgeError) return { master: false, fileSystem: false };
     throw error;

@@ -32,3 +32,8 @@ export function hostOf(address: string): string {
 export function suffixes(ids: string | undefined, prefix: string): string[] | undefined {
   return ids?.match(/[^\s,]+/g)?.map((id) => `${prefix}.${id}`);
 }
+
+/** The same for each NameNode of a name service, with HA or without. */
+export function membersOf(get: Lookup, service: string): string[] {
+  return suffixes(get(`dfs.ha.namenodes.${service}`), `.${service}`) ?? [`.${service}`];
+}

@@ -1,4 +1,13 @@
-import { ANY_HOST, addressOf, hostOf, type Lookup, type SiteAddresses, suffixes } from '../conf/site-addresses.ts';
+import {
+  ANY_HOST,
+  addressOf,
+  hostOf,
+  type Lookup,
+  membersOf,
+  NAME_NODE_PORT,
+  type SiteAddresses,
+  suffixes,
+} from '../conf/site-addresses.ts';
 
 const NAME_NODE_PORTS = { http: 9870, https: 9871 };
 const HADOOP_2_PORTS = { http: 50_070, https: 50_470 };
@@ -8,11 +17,23 @@ function schemeOf(get: Lookup, policy: string): 'http' | 'https' {
   return get(policy)?.toUpperCase() === 'HTTPS_ONLY' ? 'https' : 'http';
 }
 
+/** In a federation, a NameNode that is named by its address still has its properties under its service. */
+function serviceOf(get: Lookup, nameNode: string): string {
+  const hasIt = (service: string): boolean =>
+    membersOf(get, service).some(
+      (own) => addressOf(get(`dfs.namenode.rpc-address${own}`) ?? service, NAME_NODE_PORT) === nameNode,
+    );
+  return (
+    get('dfs.nameservices')
+      ?.match(/[^\s,]+/g)
+      ?.find(hasIt) ?? hostOf(nameNode)
+  );
+}
+
 function nameNodes(get: Lookup, nameNode: string, version: string): string[] {
   const ports = version.startsWith('2.') ? HADOOP_2_PORTS : NAME_NODE_PORTS;
-  const service = hostOf(nameNode);
   const scheme = schemeOf(get, 'dfs.http.policy');
-  return (suffixes(get(`dfs.ha.namenodes.${service}`), `.${service}`) ?? [`.${service}`]).map((own) => {
+  return membersOf(get, serviceOf(get, nameNode)).map((own) => {
     const host = hostOf(addressOf(get(`dfs.namenode.rpc-address${own}`) ?? nameNode, 0));
     const name = `dfs.namenode.${scheme}-address`;
     const web = get(name + own, name, `dfs.${scheme}.address`) ?? ANY_HOST;

@@ -29,8 +29,7 @@ export const YARN: Family = {
   enlarge,
   obstacleIn(conf) {
     const framework = conf.get('mapreduce.framework.name') ?? '';
-    if (framework !== 'yarn') return { code: 'OTHER_FRAMEWORK', framework };
-    const isolated = conf.flag('mapreduce.job.classloader');
-    return isolated ? { code: 'CLASS_LOADER' } : undefined;
+    return framework === 'yarn' ? undefined : { code: 'OTHER_FRAMEWORK', framework };
   },
+  isolatesClasses: (conf) => conf.flag('mapreduce.job.classloader'),
 };

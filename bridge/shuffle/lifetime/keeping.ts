@@ -2,7 +2,7 @@
 
 import { createHash } from 'node:crypto';
 import { undefinedIfNotFound } from '../../base/errors.ts';
-import { sum } from '../../base/units.ts';
+import { KIB, sum } from '../../base/units.ts';
 import type { JobState } from '../../hadoop/master.ts';
 import type { Partitions } from '../../kafka/log.ts';
 import { CommitLog, type LogPlace } from '../commit/commit-log.ts';
@@ -10,6 +10,8 @@ import type { KeepPolicy, Kept, Shuffle, Tag } from '../messages.ts';
 
 /** Each holds a topic, however small it is. */
 const MAX_KEPT_PER_USER = 20;
+/** Of a tag's list, which is some 5,000 files. A map that has read more is not reused. */
+const MAX_SPLITS_LENGTH = 128 * KIB;
 
 /** What the maps of a rerun may take from the earlier job. */
 export interface Reuse {
@@ -24,10 +26,14 @@ export function fileId(path: string): string {
   return createHash('sha256').update(path).digest('base64url').slice(0, 16);
 }
 
-/** From PATH:START+LENGTH. Every reducer reads every tag, so the path is hashed to keep those short. */
+/** From a line PATH:START+LENGTH for each piece. Every reducer reads every tag, so paths are hashed to keep those short. */
 export function splitId(split: string): string {
-  const colon = split.lastIndexOf(':');
-  return fileId(split.slice(0, colon)) + split.slice(colon);
+  return split.replace(/(.*)(:.*)(\n?)/g, (_, path, range, more) => fileId(path) + range + (more && ','));
+}
+
+/** The `fileId` of each of its pieces. */
+export function filesOf({ id }: SplitRef): string[] {
+  return id.split(',').map((piece) => piece.split(':')[0]);
 }
 
 /** A split by its `splitId`, and the number that its mapper was told. */
@@ -36,7 +42,7 @@ export interface SplitRef {
   number: number;
 }
 
-/** From names by number, as the adapter gives them. None unless each is a range of one file. */
+/** From names by number, as the adapter gives them. None unless each is made of ranges of files. */
 export function splitRefs(names: Record<string, string>): SplitRef[] {
   if (Object.values(names).includes('')) return [];
   return Object.entries(names).map(([number, name]) => ({ id: splitId(name), number: Number(number) }));
@@ -44,7 +50,8 @@ export function splitRefs(names: Record<string, string>): SplitRef[] {
 
 /** As a tag has them: ID#NUMBER, with spaces. A split that has its map's own number goes without. */
 export function splitsText(splits: SplitRef[], map: number): string | undefined {
-  return splits.map(({ id, number }) => (number === map ? id : `${id}#${number}`)).join(' ') || undefined;
+  const text = splits.map(({ id, number }) => (number === map ? id : `${id}#${number}`)).join(' ');
+  return text !== '' && text.length <= MAX_SPLITS_LENGTH ? text : undefined;
 }
 
 export function splitsIn({ split, map }: Pick<Tag, 'split' | 'map'>): SplitRef[] {

@@ -3,7 +3,6 @@
 import { messageOf } from '../../base/errors.ts';
 import { until } from '../../base/waiting.ts';
 import { formatDiagnosis } from '../../diagnosis/diagnosis.ts';
-import { listDirectory } from '../../hadoop/hdfs/directories.ts';
 import type { Diagnosis } from '../../job/outcome.ts';
 import { isRefusal } from '../../shuffle/lifetime/cleaner.ts';
 import type { RunningJob } from './running-job.ts';
@@ -11,10 +10,10 @@ import type { Submission } from './submission.ts';
 
 const CLEAN_UP_MS = 20_000;
 
-export async function leftoverParts({ spec, storage, facts }: Submission, state: string): Promise<string[]> {
-  const path = /^hdfs:\/\/[^/]*(\/.*)/.exec(spec.conf.get('mapred.output.dir') ?? '')?.[1];
-  const entries = path ? await listDirectory(storage.hdfs(facts.user), path).catch(() => []) : [];
-  const count = entries.filter(({ name }) => !name.startsWith('_')).length;
+/** `stamps` are those of the output folder and all that is in it. */
+export function leftoverParts({ spec }: Submission, state: string, stamps: Record<string, string> = {}): string[] {
+  const [folder, ...paths] = Object.keys(stamps).sort();
+  const count = paths.filter((path) => /^\/[^_/][^/]*$/.test(path.slice(folder.length))).length;
   if (count === 0) return [];
   return [
     `The ${state} job left ${count} finished part${count > 1 ? 's' : ''} in ${spec.output}. They are not a result: there is no _SUCCESS.${spec.driver ? '' : ' "mrbridge job rerun" replaces them.'}`,

@@ -28,8 +28,12 @@ async function reportEnd(running: RunningJob, { state, diagnosis }: Ending): Pro
   return counters;
 }
 
-/** Tells the daemon, sees to the shuffle, and saves the end. Returns the job's counters. */
-async function windUp(running: RunningJob, ending: Ending, mayKeep: boolean): Promise<Counters> {
+/** Tells the daemon, sees to the shuffle, and saves the end. Returns the job's counters, and what a failed one has left. */
+async function windUp(
+  running: RunningJob,
+  ending: Ending,
+  mayKeep: boolean,
+): Promise<{ counters: Counters; output?: Record<string, string> }> {
   const { submitter, notes, cleaner, storage, shuffle } = running.submission;
   const { state, diagnosis: failure } = ending;
   const listOutput = async (late: AbortSignal) => (await submitter.ask('files', { about: 'output' }, late)).stamp;
@@ -43,7 +47,7 @@ async function windUp(running: RunningJob, ending: Ending, mayKeep: boolean): Pr
   notes.end({ state, at: Date.now(), output, counters: countersToJson(counters), failure, failures }, cleaner);
   // What this leaves, the next job or a sweep removes.
   if (!running.watch?.outage) await withDeadline(LAST_LOOK_MS, undefined, () => notes.freeDue(cleaner)).catch(() => {});
-  return counters;
+  return { counters, output };
 }
 
 /** For an end that stands. */
@@ -51,10 +55,8 @@ async function conclude(running: RunningJob, ending: Ending): Promise<JobResult>
   const { submission, watch } = running;
   const { spec, job, facts, shuffle, cleaner, notes, emit } = submission;
   const succeeded = ending.state === 'succeeded';
-  const [counters, leftovers] = await Promise.all([
-    windUp(running, ending, true),
-    succeeded ? [] : leftoverParts(submission, ending.state),
-  ]);
+  const { counters, output } = await windUp(running, ending, true);
+  const leftovers = leftoverParts(submission, ending.state, output);
   const warn = (message: string): void => emit({ type: 'warning', message });
   if (watch?.reusedMaps)
     emit({ type: 'notice', message: `${watch.reusedMaps} of ${counted(facts.maps, 'map')} ran no mapper.` });

@@ -13,10 +13,10 @@ export async function specOfParsed(
   settings: Settings,
 ): Promise<JobSpec> {
   const family = familyOf(settings);
-  const same = await compareWithCluster(parsed.conf, settings['hadoop.conf'], family);
+  const same = await compareWithCluster(parsed.conf, settings, family);
   return {
     ...jobSpecOf(parsed, args, cwd, { version: settings['hadoop.version'], family }),
-    // Under Kerberos, tasks keep their segments in the job's default file system.
+    // Under Kerberos, tasks reach their segments through the job's own settings for HDFS.
     otherCluster: !same.master || (settings['hadoop.kerberos'] && !same.fileSystem),
     tokensOnly: await hasOnlyTokens(settings),
   };

@@ -123,10 +123,12 @@ function isPlainStreaming(conf: JobConf): boolean {
   }
 }
 
-/** For a driver's job, which cannot start again should an input format of its own register a comparator. */
-function isStreamingOnly(conf: JobConf): boolean {
-  const format = conf.get('mapred.input.format.class') ?? '';
-  return conf.properties.has('stream.numinputspecs') && format.startsWith('org.apache.hadoop.mapred.');
+/** A driver's job cannot start again should an input format of its own register a comparator. */
+function mayDriveStreaming({ driver, profile }: JobSpec, conf: JobConf): boolean {
+  if (profile.family.isolatesClasses(conf)) return false;
+  const isHadoops = (): boolean =>
+    conf.get('mapred.input.format.class')?.startsWith('org.apache.hadoop.mapred.') ?? false;
+  return !driver || (conf.properties.has('stream.numinputspecs') && isHadoops());
 }
 
 function isAnyPositive(conf: JobConf, ...names: string[]): boolean {
@@ -153,9 +155,9 @@ function mayChangeMapOnly(spec: JobSpec, conf: JobConf, settings: Settings): boo
   return settings.shuffle !== 'stock' && !isElsewhere && ![...obstaclesToAdapter(spec, conf, settings)].some(Boolean);
 }
 
-function mapsWithProgram({ driver }: JobSpec, conf: JobConf): boolean {
+function mapsWithProgram(spec: JobSpec, conf: JobConf): boolean {
   const roles = KNOWN_CLASSES.filter(([role]) => /^map|committer/.test(role));
-  return (!driver || isStreamingOnly(conf)) && !conf.flag('mapred.mapper.new-api') && !unknownClass(conf, roles);
+  return mayDriveStreaming(spec, conf) && !conf.flag('mapred.mapper.new-api') && !unknownClass(conf, roles);
 }
 
 function* obstaclesTo(spec: JobSpec, conf: JobConf, settings: Settings, plan: Plan): Generator<Obstacle | undefined> {
@@ -218,7 +220,7 @@ export function planShuffle(spec: JobSpec, settings: Settings, met?: Obstacle): 
   if (spec.tokensOnly) return { ...stock, obstacle: { code: 'TOKENS_ONLY' } };
   if (met) return { ...stock, obstacle: met };
 
-  const keys = isPlainStreaming(conf) && (!spec.driver || isStreamingOnly(conf)) ? undefined : keyFormOf(conf);
+  const keys = isPlainStreaming(conf) && mayDriveStreaming(spec, conf) ? undefined : keyFormOf(conf);
   const balanced = settings.balance && reducers > 1 && !keys;
   const [map, reduce] = STAGES.map((stage) => roomFor(spec, stage, keys !== undefined || spec.driver !== undefined));
   const plan: Plan = {

@@ -118,6 +118,7 @@ function agentConfigOf(spec: JobSpec, settings: Settings, opened: Opened, rooms:
     kafka: taskKafkaOptions(settings, shuffle.user, opened.login),
     authorities: settings['kafka.tls'] || settings['hdfs.url'].startsWith('https') ? extraAuthorities() : undefined,
     hdfsUrl: serversIn(settings['hdfs.url']).join(),
+    hdfsUri: settings['hdfs.uri'],
     limits: { map, reduce },
     retryTimeoutMs,
     kafkaTimeoutMs: Math.max(retryTimeoutMs, mustFinish ? DRIVER_KAFKA_WAIT_MS : 0),
@@ -194,6 +195,7 @@ export function instructionsFor(
     adapter: hasAdapter || masterOnly ? javaParts(profile.family).adapterJar : undefined,
     namesSplits: opened?.reuse !== undefined,
     secrets: agentConfig?.secrets,
+    hdfs: (opened && opened.shuffle.mode !== 'push' && settings['hdfs.uri']) || undefined,
     node: opened && shipsNode(spec, settings) ? process.execPath : undefined,
     // A driver's job cannot start again, so it does not count on the workers' Node.
     needsNode: driver !== undefined || settings['node.ship'] === true,

@@ -3,6 +3,7 @@ package org.mrbridge;
 import java.io.IOException;
 import java.util.Properties;
 import java.util.Set;
+import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.mapred.Counters;
@@ -76,5 +77,13 @@ public final class Family {
 
   static Counters.Counter bytesWritten(Reporter reporter) {
     return reporter.getCounter(FileOutputFormat.Counter.BYTES_WRITTEN);
+  }
+
+  static String adapterName(Configuration job) {
+    return Swaps.ADAPTER_JAR;
+  }
+
+  static Path homeBeside(FileSystem staging, Configuration site) {
+    return staging.getHomeDirectory();
   }
 }

@@ -33,7 +33,7 @@ public final class ClientProtocol {
   public static final class Instructions {
 
     public boolean handOver, needsNode, namesSplits, masterOnly;
-    public String adapter, secrets, plannedFrom, node;
+    public String adapter, secrets, plannedFrom, node, hdfs;
     public Map<String, String> swap;
   }
 

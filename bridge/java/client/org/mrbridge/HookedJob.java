@@ -121,7 +121,8 @@ final class HookedJob {
     try {
       return console.serve(question -> {
         RunningJob job = running();
-        return new JobRemote(client, job, null).answer(question);
+        JobRemote remote = new JobRemote(client, job, new JobFiles(conf));
+        return user.doAs((PrivilegedExceptionAction<Object>) () -> remote.answer(question));
       });
     } finally {
       close();

@@ -15,10 +15,14 @@ import org.apache.hadoop.io.BinaryComparable;
 import org.apache.hadoop.mapred.FileInputFormat;
 import org.apache.hadoop.mapred.FileOutputFormat;
 import org.apache.hadoop.mapred.FileSplit;
+import org.apache.hadoop.mapred.InputFormat;
+import org.apache.hadoop.mapred.InputSplit;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapred.RecordReader;
 import org.apache.hadoop.mapred.Reporter;
 import org.apache.hadoop.mapred.TextInputFormat;
+import org.apache.hadoop.mapred.lib.CombineFileInputFormat;
+import org.apache.hadoop.mapred.lib.CombineFileSplit;
 
 /** Answers the Node client's questions about a job's files, on whatever file system and in whatever format. */
 public final class JobFiles {
@@ -41,6 +45,8 @@ public final class JobFiles {
         FileSystem local = FileSystem.getLocal(job).getRaw();
         FileUtil.copy(source.getFileSystem(job), source, local, new Path(question.to), false, job);
         return new ClientProtocol.Fetch();
+      case "fileServer":
+        return FileServer.access(job);
       case "discard":
         Path output = FileOutputFormat.getOutputPath(job);
         output.getFileSystem(job).delete(output, true);
@@ -78,20 +84,13 @@ public final class JobFiles {
   /** Spells records as Streaming does for a mapper that reads text. */
   @SuppressWarnings("unchecked")
   private ClientProtocol.Split split(String range, String file, int limit) throws IOException {
-    int colon = range.lastIndexOf(':');
-    int plus = range.lastIndexOf('+');
-    FileSplit split = new FileSplit(
-      new Path(range.substring(0, colon)),
-      Long.parseLong(range.substring(colon + 1, plus)),
-      Long.parseLong(range.substring(plus + 1)),
-      new String[0]
-    );
+    InputFormat<Object, Object> format = job.getInputFormat();
     boolean lines = TextInputFormat.class.getName().equals(job.get("mapred.input.format.class"));
     boolean ignoreKey = job.getBoolean("stream.map.input.ignoreKey", lines);
     byte[] separator = job.get("stream.map.input.field.separator", "\t").getBytes(StandardCharsets.UTF_8);
     ClientProtocol.Split read = new ClientProtocol.Split();
-    RecordReader<Object, Object> reader = job.getInputFormat().getRecordReader(split, job, Reporter.NULL);
-    try (OutputStream out = new BufferedOutputStream(new FileOutputStream(file), 1 << 16)) {
+    RecordReader<Object, Object> reader = format.getRecordReader(splitOf(range, format), job, Reporter.NULL);
+    try (OutputStream out = new BufferedOutputStream(new FileOutputStream(file, true), 1 << 16)) {
       Object key = reader.createKey();
       Object value = reader.createValue();
       for (; (limit == 0 || read.records < limit) && reader.next(key, value); read.records++) {
@@ -106,6 +105,18 @@ public final class JobFiles {
       reader.close();
     }
     return read;
+  }
+
+  /** From PATH:START+LENGTH, and of the kind that the format reads. */
+  private InputSplit splitOf(String range, InputFormat<?, ?> format) {
+    int colon = range.lastIndexOf(':');
+    int plus = range.lastIndexOf('+');
+    Path[] path = { new Path(range.substring(0, colon)) };
+    long[] start = { Long.parseLong(range.substring(colon + 1, plus)) };
+    long[] length = { Long.parseLong(range.substring(plus + 1)) };
+    return format instanceof CombineFileInputFormat
+      ? new CombineFileSplit(job, path, start, length, new String[0])
+      : new FileSplit(path[0], start[0], length[0], new String[0]);
   }
 
   private static void write(Object field, OutputStream out) throws IOException {

@@ -40,7 +40,7 @@ public final class QuickWrites {
   private static Configuration quicker(FileSystem shared) {
     // Older releases have no such setting.
     int delay = shared.getConf().getInt(FIRST_DELAY, 0);
-    if (delay <= QUICK_MS || !"hdfs".equals(shared.getUri().getScheme())) return null;
+    if (delay <= QUICK_MS || !shared.getUri().getScheme().matches("hdfs|viewfs")) return null;
     Configuration quick = new Configuration(shared.getConf());
     quick.setInt(FIRST_DELAY, (int) Math.ceil(delay / Math.pow(2, HALVINGS)));
     quick.setInt(RETRIES, quick.getInt(RETRIES, 5) + HALVINGS);

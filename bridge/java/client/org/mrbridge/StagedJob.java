@@ -19,7 +19,9 @@ import org.apache.hadoop.fs.permission.FsPermission;
 import org.apache.hadoop.io.IOUtils;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapreduce.JobSubmissionFiles;
+import org.apache.hadoop.mapreduce.security.TokenCache;
 import org.apache.hadoop.security.Credentials;
+import org.apache.hadoop.security.UserGroupInformation;
 
 /** A job whose client has finished with it. It is changed in its staging folder, so the client's objects never are. */
 public final class StagedJob {
@@ -38,6 +40,8 @@ public final class StagedJob {
   private final Map<String, byte[]> originals = new LinkedHashMap<>();
   /** By the name that an ApplicationMaster knows them by. */
   private final Map<String, Path> mastersFiles = new LinkedHashMap<>();
+  /** For the file systems that the bridge uses, and the job may not. */
+  private final Credentials tokens = new Credentials();
   private String secrets;
 
   public StagedJob(Submission submission, JobConf site) throws IOException {
@@ -59,6 +63,7 @@ public final class StagedJob {
       FileSystem writer = quick == null ? files : quick;
       try {
         Content index = null;
+        if (plan.hdfs != null) obtainToken(new Path(plan.hdfs + "/"));
         if (plan.adapter != null) index = addAdapter(writer, plan, node);
         else plan.swap.forEach((name, value) -> Swaps.swap(conf, name, value));
         if (plan.node != null) shipNode(writer, plan);
@@ -88,6 +93,7 @@ public final class StagedJob {
 
   Credentials withSecrets(Credentials own) {
     Credentials all = new Credentials();
+    all.addAll(tokens);
     all.addAll(own);
     if (secrets != null) all.addSecretKey(Swaps.SECRETS, secrets.getBytes(StandardCharsets.UTF_8));
     return all;
@@ -96,9 +102,22 @@ public final class StagedJob {
   /** Those of an ApplicationMaster's files that are new or have changed. */
   Map<String, FileStatus> mastersFiles() throws IOException {
     Map<String, FileStatus> changed = new LinkedHashMap<>();
-    for (Map.Entry<String, Path> file : mastersFiles.entrySet())
-      changed.put(file.getKey(), files.getFileStatus(file.getValue()));
+    for (Map.Entry<String, Path> file : mastersFiles.entrySet()) changed.put(file.getKey(), statusOf(file.getValue()));
     return changed;
+  }
+
+  private FileStatus statusOf(Path path) throws IOException {
+    return path.getFileSystem(site).getFileStatus(path);
+  }
+
+  /** Under Kerberos. Hadoop's client has seen to that of the staging folder. */
+  private void obtainToken(Path path) throws IOException {
+    if (!UserGroupInformation.isSecurityEnabled() || path.getFileSystem(conf).getUri().equals(files.getUri())) return;
+    try {
+      TokenCache.obtainTokensForNamenodes(tokens, new Path[] { path }, conf);
+    } catch (IOException e) {
+      throw Agent.failure("[REFUSED] There is no delegation token for " + path + ": " + e.getMessage());
+    }
   }
 
   /** Returns the index that is to replace the splits' own, or null. */
@@ -113,7 +132,7 @@ public final class StagedJob {
     plan.swap.forEach((name, value) -> Swaps.swap(conf, name, value));
     layout.swap.forEach((name, value) -> Swaps.swap(conf, name, value));
     masterFlags = layout.masterFlags;
-    Path adapter = files.makeQualified(new Path(submission.folder, Swaps.ADAPTER_JAR));
+    Path adapter = files.makeQualified(new Path(submission.folder, Family.adapterName(conf)));
     if (!plan.masterOnly) {
       Swaps.installAdapter(conf, Arrays.asList(plan.plannedFrom.split(" ")));
       Site.verifySwaps(conf, site);
@@ -127,9 +146,9 @@ public final class StagedJob {
   private Content addGroups(FileSystem writer, StagedSplits splits, ClientProtocol.Layout layout) throws IOException {
     List<ClientProtocol.Task> maps = StagedSplits.tasksIn(layout.map.values());
     List<ClientProtocol.Task> reducers = StagedSplits.tasksIn(layout.reducer.values());
-    if (!maps.isEmpty() || !reducers.isEmpty()) write(writer, GroupFile.NAME, out ->
-      splits.writeGroups(out, maps, reducers)
-    );
+    if (maps.isEmpty() && reducers.isEmpty()) return null;
+    write(writer, GroupFile.NAME, out -> splits.writeGroups(out, maps, reducers));
+    Swaps.swap(conf, Swaps.GROUPS_FOLDER, submission.folder.toString());
     if (maps.isEmpty()) return null;
     keepOriginal(StagedSplits.INDEX);
     return out -> splits.writeIndex(out, maps);
@@ -141,12 +160,15 @@ public final class StagedJob {
    */
   private void shipNode(FileSystem writer, ClientProtocol.Instructions plan) throws IOException {
     File node = new File(plan.node);
-    Path path = new Path(files.getHomeDirectory(), ".mrbridge/node-" + node.length() + "-" + node.lastModified());
+    Path path;
     try {
-      if (!files.exists(path)) {
-        Path partial = upload(writer, plan.node, path.suffix("." + UUID.randomUUID()));
+      path = new Path(Family.homeBeside(files, site), ".mrbridge/node-" + node.length() + "-" + node.lastModified());
+      FileSystem home = path.getFileSystem(site);
+      obtainToken(path);
+      if (!home.exists(path)) {
+        Path partial = upload(home, plan.node, path.suffix("." + UUID.randomUUID()));
         // Another job may have been quicker.
-        if (!files.rename(partial, path)) files.delete(partial, false);
+        if (!home.rename(partial, path)) home.delete(partial, false);
       }
     } catch (IOException noRoom) {
       if (!plan.needsNode) return;
@@ -169,7 +191,7 @@ public final class StagedJob {
   }
 
   private Path cache(Path path, String link) throws IOException {
-    FileStatus file = files.getFileStatus(path);
+    FileStatus file = statusOf(path);
     append("mapred.cache.files", file.getPath().toUri() + link);
     append("mapred.cache.files.timestamps", file.getModificationTime());
     append("mapred.cache.files.filesizes", file.getLen());

@@ -90,7 +90,9 @@ final class ContainerReuse {
   /** Until then, and if it throws, containers are Hadoop's own. */
   void start(RMContainerAllocator started) throws IOException {
     Configuration conf = master.getConfig();
-    Path jar = new Path(conf.get(MRJobConfig.MAPREDUCE_JOB_DIR), Swaps.ADAPTER_JAR);
+    Path jar = new Path(conf.get(MRJobConfig.MAPREDUCE_JOB_DIR), Family.adapterName(conf));
+    // A worker may not have the client's mount table.
+    jar = jar.getFileSystem(conf).resolvePath(jar);
     FileStatus file = jar.getFileSystem(conf).getFileStatus(jar);
     adapter = LocalResources.of(file, LocalResourceVisibility.APPLICATION);
     allocator = started;
@@ -120,7 +122,7 @@ final class ContainerReuse {
   /** Every jar in a container's folder is on its class path. A job on Hadoop's shuffle does not bring this one. */
   private void addAdapter(ContainerLaunchContext context) {
     Map<String, LocalResource> resources = new HashMap<>(context.getLocalResources());
-    resources.putIfAbsent(Swaps.ADAPTER_JAR, adapter);
+    resources.putIfAbsent(Family.adapterName(master.getConfig()), adapter);
     context.setLocalResources(resources);
   }
 

@@ -60,6 +60,7 @@ public final class QuickMaster {
     EventHandler launcher = handlers.get(ContainerLauncher.EventType.class);
     String flags = inited.getConfig().get(Swaps.TASK_FLAGS);
     if (flags != null) launcher = TaskCommands.withCompilerFlags(flags, launcher);
+    if (Family.isolatesClasses(inited.getConfig())) launcher = TaskCommands.withAdapterOnClassPath(launcher);
     if (ContainerReuse.isWanted(inited)) {
       reuse = new ContainerReuse(inited, launcher, handlers.get(TaskAttemptEventType.class));
       handlers.put(TaskAttemptEventType.class, reuse::onAttemptEvent);

@@ -23,6 +23,15 @@ final class TaskCommands {
     };
   }
 
+  static EventHandler<Event<?>> withAdapterOnClassPath(EventHandler<Event<?>> launcher) {
+    return event -> {
+      if (event instanceof ContainerRemoteLaunchEvent) {
+        Family.addAdapterToClassPath(((ContainerRemoteLaunchEvent) event).getContainerLaunchContext());
+      }
+      launcher.handle(event);
+    };
+  }
+
   private static void addFlags(ContainerRemoteLaunchEvent event, String flags) {
     String command = String.join(" ", event.getContainerLaunchContext().getCommands());
     if (!COMPILER_OPTION.matcher(command).find()) replace(event, JAVA, JAVA + flags + " ");

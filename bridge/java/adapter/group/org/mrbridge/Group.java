@@ -65,7 +65,7 @@ final class Group {
     Member alone = new Member(number, running.isMap() ? task.split().getStartOffset() : 0);
     pool = new Pool(number, Collections.singletonList(Collections.singletonList(alone)));
     if (!isGrouped) return;
-    Path staging = new Path(job.get("mapreduce.job.dir"));
+    Path staging = new Path(job.get(Swaps.GROUPS_FOLDER));
     FileSystem files = staging.getFileSystem(job);
     try (FSDataInputStream in = files.open(new Path(staging, GroupFile.NAME))) {
       pool = new GroupFile(in).poolOf(running.isMap(), number);
@@ -99,12 +99,19 @@ final class Group {
     return folder != null ? folder : this;
   }
 
-  /** Says in stderr whose words follow. A diagnosis that finds too many of those looks in stdout. {@code split} may be null. */
-  void announce(String split) {
-    String line = "mrbridge: running " + running + (split == null ? "" : " split=" + split);
+  /**
+   * Says in stderr whose words follow. A diagnosis that finds too many of those looks in stdout, which also lists the
+   * pieces of a combined split.
+   */
+  void announce(List<String> pieces) {
+    boolean isCombined = pieces.size() > 1;
+    String line = "mrbridge: running " + running + (pieces.size() == 1 ? " split=" + pieces.get(0) : "");
     if (sharesProcess) System.err.println(line);
-    if (sharesProcess) System.out.println(line);
-    if (isGrouped) task.reporter().setStatus(split == null ? "partition " + running.getTaskID().getId() : split);
+    if (sharesProcess || isCombined) System.out.println(line);
+    if (isCombined) for (String piece : pieces) System.out.println("mrbridge: piece " + piece);
+    if (isGrouped) task
+      .reporter()
+      .setStatus(pieces.isEmpty() ? "partition " + running.getTaskID().getId() : pieces.get(0));
   }
 
   /** What the running member's program gets as its environment. Output formats keep the attempt's own id and folder. */

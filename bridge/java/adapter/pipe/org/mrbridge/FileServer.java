@@ -10,6 +10,7 @@ import java.net.InetSocketAddress;
 import java.nio.charset.StandardCharsets;
 import java.security.MessageDigest;
 import java.security.PrivilegedExceptionAction;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
@@ -36,16 +37,20 @@ final class FileServer {
   private static final int BUFFER_BYTES = 64 * 1024;
   /** Far more than an agent asks at once. A request beyond that is dropped, and made again. */
   private static final int MAX_REQUESTS = 64;
+  private static final int UNKNOWN_LENGTH = 0;
 
   /** A JVM serves one job or one login, so its tasks share one server. */
   private static String access;
 
   private final String secret = UUID.randomUUID().toString();
   private final UserGroupInformation user = UserGroupInformation.getCurrentUser();
+  private final Configuration given;
   private final Configuration conf;
-  private FileSystem fileSystem;
+  /** By URI. The default one has the empty name. */
+  private final Map<String, FileSystem> fileSystems = new HashMap<>();
 
   private FileServer(Configuration given) throws IOException {
+    this.given = given;
     conf = new Configuration(given);
     // A job's own code may close the file system that Hadoop has cached.
     conf.setBoolean("fs.hdfs.impl.disable.cache", true);
@@ -83,25 +88,21 @@ final class FileServer {
     return thread;
   }
 
+  /** After a fault the exchange is not closed, which would pass half a file off as the whole of it. */
   private void serve(HttpExchange exchange) throws IOException {
-    try {
-      String given = String.valueOf(exchange.getRequestHeaders().getFirst("Authorization"));
-      if (MessageDigest.isEqual(bytesOf("Bearer " + secret), bytesOf(given))) answer(exchange);
-      else exchange.sendResponseHeaders(HttpURLConnection.HTTP_UNAUTHORIZED, -1);
-    } finally {
-      exchange.close();
-    }
+    String shown = String.valueOf(exchange.getRequestHeaders().getFirst("Authorization"));
+    if (MessageDigest.isEqual(bytesOf("Bearer " + secret), bytesOf(shown))) answer(exchange);
+    else exchange.sendResponseHeaders(HttpURLConnection.HTTP_UNAUTHORIZED, -1);
+    exchange.close();
   }
 
   private void answer(HttpExchange exchange) throws IOException {
     try {
       Map<String, String> query = Form.decode(exchange.getRequestURI().getRawQuery());
-      Path path = new Path(null, null, query.get("path"));
       user.doAs(
         (PrivilegedExceptionAction<Void>) () -> {
-          if (exchange.getRequestMethod().equals("PUT")) {
-            create(exchange, path, Short.parseShort(query.get("replication")));
-          } else read(exchange, path, Long.parseLong(query.get("offset")), Long.parseLong(query.get("length")));
+          if (query.containsKey("text")) readText(exchange, new Path(query.get("text")));
+          else transfer(exchange, query);
           return null;
         }
       );
@@ -112,13 +113,27 @@ final class FileServer {
     }
   }
 
-  private synchronized FileSystem fileSystem() throws IOException {
-    if (fileSystem == null) fileSystem = FileSystem.get(conf);
-    return fileSystem;
+  private void transfer(HttpExchange exchange, Map<String, String> query) throws IOException {
+    FileSystem files = fileSystem(query.get("system"));
+    Path path = new Path(null, null, query.get("path"));
+    if (exchange.getRequestMethod().equals("PUT")) write(
+      exchange,
+      files.create(path, Short.parseShort(query.get("replication")))
+    );
+    else read(exchange, files.open(path), Long.parseLong(query.get("offset")), Long.parseLong(query.get("length")));
   }
 
-  private void create(HttpExchange exchange, Path path, short replication) throws IOException {
-    OutputStream file = fileSystem().create(path, replication);
+  private synchronized FileSystem fileSystem(String uri) throws IOException {
+    if (!fileSystems.containsKey(uri)) fileSystems.put(uri, new Path(uri + "/").getFileSystem(conf));
+    return fileSystems.get(uri);
+  }
+
+  private void readText(HttpExchange exchange, Path path) throws IOException {
+    exchange.sendResponseHeaders(HttpURLConnection.HTTP_OK, UNKNOWN_LENGTH);
+    TextFiles.copy(path, given, exchange.getResponseBody());
+  }
+
+  private static void write(HttpExchange exchange, OutputStream file) throws IOException {
     try {
       IOUtils.copyBytes(exchange.getRequestBody(), file, BUFFER_BYTES, false);
     } catch (IOException e) {
@@ -130,8 +145,9 @@ final class FileServer {
     exchange.sendResponseHeaders(HttpURLConnection.HTTP_CREATED, -1);
   }
 
-  private void read(HttpExchange exchange, Path path, long offset, long length) throws IOException {
-    try (FSDataInputStream file = fileSystem().open(path)) {
+  private static void read(HttpExchange exchange, FSDataInputStream opened, long offset, long length)
+    throws IOException {
+    try (FSDataInputStream file = opened) {
       file.seek(offset);
       byte[] buffer = new byte[BUFFER_BYTES];
       long left = length;

@@ -47,7 +47,7 @@ final class SplitMapper {
   InputSplit take(Member member) throws IOException {
     InputSplit split = splits.at(member.offset);
     task.takeSplit(split, splits.rawBytes);
-    group.announce(Splits.nameOf(split));
+    group.announce(Splits.piecesOf(split));
     setProgress(0);
     return split;
   }
@@ -74,10 +74,10 @@ final class SplitMapper {
       try (BridgeProgram started = new BridgeProgram(mapper, stdout, records, reporter, reporter)) {
         program = started;
         if (blocks != null) blocks.copyTo(started::write);
-        else feed(reader, mapper, records);
+        else feed(reader, mapper, records, isWatched(split) ? new PieceWatch(user, started) : null);
         started.finish();
       } catch (IOException | RuntimeException e) {
-        LastRecords.report(stdout, given.getAsLong(), onFailure.abandon(), group.running(), Splits.nameOf(split));
+        LastRecords.report(stdout, given.getAsLong(), onFailure.abandon(), group.running(), Splits.onlyPieceOf(split));
         throw e;
       }
     }
@@ -89,15 +89,23 @@ final class SplitMapper {
     if (running != null) running.close();
   }
 
+  /** Watching takes time, so a first attempt goes without, unless it is also the last. */
+  private boolean isWatched(InputSplit split) {
+    return Splits.piecesOf(split).size() > 1 && (task.attempt().getId() > 0 || user.getMaxMapAttempts() == 1);
+  }
+
   private void feed(
     RecordReader<Object, Object> reader,
     Mapper<Object, Object, Object, Object> mapper,
-    OutputCollector<Object, Object> records
+    OutputCollector<Object, Object> records,
+    PieceWatch watch
   ) throws IOException {
     Object key = reader.createKey();
     Object value = reader.createValue();
+    MapOutput.Step write = () -> mapper.map(key, value, records, task.reporter());
     while (reader.next(key, value)) {
-      mapper.map(key, value, records, task.reporter());
+      if (watch == null) write.run();
+      else watch.give(reader.getPos(), key, value, write);
       if (group.isGrouped) setProgress(reader.getProgress());
     }
   }

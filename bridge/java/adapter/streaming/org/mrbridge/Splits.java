@@ -2,6 +2,8 @@ package org.mrbridge;
 
 import java.io.Closeable;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
 import org.apache.hadoop.fs.FSDataInputStream;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.io.Text;
@@ -9,6 +11,7 @@ import org.apache.hadoop.io.Writable;
 import org.apache.hadoop.mapred.FileSplit;
 import org.apache.hadoop.mapred.InputSplit;
 import org.apache.hadoop.mapred.JobConf;
+import org.apache.hadoop.mapred.lib.CombineFileSplit;
 import org.apache.hadoop.util.ReflectionUtils;
 
 /** Reads splits of the old API from a job's split file, where each follows the name of its class. */
@@ -25,11 +28,39 @@ final class Splits implements Closeable {
     in = path.getFileSystem(job).open(path);
   }
 
-  /** PATH:START+LENGTH, or null unless it is a range of one file. */
+  /** PATH:START+LENGTH for each of its pieces. Empty unless it is made of ranges of files. */
+  static List<String> piecesOf(InputSplit split) {
+    List<String> pieces = new ArrayList<>();
+    if (split instanceof FileSplit) {
+      FileSplit range = (FileSplit) split;
+      pieces.add(range(range.getPath(), range.getStart(), range.getLength()));
+    } else if (split instanceof CombineFileSplit) {
+      CombineFileSplit all = (CombineFileSplit) split;
+      for (int i = 0; i < all.getNumPaths(); i++) pieces.add(range(all.getPath(i), all.getOffset(i), all.getLength(i)));
+    }
+    return pieces;
+  }
+
+  /** The same, a line each. */
   static String nameOf(InputSplit split) {
-    if (!(split instanceof FileSplit)) return null;
-    FileSplit range = (FileSplit) split;
-    return range.getPath() + ":" + range.getStart() + "+" + range.getLength();
+    return String.join("\n", piecesOf(split));
+  }
+
+  /** Null unless it is a range of one file. */
+  static String onlyPieceOf(InputSplit split) {
+    List<String> pieces = piecesOf(split);
+    return pieces.size() == 1 ? pieces.get(0) : null;
+  }
+
+  /** The piece that a reader has said it is at, or null. */
+  static String currentPiece(JobConf job) {
+    String file = job.get(Family.spelling("map.input.file"));
+    long start = job.getLong(Family.spelling("map.input.start"), 0);
+    return file == null ? null : range(file, start, job.getLong(Family.spelling("map.input.length"), 0));
+  }
+
+  private static String range(Object path, long start, long length) {
+    return path + ":" + start + "+" + length;
   }
 
   InputSplit at(long offset) throws IOException {

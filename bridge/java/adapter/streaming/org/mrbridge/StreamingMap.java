@@ -39,7 +39,7 @@ final class StreamingMap implements Group.Work {
     start.combinesLines = combiner.writesLines;
     if (job.getBoolean(Swaps.REUSES, false)) {
       for (Member member : group.fixedMembers())
-        MapOutput.note(start.split, member, Splits.nameOf(splits.at(member.offset)));
+        start.split.put(String.valueOf(member.number), Splits.nameOf(splits.at(member.offset)));
     }
     output = new MapOutput(job, start, task);
     chunks = new ChunkOutput(output.agent, AgentProtocol.DATA);
@@ -74,7 +74,7 @@ final class StreamingMap implements Group.Work {
     LastRecords last = writesLines ? new LastRecords(chunks::write) : null;
     mapper.run(split, last, collector(chunks, writesLines ? 1 : job.getInt(Swaps.BUCKETS, 1)), () -> abandon(last));
     output.explaining(() -> endOutput(last));
-    MapOutput.note(output.splits, member, Splits.nameOf(split));
+    output.splits.put(String.valueOf(member.number), Splits.nameOf(split));
   }
 
   @Override

@@ -1,6 +1,7 @@
 package org.mrbridge;
 
 import java.io.IOException;
+import java.util.Collections;
 import org.apache.hadoop.mapred.BridgeTask;
 import org.apache.hadoop.mapred.JobConf;
 
@@ -33,7 +34,7 @@ final class StreamingReduce implements Group.Work {
 
   @Override
   public void run(Member member, boolean mayUndo) throws IOException {
-    group.announce(null);
+    group.announce(Collections.emptyList());
     AgentProtocol.Start start = new AgentProtocol.Start();
     start.number = member.number;
     start.feedsLines = reduction.feedsLines;

@@ -122,6 +122,17 @@ public final class Internals {
     }
   }
 
+  /** Java 8 has that only as a private field. */
+  static Object pidOf(Process process) throws ReflectiveOperationException {
+    try {
+      return Process.class.getMethod("pid").invoke(process);
+    } catch (NoSuchMethodException onJava8) {
+      Field pid = process.getClass().getDeclaredField("pid");
+      pid.setAccessible(true);
+      return pid.get(process);
+    }
+  }
+
   /** The first member that this Hadoop does not have, or null. A list is this class, or one of those in it. */
   static String firstMissing(Class<?>... lists) {
     for (Class<?> list : lists) {

@@ -13,7 +13,7 @@ import org.apache.hadoop.mapred.JobConf;
 final class MapOutput {
 
   final Agent agent;
-  /** Those that have been mapped, for a rerun: see {@link #note}. */
+  /** Those that have been mapped, for a rerun: each one's name by its number. */
   final Map<String, String> splits = new LinkedHashMap<>();
   private final BridgeTask task;
   /** Whether an earlier attempt, or the job that this one runs again, may have done the work. */
@@ -38,11 +38,6 @@ final class MapOutput {
   /** Something that writes to the agent. */
   interface Step {
     void run() throws IOException;
-  }
-
-  /** Names a split by its number. One that is no range of a file has an empty name. */
-  static void note(Map<String, String> splits, Member member, String name) {
-    splits.put(String.valueOf(member.number), name == null ? "" : name);
   }
 
   /** Whether this map's output is tagged without its mapper. */

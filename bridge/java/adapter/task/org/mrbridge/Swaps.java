@@ -33,6 +33,8 @@ public final class Swaps {
   static final String BUCKETS = "bridge.buckets";
   static final String GROUPS_MAPS = "bridge.groups.maps";
   static final String GROUPS_REDUCERS = "bridge.groups.reducers";
+  /** The staging folder, by its name in the file system that really holds it, and not in a mount table. */
+  static final String GROUPS_FOLDER = "bridge.groups.folder";
   static final String SPLITS = "bridge.splits";
   static final String PARTITIONS = "bridge.partitions";
   static final String QUICK_HEARTBEAT = "bridge.master.heartbeat";

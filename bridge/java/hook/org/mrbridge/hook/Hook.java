@@ -10,7 +10,7 @@ import java.net.URLClassLoader;
  */
 public final class Hook {
 
-  /** Set in the JVMs that mrbridge drives itself, and for a command that is to run on stock. */
+  /** Set in the JVMs that mrbridge drives itself, and by a user who wants nothing of it. */
   private static boolean isSettled = System.getenv("BRIDGE_HOOK_OFF") != null;
 
   private Hook() {}

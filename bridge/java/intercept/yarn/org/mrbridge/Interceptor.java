@@ -55,7 +55,7 @@ public final class Interceptor extends YarnClientImpl {
     });
   }
 
-  /** Every jar in a container's folder is on it already. */
+  /** Every jar in a container's folder is on it already, or else QuickMaster puts this one there. */
   static void addToClassPath(JobConf job, Path jar) {}
 
   @Override
@@ -129,6 +129,7 @@ public final class Interceptor extends YarnClientImpl {
     }
     master.setLocalResources(resources);
     if (job.masterFlags != null) master.setCommands(quickCommands(master.getCommands(), job.masterFlags));
+    if (job.masterFlags != null && Family.isolatesClasses(job.conf)) Family.addAdapterToClassPath(master);
 
     Credentials credentials = new Credentials();
     DataInputByteBuffer before = new DataInputByteBuffer();

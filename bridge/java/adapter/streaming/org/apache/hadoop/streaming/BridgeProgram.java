@@ -107,6 +107,25 @@ public final class BridgeProgram implements Closeable {
     }
   }
 
+  /** Returns whether the program was there to take it. If not, the next write or its end says what that means. */
+  public boolean flush() {
+    try {
+      pipe.clientOut_.flush();
+      return true;
+    } catch (IOException gone) {
+      return false;
+    }
+  }
+
+  public boolean isRunning() {
+    return pipe.sim.isAlive();
+  }
+
+  /** As {@link Children#stdinPath}. Null for a Java class too. */
+  public String stdinPath() {
+    return pipe == null ? null : Children.stdinPath(pipe.sim);
+  }
+
   /** Ends the input, waits for the program and all of its output, and throws if it failed. */
   public void finish() throws IOException {
     if (pipe != null) {

@@ -1,0 +1,54 @@
+import { cpSync, mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { execa } from 'execa';
+import { findJdk } from '../../bridge/toolchain/jdk.ts';
+import { profileOf } from '../../bridge/toolchain/profiles.ts';
+import { installHadoop } from '../site/installation.ts';
+import { CLI, type Driver, type Outcome } from './driver.ts';
+
+export interface GatewayOptions {
+  /** The client's, with whatever flags it needs. By default, the cluster's own JDK. */
+  java?: { home: string; flags: string[] };
+  /** Installed beside Hadoop's. */
+  jars?: string[];
+}
+
+export interface ShellOptions {
+  /** Whether the shell has had `eval "$(mrbridge env)"`. Nothing else of the bridge's is in its way. */
+  isHooked: boolean;
+  env?: Record<string, string>;
+}
+
+export type Gateway = Awaited<ReturnType<typeof openGateway>>;
+
+/** A machine with a site's own `hadoop`, as a client of the driver's local cluster. */
+export async function openGateway(driver: Driver, { java, jars }: GatewayOptions = {}) {
+  const { 'hadoop.version': version, 'hadoop.conf': ownConf } = driver.settings;
+  const { jvmFlags, clientFlags } = profileOf(version);
+  const root = mkdtempSync(join(driver.home, 'gateway-'));
+  const [command, conf] = [await installHadoop(root, version, jars), join(root, 'etc', 'hadoop')];
+  const { home, flags } = java ?? { home: findJdk().home, flags: jvmFlags };
+  mkdirSync(conf, { recursive: true });
+  cpSync(ownConf, conf, { recursive: true });
+  writeFileSync(
+    join(conf, 'hadoop-env.sh'),
+    `JAVA_HOME=${home}\nHADOOP_OPTS="${[...flags, ...clientFlags].join(' ')}"\n`,
+  );
+  const { stdout: hook } = await driver.must(['env']);
+  const variables = {
+    PATH: `${dirname(command)}:${process.env.PATH}`,
+    HADOOP_HOME: root,
+    HADOOP_CONF_DIR: conf,
+    MRBRIDGE_HOME: driver.home,
+  };
+  return {
+    root,
+    conf,
+    command,
+    cli: [process.execPath, CLI],
+    async run(words: string[], { isHooked, env }: ShellOptions): Promise<Outcome> {
+      const options = { cwd: root, env: { ...variables, ...env }, reject: false, stdin: 'ignore' } as const;
+      return execa('bash', ['-c', `${isHooked ? hook : ''}\nexec "$@"`, 'bash', ...words], options);
+    },
+  };
+}
