@@ -13,6 +13,7 @@ import { benchBalance, benchControl, formatBalance, formatControl } from './cont
 import { benchHistory, formatHistory } from './history.ts';
 import { javaWorkloads } from './java-workloads.ts';
 import { benchMending, formatMending } from './mending.ts';
+import { SCRIPT_WORKLOADS } from './script-workloads.ts';
 import { benchSegments, formatSegments } from './segments.ts';
 import { PEER_CHOICES } from './speed/peers.ts';
 import { formatSpeed } from './speed/report.ts';
@@ -20,9 +21,13 @@ import { SpeedBench } from './speed.ts';
 import { benchTrackers, formatTrackers } from './trackers.ts';
 import { WORKLOADS } from './workloads.ts';
 
-const allWorkloads = (version: string) => [...WORKLOADS, ...javaWorkloads(profileOf(version).family.knowsNewNames)];
+const allWorkloads = (version: string) => [
+  ...WORKLOADS,
+  ...javaWorkloads(profileOf(version).family.knowsNewNames),
+  ...(version.startsWith('3.') ? SCRIPT_WORKLOADS : []),
+];
 const PARTS = [
-  ...allWorkloads(DEFAULT_VERSION).map(({ name }) => name),
+  ...allWorkloads('3.3.5').map(({ name }) => name),
   'segments',
   'control',
   'balance',

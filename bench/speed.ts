@@ -61,6 +61,7 @@ export class SpeedBench {
     for (const workload of workloads) races.push(await this.#prepare(workload));
     await this.#driver.up('--workers', '1', '--hadoop', version, ...(this.#isYarn ? DEFAULT_PACE : []));
     await uploadInputs(this.#driver, workloads, this.#folder);
+    await this.#clients.install(workloads);
     await this.#driver.warm();
     for (let round = 0; round < runs; round++)
       await (this.#isYarn ? this.#roundOnOneCluster(races, round) : this.#roundOnTwoClusters(races, round));
@@ -82,7 +83,7 @@ export class SpeedBench {
       jobs: workload.jobs(inputOf(workload), WORK, data),
       peers,
       standings: new Standings(peers),
-      outputs: new OutputCheck(this.#driver, needsRecords),
+      outputs: new OutputCheck(this.#driver, needsRecords, workload.script?.outputs),
       floorSeconds: await writeInput(workload, this.#folder, data),
     };
   }

@@ -2,7 +2,8 @@ import { copyFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { similaritySteps } from '../jobs/artist-similarity/steps.ts';
-import { SIMILARITY_PROGRAM } from '../test/harness/driver.ts';
+import { type Driver, SIMILARITY_PROGRAM } from '../test/harness/driver.ts';
+import type { RunScript } from '../test/harness/frameworks.ts';
 import { artistLists, books, events, piecesOf, sortRecords, writeChunks } from '../test/harness/inputs.ts';
 
 export interface Workload {
@@ -11,8 +12,10 @@ export interface Workload {
   needs?: string;
   /** Fills `input`. Scripts go in its parent, where the commands run. */
   prepare(input: string, data: string): Promise<void>;
-  /** Whether its jobs are of Hadoop's examples jar, and not Streaming's. */
+  /** Whether its jobs are of Hadoop's examples jar or a script, and not Streaming's. */
   isJava?: boolean;
+  /** For a framework's script, whose one job is its input and its output. That has a folder for each of `outputs`. */
+  script?: { install(driver: Driver): Promise<RunScript>; outputs: string[] };
   /** Whether it is a Java job that Tez runs too. */
   suitsTez?: boolean;
   /** Set if all of its input is less than a block, so that uber mode can take it and no map needs a large buffer. */

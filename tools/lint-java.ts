@@ -1,4 +1,5 @@
 // Compiles the Java parts and the tests' Java under Error Prone, once for each family. Any warning fails.
+
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
@@ -8,6 +9,7 @@ import { KAFKA_JARS } from '../bridge/cluster/kafka.ts';
 import { findJdk } from '../bridge/toolchain/jdk.ts';
 import { fetchJars } from '../bridge/toolchain/maven.ts';
 import { profileOf } from '../bridge/toolchain/profiles.ts';
+import { AVRO } from '../test/harness/frameworks.ts';
 import { JUNIT_JARS } from '../test/harness/junit.ts';
 import { filesIn } from './files-in.ts';
 
@@ -30,6 +32,7 @@ const SOURCES = [
     version: '3.3.5',
     folders: [...COMMON, 'bridge/java/yarn', 'bridge/java/intercept/yarn', 'bridge/java/hook', 'bridge/java/master'],
   },
+  { version: '3.3.5', folders: ['test/frameworks'], first: AVRO },
   // build-java.ts says why.
   {
     version: '3.3.5',
@@ -57,8 +60,12 @@ const COMPILER_PACKAGES = ['api', 'code', 'comp', 'file', 'main', 'model', 'pars
 
 const plugin = await fetchJars(ERROR_PRONE, console.error);
 const others = [...(await fetchJars(JUNIT_JARS, console.error)), ...(await fetchJars(KAFKA_JARS, console.error))];
-for (const { version, folders, flags = [] } of SOURCES) {
-  const jars = [...others, ...(await fetchJars({ name: `hadoop-${version}`, ...profileOf(version) }, console.error))];
+for (const { version, folders, flags = [], first } of SOURCES) {
+  const jars = [
+    ...(first ? await fetchJars(first, console.error) : []),
+    ...others,
+    ...(await fetchJars({ name: `hadoop-${version}`, ...profileOf(version) }, console.error)),
+  ];
   const sources = folders.flatMap((folder) => filesIn(packagePath(folder), '.java'));
   const classes = mkdtempSync(join(tmpdir(), 'mrbridge-lint-'));
   const args = [

@@ -2,6 +2,7 @@ import { say } from '../../bridge/cli/output/terminal.ts';
 import { HOOK_OFF, SHORT_LIVED_JVM } from '../../bridge/hadoop/client/client.ts';
 import { KEEPING } from '../../test/harness/broken-job.ts';
 import { type Driver, type Outcome, STOCK_STREAMING } from '../../test/harness/driver.ts';
+import type { RunScript } from '../../test/harness/frameworks.ts';
 import { examplesJar } from '../../test/harness/java-job.ts';
 import { prepareSpark, runOnSpark } from '../support/spark.ts';
 import { fetchTez, runWithTez, tezProperties } from '../support/tez.ts';
@@ -22,6 +23,7 @@ function demandUber({ stderr }: Outcome): void {
 export class Clients {
   readonly #driver: Driver;
   readonly #cwd: string;
+  readonly #scripts = new Map<Workload, RunScript>();
 
   constructor(driver: Driver, cwd: string) {
     this.#driver = driver;
@@ -34,10 +36,17 @@ export class Clients {
     if (peers.some(({ engine }) => engine === 'spark')) await prepareSpark();
   }
 
+  /** The same, once the cluster is up. */
+  async install(workloads: Workload[]): Promise<void> {
+    for (const workload of workloads)
+      if (workload.script) this.#scripts.set(workload, await workload.script.install(this.#driver));
+  }
+
   async onPeer(peer: Peer, workload: Workload, args: string[]): Promise<void> {
     const [driver, cwd] = [this.#driver, this.#cwd];
     const properties = peerProperties(driver, peer, workload);
-    if (peer.engine === 'spark') {
+    if (workload.script) await this.#runScript(workload, args, properties, false);
+    else if (peer.engine === 'spark') {
       await runOnSpark(driver, args, { cwd, properties, jvmFlags: peer.tuning === 'tuned' ? SHORT_LIVED_JVM : [] });
     } else if (peer.engine === 'tez') {
       const main = workload.isJava ? ['org.apache.hadoop.util.RunJar', await this.#examples()] : [STOCK_STREAMING[1]];
@@ -52,9 +61,11 @@ export class Clients {
   }
 
   async onBridge(mode: string, workload: Workload, args: string[]): Promise<void> {
+    const properties = modeProperties(this.#driver, mode);
     const command = workload.isJava ? ['hadoop', 'jar', await this.#examples()] : ['streaming'];
-    const job = withProperties(workload, args, modeProperties(this.#driver, mode));
-    const outcome = await this.#driver.must([...command, ...job], { cwd: this.#cwd });
+    const outcome = await (workload.script
+      ? this.#runScript(workload, args, properties, true)
+      : this.#driver.must([...command, ...withProperties(workload, args, properties)], { cwd: this.#cwd }));
     if (mode === 'uber') return demandUber(outcome);
     const fallback = /Shuffle: stock.*/.exec(outcome.stderr);
     if (!fallback) return;
@@ -79,6 +90,17 @@ export class Clients {
     const { stderr } = await this.#driver.must(['job', 'rerun', job, '-reducer', reducer], { cwd: this.#cwd });
     if (/Shuffle: stock/.test(stderr)) throw new Error(`it fell back:\n${stderr}`);
     if (!/ (\d+) of \1 maps? ran no mapper/.test(stderr)) throw new Error(`a mapper ran again:\n${stderr}`);
+  }
+
+  async #runScript(
+    workload: Workload,
+    [input, output]: string[],
+    properties: string[],
+    isHooked: boolean,
+  ): Promise<Outcome> {
+    const outcome = await this.#scripts.get(workload)?.({ input, output, properties, isHooked });
+    if (outcome?.exitCode === 0) return outcome;
+    throw new Error(`${workload.name} has failed:\n${outcome?.stderr}`);
   }
 
   #examples(): Promise<string> {

@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import type { Driver } from '../../test/harness/driver.ts';
 
 const [TAB, NEWLINE] = Buffer.from('\t\n');
@@ -57,10 +58,12 @@ async function recordsIn(driver: Driver, directory: string): Promise<string> {
 export class OutputCheck {
   readonly #driver: Driver;
   readonly #needsRecords: boolean;
+  readonly #folders: string[];
   readonly #first = new Map<'bytes' | 'records', { variant: string; digest: string }>();
 
-  /** `needsRecords` says whether some variant's output can be compared only as records. */
-  constructor(driver: Driver, needsRecords: boolean) {
+  /** `needsRecords` says whether some variant's output can be compared only as records. `folders` hold its parts. */
+  constructor(driver: Driver, needsRecords: boolean, folders = ['']) {
+    this.#folders = folders;
     this.#driver = driver;
     this.#needsRecords = needsRecords;
   }
@@ -68,7 +71,10 @@ export class OutputCheck {
   /** The parts must be byte for byte the same. The first such output stands for them all as records. */
   async sameBytes(variant: string, directory: string): Promise<void> {
     if (this.#needsRecords && !this.#first.has('bytes')) await this.sameRecords(variant, directory);
-    this.#compare('bytes', variant, await this.#driver.digest(directory));
+    const digests = await Promise.all(
+      this.#folders.map((folder) => this.#driver.digest(posix.join(directory, folder))),
+    );
+    this.#compare('bytes', variant, digests.join());
   }
 
   async sameRecords(variant: string, directory: string): Promise<void> {

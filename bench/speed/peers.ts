@@ -24,7 +24,7 @@ const jobsOf = (workload: Workload): string[][] => workload.jobs('input', 'work'
 
 function canRun(engine: Engine, workload: Workload, version: string): boolean {
   if (engine === 'stock') return true;
-  if (!version.startsWith('3.')) return false;
+  if (!version.startsWith('3.') || workload.script) return false;
   if (engine === 'uber') return workload.small !== undefined;
   if (workload.isJava) return engine === 'tez' && workload.suitsTez === true;
   return engine === 'tez' || jobsOf(workload).every(suitsSpark);

@@ -8,7 +8,13 @@ const MAX_LENGTH = 200;
 export function asStep(name: string, conf: JobConf): { name: string; workflow?: string } {
   const workflow = conf.get('mapreduce.workflow.id')?.slice(-MAX_LENGTH);
   if (!workflow) return { name };
-  const step = (conf.get('pig.alias') ?? conf.get('mapreduce.workflow.node.name'))?.slice(0, MAX_LENGTH);
+  // Pig numbers the relations that have no alias.
+  const aliases = conf
+    .get('pig.alias')
+    ?.split(',')
+    .filter((alias) => !/^\d/.test(alias))
+    .join();
+  const step = (aliases || conf.get('mapreduce.workflow.node.name'))?.slice(0, MAX_LENGTH);
   return { name: step && !name.endsWith(`(${step})`) ? `${name} (${step})` : name, workflow };
 }
 

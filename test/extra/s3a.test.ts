@@ -6,7 +6,7 @@ import test from 'ava';
 import { findPorts } from '../../bridge/cluster/local/layout.ts';
 import { Processes } from '../../bridge/cluster/processes.ts';
 import { startService } from '../../bridge/cluster/service.ts';
-import { readSiteFiles, siteXml } from '../../bridge/hadoop/conf/site-xml.ts';
+import { readSiteFolder } from '../../bridge/hadoop/conf/site-xml.ts';
 import { fetchJars } from '../../bridge/toolchain/maven.ts';
 import { condaPackage } from '../harness/conda.ts';
 import { Driver } from '../harness/driver.ts';
@@ -16,13 +16,15 @@ import { defined } from '../harness/java-parity.ts';
 import { leftovers, lines, QUICK_JVM, sharedCluster } from '../harness/jobs.ts';
 
 const driver = sharedCluster();
-const { 'hdfs.uri': hdfs, 'hadoop.version': version, 'kafka.brokers': brokers } = driver.settings;
+const { 'hadoop.version': version, 'kafka.brokers': brokers } = driver.settings;
 const AWS = {
   name: `hadoop-aws-${version}`,
   artifacts: [`org.apache.hadoop:hadoop-aws:${version}`, 'com.amazonaws:aws-java-sdk-bundle:1.12.316'],
   unwantedJars: [],
   alone: true,
 };
+const CLASS_PATH = 'mapreduce.application.classpath';
+const BUCKET = 's3a://lake';
 const KEYS = { accessKey: 'test-only', secretKey: 'test-only-secret' };
 const [jars, seaweed, examples] = await Promise.all([
   fetchJars(AWS, console.error),
@@ -58,6 +60,7 @@ async function startSeaweed() {
     '-ip.bind=127.0.0.1',
     '-master.volumeSizeLimitMB=64',
     '-volume.max=50',
+    '-volume.preStopSeconds=0',
   ];
   const s3 = ['-s3', `-s3.config=${identities}`, '-s3.port.iceberg=0', '-master.telemetry=false'];
   const command = [join(seaweed, 'bin', 'weed'), 'server', ...options, ...s3, ...ports];
@@ -73,42 +76,29 @@ async function startSeaweed() {
   return `http://127.0.0.1:${port}`;
 }
 
-/** A site whose default file system is the bucket, and which has HDFS only for staging. */
 test.before(async () => {
-  const change = (name: string, properties: object) => {
-    const file = join(gateway.conf, name);
-    writeFileSync(file, siteXml({ ...readSiteFiles([file]), ...properties }));
-  };
-  change('core-site.xml', {
-    'fs.defaultFS': 's3a://lake',
+  gateway.set({
     'fs.s3a.endpoint': await startSeaweed(),
     'fs.s3a.path.style.access': true,
     'fs.s3a.access.key': KEYS.accessKey,
     'fs.s3a.secret.key': KEYS.secretKey,
-    'fs.s3a.committer.staging.tmp.path': `${hdfs}/tests/s3a-staging`,
   });
-  change('mapred-site.xml', {
-    'yarn.app.mapreduce.am.staging-dir': `${hdfs}/tmp/hadoop-yarn/staging`,
-    'mapreduce.application.classpath': [
-      readSiteFiles([join(gateway.conf, 'mapred-site.xml')])['mapreduce.application.classpath'],
-      ...jars,
-    ].join(),
-  });
+  const { [CLASS_PATH]: own } = readSiteFolder(gateway.conf);
+  gateway.set({ [CLASS_PATH]: [own, ...jars].join() });
   for (const map of [0, 1])
     writeFileSync(
       join(gateway.root, `words-${map}`),
       lines(5000, (n) => `word${(n * 7 + map) % 503}`),
     );
-  await must(['hadoop', 'fs', '-mkdir', '/in']);
-  await must(['hadoop', 'fs', '-put', 'words-0', 'words-1', '/in']);
+  await must(['hadoop', 'fs', '-mkdir', `${BUCKET}/in`]);
+  await must(['hadoop', 'fs', '-put', 'words-0', 'words-1', `${BUCKET}/in`]);
   await client.must([
     'attach',
     '--hadoop',
     gateway.command,
     '--kafka',
     brokers.join(),
-    '--hdfs',
-    hdfs,
+
     '--daemon',
     '127.0.0.1:1',
   ]);
@@ -121,7 +111,9 @@ test.serial("Streaming gives stock's output, by compare", async (t) => {
     '-D',
     'mrbridge.shuffle=pull',
     '-input',
-    '/in',
+    `${BUCKET}/in`,
+    '-output',
+    `${BUCKET}/counts`,
     '-mapper',
     'cat',
     '-reducer',
@@ -137,16 +129,26 @@ test.serial("Streaming gives stock's output, by compare", async (t) => {
 for (const committer of ['file', 'directory', 'partitioned', 'magic']) {
   test.serial(`a Java job gives stock's output with the ${committer} committer`, async (t) => {
     const run = async (isHooked: boolean) => {
-      const output = `/${committer}-${isHooked}`;
-      const properties = defined({ 'fs.s3a.committer.name': committer, 'mapreduce.job.reduces': 2 });
-      const { stderr } = await must(['hadoop', 'jar', examples, 'wordcount', ...properties, '/in', output], isHooked);
-      await must(['hadoop', 'fs', '-get', output, '.']);
-      return { log: stderr, folder: output.slice(1) };
+      const folder = `${committer}-${isHooked}`;
+      const output = `${BUCKET}/${folder}`;
+      const properties = defined({
+        'fs.s3a.committer.name': committer,
+        'fs.s3a.committer.staging.unique-filenames': false,
+        'mapreduce.job.reduces': 2,
+      });
+      const { stderr } = await must(
+        ['hadoop', 'jar', examples, 'wordcount', ...properties, `${BUCKET}/in`, output],
+        isHooked,
+      );
+      mkdirSync(join(gateway.root, folder));
+      // This server goes on listing folders for a while after they have been emptied.
+      await must(['hadoop', 'fs', '-get', `${output}/{part-*,_SUCCESS}`, folder]);
+      return { log: stderr, folder };
     };
     const [stock, bridge] = await Promise.all([run(false), run(true)]);
     t.deepEqual(bridge.log.match(/Shuffle: \w+/g), ['Shuffle: auto'], bridge.log);
     await must(['diff', '-r', '-x', '_SUCCESS', stock.folder, bridge.folder]);
     const { stdout } = await must(['sh', '-c', `cd ${bridge.folder}; cat part-* | wc -l; cat _SUCCESS`]);
-    t.regex(stdout, committer === 'file' ? /^503$/ : new RegExp(`^503\\n[^]*"committer" : "${committer}"`));
+    t.regex(stdout, committer === 'file' ? /^503$/ : new RegExp(`^503\\n[^]*"committer":"${committer}"`));
   });
 }

@@ -28,6 +28,7 @@ test.before(async () => {
   writeFileSync(join(cwd, 'map.py'), MAPPER);
   mkdirSync(join(cwd, 'logs'));
   for (let file = 0; file < FILES; file++) writeFileSync(join(cwd, 'logs', nameOf(file)), contentOf(nameOf(file)));
+  await driver.hdfs.setUpDirectory('MKDIRS', '/tests', '777');
   await driver.must(['fs', '-put', 'logs', input], { cwd });
 });
 

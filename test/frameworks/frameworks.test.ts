@@ -41,13 +41,13 @@ test("a Pig script with a secondary sort and four outputs gives stock's files, a
 
   const [last, first] = bridged(log).toReversed();
   const status = JSON.parse((await driver.must(['job', 'status', '--json', first])).stdout);
-  t.like(status, { state: 'succeeded', input: [`${driver.settings['hdfs.uri']}${input}`] });
+  t.like(status, { state: 'succeeded', input: [input] });
   t.regex(status.output, new RegExp(`${output}/users`));
   const short = status.workflow.slice(-8);
   const [, ...listed] = (await driver.must(['job', 'list', '--workflow', short])).stdout.split('\n');
   t.is(listed.length, bridged(log).length);
-  t.regex(listed[0], new RegExp(`^${last} .* ${short} +PigLatin:report.pig \\(.*ranked.*\\)$`));
-  t.regex(listed.at(-1), new RegExp(`^${first} .* ${short} +PigLatin:report.pig \\(.*users.*\\)$`));
+  t.regex(listed[0], new RegExp(`^${last} .* ${short} +PigLatin:report.pig \\(best,liked,loved,top\\)$`));
+  t.regex(listed.at(-1), new RegExp(`^${first} .* ${short} +PigLatin:report.pig \\(artists,plays,users\\)$`));
 });
 
 test("an Avro job with a class loader of its own gives stock's rows", async (t) => {

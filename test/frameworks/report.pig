@@ -1,5 +1,7 @@
 -- Listening, summed up in four outputs. A row is a user, an artist, a number of plays and a title.
 SET default_parallel 2;
+-- With this rule, Pig would find each top three in memory instead.
+SET pig.optimizer.rules.disabled 'NestedLimitOptimizer';
 plays = LOAD '$IN' AS (user:int, artist:int, n:long, title:chararray);
 
 -- These two share one job, and get a combiner.

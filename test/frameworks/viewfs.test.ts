@@ -1,10 +1,8 @@
 // Clients whose default file system is a mount table. Its paths are not the NameNode's.
 
 import { randomUUID } from 'node:crypto';
-import { cpSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import test from 'ava';
-import { readSiteFiles, siteXml } from '../../bridge/hadoop/conf/site-xml.ts';
 import { Driver } from '../harness/driver.ts';
 import { openGateway } from '../harness/gateway.ts';
 import { leftovers, QUICK_JVM, sharedCluster } from '../harness/jobs.ts';
@@ -19,16 +17,11 @@ const COUNTS = '      4 a\t\n      4 b\t\n';
 test.before(async () => {
   for (const folder of ['tmp', 'user/bin']) await driver.hdfs.setUpDirectory('MKDIRS', `${root}/${folder}`, '777');
   for (const file of [0, 1, 2, 3]) await driver.write(`${root}/data/in/${file}`, 'b\na\n');
-  const file = join(gateway.conf, 'core-site.xml');
   const links = ['tmp', 'user', 'data'].map((name) => [
     `fs.viewfs.mounttable.site.link./${name}`,
     `${hdfs}${root}/${name}`,
   ]);
-  writeFileSync(
-    file,
-    siteXml({ ...readSiteFiles([file]), 'fs.defaultFS': 'viewfs://site', ...Object.fromEntries(links) }),
-  );
-  cpSync(join(driver.home, 'mrbridge-daemon.pub'), join(gateway.conf, 'mrbridge-daemon.pub'));
+  gateway.set({ 'fs.defaultFS': 'viewfs://site', ...Object.fromEntries(links) });
 });
 
 test('attach finds the folder through the mount table, and a grouped job pulls through it', async (t) => {
@@ -40,7 +33,7 @@ test('attach finds the folder through the mount table, and a grouped job pulls t
   const { stderr } = await client.must(['streaming', ...COUNT, '-output', '/data/pulled'], { env });
   t.deepEqual(stderr.match(/Shuffle: .*/g), ['Shuffle: pull']);
   t.is(String(await driver.parts(`${root}/data/pulled`)), COUNTS);
-  t.deepEqual([...(await driver.list(`${root}/user/bin/.mrbridge`))].length, 1, 'Node is in the mounted home');
+  t.is((await driver.list(`${root}/user/bin/.mrbridge`)).size, 1, 'Node is in the mounted home');
   t.deepEqual(await leftovers(client), []);
 });
 

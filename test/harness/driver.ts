@@ -175,7 +175,8 @@ export class Driver {
   async #eachPart<T>(directory: string, take: (chunks: AsyncIterable<Buffer> | Buffer[]) => Promise<T>): Promise<T[]> {
     const results: T[] = [];
     for (const [name, size] of await this.list(directory)) {
-      if (name.startsWith('part-'))
+      // The second is how Hive names them.
+      if (/^(part-|\d{6}_\d+$)/.test(name))
         results.push(await take(size > 0 ? this.hdfs.read({ path: `${directory}/${name}` }, 0, size) : []));
     }
     return results;

@@ -1,6 +1,5 @@
 // Pig and Hive from Maven, started as their own scripts start them: by `hadoop jar`, with their jars on its class path.
 
-import { randomUUID } from 'node:crypto';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { basename, delimiter, join } from 'node:path';
 import { packagePath } from '../../bridge/base/paths.ts';
@@ -36,7 +35,7 @@ const PIG = {
   name: 'pig-0.17.0',
   artifacts: [
     ...['org.apache.pig:pig:0.17.0', 'org.antlr:antlr-runtime:3.4', 'joda-time:joda-time:2.9.3', 'jline:jline:2.11'],
-    ...['dk.brics.automaton:automaton:1.11-8', 'commons-lang:commons-lang:2.6'],
+    ...['dk.brics.automaton:automaton:1.11-8', 'commons-lang:commons-lang:2.6', 'org.python:jython-standalone:2.7.0'],
   ],
   unwantedJars: [],
   alone: true,
@@ -56,10 +55,16 @@ const HIVE = {
   unwantedJars: [],
 };
 
-/** Hive's tasks reach into these, which Java 8 allows without being asked. */
-const OPEN_TO_HIVE = ['util', 'util.concurrent.atomic', 'net', 'lang', 'nio'].map(
-  (name) => `--add-opens=java.base/java.${name}=ALL-UNNAMED`,
-);
+/** The local cluster's flags, and its own provider of sockets, are for Java 17. A task listens on no port. */
+function onJava8(home: string): Record<string, string> {
+  const flags = '-Djava.nio.channels.spi.SelectorProvider=sun.nio.ch.EPollSelectorProvider';
+  return {
+    'mapred.child.env': `JAVA_HOME=${home}`,
+    'mapred.child.java.opts': '-Xmx800m',
+    'mapreduce.admin.map.child.java.opts': flags,
+    'mapreduce.admin.reduce.child.java.opts': flags,
+  };
+}
 
 const named = (jars: string[], start: string): string => jars.find((jar) => basename(jar).startsWith(start)) as string;
 
@@ -85,10 +90,11 @@ export async function installPig(driver: Driver): Promise<RunScript> {
   };
 }
 
-/** Hive 3.1's client needs Java 8. Each run has a metastore of its own, in memory. */
+/** Hive 3.1 needs Java 8. Each run has a metastore of its own, in memory. */
 export async function installHive(driver: Driver): Promise<RunScript> {
   const [jars, home] = await Promise.all([fetchJars(HIVE, console.error), condaPackage('openjdk=8')]);
   const gateway = await openGateway(driver, { java: { home, flags: [] } });
+  gateway.set(onJava8(home));
   const conf = join(gateway.root, 'hive');
   mkdirSync(conf);
   const site = {
@@ -99,16 +105,10 @@ export async function installHive(driver: Driver): Promise<RunScript> {
     'datanucleus.schema.autoCreateAll': 'true',
     'hive.exec.local.scratchdir': join(gateway.root, 'scratch'),
     'javax.jdo.option.ConnectionURL': 'jdbc:derby:memory:metastore;create=true',
-    ...Object.fromEntries(
-      ['map', 'reduce'].map((stage) => [
-        `mapreduce.admin.${stage}.child.java.opts`,
-        [...OPEN_TO_HIVE, '--add-opens=java.base/sun.nio.ch=ALL-UNNAMED'].join(' '),
-      ]),
-    ),
   };
   writeFileSync(join(conf, 'hive-site.xml'), siteXml(site));
   return ({ input, output, properties = [], isHooked, env }) => {
-    const own = [`hive.metastore.warehouse.dir=${output}-tables`, `hive.exec.scratchdir=${output}-${randomUUID()}`];
+    const own = [`hive.metastore.warehouse.dir=${output}-tables`, `hive.exec.scratchdir=${output}-scratch`];
     const hive = ['hadoop', 'jar', named(jars, 'hive-cli-'), 'org.apache.hadoop.hive.cli.CliDriver'];
     const script = ['--hivevar', `IN=${input}`, '--hivevar', `OUT=${output}`, '-f', fixture('report.sql')];
     return gateway.run([...hive, ...[...own, ...properties].flatMap((each) => ['--hiveconf', each]), ...script], {

@@ -1,6 +1,8 @@
 import { cpSync, mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
+import { packagePath } from '../../bridge/base/paths.ts';
+import { readSiteFiles, siteXml } from '../../bridge/hadoop/conf/site-xml.ts';
 import { findJdk } from '../../bridge/toolchain/jdk.ts';
 import { profileOf } from '../../bridge/toolchain/profiles.ts';
 import { installHadoop } from '../site/installation.ts';
@@ -30,6 +32,7 @@ export async function openGateway(driver: Driver, { java, jars }: GatewayOptions
   const { home, flags } = java ?? { home: findJdk().home, flags: jvmFlags };
   mkdirSync(conf, { recursive: true });
   cpSync(ownConf, conf, { recursive: true });
+  cpSync(packagePath('hadoop-conf', 'log4j.properties'), join(conf, 'log4j.properties'));
   writeFileSync(
     join(conf, 'hadoop-env.sh'),
     `JAVA_HOME=${home}\nHADOOP_OPTS="${[...flags, ...clientFlags].join(' ')}"\n`,
@@ -46,6 +49,12 @@ export async function openGateway(driver: Driver, { java, jars }: GatewayOptions
     conf,
     command,
     cli: [process.execPath, CLI],
+    /** In every site file, as `cluster up --set` has it. */
+    set(properties: Record<string, string | number | boolean>): void {
+      const given = Object.fromEntries(Object.entries(properties).map(([name, value]) => [name, String(value)]));
+      for (const file of ['core', 'hdfs', 'yarn', 'mapred'].map((name) => join(conf, `${name}-site.xml`)))
+        writeFileSync(file, siteXml({ ...readSiteFiles([file]), ...given }));
+    },
     async run(words: string[], { isHooked, env }: ShellOptions): Promise<Outcome> {
       const options = { cwd: root, env: { ...variables, ...env }, reject: false, stdin: 'ignore' } as const;
       return execa('bash', ['-c', `${isHooked ? hook : ''}\nexec "$@"`, 'bash', ...words], options);

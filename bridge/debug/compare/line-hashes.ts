@@ -13,7 +13,7 @@ export type OnLine = (high: number, low: number) => void;
 /** A line may be in any part, but not in another folder or under another name. */
 function seedOf(file: string): Buffer {
   return createHash('sha256')
-    .update(file.replace(/\d{5,}(?=[^/\d]*(\.\w+)?$)/, ''))
+    .update(file.replace(/((?:^|\/)part|-[mr])-\d+(?=[^/]*$)/, '$1'))
     .digest();
 }
 

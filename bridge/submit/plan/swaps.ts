@@ -195,7 +195,7 @@ export function instructionsFor(
     adapter: hasAdapter || masterOnly ? javaParts(profile.family).adapterJar : undefined,
     namesSplits: opened?.reuse !== undefined,
     secrets: agentConfig?.secrets,
-    hdfs: (opened && opened.shuffle.mode !== 'push' && settings['hdfs.uri']) || undefined,
+    ...(opened && opened.shuffle.mode !== 'push' && settings['hdfs.uri'] && { hdfs: settings['hdfs.uri'] }),
     node: opened && shipsNode(spec, settings) ? process.execPath : undefined,
     // A driver's job cannot start again, so it does not count on the workers' Node.
     needsNode: driver !== undefined || settings['node.ship'] === true,

@@ -49,8 +49,13 @@ test("the hook goes behind the user's own class path and options", async (t) => 
   t.like(await standIn(t, 'hadoop jar a.jar', '2.7.7'), { classPath: HOOK, options: `-javaagent:${HOOK}=now` });
 });
 
-test('a driver that is to run on stock has even a hook of the site switched off', async (t) => {
+test('a driver on stock keeps the hook, for the journal, unless that is switched off too', async (t) => {
   t.like(await standIn(t, 'MRBRIDGE_SHUFFLE=stock hadoop jar a.jar', '3.3.5'), {
+    classPath: HOOK,
+    off: '',
+    stderr: '',
+  });
+  t.like(await standIn(t, 'BRIDGE_HOOK_OFF=true hadoop jar a.jar', '3.3.5'), {
     classPath: '',
     off: 'true',
     stderr: 'Shuffle: stock',

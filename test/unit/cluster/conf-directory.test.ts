@@ -62,6 +62,60 @@ test('variables are filled in, and an unknown one is named', (t) => {
 });
 
 test('what mrbridge cannot use is refused with the reason', (t) => {
-  t.throws(() => read({}), { message: /needs HDFS/ });
+  t.throws(() => read({}), { message: /name no HDFS.*--hdfs/ });
+  t.throws(() => clusterConfOf('/conf', YARN, '', 's3a://lake'), { message: /--hdfs cannot be/ });
   t.throws(() => read({ ...CLASSIC, 'mapred.job.tracker': 'local' }), { message: /names no cluster/ });
 });
+
+const FEDERATION = {
+  ...YARN,
+  'dfs.nameservices': 'one,two',
+  'dfs.namenode.rpc-address.one': 'n1:8020',
+  'dfs.namenode.rpc-address.two': 'n2:8020',
+  'dfs.namenode.http-address.two': 'n2:70',
+};
+const view = (links: Record<string, string>, table = 'view') => ({
+  ...FEDERATION,
+  'fs.defaultFS': table === 'default' ? 'viewfs:///' : `viewfs://${table}`,
+  ...Object.fromEntries(Object.entries(links).map(([link, to]) => [`fs.viewfs.mounttable.${table}.link${link}`, to])),
+});
+const OVERLOADED = {
+  'fs.defaultFS': 'hdfs://view',
+  'fs.hdfs.impl': 'org.apache.hadoop.fs.viewfs.ViewFileSystemOverloadScheme',
+};
+const PLACES = [
+  [
+    'the mount of /tmp',
+    view({ './data': 'hdfs://one/d', './tmp/': 'hdfs://two/t/' }),
+    'hdfs://two/t/mrbridge',
+    'n2:70',
+  ],
+  [
+    'the longest mount',
+    view({ Fallback: 'hdfs://one', './tmp/mrbridge': 'hdfs://n2:8020/s' }, 'default'),
+    'hdfs://n2:8020/s',
+    'n2:70',
+  ],
+  ['a fallback', view({ './tm': 'hdfs://one/x', Fallback: 'hdfs://two/all' }), 'hdfs://two/all/tmp/mrbridge', 'n2:70'],
+  [
+    'any mount of HDFS',
+    view({ './tmp': 's3a://lake/tmp', './user': 'hdfs://two/u' }),
+    'hdfs://two/tmp/mrbridge',
+    'n2:70',
+  ],
+  [
+    'a mount table under the scheme hdfs',
+    { ...view({ './tmp': 'hdfs://two/t' }), ...OVERLOADED },
+    'hdfs://two/t/mrbridge',
+    'n2:70',
+  ],
+  ['the first name service', { ...FEDERATION, 'fs.defaultFS': 's3a://lake' }, 'hdfs://one/tmp/mrbridge', 'n1:9870'],
+  ["the user's choice", FEDERATION, 'hdfs://two/scratch', 'n2:70', 'hdfs://two/scratch/'],
+];
+
+for (const [title, properties, folder, web, given] of PLACES) {
+  test(`the bridge's folder is found by ${title}`, (t) => {
+    const { hdfs, nameNodeWeb } = clusterConfOf('/conf', properties, '', given);
+    t.deepEqual([hdfs.uri + hdfs.directory, nameNodeWeb], [folder, `http://${web}`]);
+  });
+}

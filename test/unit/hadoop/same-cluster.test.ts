@@ -48,9 +48,20 @@ for (const [title, site, changes, master, fileSystem] of CASES) {
     const { family } = profileOf(site === CLASSIC ? '1.2.1' : '3.3.5');
     const changed = { ...site, ...changes };
     for (const given of [changed, folderOf(t, changed)])
-      t.deepEqual(await compareWithCluster(given, folderOf(t, site), family), { master, fileSystem });
+      t.deepEqual(await compareWithCluster(given, { 'hadoop.conf': folderOf(t, site), 'hdfs.uri': '' }, family), {
+        master,
+        fileSystem,
+      });
   });
 }
+
+test("where the bridge's HDFS has a name, a job needs to know that, whatever its default file system", async (t) => {
+  const attached = { 'hadoop.conf': folderOf(t, HA), 'hdfs.uri': 'hdfs://service' };
+  const knows = async (changes: object) =>
+    (await compareWithCluster({ ...HA, ...changes }, attached, profileOf('3.3.5').family)).fileSystem;
+  t.true(await knows({ 'fs.defaultFS': 'viewfs://view' }));
+  t.false(await knows({ 'dfs.namenode.rpc-address.service.b': '127.0.0.3:8020' }));
+});
 
 test.serial("the stand-in reads the folder that Hadoop's scripts would", async (t) => {
   const [attached, copy] = [folderOf(t, PLAIN), folderOf(t, { ...PLAIN, 'io.sort.mb': '7' })];

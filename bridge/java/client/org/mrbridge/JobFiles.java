@@ -76,7 +76,7 @@ public final class JobFiles {
       Path path = entry.getPath();
       if (isInput && path.getName().matches("[_.].*")) continue;
       if (entry.isDir() && !isInput) stamps.put(path.toString(), "folder");
-      if (entry.isDir()) stamp(system, system.listStatus(path), isInput, stamps);
+      if (entry.isDir()) stamp(system, Folders.list(system, path), isInput, stamps);
       else stamps.put(path.toString(), entry.getLen() + "@" + entry.getModificationTime());
     }
   }
