@@ -57,7 +57,12 @@ export async function openGateway(driver: Driver, { java, jars }: GatewayOptions
     },
     async run(words: string[], { isHooked, env }: ShellOptions): Promise<Outcome> {
       const options = { cwd: root, env: { ...variables, ...env }, reject: false, stdin: 'ignore' } as const;
-      return execa('bash', ['-c', `${isHooked ? hook : ''}\nexec "$@"`, 'bash', ...words], options);
+      const { exitCode, stdout, stderr } = await execa(
+        'bash',
+        ['-c', `${isHooked ? hook : ''}\nexec "$@"`, 'bash', ...words],
+        options,
+      );
+      return { exitCode, stdout, stderr };
     },
   };
 }

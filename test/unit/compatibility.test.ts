@@ -47,7 +47,9 @@ for (const [release, ends] of Object.entries(JOB_ENDS)) {
   test(`the local cluster of ${release} comes back on the same ports and folders`, (t) => {
     const { settings, local } = readClusterFile(released(release, 'local'));
     const layout = new ClusterLayout('/home/user/.mrbridge', local);
-    t.deepEqual({ ...layout.settings(settings['cluster.id']), node: settings.node }, settings);
+    const { 'hdfs.uri': added, ...earlier } = layout.settings(settings['cluster.id']);
+    t.deepEqual({ ...earlier, node: settings.node }, settings);
+    t.is(added, `hdfs://${layout.address('nameNode')}`);
   });
 
   test(`the journals of ${release} lose no entry, and give the reports that it gave`, (t) => {

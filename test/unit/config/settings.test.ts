@@ -102,12 +102,12 @@ test('a cluster file is absent until written, and then reads back', (t) => {
   const home = scratch(t);
   t.is(readClusterFile(home), undefined);
   writeClusterFile(home, { settings: { 'cluster.id': 'abc' } });
-  t.like(readClusterFile(home), { format: 2, settings: { 'cluster.id': 'abc' } });
+  t.like(readClusterFile(home), { format: 3, settings: { 'cluster.id': 'abc' } });
 });
 
 test('a cluster file that is newer or damaged is refused', (t) => {
   const read = (text: string) => () => readClusterFile(scratch(t, { 'cluster.json': text }));
-  t.throws(read('{"format":3,"settings":{}}'), { code: 'UNSUPPORTED', message: /has format 3, not 1 or 2\. Upgrade/ });
+  t.throws(read('{"format":4,"settings":{}}'), { code: 'UNSUPPORTED', message: /has format 4, not 1 to 3\. Upgrade/ });
   t.throws(read('{"format":1,"sett'), { code: 'BAD_FORMAT', message: /cluster\.json is damaged/ });
 });
 

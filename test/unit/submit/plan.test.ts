@@ -34,6 +34,15 @@ function spec(properties = {}, more = {}, version = '1.2.1') {
   };
 }
 
+test("a job with a class loader of its own is bridged, and Hadoop runs even Streaming's classes for it", (t) => {
+  const isolated = { 'mapreduce.job.classloader': 'true' };
+  t.like(planShuffle(spec(isolated, {}, '3.3.5'), settings), { shuffle: 'auto', keys: 'text' });
+  t.like(planShuffle(spec({ ...isolated, 'mapreduce.job.reduces': '0' }, {}, '3.3.5'), settings), {
+    hasAdapter: false,
+  });
+  t.like(planShuffle(spec(isolated), settings), { shuffle: 'auto', keys: undefined });
+});
+
 test("Streaming's usual classes go through the broker", (t) => {
   const usual = {
     ...PARTITIONER,
