@@ -34,8 +34,8 @@ test('the same records are the same bytes, even in sequence files, and nothing i
     'uniq -c',
     ...format,
   ]);
-  const { verdict, stock, bridge } = JSON.parse(stdout);
-  t.deepEqual([exitCode, verdict, left], [0, 'same-bytes', []], stderr);
+  const { verdict, files, stock, bridge } = JSON.parse(stdout);
+  t.deepEqual([exitCode, verdict, files, left], [0, 'same-bytes', 1, []], stderr);
   t.deepEqual([stock.shuffle, bridge.shuffle], ['stock', 'auto']);
   for (const { seconds, cpuSeconds } of [stock, bridge]) t.true(seconds > 0 && cpuSeconds > 0);
 

@@ -58,7 +58,9 @@ function comparisonText(comparison: Comparison): string {
     table([['', 'JOB', 'STATE', 'SHUFFLE', 'TIME', 'TASK CPU'], ...rows]),
     '',
     ...speedLines(comparison),
-    VERDICTS[comparison.verdict],
+    comparison.files === 0 && comparison.verdict === 'same-bytes'
+      ? 'Neither job has written a file.'
+      : VERDICTS[comparison.verdict],
     ...detailLines(comparison),
   ].join('\n');
 }

@@ -32,6 +32,8 @@ export interface Run extends Pick<JobResult, 'job' | 'state' | 'diagnosis'> {
 /** What `mrbridge compare --json` prints. */
 export interface Comparison extends Partial<Record<Side, Run>>, Pick<Likeness, 'firstDifference'> {
   verdict: Likeness['verdict'] | 'failed';
+  /** How many stock has written. */
+  files?: number;
   /** Holds both outputs, if they differ. */
   folder?: string;
 }
@@ -93,7 +95,13 @@ async function runBoth(request: CompareRequest, folder: string, files: JobFiles)
   request.say('Comparing the outputs.');
   const outputs = await outputsIn(files, request.signal);
   const likeness = await withScratchFolder((scratch) => compareOutputs(outputs, scratch));
-  return { ...likeness, stock, bridge, ...(likeness.verdict === 'different' && { folder }) };
+  return {
+    ...likeness,
+    stock,
+    bridge,
+    files: outputs.stock.files.length,
+    ...(likeness.verdict === 'different' && { folder }),
+  };
 }
 
 /** Runs a streaming job on the bridge and on stock, into a folder beside its output, which is kept if the two differ. */
@@ -106,12 +114,17 @@ export async function compareJob(request: CompareRequest): Promise<Comparison> {
   // It must still remove the folder after an interrupt.
   const files = new JobFiles(home, { args: withOptions(request, folder), cwd }, new AbortController().signal);
   let comparison: Comparison | undefined;
+  let mayExist = false;
+  const onEvent: CompareRequest['onEvent'] = (side, event) => {
+    mayExist ||= event.type === 'submitted';
+    request.onEvent(side, event);
+  };
   try {
-    comparison = await runBoth(request, folder, files);
+    comparison = await runBoth({ ...request, onEvent }, folder, files);
     return comparison;
   } finally {
-    if (!comparison?.folder && comparison?.bridge?.state !== 'refused')
-      await files.discardOutput().catch((error) => say(`${folder} may be left, if it was made. ${messageOf(error)}`));
+    if (mayExist && !comparison?.folder)
+      await files.discardOutput().catch((error) => say(`${folder} could not be removed. ${messageOf(error)}`));
     files.close();
   }
 }
