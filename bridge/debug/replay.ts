@@ -83,6 +83,8 @@ async function explain(
   if (diagnosis.cause !== original.cause) lines.push(`On the cluster the cause was another: ${original.cause}`);
   if (!culprit)
     return [...lines, `No one record is to blame: the ${role} fails like that whatever it is given.`].join('\n');
+  const place =
+    found?.place ?? `key ${JSON.stringify(culprit.key)}, record ${formatCount(culprit.number)} of its input`;
   const file = resolve(request.save ?? `${original.attempt}.txt`);
   await pipeline(step.input.stream(culprit.needed), createWriteStream(file));
   const preceding =
@@ -91,7 +93,7 @@ async function explain(
       : '';
   return [
     ...lines,
-    `The record that breaks the ${role} (${found?.place ?? `key ${JSON.stringify(culprit.key)}, record ${formatCount(culprit.number)} of its input`}):`,
+    `The record that breaks the ${role} (${place}):`,
     culprit.text,
     `Saved as ${file}${preceding}. Give that to ${commandOf(job.spec, step.stage)} as its input to test with.`,
   ].join('\n');

@@ -4,6 +4,7 @@ import Decoder from 'kafkajs/src/protocol/decoder.js';
 import Encoder from 'kafkajs/src/protocol/encoder.js';
 import errors from 'kafkajs/src/protocol/error.js';
 import type { Broker } from './broker.ts';
+import { faultType } from './faults.ts';
 
 export interface DelegationToken {
   id: string;
@@ -91,7 +92,12 @@ async function change(broker: Broker, apiKey: number, id: string): Promise<numbe
   });
   const hmac = tokens.find((token) => token.id === id)?.hmac;
   const body = hmac && new Encoder(BODY_BYTES).writeBytes(hmac).writeInt64(UNSET);
-  return body && Number((await call(broker, apiKey, 1, body)).readInt64());
+  // A job's client and the daemon both cancel its token, so it can go between the two requests.
+  const answer = await (body &&
+    call(broker, apiKey, 1, body).catch((error) => {
+      if (!/TOKEN_(NOT_FOUND|EXPIRED)$/.test(faultType(error))) throw error;
+    }));
+  return answer ? Number(answer.readInt64()) : undefined;
 }
 
 export function delegationTokens(toBroker: ToBroker): DelegationTokens {

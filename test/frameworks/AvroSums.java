@@ -28,6 +28,7 @@ import org.apache.hadoop.util.ToolRunner;
  * Adds up plays by user and artist, with Avro's keys, comparator and files, and prints the rows. Its Avro is newer than
  * Hadoop's own, which lacks {@code Schema.isNullable}.
  */
+@SuppressWarnings("SameNameButDifferent")
 public class AvroSums extends Configured implements Tool {
 
   static final Schema COUNT = Schema.create(Schema.Type.LONG);

@@ -86,7 +86,7 @@ export async function keepTokens(
     for (const [id, at] of dueAt) {
       if (!ids.has(id)) {
         dueAt.delete(id);
-        // Its client may be doing the same.
+        // One that stays runs out by itself.
         await tokens.cancel(id).catch(() => {});
       } else if (clock.now() >= at) await renew(id).catch(onFault);
     }
