@@ -6,33 +6,17 @@ import test from 'ava';
 import { findPorts } from '../../bridge/cluster/local/layout.ts';
 import { Processes } from '../../bridge/cluster/processes.ts';
 import { startService } from '../../bridge/cluster/service.ts';
-import { Driver } from '../harness/driver.ts';
-import { type Gateway, openGateway } from '../harness/gateway.ts';
+import { openGateway } from '../harness/gateway.ts';
 import { leftovers, QUICK_JVM, sharedCluster } from '../harness/jobs.ts';
 
 const driver = sharedCluster();
-const { 'hdfs.uri': first, 'hdfs.url': firstWeb, 'kafka.brokers': brokers } = driver.settings;
+const { 'hdfs.uri': first, 'hdfs.url': firstWeb } = driver.settings;
 const processes = new Processes(join(driver.home, 'second-namespace'));
 const env = { HADOOP_CLIENT_OPTS: QUICK_JVM, MRBRIDGE_SHUFFLE: 'pull' };
 const COUNT = ['-mapper', 'cat', '-reducer', 'uniq -c'];
 const COUNTS = '      1 a\t\n      2 b\t\n';
 
 test.after.always(() => processes.stop());
-
-async function attach(gateway: Gateway, ...more: string[]) {
-  const client = new Driver(join(gateway.root, 'home'));
-  await client.must([
-    'attach',
-    '--hadoop',
-    gateway.command,
-    '--kafka',
-    brokers.join(),
-    '--daemon',
-    '127.0.0.1:1',
-    ...more,
-  ]);
-  return client;
-}
 
 /** A NameNode with a DataNode of its own. */
 async function startNamespace() {
@@ -74,7 +58,7 @@ test('in a federation, a job on one namespace pulls through another', async (t) 
     [`${link}./tmp/mrbridge`]: `hdfs://${second.address}/shuffles`,
   });
   await driver.write('/tests/federation/in', 'b\na\nb\n');
-  const client = await attach(gateway);
+  const client = await gateway.attach();
   t.like(client.settings, { 'hdfs.url': `http://${second.web}/webhdfs/v1`, 'hdfs.directory': '/shuffles' });
   const paths = ['-input', '/tests/federation/in*', '-output', '/tests/federation/out'];
   t.regex((await client.must(['streaming', ...paths, ...COUNT], { env })).stderr, /Shuffle: pull\n/);
@@ -89,8 +73,8 @@ test('where the default file system is a mounted disk, --hdfs names the HDFS', a
   const gateway = await openGateway(driver);
   gateway.set({ 'fs.defaultFS': 'file:///' });
   gateway.set({ 'yarn.app.mapreduce.am.staging-dir': join(gateway.root, 'staging') });
-  await t.throwsAsync(attach(gateway), { message: /site files name no HDFS.*--hdfs/ });
-  const client = await attach(gateway, '--hdfs', first);
+  await t.throwsAsync(gateway.attach(), { message: /site files name no HDFS.*--hdfs/ });
+  const client = await gateway.attach('--hdfs', first);
   writeFileSync(join(gateway.root, 'in'), 'b\na\nb\n');
   const { stderr } = await client.must(['streaming', '-input', 'in', '-output', 'out', ...COUNT], {
     cwd: gateway.root,

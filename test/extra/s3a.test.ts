@@ -9,14 +9,13 @@ import { startService } from '../../bridge/cluster/service.ts';
 import { readSiteFolder } from '../../bridge/hadoop/conf/site-xml.ts';
 import { fetchJars } from '../../bridge/toolchain/maven.ts';
 import { condaPackage } from '../harness/conda.ts';
-import { Driver } from '../harness/driver.ts';
 import { openGateway } from '../harness/gateway.ts';
 import { examplesJar } from '../harness/java-job.ts';
 import { defined } from '../harness/java-parity.ts';
 import { leftovers, lines, QUICK_JVM, sharedCluster } from '../harness/jobs.ts';
 
 const driver = sharedCluster();
-const { 'hadoop.version': version, 'kafka.brokers': brokers } = driver.settings;
+const { 'hadoop.version': version } = driver.settings;
 const AWS = {
   name: `hadoop-aws-${version}`,
   artifacts: [`org.apache.hadoop:hadoop-aws:${version}`, 'com.amazonaws:aws-java-sdk-bundle:1.12.316'],
@@ -32,7 +31,7 @@ const [jars, seaweed, examples] = await Promise.all([
   examplesJar(version),
 ]);
 const gateway = await openGateway(driver, { jars });
-const client = new Driver(join(gateway.root, 'home'));
+const { client } = gateway;
 const processes = new Processes(gateway.root);
 const env = { HADOOP_CLIENT_OPTS: QUICK_JVM, MRBRIDGE_HOME: client.home, MRBRIDGE_JAVA_SPLIT_MIN_MB: '0' };
 
@@ -92,16 +91,7 @@ test.before(async () => {
     );
   await must(['hadoop', 'fs', '-mkdir', `${BUCKET}/in`]);
   await must(['hadoop', 'fs', '-put', 'words-0', 'words-1', `${BUCKET}/in`]);
-  await client.must([
-    'attach',
-    '--hadoop',
-    gateway.command,
-    '--kafka',
-    brokers.join(),
-
-    '--daemon',
-    '127.0.0.1:1',
-  ]);
+  await gateway.attach();
 });
 
 test.after.always(() => processes.stop());

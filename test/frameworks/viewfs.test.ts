@@ -1,14 +1,12 @@
 // Clients whose default file system is a mount table. Its paths are not the NameNode's.
 
 import { randomUUID } from 'node:crypto';
-import { join } from 'node:path';
 import test from 'ava';
-import { Driver } from '../harness/driver.ts';
 import { openGateway } from '../harness/gateway.ts';
 import { leftovers, QUICK_JVM, sharedCluster } from '../harness/jobs.ts';
 
 const driver = sharedCluster();
-const { 'hdfs.uri': hdfs, 'kafka.brokers': brokers } = driver.settings;
+const { 'hdfs.uri': hdfs } = driver.settings;
 const root = `/tests/${randomUUID()}`;
 const gateway = await openGateway(driver);
 const COUNT = ['-input', '/data/in', '-mapper', 'cat', '-reducer', 'uniq -c'];
@@ -25,9 +23,7 @@ test.before(async () => {
 });
 
 test('attach finds the folder through the mount table, and a grouped job pulls through it', async (t) => {
-  const client = new Driver(join(gateway.root, 'home'));
-  const options = ['--hadoop', gateway.command, '--kafka', brokers.join(), '--daemon', '127.0.0.1:1'];
-  await client.must(['attach', ...options]);
+  const client = await gateway.attach();
   t.like(client.settings, { 'hdfs.uri': hdfs, 'hdfs.directory': `${root}/tmp/mrbridge` });
   const env = { MRBRIDGE_SHUFFLE: 'pull', MRBRIDGE_GROUP: 'always', HADOOP_CLIENT_OPTS: QUICK_JVM };
   const { stderr } = await client.must(['streaming', ...COUNT, '-output', '/data/pulled'], { env });

@@ -6,7 +6,7 @@ import { readSiteFiles, siteXml } from '../../bridge/hadoop/conf/site-xml.ts';
 import { findJdk } from '../../bridge/toolchain/jdk.ts';
 import { profileOf } from '../../bridge/toolchain/profiles.ts';
 import { installHadoop } from '../site/installation.ts';
-import { CLI, type Driver, type Outcome } from './driver.ts';
+import { CLI, Driver, type Outcome } from './driver.ts';
 
 export interface GatewayOptions {
   /** The client's, with whatever flags it needs. By default, the cluster's own JDK. */
@@ -25,7 +25,7 @@ export type Gateway = Awaited<ReturnType<typeof openGateway>>;
 
 /** A machine with a site's own `hadoop`, as a client of the driver's local cluster. */
 export async function openGateway(driver: Driver, { java, jars }: GatewayOptions = {}) {
-  const { 'hadoop.version': version, 'hadoop.conf': ownConf } = driver.settings;
+  const { 'hadoop.version': version, 'hadoop.conf': ownConf, 'kafka.brokers': brokers } = driver.settings;
   const { jvmFlags, clientFlags } = profileOf(version);
   const root = mkdtempSync(join(driver.home, 'gateway-'));
   const [command, conf] = [await installHadoop(root, version, jars), join(root, 'etc', 'hadoop')];
@@ -44,11 +44,19 @@ export async function openGateway(driver: Driver, { java, jars }: GatewayOptions
     HADOOP_CONF_DIR: conf,
     MRBRIDGE_HOME: driver.home,
   };
+  const client = new Driver(join(root, 'home'));
   return {
     root,
     conf,
     command,
     cli: [process.execPath, CLI],
+    /** A home of the gateway's own, empty until `attach`. */
+    client,
+    /** With the site files as they are now, and no daemon in reach. */
+    async attach(...more: string[]): Promise<Driver> {
+      await client.must(['attach', '--hadoop', command, '--kafka', brokers.join(), '--daemon', '127.0.0.1:1', ...more]);
+      return client;
+    },
     /** In every site file, as `cluster up --set` has it. */
     set(properties: Record<string, string | number | boolean>): void {
       const given = Object.fromEntries(Object.entries(properties).map(([name, value]) => [name, String(value)]));
