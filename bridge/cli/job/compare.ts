@@ -5,6 +5,7 @@ import { SIDES, type Side } from '../../debug/compare/surplus.ts';
 import { formatDiagnosis } from '../../diagnosis/diagnosis.ts';
 import { parseArguments } from '../../job/arguments.ts';
 import { JobLog } from '../output/job-log.ts';
+import { printHelp, wantsHelp } from './help.ts';
 import { interruption, print, printJson, say, table } from '../output/terminal.ts';
 
 const HELP = `Usage: mrbridge compare [--json] [generic options] [streaming options]
@@ -66,10 +67,7 @@ function comparisonText(comparison: Comparison): string {
 }
 
 export async function compareCommand(args: string[]): Promise<number> {
-  if (args.length === 0 || args[0] === '--help' || args[0] === '-h') {
-    print(HELP);
-    return args.length === 0 ? 1 : 0;
-  }
+  if (wantsHelp(args)) return printHelp(HELP, args);
   const logs = { stock: new JobLog(true, 'stock'), bridge: new JobLog(true, 'bridge') };
   const comparison = await compareJob({
     options: parseArguments(args.filter((word) => word !== '--json')),

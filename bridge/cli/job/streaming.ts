@@ -9,6 +9,7 @@ import { runJob } from '../../submit/run-job.ts';
 import { chooseCluster, sayStock } from '../hadoop/conf.ts';
 import { runOnTerminal, toolLaunch } from '../hadoop/tool.ts';
 import { JobLog } from '../output/job-log.ts';
+import { printHelp, wantsHelp } from './help.ts';
 import { interruption, print } from '../output/terminal.ts';
 
 const HELP = `Usage: mrbridge streaming [--json] [--detach] [generic options] [streaming options]
@@ -32,10 +33,7 @@ const IO_ERROR = 5;
 export async function streaming(given: string[], asHadoop: boolean): Promise<number> {
   const tool = given[0]?.toLowerCase();
   const args = tool === 'streamjob' ? given.slice(1) : given;
-  if (args.length === 0 || args[0] === '--help' || args[0] === '-h') {
-    print(HELP);
-    return args.length === 0 ? 1 : 0;
-  }
+  if (wantsHelp(args)) return printHelp(HELP, args);
   const { settings, otherCluster } = await chooseCluster(loadClusterSettings(defaultHome()), 'hadoop');
   if (otherCluster) {
     const flag = OWN_FLAGS.find((each) => args.includes(each));

@@ -5,6 +5,7 @@ import { tryJob } from '../../debug/try.ts';
 import { formatDiagnosis } from '../../diagnosis/diagnosis.ts';
 import { misplacedOption, type Option, parseArguments } from '../../job/arguments.ts';
 import { shortClassName } from '../../job/class-names.ts';
+import { printHelp, wantsHelp } from './help.ts';
 import { interruption, print, say } from '../output/terminal.ts';
 
 const OWN = {
@@ -37,10 +38,7 @@ function countIn(options: Option[], name: keyof typeof OWN): number | undefined 
 }
 
 export async function tryCommand(args: string[]): Promise<number> {
-  if (args.length === 0 || args[0] === '--help' || args[0] === '-h') {
-    print(HELP);
-    return args.length === 0 ? 1 : 0;
-  }
+  if (wantsHelp(args)) return printHelp(HELP, args);
   const all = parseArguments(args);
   const [lines = OWN.lines.fallback, rows = OWN.rows.fallback, inputs] = (['lines', 'rows', 'inputs'] as const).map(
     (name) => countIn(all, name),

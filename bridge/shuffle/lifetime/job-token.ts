@@ -1,6 +1,5 @@
 // The delegation token with which a job's tasks log in to a Kafka that wants Kerberos.
 
-import { type Clock, systemClock } from '../../base/clock.ts';
 import { BridgeError, hasCode } from '../../base/errors.ts';
 import { pause, retry } from '../../base/waiting.ts';
 import { taskKafkaOptions, tokenHolders } from '../../config/kafka.ts';
@@ -61,34 +60,33 @@ export interface TokenKeeping {
   /** The ids of the tokens whose jobs run. */
   needed(): string[];
   onFault(error: unknown): void;
-  clock?: Clock;
 }
 
 /** Renews each token while it is needed, and then cancels it. Those that are needed when `signal` aborts stay. */
 export async function keepTokens(
-  { tokens, needed, onFault, clock = systemClock }: TokenKeeping,
+  { tokens, needed, onFault }: TokenKeeping,
   signal: AbortSignal,
 ): Promise<void> {
   const dueAt = new Map<string, number>();
   const renew = async (id: string): Promise<void> => {
-    dueAt.set(id, clock.now() + AFTER_FAULT_MS);
+    dueAt.set(id, Date.now() + AFTER_FAULT_MS);
     const expiresAt = await tokens.renew(id);
-    const lifeMs = (expiresAt ?? Number.POSITIVE_INFINITY) - clock.now();
-    dueAt.set(id, clock.now() + lifeMs / RENEWALS_PER_LIFE);
+    const lifeMs = (expiresAt ?? Number.POSITIVE_INFINITY) - Date.now();
+    dueAt.set(id, Date.now() + lifeMs / RENEWALS_PER_LIFE);
     if (expiresAt === undefined) {
       const next = "Give every client the daemon's mrbridge.daemon.principal.";
       throw new BridgeError('NOT_FOUND', `A job's Kafka token has gone, or is not this user's to renew. ${next}`);
     }
   };
-  for (; !signal.aborted; await pause(CHECK_MS, signal, clock)) {
+  for (; !signal.aborted; await pause(CHECK_MS, signal)) {
     const ids = new Set(needed());
-    for (const id of ids) if (!dueAt.has(id)) dueAt.set(id, clock.now() + FIRST_RENEWAL_MS);
+    for (const id of ids) if (!dueAt.has(id)) dueAt.set(id, Date.now() + FIRST_RENEWAL_MS);
     for (const [id, at] of dueAt) {
       if (!ids.has(id)) {
         dueAt.delete(id);
         // One that stays runs out by itself.
         await tokens.cancel(id).catch(() => {});
-      } else if (clock.now() >= at) await renew(id).catch(onFault);
+      } else if (Date.now() >= at) await renew(id).catch(onFault);
     }
   }
 }
