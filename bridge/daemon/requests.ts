@@ -68,6 +68,8 @@ export const ClientReport = z.object({
       details: someText,
       lastKey: someText,
       replay: someText,
+      line: z.optional(z.number()),
+      record: z.optional(z.number()),
       recordsIn: z.optional(z.number()),
       recordsOut: z.optional(z.number()),
       obstacle: z.optional(z.custom<Obstacle>((value) => CodeAndFields.safeParse(value).success)),

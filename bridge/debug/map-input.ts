@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { MIB } from '../base/units.ts';
-import type { FileRange } from '../diagnosis/pieces.ts';
+import { type FileRange, recordsAreLines } from '../diagnosis/pieces.ts';
 import type { Culprit } from './culprit.ts';
 import { LineFile } from './line-file.ts';
 import type { LocalJob, Step } from './local-job.ts';
@@ -34,7 +34,7 @@ export async function locate(
   if (stage !== 'map' || !pieces) return undefined;
   const { path, start, offset } = pieces.findLast((piece) => piece.offset <= record[0]) ?? pieces[0];
   const number = await input.countLines([[offset, record[1]]]);
-  const isText = /\.(KeyValue|Combine)?TextInputFormat$/.test(job.spec.conf.get('mapred.input.format.class') ?? '');
+  const isText = recordsAreLines(job.spec.conf);
   if (start > 0 && (!isText || start > MAX_COUNTED_BYTES))
     return { path, place: `${path}, record ${number} of the split that starts at byte ${start}` };
   const before = start > 0 ? await job.files.appendSplit({ path, start: 0, length: start }, '/dev/null') : 0;

@@ -42,7 +42,7 @@ export const JobDescription = z.object({
 export type JobDescription = z.output<typeof JobDescription>;
 
 const DIAGNOSED =
-  /^stream\.(num\.)?(map|combine|reduce)\.(streamprocessor|output\.(field|key)\.)|^tmparchives$|\.cache\.archives$/;
+  /^stream\.(num\.)?(map|combine|reduce)\.(streamprocessor|output\.(field|key)\.)|^tmparchives$|\.(cache\.archives|input\.format\.class|record\.delimiter)$/;
 
 /** Pig's own come first, since it points Hadoop's at a temporary folder. */
 const INPUTS = ['pig.input.dirs', 'mapred.input.dir', 'mapreduce.input.fileinputformat.inputdir'];

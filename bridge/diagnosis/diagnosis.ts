@@ -9,7 +9,7 @@ import { splitterOf } from '../records/dialect.ts';
 import { type Evidence, probableCause } from './causes.ts';
 import { fingerprintsOf, type MaskedJob, maskDiagnosis } from './masking.ts';
 import { obstacleIn } from './obstacles.ts';
-import { describeSplit, inputOf } from './pieces.ts';
+import { describeInput, describeSplit, inputOf } from './pieces.ts';
 import type { FailedAttempt } from './remote-job.ts';
 
 /** What a diagnosis needs to know of a job. */
@@ -59,7 +59,7 @@ function lastRecords(
   const line = (last(/mrbridge: last output=(.*)/g, stderr) ?? last(/^last tool output: \|(.*)\|$/gm, hadoops))?.[1];
   return {
     member: own?.[3] ?? started?.[1],
-    ...inputOf(own?.[4] ?? started?.[2], stdout, hadoops),
+    ...inputOf(spec.conf, own?.[4] ?? started?.[2], { stdout, hadoops }),
     recordsIn: given ? Number(given) : undefined,
     recordsOut: Number(written) >= 0 ? Number(written) : undefined,
     lastKey: line === undefined || written === '0' ? undefined : keyOf(spec, stage, line),
@@ -153,15 +153,14 @@ function describeMember(member: string): string {
 }
 
 export function formatDiagnosis(diagnosis: Diagnosis): string {
-  const { cause, nextStep, command, host, attempt, member, input, recordsIn, recordsOut, lastKey, stderr, replay } =
-    diagnosis;
+  const { cause, nextStep, command, host, attempt, member, recordsIn, recordsOut, lastKey, stderr, replay } = diagnosis;
   const counts = Object.entries({ in: recordsIn, out: recordsOut }).filter(([, count]) => count !== undefined);
   const facts = Object.entries({
     Command: command,
     Host: host,
     Attempt: attempt,
     Running: member && describeMember(member),
-    Input: input,
+    Input: describeInput(diagnosis),
     Split: describeSplit(diagnosis),
     Records: counts.map(([way, count]) => `${count} ${way}`).join(', '),
     'Last key written': lastKey === undefined ? undefined : JSON.stringify(lastKey),

@@ -17,6 +17,9 @@ export interface Diagnosis {
   input?: string;
   /** The bytes of `input` that the map read. */
   split?: { start: number; length: number };
+  /** In a combined split, the last that the mapper had read: a line of `input`, or else a record of `split`, from 1. */
+  line?: number;
+  record?: number;
   /** For a split of several files. `input` is then the last of them that the mapper had begun to read. */
   combined?: { count: number; first: string; last: string };
   /** Each of those, as PATH:START+LENGTH. The daemon is not told. */

@@ -2,7 +2,7 @@
 
 import { randomUUID } from 'node:crypto';
 import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import test from 'ava';
 import { defined } from '../harness/java-parity.ts';
@@ -59,7 +59,7 @@ test('so do the diagnosis and replay, and a rerun maps only the split with the f
   const { job } = JSON.parse(failed.stdout);
   t.teardown(() => driver.run(['job', 'forget', job]));
   const named = new RegExp(
-    `Input: \\S+/${BAD.name}\\n  Split: 1\\d pieces, from \\S+/log-2\\d.gz to \\S+/log-39.gz\\.`,
+    `Input: \\S+/${BAD.name}, line ${BAD.line}\\n  Split: 1\\d pieces, from \\S+/log-2\\d.gz to \\S+/log-39.gz\\.`,
   );
   t.regex(failed.stderr, named);
   t.regex((await driver.must(['job', 'status', job])).stdout, named);
@@ -74,4 +74,36 @@ test('so do the diagnosis and replay, and a rerun maps only the split with the f
     String(await driver.parts(`${input}-out`)),
     lines(FILES, (file) => `     20 ${nameOf(file)}\t`),
   );
+});
+
+/** The diagnosis of a job over these files, whose map has two attempts. */
+async function diagnosisOf(files: Record<string, string | Buffer>, properties = {}) {
+  const folder = mkdtempSync(join(cwd, 'input-'));
+  for (const [name, content] of Object.entries(files)) writeFileSync(join(folder, name), content);
+  const path = `/tests/${randomUUID()}`;
+  await driver.must(['fs', '-put', folder, path]);
+  const all = defined({ ...IGNORE_KEY, 'mapreduce.map.maxattempts': 2, ...properties });
+  const paths = ['-input', path, '-output', `${path}-out`];
+  const { stdout } = await driver.run(['streaming', '--json', ...all, ...JOB, ...PROGRAMS, ...paths], { cwd });
+  const { input: file, line } = JSON.parse(stdout).diagnosis;
+  return { file: basename(file), line };
+}
+
+test('a second attempt names a line that lies far into the split, among long lines too', async (t) => {
+  const brokenAt = (line: number, count: number, width: number) =>
+    lines(count, (n) => (n + 1 === line ? 'broken' : `${'x'.repeat(width)} name ${n}`));
+  const found = await Promise.all([
+    diagnosisOf({ a: brokenAt(0, 20_000, 40), b: brokenAt(31_234, 50_000, 40), c: brokenAt(0, 20_000, 40) }),
+    // One file alone, in lines that no pipe holds, and with the task in a container.
+    diagnosisOf({ a: brokenAt(12, 20, 100_000) }, { 'mrbridge.master.input.mb': 0 }),
+  ]);
+  t.deepEqual(found, [
+    { file: 'b', line: 31_234 },
+    { file: 'a', line: 12 },
+  ]);
+});
+
+test('a file that cannot be read is named, and not the one before it', async (t) => {
+  const files = { 'a.gz': contentOf('a'), 'b.gz': 'no gzip', 'c.gz': contentOf('c') };
+  t.deepEqual(await diagnosisOf(files), { file: 'b.gz', line: undefined });
 });

@@ -8,7 +8,7 @@ import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.mapred.TaskAttemptID;
 
-/** What a grouped task's attempts tell each other and their pool, as empty folders among the job's staging files. */
+/** What a task's attempts tell each other and their pool, as empty folders among the job's staging files. */
 final class GroupNotes implements Pool.Claims {
 
   private final FileSystem files;
@@ -54,6 +54,20 @@ final class GroupNotes implements Pool.Claims {
   /** The numbers of the members that have failed an attempt of this task. */
   List<String> failedMembers() throws IOException {
     return namesIn(failures());
+  }
+
+  /** How many bytes of a split its mapper had been given when it failed. */
+  void noteBytesGiven(int split, int bytes) throws IOException {
+    make(new Path(bytesGivenOf(split), String.valueOf(bytes)));
+  }
+
+  /** The least that was noted, or 0. */
+  int bytesGiven(int split) throws IOException {
+    return namesIn(bytesGivenOf(split)).stream().mapToInt(Integer::parseInt).min().orElse(0);
+  }
+
+  private Path bytesGivenOf(int split) {
+    return new Path(folder, "given/" + split);
   }
 
   private Path failures() {

@@ -2,6 +2,7 @@ package org.mrbridge;
 
 import java.io.Closeable;
 import java.io.IOException;
+import java.io.InterruptedIOException;
 import java.util.function.LongSupplier;
 import org.apache.hadoop.mapred.BridgeTask;
 import org.apache.hadoop.mapred.FileSplit;
@@ -11,6 +12,7 @@ import org.apache.hadoop.mapred.Mapper;
 import org.apache.hadoop.mapred.OutputCollector;
 import org.apache.hadoop.mapred.RecordReader;
 import org.apache.hadoop.mapred.Reporter;
+import org.apache.hadoop.mapred.lib.CombineFileSplit;
 import org.apache.hadoop.streaming.BridgeProgram;
 import org.apache.hadoop.streaming.RepeatedStart;
 
@@ -71,12 +73,16 @@ final class SplitMapper {
         group.programConf(),
         reporter
       );
+      InputWatch watch = null;
       try (BridgeProgram started = new BridgeProgram(mapper, stdout, records, reporter, reporter)) {
         program = started;
+        if (split instanceof CombineFileSplit) watch = watchOf(started);
         if (blocks != null) blocks.copyTo(started::write);
-        else feed(reader, mapper, records, isWatched(split) ? new PieceWatch(user, started) : null);
+        else feed(reader, mapper, records, watch);
         started.finish();
       } catch (IOException | RuntimeException e) {
+        if (watch != null) watch.report();
+        if (split instanceof CombineFileSplit) noteBytesGiven(e);
         LastRecords.report(stdout, given.getAsLong(), onFailure.abandon(), group.running(), Splits.onlyPieceOf(split));
         throw e;
       }
@@ -90,22 +96,37 @@ final class SplitMapper {
   }
 
   /** Watching takes time, so a first attempt goes without, unless it is also the last. */
-  private boolean isWatched(InputSplit split) {
-    return Splits.piecesOf(split).size() > 1 && (task.attempt().getId() > 0 || user.getMaxMapAttempts() == 1);
+  private InputWatch watchOf(BridgeProgram started) throws IOException {
+    if (task.attempt().getId() == 0) return user.getMaxMapAttempts() == 1 ? new InputWatch(user, started, 0) : null;
+    return new InputWatch(user, started, splits.notesOf(task.attempt()).bytesGiven(splitNumber()));
+  }
+
+  /** Tells the next attempt where to watch. */
+  private void noteBytesGiven(Exception failure) {
+    if (program == null || failure instanceof InterruptedIOException) return;
+    try {
+      splits.notesOf(task.attempt()).noteBytesGiven(splitNumber(), program.bytesGiven());
+    } catch (IOException e) {
+      failure.addSuppressed(e);
+    }
+  }
+
+  private int splitNumber() {
+    return group.running().getTaskID().getId();
   }
 
   private void feed(
     RecordReader<Object, Object> reader,
     Mapper<Object, Object, Object, Object> mapper,
     OutputCollector<Object, Object> records,
-    PieceWatch watch
+    InputWatch watch
   ) throws IOException {
     Object key = reader.createKey();
     Object value = reader.createValue();
     MapOutput.Step write = () -> mapper.map(key, value, records, task.reporter());
-    while (reader.next(key, value)) {
+    while (watch == null ? reader.next(key, value) : watch.next(reader, key, value)) {
       if (watch == null) write.run();
-      else watch.give(reader.getPos(), key, value, write);
+      else watch.give(reader.getPos(), write);
       if (group.isGrouped) setProgress(reader.getProgress());
     }
   }

@@ -11,6 +11,7 @@ import org.apache.hadoop.io.Writable;
 import org.apache.hadoop.mapred.FileSplit;
 import org.apache.hadoop.mapred.InputSplit;
 import org.apache.hadoop.mapred.JobConf;
+import org.apache.hadoop.mapred.TaskAttemptID;
 import org.apache.hadoop.mapred.lib.CombineFileSplit;
 import org.apache.hadoop.util.ReflectionUtils;
 
@@ -18,13 +19,14 @@ import org.apache.hadoop.util.ReflectionUtils;
 final class Splits implements Closeable {
 
   private final JobConf job;
+  private final Path path;
   private final FSDataInputStream in;
   /** The size of the one that was read last. */
   long rawBytes;
 
   Splits(JobConf job, String file) throws IOException {
     this.job = job;
-    Path path = new Path(file);
+    path = new Path(file);
     in = path.getFileSystem(job).open(path);
   }
 
@@ -61,6 +63,11 @@ final class Splits implements Closeable {
 
   private static String range(Object path, long start, long length) {
     return path + ":" + start + "+" + length;
+  }
+
+  /** They lie beside the split file. */
+  GroupNotes notesOf(TaskAttemptID attempt) throws IOException {
+    return new GroupNotes(path.getFileSystem(job), path.getParent(), attempt);
   }
 
   InputSplit at(long offset) throws IOException {

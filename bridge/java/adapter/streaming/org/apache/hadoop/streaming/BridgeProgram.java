@@ -3,6 +3,7 @@ package org.apache.hadoop.streaming;
 import java.io.ByteArrayInputStream;
 import java.io.Closeable;
 import java.io.DataInputStream;
+import java.io.DataOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InterruptedIOException;
@@ -32,6 +33,7 @@ public final class BridgeProgram implements Closeable {
   private final Closeable stage;
   /** Null for a Java class such as the identity. */
   private final PipeMapRed pipe;
+  private final DataOutputStream stdin;
   private final Reporter progress;
   private final Object output = new Object();
   private boolean isClosed;
@@ -64,6 +66,7 @@ public final class BridgeProgram implements Closeable {
     this.stage = stage;
     this.progress = progress;
     pipe = stage instanceof PipeMapRed && ((PipeMapRed) stage).doPipe_ ? (PipeMapRed) stage : null;
+    stdin = pipe == null ? null : pipe.clientOut_;
     if (pipe == null) return;
     Children.add(pipe.sim);
     InputStream stdout = pipe.clientIn_;
@@ -98,7 +101,7 @@ public final class BridgeProgram implements Closeable {
   public void write(byte[] bytes, int from, int count) throws IOException {
     try {
       if (pipe.outerrThreadsThrowable != null) throw new IOException(pipe.outerrThreadsThrowable);
-      pipe.clientOut_.write(bytes, from, count);
+      stdin.write(bytes, from, count);
       progress.progress();
     } catch (IOException e) {
       // A bad exit status is the better explanation; but even a clean exit fails the task when input is left over.
@@ -110,15 +113,28 @@ public final class BridgeProgram implements Closeable {
   /** Returns whether the program was there to take it. If not, the next write or its end says what that means. */
   public boolean flush() {
     try {
-      pipe.clientOut_.flush();
+      stdin.flush();
       return true;
     } catch (IOException gone) {
       return false;
     }
   }
 
-  public boolean isRunning() {
-    return pipe.sim.isAlive();
+  /** The count stops at 2 GiB, and is 0 for a Java class. */
+  public int bytesGiven() {
+    return stdin == null ? 0 : stdin.size();
+  }
+
+  /** Runs it on a thread of its own. Not for a Java class. */
+  public void afterExit(Runnable step) {
+    Threads.daemon("mrbridge-exit", () -> {
+      try {
+        pipe.sim.waitFor();
+      } catch (InterruptedException stopped) {
+        // The task is ending, and its program with it.
+      }
+      step.run();
+    }).start();
   }
 
   /** As {@link Children#stdinPath}. Null for a Java class too. */
@@ -130,7 +146,7 @@ public final class BridgeProgram implements Closeable {
   public void finish() throws IOException {
     if (pipe != null) {
       try {
-        pipe.clientOut_.close();
+        stdin.close();
       } catch (IOException earlyExit) {
         // Streaming ignores a broken pipe at the last flush.
       }
