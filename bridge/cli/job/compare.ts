@@ -5,8 +5,8 @@ import { SIDES, type Side } from '../../debug/compare/surplus.ts';
 import { formatDiagnosis } from '../../diagnosis/diagnosis.ts';
 import { parseArguments } from '../../job/arguments.ts';
 import { JobLog } from '../output/job-log.ts';
-import { printHelp, wantsHelp } from './help.ts';
 import { interruption, print, printJson, say, table } from '../output/terminal.ts';
+import { printHelp, wantsHelp } from './help.ts';
 
 const HELP = `Usage: mrbridge compare [--json] [generic options] [streaming options]
 

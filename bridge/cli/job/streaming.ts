@@ -9,8 +9,8 @@ import { runJob } from '../../submit/run-job.ts';
 import { chooseCluster, sayStock } from '../hadoop/conf.ts';
 import { runOnTerminal, toolLaunch } from '../hadoop/tool.ts';
 import { JobLog } from '../output/job-log.ts';
-import { printHelp, wantsHelp } from './help.ts';
 import { interruption, print } from '../output/terminal.ts';
+import { printHelp, wantsHelp } from './help.ts';
 
 const HELP = `Usage: mrbridge streaming [--json] [--detach] [generic options] [streaming options]
 

@@ -5,8 +5,8 @@ import { tryJob } from '../../debug/try.ts';
 import { formatDiagnosis } from '../../diagnosis/diagnosis.ts';
 import { misplacedOption, type Option, parseArguments } from '../../job/arguments.ts';
 import { shortClassName } from '../../job/class-names.ts';
-import { printHelp, wantsHelp } from './help.ts';
 import { interruption, print, say } from '../output/terminal.ts';
+import { printHelp, wantsHelp } from './help.ts';
 
 const OWN = {
   lines: { fallback: 1000, most: 1_000_000 },

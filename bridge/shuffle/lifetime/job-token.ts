@@ -63,10 +63,7 @@ export interface TokenKeeping {
 }
 
 /** Renews each token while it is needed, and then cancels it. Those that are needed when `signal` aborts stay. */
-export async function keepTokens(
-  { tokens, needed, onFault }: TokenKeeping,
-  signal: AbortSignal,
-): Promise<void> {
+export async function keepTokens({ tokens, needed, onFault }: TokenKeeping, signal: AbortSignal): Promise<void> {
   const dueAt = new Map<string, number>();
   const renew = async (id: string): Promise<void> => {
     dueAt.set(id, Date.now() + AFTER_FAULT_MS);
