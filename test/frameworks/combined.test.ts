@@ -107,3 +107,11 @@ test('a file that cannot be read is named, and not the one before it', async (t)
   const files = { 'a.gz': contentOf('a'), 'b.gz': 'no gzip', 'c.gz': contentOf('c') };
   t.deepEqual(await diagnosisOf(files), { file: 'b.gz', line: undefined });
 });
+
+test('a watched mapper may leave a little input unread, as on stock', async (t) => {
+  const output = `/tests/${randomUUID()}`;
+  const properties = defined({ ...IGNORE_KEY, 'mapreduce.map.maxattempts': 1 });
+  const job = [...JOB, '-mapper', 'head -2', '-numReduceTasks', '0', '-input', `${input}/log-0*`, '-output', output];
+  await driver.must(['streaming', ...properties, ...job], { cwd });
+  t.regex(String(await driver.parts(output)), /^(log-0\d.gz) 0\t\n\1 1\t\n$/);
+});
