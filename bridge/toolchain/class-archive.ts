@@ -6,13 +6,16 @@ import type { HadoopProfile } from './profiles.ts';
 
 const ARCHIVE = 'classes.jsa';
 /** What a client or a task loads on a cluster, but the training on local files does not. */
-const CLUSTER_CLASSES =
-  /^org\/apache\/hadoop\/(hdfs\/(?!server\/(?!protocol)|tools)|ipc|net|security|io\/|log\/|mapred\/|metrics2|util\/)/;
+const CLUSTER_CLASSES = [
+  /^org\/apache\/hadoop\/(hdfs\/(?!server\/(?!protocol)|tools)|ipc|net|security|io\/|log\/|mapred\/|metrics2|util\/)/,
+  /^org\/apache\/hadoop\/(yarn\/(api\/|proto\/Yarn(Service)?Protos)|mapreduce\/v2\/(api|proto\/MR)|thirdparty\/protobuf)/,
+];
 /** Otherwise each JVM moves the archive, and rewrites every pointer in it. */
 const IN_PLACE = ['-XX:+UnlockDiagnosticVMOptions', '-XX:ArchiveRelocationMode=0'];
 /** JDK 17 crashes on linking a class with the old `jsr` instruction from such an archive. These have or load one. */
 const UNFIT_CLASSES = /^org\/apache\/commons\/(configuration|lang|collections|logging)\/|SslSocketConnector/;
-const CLUSTER_JARS = /hadoop-(core|common|hdfs-client|mapreduce-client-core)-/;
+const CLUSTER_JARS =
+  /hadoop-(core|common|hdfs-client|mapreduce-client-(core|common)|yarn-(api|common)|shaded-protobuf)[-_]/;
 
 /**
  * Builds a class-data archive. Every job starts several JVMs, and loading classes is most of what they do.
@@ -37,7 +40,9 @@ export async function archiveClasses(
   const wanted = [readIfPresent(join(folder, 'list'))?.split('\n') ?? []];
   for (const jar of jars.filter((path) => CLUSTER_JARS.test(path))) {
     const { stdout } = await run(join(jdk.home, 'bin', 'jar'), ['tf', jar]);
-    const classes = stdout.split('\n').filter((name) => name.endsWith('.class') && CLUSTER_CLASSES.test(name));
+    const classes = stdout
+      .split('\n')
+      .filter((name) => name.endsWith('.class') && CLUSTER_CLASSES.some((each) => each.test(name)));
     wanted.push(classes.map((name) => name.replace(/\.class$/, '')));
   }
   const fit = wanted.flat().filter((line) => line !== '' && !UNFIT_CLASSES.test(line));
