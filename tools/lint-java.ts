@@ -32,7 +32,7 @@ const SOURCES = [
     version: '3.3.5',
     folders: [...COMMON, 'bridge/java/yarn', 'bridge/java/intercept/yarn', 'bridge/java/hook', 'bridge/java/master'],
   },
-  { version: '3.3.5', folders: ['test/frameworks'], first: AVRO },
+  { version: '3.3.5', folders: ['test/frameworks', 'test/site'], first: AVRO },
   // build-java.ts says why.
   {
     version: '3.3.5',

@@ -25,12 +25,12 @@ const WAITING = faults(
   'schedulers',
 );
 
-/** A few run at a time, and each starts when an earlier one ends. The short ones are left to fill the end. */
+/** A few run at a time, and each starts when an earlier one ends. Those that compute are left to fill the end. */
 export const STAGES: Stage[] = [
-  { files: ['conformance/', 'hook/', ...COMPUTING], cluster: { version: DEFAULT_VERSION, slots: 4 } },
+  { files: ['versions/', 'hook/', 'frameworks/', 'faults-yarn/'], cluster: { version: '3.3.5' } },
   { files: ['cluster/', 'faults/'], cluster: { version: DEFAULT_VERSION } },
   { files: WAITING, cluster: { version: DEFAULT_VERSION } },
-  { files: ['versions/', 'hook/', 'frameworks/', 'faults-yarn/'], cluster: { version: '3.3.5' } },
+  { files: ['conformance/', 'hook/', ...COMPUTING], cluster: { version: DEFAULT_VERSION, slots: 4 } },
   { files: ['site/'] },
   { files: ['lifecycle/'] },
   { files: ['versions/'], cluster: { version: '2.10.2', workers: 1 } },

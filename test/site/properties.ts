@@ -128,10 +128,6 @@ export function siteFiles(root: string, keytab: string, nextPort: () => number) 
       'yarn.app.mapreduce.am.scheduler.heartbeat.interval-ms': 250,
       // A task on Hadoop's own shuffle fits these, with little to spare.
       ...each(['mapreduce.map.memory.mb', 'mapreduce.reduce.memory.mb'], () => 1280),
-      ...each(
-        ['mapreduce.map.java.opts', 'mapreduce.reduce.java.opts'],
-        () => '-Xmx256m -XX:+UseSerialGC -XX:TieredStopAtLevel=1',
-      ),
     },
     'ssl-server.xml': store('ssl.server.keystore'),
     'ssl-client.xml': store('ssl.client.truststore'),

@@ -11,6 +11,7 @@ import { siteXml } from '../../bridge/hadoop/conf/site-xml.ts';
 import { findJdk } from '../../bridge/toolchain/jdk.ts';
 import { fetchJars } from '../../bridge/toolchain/maven.ts';
 import { profileOf } from '../../bridge/toolchain/profiles.ts';
+import { filesIn } from '../../tools/files-in.ts';
 import { makeCertificate } from '../harness/certificate.ts';
 import { archiveFlag, archiveListed, listingFlag } from '../harness/class-archives.ts';
 import { QUICK_JVM } from '../harness/jobs.ts';
@@ -48,7 +49,7 @@ function writeConf(conf: string, files) {
   writeFileSync(join(conf, 'log4j.properties'), log.map((line) => `log4j.${line}\n`).join(''));
 }
 
-/** With the history server, and what a worker needs in place of the native library. */
+/** With the history server, what a worker needs in place of the native library, and a ResourceManager that rests. */
 async function installServers(root: string, version: string) {
   const artifacts = [`org.apache.hadoop:hadoop-mapreduce-client-hs:${version}`];
   const history = await fetchJars(
@@ -56,8 +57,8 @@ async function installServers(root: string, version: string) {
     console.log,
   );
   const command = await installHadoop(root, version, history);
-  const source = packagePath('test', 'fixtures', 'site', 'SecureIOUtils.java');
-  const args = ['-proc:none', '-cp', 'share/hadoop/lib/*', '-d', 'without-native', source];
+  const sources = filesIn(packagePath('test', 'site', 'servers'), '.java');
+  const args = ['-J-XX:TieredStopAtLevel=1', '-proc:none', '-cp', 'share/hadoop/lib/*', '-d', 'servers', ...sources];
   await execa(join(findJdk().home, 'bin', 'javac'), args, { cwd: root });
   return command;
 }
@@ -76,11 +77,12 @@ export async function startSecureSite(root: string, version: string) {
   const nextPort = () => port++;
   const realm = await makeRealm(join(root, 'kerberos'), nextPort(), [...services, 'ada', 'bob', SYSTEM_USER]);
   const conf = join(root, 'etc', 'hadoop');
-  const [jars, classes] = [`${root}/share/hadoop/lib/*`, join(root, 'classes')];
+  const [jars, classes, servers] = [`${root}/share/hadoop/lib/*`, join(root, 'classes'), join(root, 'servers')];
   mkdirSync(classes);
   const quick = [QUICK_JVM, listingFlag(classes, '%p'), archiveFlag(classes), '-Xlog:disable'];
   const files = siteFiles(root, realm.keytab, nextPort);
-  files['mapred-site.xml']['yarn.app.mapreduce.am.command-opts'] = `-Xmx256m ${quick.join(' ')} -cp ${jars}:$CLASSPATH`;
+  for (const name of ['yarn.app.mapreduce.am.command-opts', 'mapreduce.map.java.opts', 'mapreduce.reduce.java.opts'])
+    files['mapred-site.xml'][name] = `-Xmx256m ${quick.join(' ')} -cp ${jars}:$CLASSPATH`;
   writeConf(conf, files);
   const flags = [
     ...profileOf(version).jvmFlags,
@@ -151,7 +153,7 @@ export async function startSecureSite(root: string, version: string) {
     const manager = (id: string) => {
       const own = join(root, 'etc', id);
       writeConf(own, { 'yarn-site.xml': { ...files['yarn-site.xml'], 'yarn.resourcemanager.ha.id': id } });
-      return java('yarn.server.resourcemanager.ResourceManager', [], [own]);
+      return java('yarn.server.resourcemanager.IdleResourceManager', [], [own, servers]);
     };
     await Promise.all(
       MASTERS.map((id) => start(`resourcemanager-${id}`, /IPC Server listener on \d+: starting/, manager(id))),
@@ -181,17 +183,13 @@ export async function startSecureSite(root: string, version: string) {
   await startService(processes, realm.service);
   await Promise.all([startHdfs(), startManagers(), startKafka()]);
   await Promise.all([
-    start(
-      'nodemanager',
-      /Registered with ResourceManager/,
-      java('yarn.server.nodemanager.NodeManager', [], [join(root, 'without-native')]),
-    ),
+    start('nodemanager', /Registered with ResourceManager/, java('yarn.server.nodemanager.NodeManager', [], [servers])),
     start('history', /Instantiated HistoryClientService/, java('mapreduce.v2.hs.JobHistoryServer', [])),
   ]);
 
   let archived: Promise<void> | undefined;
   return {
-    /** Once. Clients and ApplicationMasters then start sooner, with the classes that those before them have loaded. */
+    /** Once. Clients and containers then start sooner, with the classes that those before them have loaded. */
     archiveClasses: () => (archived ??= archiveListed(classes, jars, jdk)),
     realm,
     administer,
