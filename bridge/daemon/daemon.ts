@@ -202,4 +202,6 @@ export async function runDaemon(home: string, settings: Settings, log: Logger, s
     for (const part of [api, plugin, daemon.forwarder, beacons, sessions, history, daemon.storage]) part.close();
   }
   log.info('daemon has stopped');
+  // Whatever was under way now fails on its closed connection, which is no fault.
+  log.level = 'silent';
 }
