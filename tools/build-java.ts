@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { cpSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, join, relative } from 'node:path';
 import { execa } from 'execa';
-import { cachedFolder } from '../bridge/base/files.ts';
+import { CONTENTS, cachedFolder } from '../bridge/base/files.ts';
 import { cachePath, packagePath } from '../bridge/base/paths.ts';
 import { javaParts } from '../bridge/hadoop/client/java-parts.ts';
 import { RENAMED } from '../bridge/hadoop/conf/job-conf.ts';
@@ -116,7 +116,10 @@ for (const [version, modules] of Object.entries(BUILT_AGAINST)) {
     const set = { name: `hadoop-api-${version}`, artifacts, unwantedJars: [], alone: true };
     await compile(profileOf(version), await fetchJars(set, console.error), temporary);
   });
-  cpSync(built, packagePath('dist', 'java', family.folder), { recursive: true });
+  cpSync(built, packagePath('dist', 'java', family.folder), {
+    recursive: true,
+    filter: (path) => !path.endsWith(CONTENTS),
+  });
 }
 renameSync(packagePath('dist', 'java', 'yarn', HOOK), packagePath('dist', 'java', HOOK));
 

@@ -1,8 +1,10 @@
 import {
   existsSync,
   linkSync,
+  lstatSync,
   mkdirSync,
   mkdtempSync,
+  readdirSync,
   readFileSync,
   renameSync,
   rmSync,
@@ -10,7 +12,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { chmod } from 'node:fs/promises';
-import { dirname } from 'node:path';
+import { dirname, join } from 'node:path';
 import { hasCode } from './errors.ts';
 
 function readUnless(file: string, ...codes: string[]): string | undefined {
@@ -58,13 +60,33 @@ export function createExclusively(file: string, content: string, mode: number): 
   }
 }
 
-/** Builds a cache folder unless it exists. It appears whole, so an interrupted or concurrent build does no harm. */
+/** In a cache folder: a line for each file that it was built with, with its size and name. */
+export const CONTENTS = '.contents';
+
+function lineFor(folder: string, name: string): string {
+  const status = lstatSync(join(folder, name), { throwIfNoEntry: false });
+  return `${status?.isFile() ? status.size : status && 0} ${name}`;
+}
+
+function isDamaged(folder: string): boolean {
+  const lines = readIfPresent(join(folder, CONTENTS))?.split('\n') ?? [];
+  const isChanged = (line: string): boolean => line !== '' && line !== lineFor(folder, line.replace(/^\S* /, ''));
+  return lines.some(isChanged);
+}
+
+/**
+ * Builds a cache folder unless it exists with all of its files. It appears whole, so an interrupted or concurrent build
+ * does no harm.
+ */
 export async function cachedFolder(folder: string, build: (temporary: string) => Promise<void>): Promise<string> {
+  if (isDamaged(folder)) rmSync(folder, { recursive: true, force: true });
   if (existsSync(folder)) return folder;
   mkdirSync(dirname(folder), { recursive: true });
   const temporary = mkdtempSync(`${folder}.tmp-`);
   try {
     await build(temporary);
+    const lines = readdirSync(temporary).map((name) => lineFor(temporary, name));
+    writeFileSync(join(temporary, CONTENTS), lines.join('\n'));
     await chmod(temporary, 0o755);
     renameSync(temporary, folder);
   } catch (error) {

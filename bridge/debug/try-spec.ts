@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { BridgeError } from '../base/errors.ts';
-import { readSiteFiles } from '../hadoop/conf/site-xml.ts';
+import type { Properties } from '../hadoop/conf/properties.ts';
 import type { Release } from '../hadoop/versions.ts';
 import { hasScheme, type Option, splitAssignment, unknownOption, valuesOf, writeArguments } from '../job/arguments.ts';
 import { type JobSpec, jobSpecOf } from '../job/job-spec.ts';
@@ -22,7 +22,7 @@ function assertUsable(options: Option[]): void {
 }
 
 /** What StreamJob would make of these options, as far as running the programs needs it, with no JVM. */
-export function specToTry(options: Option[], cwd: string, profile: Release): JobSpec {
+export function specToTry(options: Option[], cwd: string, profile: Release, fromFiles: Properties = {}): JobSpec {
   assertUsable(options);
   const one = (name: string): string | undefined => valuesOf(options, name)[0];
   const uris = (name: string): string =>
@@ -33,7 +33,7 @@ export function specToTry(options: Option[], cwd: string, profile: Release): Job
       .join();
   const given = valuesOf(options, 'D', 'jobconf').map(splitAssignment);
   const conf: Record<string, string> = {
-    ...readSiteFiles(valuesOf(options, 'conf').map((file) => resolve(cwd, file))),
+    ...fromFiles,
     ...Object.fromEntries(given),
   };
   const reducers = one('reducer') === 'NONE' ? '0' : one('numReduceTasks');
@@ -71,4 +71,10 @@ export function specToTry(options: Option[], cwd: string, profile: Release): Job
     cwd,
     profile,
   );
+}
+
+/** Those of the job's -conf files. */
+export async function propertiesInFiles(options: Option[], cwd: string): Promise<Properties> {
+  const files = valuesOf(options, 'conf').map((file) => resolve(cwd, file));
+  return files.length > 0 ? (await import('../hadoop/conf/site-xml.ts')).readSiteFiles(files) : {};
 }

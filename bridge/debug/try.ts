@@ -18,7 +18,7 @@ import { LocalMap } from './local-map.ts';
 import { locate, type MapInput } from './map-input.ts';
 import { Rows } from './rows.ts';
 import { type SampleSize, sampleInput, withLocalInputs } from './sample-input.ts';
-import { specToTry } from './try-spec.ts';
+import { propertiesInFiles, specToTry } from './try-spec.ts';
 
 export interface TryRequest extends LocalOptions, SampleSize {
   options: Option[];
@@ -135,13 +135,13 @@ async function explain(job: LocalJob, failure: StepFailure): Promise<string> {
   ].join('\n');
 }
 
-function specOf({ home, options, cwd }: TryRequest): JobSpec {
+async function specOf({ home, options, cwd }: TryRequest): Promise<JobSpec> {
   const settings = loadSettings(home);
   // With no cluster, the latest release knows every name that the job might use.
   const profile = settings['cluster.id']
     ? { version: settings['hadoop.version'], family: familyOf(settings) }
     : profileOf(TESTED_VERSIONS[TESTED_VERSIONS.length - 1]);
-  const spec = specToTry(options, cwd, profile);
+  const spec = specToTry(options, cwd, profile, await propertiesInFiles(options, cwd));
   const remoteInput = valuesOf(options, 'input').find((path) => !path.startsWith('file:'));
   if (remoteInput && !settings['cluster.id']) {
     const what = `${remoteInput} is not on this machine, and ${home} has no cluster to read it from.`;
@@ -154,7 +154,7 @@ function specOf({ home, options, cwd }: TryRequest): JobSpec {
 /** Takes the first lines of a job's input through all of its stages, on this machine. Returns why it failed, if it did. */
 export async function tryJob(given: TryRequest): Promise<string | undefined> {
   const request = { ...given, options: withLocalInputs(given.options, given.cwd) };
-  const spec = specOf(request);
+  const spec = await specOf(request);
   for (const message of warningsFor(spec)) request.warn(message);
   const obstacle = spec.conf.int('mapred.reduce.tasks', 1) > 0 && unknownOrder(spec.conf);
   if (obstacle)

@@ -1,7 +1,7 @@
 import { attachedSettings } from '../../bridge/cluster/attach/attach.ts';
 import { readClusterConf } from '../../bridge/cluster/attach/conf-directory.ts';
 import type { SettingValues } from '../../bridge/config/schema.ts';
-import type { SiteFiles } from '../../bridge/hadoop/conf/site-xml.ts';
+import type { SiteFiles } from '../../bridge/hadoop/conf/properties.ts';
 import { profileOf } from '../../bridge/toolchain/profiles.ts';
 
 /** One guest, as the Vagrantfile describes it. */

@@ -9,7 +9,7 @@ import { assertKillIsSafe, installKillGuard } from '../../bridge/cluster/kill-gu
 import { WORKER_PROPERTIES } from '../../bridge/cluster/local/classic.ts';
 import { writeConf } from '../../bridge/cluster/local/hadoop-services.ts';
 import { SCHEMA } from '../../bridge/config/schema.ts';
-import type { SiteFiles } from '../../bridge/hadoop/conf/site-xml.ts';
+import type { SiteFiles } from '../../bridge/hadoop/conf/properties.ts';
 import type { Jdk } from '../../bridge/toolchain/jdk.ts';
 import { addressOf, CLUSTER_ID, clusterSite, type Machine, PROFILE } from './machines.ts';
 

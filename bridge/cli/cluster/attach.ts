@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { defaultHome } from '../../base/paths.ts';
-import { type AttachOptions, attach } from '../../cluster/attach/attach.ts';
+import type { AttachOptions } from '../../cluster/attach/attach.ts';
 import { adviceFor, type Change, pluginFits } from '../../cluster/attach/changes.ts';
 import { anyFailed, type Finding } from '../../cluster/doctor/finding.ts';
 import type { RunJob } from '../../cluster/doctor/probe-jobs.ts';
@@ -28,6 +28,7 @@ function formatFinding(finding: Finding): string {
 
 async function runAttach({ json, ...options }: AttachOptions & JsonOption): Promise<void> {
   const home = defaultHome();
+  const { attach } = await import('../../cluster/attach/attach.ts');
   const { conf, site, settings, notes } = await attach(home, options);
   const missingPluginApi = pluginFits(conf) ? await site?.helper.ask('missingApi', { about: 'plugin' }) : undefined;
   const { pluginJar } = javaParts(conf.family);

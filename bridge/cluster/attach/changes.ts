@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { packagePath } from '../../base/paths.ts';
 import { DAEMON_PUBLIC_KEY } from '../../config/keys.ts';
 import type { Settings } from '../../config/schema.ts';
-import type { Properties } from '../../hadoop/conf/site-xml.ts';
+import type { Properties } from '../../hadoop/conf/properties.ts';
 import { PLUGIN_CLASS, pluginProperties, relayProperties } from '../control-plane.ts';
 import { ABSENT_GROUP } from '../kill-guard.ts';
 import type { ClusterConf } from './conf-directory.ts';

@@ -3,8 +3,9 @@ import { join, resolve } from 'node:path';
 import { BridgeError } from '../../base/errors.ts';
 import { SCHEMA } from '../../config/schema.ts';
 import { chooseHdfs, type HdfsPlace } from '../../hadoop/conf/hdfs-place.ts';
+import { lookupIn, type Properties } from '../../hadoop/conf/properties.ts';
 import { ANY_HOST, addressOf, NAME_NODE_PORT, type SiteAddresses } from '../../hadoop/conf/site-addresses.ts';
-import { lookupIn, type Properties, readSiteFolder } from '../../hadoop/conf/site-xml.ts';
+import { readSiteFolder } from '../../hadoop/conf/site-xml.ts';
 import type { Family } from '../../hadoop/family.ts';
 import { FAMILIES } from '../../hadoop/versions.ts';
 

@@ -17,7 +17,6 @@ import { daemonService, relayService } from '../control-plane.ts';
 import { brokerCommand, KAFKA_JARS, KAFKA_READY, prepareBroker } from '../kafka.ts';
 import { Processes } from '../processes.ts';
 import { type Service, startService } from '../service.ts';
-import { hadoopServices } from './hadoop-services.ts';
 import { ClusterLayout, type Endpoint, findPorts, numbers } from './layout.ts';
 
 export type UpOptions = Partial<Omit<LocalShape, 'firstPort' | 'dataNodes'>>;
@@ -61,6 +60,10 @@ export class LocalCluster {
     if (shape) makeHomePrivate(this.#home, true);
     const endpoints = shape ? new ClusterLayout(this.#home, shape).endpoints() : [];
     return endpoints.map(({ name, ...where }) => ({ name, pid: this.#processes.pidOf(name) ?? null, ...where }));
+  }
+
+  stopped(): string[] {
+    return this.status().flatMap(({ name, pid }) => (pid === null ? name : []));
   }
 
   /** Starts whatever is not running. On failure it stops what it started. */
@@ -159,6 +162,7 @@ export class LocalCluster {
     const brokerNames = kafka.map(({ name }) => name);
     const control = stock ? [] : [daemonService(this.#home, brokerNames), ...relays];
     const clusterId = readClusterFile(this.#home)?.settings['cluster.id'] ?? '';
+    const { hadoopServices } = await import('./hadoop-services.ts');
     return [...kafka, ...control, ...hadoopServices(layout, toolkit, clusterId)];
   }
 

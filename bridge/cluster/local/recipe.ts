@@ -1,4 +1,4 @@
-import type { Properties, SiteFiles } from '../../hadoop/conf/site-xml.ts';
+import type { Properties, SiteFiles } from '../../hadoop/conf/properties.ts';
 import type { Toolkit } from '../../toolchain/toolkit.ts';
 
 export const LOOPBACK = '127.0.0.1';

@@ -1,8 +1,8 @@
 // Which HDFS holds the bridge's folder. It need not be the default file system.
 
 import { BridgeError } from '../../base/errors.ts';
+import { lookupIn, type Properties } from './properties.ts';
 import type { Lookup } from './site-addresses.ts';
-import { lookupIn, type Properties } from './site-xml.ts';
 
 export interface HdfsPlace {
   /** hdfs://NAME-SERVICE or hdfs://HOST:PORT. */

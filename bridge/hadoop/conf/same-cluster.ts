@@ -5,8 +5,8 @@ import { lookup } from 'node:dns/promises';
 import { BridgeError } from '../../base/errors.ts';
 import type { Family } from '../family.ts';
 import { defaultFileSystem } from './hdfs-place.ts';
+import { lookupIn, type Properties } from './properties.ts';
 import { addressOf, hostOf, type Lookup, membersOf, NAME_NODE_PORT } from './site-addresses.ts';
-import { lookupIn, type Properties, readSiteFolder } from './site-xml.ts';
 
 export interface Sameness {
   master: boolean;
@@ -47,6 +47,7 @@ export async function compareWithCluster(
   { 'hadoop.conf': folder, 'hdfs.uri': uri }: Record<'hadoop.conf' | 'hdfs.uri', string>,
   family: Family,
 ): Promise<Sameness> {
+  const { readSiteFolder } = await import('./site-xml.ts');
   try {
     const [theirs, ours] = [given, folder].map((each) =>
       lookupIn(typeof each === 'string' ? readSiteFolder(each) : each),

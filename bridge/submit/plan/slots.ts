@@ -1,7 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { withDeadline } from '../../base/waiting.ts';
-import { readSiteFiles } from '../../hadoop/conf/site-xml.ts';
 import type { Master } from '../../hadoop/master.ts';
 import { needsSlots, type Slots, type Staging } from './layout.ts';
 import { STAGES } from './room.ts';
@@ -10,7 +9,8 @@ import { STAGES } from './room.ts';
 const ANSWER_MS = 10_000;
 
 /** No page of the ResourceManager's says so. Going by memory alone can only make more tasks than fit at once. */
-function countsCores(confFolder: string): boolean {
+async function countsCores(confFolder: string): Promise<boolean> {
+  const { readSiteFiles } = await import('../../hadoop/conf/site-xml.ts');
   const file = join(confFolder, 'capacity-scheduler.xml');
   const calculator = existsSync(file) && readSiteFiles([file])['yarn.scheduler.capacity.resource-calculator'];
   return /Dominant/.test(calculator || '');
@@ -26,7 +26,8 @@ export async function slotsFor(staging: Staging, master: Master): Promise<Slots>
     const requests = STAGES.map(
       (stage) => plan.rooms?.[stage].enlargement?.container ?? applicationMaster.containerOf(spec.conf, stage),
     );
-    const [map = 0, reduce = 0] = (await master.containers?.(requests, countsCores(settings['hadoop.conf']))) ?? [];
+    const [map = 0, reduce = 0] =
+      (await master.containers?.(requests, await countsCores(settings['hadoop.conf']))) ?? [];
     return { map, reduce };
   };
   return withDeadline(ANSWER_MS, undefined, ask).catch(() => told);

@@ -2,7 +2,8 @@ import { join } from 'node:path';
 import test, { type ExecutionContext } from 'ava';
 import { CLASSIC } from '../../../bridge/hadoop/classic/family.ts';
 import { JobConf } from '../../../bridge/hadoop/conf/job-conf.ts';
-import { expanded, readSiteFiles, siteXml } from '../../../bridge/hadoop/conf/site-xml.ts';
+import { expanded } from '../../../bridge/hadoop/conf/properties.ts';
+import { readSiteFiles, siteXml } from '../../../bridge/hadoop/conf/site-xml.ts';
 import { YARN } from '../../../bridge/hadoop/yarn/family.ts';
 import { scratch } from './scratch.ts';
 
@@ -31,6 +32,26 @@ test('values stay text, and comments and empty values are skipped', (t) => {
 test('a site file may be in UTF-16 of either byte order', (t) => {
   const bytes = () => Buffer.from(`\ufeff${site(property('a', 'é'))}`, 'utf16le');
   for (const file of [bytes(), bytes().swap16()]) t.deepEqual(read(t, { 'site.xml': file }), { a: 'é' });
+});
+
+test('a site file is in the encoding that it declares', (t) => {
+  const declared = (name: string) => site(property('a', 'é')).replace('"1.0"', `"1.0" encoding="${name}"`);
+  const files = [
+    ['ISO-8859-1', 'latin1'],
+    ['windows-1252', 'latin1'],
+    ['UTF-16', 'utf16le'],
+  ];
+  for (const [name, encoding] of files)
+    t.deepEqual(read(t, { 'site.xml': Buffer.from(declared(name), encoding) }), { a: 'é' });
+});
+
+test('a site file may declare entities, and bring another file in as one', (t) => {
+  const entities = '<!DOCTYPE configuration [<!ENTITY host "master"><!ENTITY more SYSTEM "more.xml">]>';
+  const files = {
+    'site.xml': `${entities}<configuration>${property('a', '&host;')}&more;</configuration>`,
+    'more.xml': property('b', '2'),
+  };
+  t.deepEqual(read(t, files), { a: 'master', b: '2' });
 });
 
 test('entities, character references and CDATA are decoded once', (t) => {
@@ -62,8 +83,8 @@ test('includes are read in place, relative to the file that names them, or else 
 
 test('a loop of includes, a missing include and broken XML each name the file', (t) => {
   for (const [body, message] of [
-    ['<xi:include href="site.xml"/>', /site\.xml nests includes over 10 deep/],
-    ['<xi:include href="absent.xml"/>', /absent\.xml cannot be read/],
+    ['<xi:include href="site.xml"/>', /site\.xml cannot be read as XML: .*recursion/],
+    ['<xi:include href="absent.xml"/>', /site\.xml cannot be read as XML: .*absent\.xml/],
     ['<property><name>a</name>', /site\.xml cannot be read as XML/],
   ] as const) {
     t.throws(() => read(t, { 'site.xml': site(body) }), { code: 'BAD_CONFIG', message });
