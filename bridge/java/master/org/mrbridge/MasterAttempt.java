@@ -2,6 +2,7 @@ package org.mrbridge;
 
 import java.io.File;
 import java.io.IOException;
+import java.util.Arrays;
 import java.util.function.Consumer;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.LocalDirAllocator;
@@ -11,6 +12,7 @@ import org.apache.hadoop.mapred.MapOutputFile;
 import org.apache.hadoop.mapred.Task;
 import org.apache.hadoop.mapred.TaskUmbilicalProtocol;
 import org.apache.hadoop.mapred.YarnOutputFiles;
+import org.apache.hadoop.mapreduce.JobCounter;
 import org.apache.hadoop.mapreduce.MRConfig;
 import org.apache.hadoop.mapreduce.MRJobConfig;
 import org.apache.hadoop.mapreduce.v2.api.records.TaskAttemptId;
@@ -19,10 +21,12 @@ import org.apache.hadoop.mapreduce.v2.api.records.TaskType;
 import org.apache.hadoop.mapreduce.v2.app.MRAppMaster;
 import org.apache.hadoop.mapreduce.v2.app.job.Job;
 import org.apache.hadoop.mapreduce.v2.app.job.TaskAttempt;
+import org.apache.hadoop.mapreduce.v2.app.job.event.JobCounterUpdateEvent;
 import org.apache.hadoop.mapreduce.v2.app.job.event.TaskAttemptContainerAssignedEvent;
 import org.apache.hadoop.mapreduce.v2.app.job.event.TaskAttemptContainerLaunchedEvent;
 import org.apache.hadoop.mapreduce.v2.app.job.event.TaskAttemptEvent;
 import org.apache.hadoop.mapreduce.v2.app.job.event.TaskAttemptEventType;
+import org.apache.hadoop.mapreduce.v2.app.rm.ContainerRequestEvent;
 import org.apache.hadoop.mapreduce.v2.util.MRApps;
 import org.apache.hadoop.util.StringUtils;
 import org.apache.hadoop.yarn.api.records.Container;
@@ -30,6 +34,7 @@ import org.apache.hadoop.yarn.api.records.ContainerId;
 import org.apache.hadoop.yarn.api.records.NodeId;
 import org.apache.hadoop.yarn.api.records.Resource;
 import org.apache.hadoop.yarn.event.Event;
+import org.apache.hadoop.yarn.util.RackResolver;
 
 /** An attempt that runs in the ApplicationMaster's own container, and on one of its threads. */
 final class MasterAttempt {
@@ -93,8 +98,19 @@ final class MasterAttempt {
     );
   }
 
-  void assign(Container container) {
+  void assign(Container container, ContainerRequestEvent request) {
     send(master, new TaskAttemptContainerAssignedEvent(id, container, null));
+    if (!isMap(id)) return;
+    JobCounterUpdateEvent counted = new JobCounterUpdateEvent(master.getJobId());
+    counted.addCounterUpdate(localityOf(container.getNodeId().getHost(), request), 1);
+    send(master, counted);
+  }
+
+  /** As Hadoop's allocator counts each map that it places. */
+  private static JobCounter localityOf(String host, ContainerRequestEvent request) {
+    if (Arrays.asList(request.getHosts()).contains(host)) return JobCounter.DATA_LOCAL_MAPS;
+    boolean isInRack = Arrays.asList(request.getRacks()).contains(RackResolver.resolve(host).getNetworkLocation());
+    return isInRack ? JobCounter.RACK_LOCAL_MAPS : JobCounter.OTHER_LOCAL_MAPS;
   }
 
   /** {@code onEnd} hears whether it has succeeded. */

@@ -17,6 +17,7 @@ import org.apache.hadoop.mapreduce.v2.app.launcher.ContainerLauncherEvent;
 import org.apache.hadoop.mapreduce.v2.app.launcher.ContainerRemoteLaunchEvent;
 import org.apache.hadoop.mapreduce.v2.app.rm.ContainerAllocator;
 import org.apache.hadoop.mapreduce.v2.app.rm.ContainerAllocatorEvent;
+import org.apache.hadoop.mapreduce.v2.app.rm.ContainerRequestEvent;
 import org.apache.hadoop.yarn.api.records.Container;
 import org.apache.hadoop.yarn.event.Event;
 import org.apache.hadoop.yarn.event.EventHandler;
@@ -135,7 +136,7 @@ final class MasterSlot {
     if (forecast == null) forecast = newForecast(isMap(attempt) ? Swaps.SPLITS : Swaps.PARTITIONS);
     taken.add(attempt);
     running = new MasterAttempt(master, attempt);
-    running.assign(container);
+    running.assign(container, (ContainerRequestEvent) next);
   }
 
   private boolean reducersMayStart() {

@@ -46,6 +46,7 @@ final class ReduceInput implements Closeable {
     agent.release();
     AgentProtocol.Account account = agent.last(AgentProtocol.Account.class);
     account.counter.forEach((name, value) -> task.counter(name).increment(Long.parseLong(value)));
+    FamilyTask.countShuffle(task, job.getNumMapTasks());
     return account;
   }
 

@@ -31,6 +31,15 @@ public final class FamilyTask {
     task.combiner();
   }
 
+  /** Hadoop makes these at the first local byte, which its own shuffle always has. Scripts expect them. */
+  public static void countShuffle(BridgeTask task, int maps) {
+    for (String name : Task.getFileSystemCounterNames("file")) {
+      task.reporter().getCounter(Task.FILESYSTEM_COUNTER_GROUP, name);
+    }
+  }
+
+  static void countFailedFetch(BridgeTask task) {}
+
   static void commitPending(BridgeTask bridged) throws IOException, InterruptedException {
     Task task = bridged.task;
     task.umbilical.commitPending(task.getTaskID(), task.taskStatus, jvmOf(task));

@@ -13,6 +13,16 @@ public final class FamilyTask {
   /** Whether {@link #bytesWritten} leaves out what other threads write. */
   public static final boolean COUNTS_BY_THREAD = true;
 
+  /** What can go wrong between Hadoop's own fetcher and a NodeManager. Scripts expect the counters, which stay at 0. */
+  private static final String[] FETCHER_ERRORS = {
+    "BAD_ID",
+    "CONNECTION",
+    "IO_ERROR",
+    "WRONG_LENGTH",
+    "WRONG_MAP",
+    "WRONG_REDUCE",
+  };
+
   private FamilyTask() {}
 
   static Path workPath(FileOutputCommitter committer, TaskAttemptContext context) throws IOException {
@@ -30,6 +40,17 @@ public final class FamilyTask {
   /** As Hadoop's own shuffle does, which knows only combiners of the old API. */
   public static void loadCombiner(BridgeTask task) {
     task.conf().getCombinerClass();
+  }
+
+  /** For a partition that has had the output of so many maps. */
+  public static void countShuffle(BridgeTask task, int maps) {
+    task.counter("SHUFFLED_MAPS").increment(maps);
+    task.counter("MERGED_MAP_OUTPUTS").increment(maps);
+    for (String error : FETCHER_ERRORS) task.reporter().getCounter("Shuffle Errors", error);
+  }
+
+  static void countFailedFetch(BridgeTask task) {
+    task.counter("FAILED_SHUFFLE").increment(1);
   }
 
   static void commitPending(BridgeTask bridged) throws IOException, InterruptedException {

@@ -69,6 +69,7 @@ public final class BridgeTask {
   /** Goes to the master with the next status, as from Hadoop's own shuffle. */
   public void reportFailedFetch(String mapAttempt) {
     task.taskStatus.addFetchFailedMap(TaskAttemptID.forName(mapAttempt));
+    FamilyTask.countFailedFetch(this);
     reporter.progress();
   }
 
