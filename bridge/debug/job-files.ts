@@ -2,6 +2,7 @@ import { BridgeError, messageOf } from '../base/errors.ts';
 import { bodyText } from '../base/http.ts';
 import { hadoopClient } from '../config/hadoop.ts';
 import { loadClusterSettings } from '../config/settings.ts';
+import { unparsed } from '../diagnosis/causes/job.ts';
 import { diagnoseRefusal } from '../diagnosis/diagnosis.ts';
 import type { FileRange } from '../diagnosis/pieces.ts';
 import { type Answer, CLIENT, type ClientMessage } from '../hadoop/client/protocol.ts';
@@ -77,7 +78,8 @@ export class JobFiles {
     this.#started ??= this.#start();
     return (await this.#started).ask(ask, details, this.#signal).catch((error) => {
       this.#signal.throwIfAborted();
-      const { cause, nextStep } = diagnoseRefusal(messageOf(error), undefined);
+      const job = unparsed(familyOf(loadClusterSettings(this.#home)));
+      const { cause, nextStep } = diagnoseRefusal(messageOf(error), undefined, job);
       throw new BridgeError('NOT_FOUND', `Hadoop could not read ${details.about}: ${cause} ${nextStep}`);
     });
   }

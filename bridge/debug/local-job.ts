@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { BridgeError } from '../base/errors.ts';
 import { KIB } from '../base/units.ts';
 import { SECRETS, variableOf } from '../config/schema.ts';
-import { probableCause } from '../diagnosis/causes.ts';
+import { probableCause } from '../diagnosis/causes/attempt.ts';
 import { endOf, ROLES } from '../diagnosis/diagnosis.ts';
 import type { FileRange } from '../diagnosis/pieces.ts';
 import { RENAMED } from '../hadoop/conf/job-conf.ts';

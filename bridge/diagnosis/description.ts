@@ -1,10 +1,11 @@
 import * as z from 'zod/mini';
 import { JobConf } from '../hadoop/conf/job-conf.ts';
+import type { Family } from '../hadoop/family.ts';
 import { parseArguments, valuesOf } from '../job/arguments.ts';
 import { commandOf, type JobSpec, type Stage } from '../job/job-spec.ts';
 import { describeObstacle, type Obstacle } from '../job/obstacle.ts';
 import { partitionsByFields } from '../records/dialect.ts';
-import { headOf } from './causes.ts';
+import { headOf } from './causes/programs.ts';
 import type { DiagnosedJob } from './diagnosis.ts';
 import { fingerprintsOf, MAX_FINGERPRINTS, maskCommand, maskPath } from './masking.ts';
 
@@ -30,6 +31,8 @@ export const JobDescription = z.object({
   reducer: z.optional(boundedText),
   /** Whether `command` is a jar or a main class instead, and what follows that. */
   isJava: z.optional(z.boolean()),
+  /** Whether its Hadoop has the property names of Hadoop 2. */
+  knowsNewNames: z.optional(z.boolean()),
   /** The same as `fallback`, as the code of an Obstacle. */
   obstacle: z.optional(boundedText),
   /** What another process needs to diagnose it: some properties, and each shipped file's #! line or line end. */
@@ -43,6 +46,8 @@ export type JobDescription = z.output<typeof JobDescription>;
 
 const DIAGNOSED =
   /^stream\.(num\.)?(map|combine|reduce)\.(streamprocessor|output\.(field|key)\.)|^tmparchives$|\.(cache\.archives|input\.format\.class|record\.delimiter)$/;
+const OF_MEMORY =
+  /^mapred(uce)?\.((job\.|admin\.)?(map|reduce)\.)?((child\.)?java\.opts|(resource\.)?memory[.a-z-]*|job\.heap\.memory-mb\.ratio)$/;
 
 /** Pig's own come first, since it points Hadoop's at a temporary folder. */
 const INPUTS = ['pig.input.dirs', 'mapred.input.dir', 'mapreduce.input.fileinputformat.inputdir'];
@@ -78,7 +83,7 @@ export function describeJob(spec: JobSpec, obstacle: Obstacle | undefined): JobD
   };
   const lineOf = (path: string): string => /^#!.{0,200}\r?\n|\r\n/.exec(headOf(path))?.[0] ?? '';
   const properties = [...conf.properties]
-    .filter(([name]) => DIAGNOSED.test(name))
+    .filter(([name]) => DIAGNOSED.test(name) || OF_MEMORY.test(name))
     .map(([name, value]) => {
       const command = name.endsWith('streamprocessor') && commandOf(spec, name.split('.')[1] as Stage);
       return [name, command ? new URLSearchParams({ '': shown(command) }).toString().slice(1) : shown(value)];
@@ -86,6 +91,7 @@ export function describeJob(spec: JobSpec, obstacle: Obstacle | undefined): JobD
   return {
     command: few(args).map(shown),
     isJava: spec.driver && true,
+    knowsNewNames: conf.knowsNewNames,
     mapper: program('map', 'mapper'),
     combiner: program('combine', 'combiner'),
     reducer: program('reduce', 'reducer'),
@@ -102,9 +108,10 @@ export function describeJob(spec: JobSpec, obstacle: Obstacle | undefined): JobD
 }
 
 /** For a process that has only the description, or not even that. */
-export function diagnosedJobOf(description: JobDescription | undefined): DiagnosedJob {
+export function diagnosedJobOf(description: JobDescription | undefined, family: Family): DiagnosedJob {
   return {
-    conf: new JobConf(Object.entries(description?.properties ?? {}), { knowsNewNames: true }),
+    conf: new JobConf(Object.entries(description?.properties ?? {}), family),
+    profile: { family },
     files: Object.entries(description?.files ?? {}).map(([name, head]) => ({ name, head, path: '', inJar: false })),
     cwd: '/nonexistent',
     secrets: description?.secrets ?? [],

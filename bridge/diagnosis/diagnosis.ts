@@ -1,22 +1,23 @@
 import { KIB } from '../base/units.ts';
-import { NO_TICKET, RUN_KINIT } from '../hadoop/client/helper.ts';
 import { parseAttempt } from '../hadoop/ids.ts';
 import type { LogName, LogRange, Master } from '../hadoop/master.ts';
 import { commandOf, type JobSpec, type Stage } from '../job/job-spec.ts';
-import { oldClassName } from '../job/newer-names.ts';
 import type { Diagnosis } from '../job/outcome.ts';
 import { splitterOf } from '../records/dialect.ts';
-import { type Evidence, probableCause } from './causes.ts';
+import { probableCause } from './causes/attempt.ts';
+import type { Evidence } from './causes/evidence.ts';
+import { type Asked, causeOfMessage, firstStatement } from './causes/job.ts';
+import { messageIn, statementsIn } from './causes/stack-trace.ts';
 import { fingerprintsOf, type MaskedJob, maskDiagnosis } from './masking.ts';
 import { obstacleIn } from './obstacles.ts';
 import { describeInput, describeSplit, inputOf } from './pieces.ts';
 import type { FailedAttempt } from './remote-job.ts';
 
 /** What a diagnosis needs to know of a job. */
-export type DiagnosedJob = Pick<JobSpec, 'conf' | 'files' | 'cwd'> & MaskedJob;
+export type DiagnosedJob = Evidence['spec'] & MaskedJob;
 
 const STDERR_LINES = 20;
-const LAST_WORDS = /(?:Error|Exception) running child[\s:]*([\s\S]*)/;
+const LAST_WORDS = /(?:Error|Exception) running child[\s:]*([\s\S]*?)(?=\n\d{4}-\d\d-\d\d |$)/;
 export const ROLES: Record<Stage, Evidence['role']> = { map: 'Mapper', combine: 'Combiner', reduce: 'Reducer' };
 /** Streaming prints its own Java stack traces into the task's stderr. */
 const STREAMING_TRACE = /^java\.\S+(: .*)?\n(\tat .*\n)*?\tat org\.apache\.hadoop\..*\n(\t.*\n|Caused by: .*\n)*/gm;
@@ -88,8 +89,12 @@ export async function diagnose(spec: DiagnosedJob, failure: FailedAttempt, maste
     // Hadoop 3 logs its whole class path before it names the split.
     isMap ? log('syslog', { first: 128 * KIB }) : '',
   ]);
-  // A TaskTracker can lose a task's last words, but the task has also written them to its own log.
-  const details = failure.details || (LAST_WORDS.exec(await log('syslog', { last: 32 * KIB }))?.[1] ?? '');
+  // A TaskTracker can lose a task's last words, and of an Error Hadoop passes on no trace. The task's own log has both.
+  const lastWords =
+    /^(Error: |$)/.test(failure.details) && !/\n\s+at /.test(failure.details)
+      ? LAST_WORDS.exec(await log('syslog', { last: 32 * KIB }))?.[1]
+      : undefined;
+  const details = [failure.details, lastWords].filter(Boolean).join('\n');
   const stage = stageOf({ attempt, details });
   const command = commandOf(spec, stage);
   const lastStart = [...sharedStderr.matchAll(MEMBER_START)].at(-1)?.index;
@@ -101,7 +106,7 @@ export async function diagnose(spec: DiagnosedJob, failure: FailedAttempt, maste
   });
   const stderr = endOf(rawStderr.replace(STREAMING_TRACE, '').replace(LAST_RECORDS, '').replace(MEMBER_START, ''));
   const host = URL.canParse(web) ? new URL(web).hostname : undefined;
-  const finding = probableCause({ spec, role: ROLES[stage], command, input: records.input, stderr, details });
+  const finding = probableCause({ spec, role: ROLES[stage], attempt, command, input: records.input, stderr, details });
   const facts = {
     attempt,
     ...(member && member !== attempt && { member }),
@@ -115,36 +120,22 @@ export async function diagnose(spec: DiagnosedJob, failure: FailedAttempt, maste
 }
 
 /** For a job that Hadoop would not take. */
-export function diagnoseRefusal(message: string, details: string | undefined): Diagnosis {
-  const cause = message.split('\n')[0].replace(/^(\w+\.)+\w+(Exception|Error): /, '');
-  const newClass = /org\.apache\.hadoop\.mapreduce\.lib\.[\w.]+\w/.exec(message)?.[0];
-  const steps: [RegExp, string][] = [
-    [NO_TICKET, `Your Kerberos ticket is missing or has expired. ${RUN_KINIT}`],
-    [
-      /Job directory .* already exists/,
-      'The JobTracker has restarted, and gave an id out again. Submit the job again.',
-    ],
-    [
-      /already exists/,
-      'Choose another -output, or remove that one with "mrbridge fs -rmr". If a failed job left it, "mrbridge job rerun" takes it over.',
-    ],
-    [
-      /Input path does not exist|matches 0 files/i,
-      'Check -input; it names a path in HDFS. Upload with "mrbridge fs -put".',
-    ],
-    [/Not a file/, 'Hadoop does not look into subfolders. Name them with a pattern, such as dir/*/.'],
-    [/does not exist/, 'Check the path.'],
-    [/safe mode|not yet RUNNING/i, 'The cluster is still starting. Try again in a moment.'],
-    [/Connection refused|ConnectException/, 'Check the cluster with "mrbridge cluster status" or "mrbridge doctor".'],
-  ];
-  const working = newClass && oldClassName(newClass);
-  const nextStep = working ? `Use ${working}.` : steps.find(([pattern]) => pattern.test(message))?.[1];
-  return {
-    cause,
-    nextStep: nextStep ?? "Run it with -verbose to see Hadoop's full account.",
-    obstacle: obstacleIn(message),
-    details,
+export function diagnoseRefusal(message: string, details: string | undefined, job: Asked): Diagnosis {
+  const unknown = {
+    cause: firstStatement(message),
+    nextStep: `Check the job's arguments, and the cluster with "mrbridge doctor".`,
   };
+  return { ...(causeOfMessage(message, job) ?? unknown), obstacle: obstacleIn(message), details };
+}
+
+/** What Hadoop's account says beyond the cause and stderr, so that a diagnosis never says less than Hadoop's client. */
+function unsaid({ cause, nextStep, stderr = '', details = '' }: Diagnosis): string[] {
+  const said = `${cause} ${nextStep}\n${stderr}`;
+  return statementsIn(details).filter((line) => !said.includes(messageIn(line)));
+}
+
+function block(title: string, lines: string[]): string[] {
+  return lines.length > 0 ? [`  ${title}:`, ...lines.map((line) => `    ${line}`)] : [];
 }
 
 function describeMember(member: string): string {
@@ -168,7 +159,8 @@ export function formatDiagnosis(diagnosis: Diagnosis): string {
   return [
     `Probable cause: ${cause}`,
     ...facts.map(([name, value]) => `  ${name}: ${value}`),
-    ...(stderr ? ['  End of stderr:', ...stderr.split('\n').map((line) => `    ${line}`)] : []),
+    ...block('Hadoop says', unsaid(diagnosis)),
+    ...block('End of stderr', stderr ? stderr.split('\n') : []),
     `Next step: ${nextStep}`,
     ...(replay ? [`To see the record that broke it: ${replay}`] : []),
   ].join('\n');

@@ -2,6 +2,7 @@ import { hasCode, messageOf } from '../base/errors.ts';
 import { type RetryPolicy, retry } from '../base/waiting.ts';
 import type { JobState } from '../hadoop/master.ts';
 import type { JobEvent, JobResult, Progress } from '../job/events.ts';
+import { diagnoseLoss } from '../job/outcome.ts';
 
 /** The exit status for a job that may have ended in any way. */
 export const CANNOT_TELL = 5;
@@ -44,10 +45,7 @@ export async function follow<T extends Sighting>(
 export function lostJob(job: string, error?: unknown): JobResult {
   const diagnosis =
     error === undefined || hasCode(error, 'NOT_FOUND')
-      ? {
-          cause: `The master has lost ${job}, as it does in a restart, so there is no telling how it ended.`,
-          nextStep: 'Look for _SUCCESS in its output.',
-        }
+      ? diagnoseLoss(job)
       : {
           cause: `Lost track of the job: ${messageOf(error)}`,
           nextStep: `Check the master, then look at the job with "mrbridge job status ${job}".`,

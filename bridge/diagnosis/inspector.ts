@@ -1,8 +1,10 @@
 import { type Clock, systemClock } from '../base/clock.ts';
+import { sum } from '../base/units.ts';
 import { withDeadline } from '../base/waiting.ts';
 import { jobHelperOf } from '../config/hadoop.ts';
 import type { Settings } from '../config/schema.ts';
 import type { JobEnd, Master } from '../hadoop/master.ts';
+import { type HadoopProgress, reducingOf } from '../hadoop/progress.ts';
 import { familyOf } from '../hadoop/versions.ts';
 import { countersToJson, type Diagnosis, type JsonCounters } from '../job/outcome.ts';
 import type { Shuffle } from '../shuffle/messages.ts';
@@ -16,7 +18,7 @@ import { type JobStatus, RemoteJob } from './remote-job.ts';
 /** What whoever follows a job has learnt from Hadoop's client since its last report. */
 export interface Report {
   /** Hadoop's own figures. */
-  progress?: { map: number; reduce: number };
+  progress?: HadoopProgress;
   attempts?: AttemptEnd[];
   failure?: Diagnosis;
   counters?: JsonCounters;
@@ -35,6 +37,9 @@ export interface Hint {
 /** With the plugin reporting, the master is asked only in case the daemon is wrong. */
 const SAFETY_POLL_MS = 30_000;
 const EVENTS_POLL_MS = 3000;
+/** The master sends all of a reducer's counters with its figure, so a job of many is asked less often. */
+const REDUCERS_POLL_MS = 2000;
+const POLL_MS_PER_REDUCER = 20;
 const LAST_DIAGNOSES_MS = 120_000;
 
 /** All that asks Hadoop how a job is getting on: for its client, for the daemon, and for a command that has its id. */
@@ -48,6 +53,7 @@ export class Inspector {
   readonly #startedAt: number;
   #polledAt: number;
   #eventsRead: { at: number; failures: number };
+  #reducersRead = { dueAt: 0, reduce: 0, reducing: 0 };
 
   constructor(
     spec: DiagnosedJob,
@@ -63,6 +69,11 @@ export class Inspector {
     this.#startedAt = clock.monotonic();
     this.#polledAt = this.#startedAt;
     this.#eventsRead = { at: this.#startedAt, failures: 0 };
+  }
+
+  get progress(): HadoopProgress {
+    const { map, reduce } = this.status;
+    return { map, reduce, reducing: Math.min(reduce, this.#reducersRead.reducing) };
   }
 
   /** Of the failed attempts, in the order of failing. */
@@ -83,6 +94,7 @@ export class Inspector {
       this.#polledAt = now;
       this.status = await this.#job.status();
     }
+    if (!hint?.informed) await this.#readReducers();
     if (hint?.informed ? hint.failures > this.#eventsRead.failures : now - this.#eventsRead.at > EVENTS_POLL_MS) {
       this.#eventsRead = { at: now, failures: hint?.informed ? hint.failures : 0 };
       void this.#failures.check();
@@ -94,6 +106,7 @@ export class Inspector {
     this.status = await this.#job.status();
     const { end } = this.status;
     const counters = withCounters || end ? await this.counters() : undefined;
+    await this.#readReducers();
     if (!end) await this.#failures.check();
     const ending = end && { end, failure: await this.explainEnd() };
     return { ...this.report(), counters, ...ending };
@@ -101,10 +114,10 @@ export class Inspector {
 
   /** What has been learnt since the last one. It asks nothing. */
   report(): Report {
-    const { map, reduce, end } = this.status;
+    const { end } = this.status;
     const failure = mostTelling(this.diagnoses);
     return {
-      progress: end ? undefined : { map, reduce },
+      progress: end ? undefined : this.progress,
       attempts: this.#failures.ends.splice(0),
       failure: failure && this.#spec.hasUnknownSecrets ? withoutQuotes(failure) : failure,
     };
@@ -122,10 +135,20 @@ export class Inspector {
       await withDeadline(LAST_DIAGNOSES_MS, signal, () => this.#failures.check(), this.#clock).catch(() => {});
     }
     if (end === 'failed' && !signal?.aborted) await this.#failures.searchLogs(reason).catch(() => {});
-    const failure = end === 'succeeded' ? undefined : (verdict ?? whyItEnded(this.status, this.diagnoses));
+    const failure = end === 'succeeded' ? undefined : (verdict ?? whyItEnded(this.status, this.diagnoses, this.#spec));
     if (!failure) return undefined;
     // Not every diagnosis is an attempt's, which is masked already.
     return this.#spec.hasUnknownSecrets ? withoutQuotes(failure) : maskDiagnosis(failure, fingerprintsOf(this.#spec));
+  }
+
+  async #readReducers(): Promise<void> {
+    const { reduce, end } = this.status;
+    const read = this.#reducersRead;
+    if (end || reduce === 1 || reduce === read.reduce || this.#clock.monotonic() < read.dueAt) return;
+    // A site may keep tasks' reports from a user who may see the job's figure.
+    const each = await this.#job.reducers().catch(() => []);
+    const dueAt = this.#clock.monotonic() + Math.max(REDUCERS_POLL_MS, POLL_MS_PER_REDUCER * each.length);
+    this.#reducersRead = { dueAt, reduce, reducing: sum(each.map(reducingOf)) / Math.max(1, each.length) };
   }
 }
 
@@ -136,5 +159,5 @@ export function inspectById(
   master: Master,
 ): Inspector {
   const remote = new RemoteJob(jobHelperOf(settings).ask, job, master, familyOf(settings));
-  return new Inspector(diagnosedJobOf(description), remote, run?.keep !== undefined);
+  return new Inspector(diagnosedJobOf(description, familyOf(settings)), remote, run?.keep !== undefined);
 }

@@ -1,6 +1,8 @@
 import { parseAttempt } from '../hadoop/ids.ts';
 import type { Obstacle } from '../job/obstacle.ts';
 import type { Diagnosis } from '../job/outcome.ts';
+import { type Configured, isStreaming } from './causes/evidence.ts';
+import { causeOfMessage, firstStatement } from './causes/job.ts';
 import { obstacleIn } from './obstacles.ts';
 import type { JobStatus } from './remote-job.ts';
 
@@ -17,21 +19,18 @@ function obstacleOf(reason: string, attempts: Diagnosis[]): Obstacle | undefined
   return members.size > 1 && (!found || found.code === 'OVER_MEMORY') ? { code: 'SHARED_ATTEMPTS' } : found;
 }
 
-export function whyItEnded({ end, reason = '' }: JobStatus, all: Diagnosis[]): Diagnosis | undefined {
+export function whyItEnded({ end, reason = '' }: JobStatus, all: Diagnosis[], job: Configured): Diagnosis | undefined {
   // Hadoop names the task that used up its attempts; other failures may have been retried with success.
   const task = /task_(\d+_\d+_[mr]_\d+)/.exec(reason)?.[1];
   const itsAttempts = all.filter(({ attempt }) => task && attempt?.includes(task));
   const blamed = mostTelling(itsAttempts);
-  if (end === 'succeeded' || (end === 'killed' && !blamed)) return undefined;
-  if (/counter/i.test(reason) && !blamed) {
-    return { cause: `The job has too many counters: ${reason}`, nextStep: 'Use a few fixed counter names.' };
-  }
-  const fallback = {
-    cause: `Hadoop failed the job: ${reason.split('\n')[0]}`,
-    nextStep: "See the master's log.",
-    details: reason,
-  };
-  const diagnosis: Diagnosis = blamed ?? mostTelling(all) ?? fallback;
+  const known = blamed ? undefined : causeOfMessage(reason, { ...job, isStreaming: isStreaming(job) });
+  // On YARN, a job whose tasks fit no container kills itself.
+  if (end === 'succeeded' || (end === 'killed' && !blamed && !known)) return undefined;
+  const unknown = { cause: `Hadoop failed the job: ${firstStatement(reason)}`, nextStep: "See the master's log." };
+  const other = known ? undefined : mostTelling(all);
+  const details = other && task ? other.details : [reason, other?.details].filter(Boolean).join('\n');
+  const diagnosis: Diagnosis = blamed ?? { ...(known ?? other ?? unknown), details };
   const obstacle = obstacleOf(reason, itsAttempts);
   return obstacle ? { ...diagnosis, obstacle } : diagnosis;
 }

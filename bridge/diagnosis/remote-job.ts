@@ -60,6 +60,11 @@ export class RemoteJob {
     return (await this.#ask('diagnostics', { about: attempt })).text;
   }
 
+  /** The progress of each reduce task. */
+  async reducers(): Promise<number[]> {
+    return (await this.#ask('reducers')).progress.split(' ').flatMap((each) => (each ? Number(each) || 0 : []));
+  }
+
   async counters(): Promise<Counters> {
     // Users name their own counters, so no name may meet Object's prototype.
     const counters: Counters = Object.create(null);

@@ -66,6 +66,10 @@ export interface Family {
   /** The main class of its `fs` command. */
   fileShell: string;
   memoryLimits(conf: JobConf, stage: 'map' | 'reduce'): MemoryLimits;
+  /** The property that sets those limits. Undefined where the job has none. */
+  memoryProperty(conf: JobConf, stage: 'map' | 'reduce'): string | undefined;
+  /** The workers' property that lists the folders for tasks' own files. */
+  localFoldersProperty: string;
   /** Undefined if it is left to the JVM. */
   heapBytes(conf: JobConf, stage: 'map' | 'reduce'): number | undefined;
   /** Undefined where a task's size is not the bridge's to change. */

@@ -37,6 +37,14 @@ export interface Diagnosis {
   details?: string;
 }
 
+/** For a job whose state is `unknown`. */
+export function diagnoseLoss(job: string): Diagnosis {
+  return {
+    cause: `The master has lost ${job}, as it does in a restart, so there is no telling how it ended.`,
+    nextStep: 'Look for _SUCCESS in its output. If that is missing, remove the output and submit the job again.',
+  };
+}
+
 /** The same in JSON, where a value beyond 2^53 is its digits in a string. */
 export type JsonCounters = Record<string, Record<string, number | string>>;
 

@@ -3,6 +3,7 @@
 import { BridgeError, messageOf } from '../base/errors.ts';
 import { type Form, writeForm } from '../base/form.ts';
 import { pause, retry } from '../base/waiting.ts';
+import type { Asked } from '../diagnosis/causes/job.ts';
 import { diagnoseRefusal } from '../diagnosis/diagnosis.ts';
 import { CLIENT, type ClientMessage } from '../hadoop/client/protocol.ts';
 import type { Submitter } from '../hadoop/client/submitter.ts';
@@ -14,9 +15,9 @@ import type { PendingJob } from './request.ts';
 type LayOut = (staged: ClientMessage<'staged'>) => Promise<ClientMessage<'layout'>>;
 
 /** The submitter has ended, or has said why Hadoop will not take the job. */
-export async function refusal(submitter: Submitter, form: Form | undefined): Promise<JobResult> {
+export async function refusal(submitter: Submitter, form: Form | undefined, job: Asked): Promise<JobResult> {
   const failure = form?.as(CLIENT.failure);
-  const diagnosis = failure && diagnoseRefusal(failure.error, failure.trace);
+  const diagnosis = failure && diagnoseRefusal(failure.error, failure.trace, job);
   return { exitCode: failure?.exit ?? (await submitter.link.exited), state: 'refused', counters: {}, diagnosis };
 }
 
@@ -63,5 +64,7 @@ export async function send(
     answer = await (isOnlyThroughClient(spec) ? received : whileMasterAnswers(received, job));
   }
   if (answer?.type === 'submitted') return answer.as(CLIENT.submitted);
-  return signal?.aborted ? { exitCode: 1, state: 'killed', counters: {} } : refusal(submitter, answer);
+  return signal?.aborted
+    ? { exitCode: 1, state: 'killed', counters: {} }
+    : refusal(submitter, answer, { ...spec, isStreaming: !spec.driver });
 }

@@ -1,5 +1,6 @@
 import { connectMaster } from '../config/hadoop.ts';
 import { withJobProperties } from '../config/settings.ts';
+import { unparsed } from '../diagnosis/causes/job.ts';
 import { describeJob } from '../diagnosis/description.ts';
 import { RemoteJob } from '../diagnosis/remote-job.ts';
 import { CLIENT, type ClientMessage } from '../hadoop/client/protocol.ts';
@@ -170,7 +171,7 @@ export async function submitJob(submitter: Submitter, request: JobRequest): Prom
   const profile = { version: settings['hadoop.version'], family: familyOf(settings) };
   const form = await submitter.link.receive();
   if (form?.type !== 'parsed') {
-    const result = await refusal(submitter, form);
+    const result = await refusal(submitter, form, unparsed(profile.family));
     const diagnosis =
       newerArgument(args, profile) ??
       shortClassName(args) ??

@@ -21,7 +21,11 @@ function listenerFor(job: string): JobListener {
       else if (event.type === 'warning' || event.type === 'waiting') log.event(event);
     },
     result({ state, diagnosis }) {
-      if (state === 'failed' && diagnosis) log.line('ERROR', `${job} has failed.\n${formatDiagnosis(diagnosis)}`);
+      if (diagnosis)
+        log.line(
+          'ERROR',
+          `${job} ${state === 'refused' ? 'was refused' : 'has failed'}.\n${formatDiagnosis(diagnosis)}`,
+        );
     },
   };
 }

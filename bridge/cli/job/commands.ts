@@ -3,6 +3,7 @@ import { type Command, Option } from 'commander';
 import { BridgeError, hasCode, messageOf } from '../../base/errors.ts';
 import { defaultHome, packagePath } from '../../base/paths.ts';
 import { htmlReport, sideBySide, textReport } from '../../dashboard/report.ts';
+import type { LogName } from '../../hadoop/master.ts';
 import { JOB_STATES, type JobFilter } from '../../history/search.ts';
 import type { JobView } from '../../history/views.ts';
 import { accessJobs, type JobAccess } from '../../lookup/access.ts';
@@ -47,7 +48,7 @@ async function status(job: string, { json }: JsonOption): Promise<void> {
 async function logs(
   id: string,
   second: string | undefined,
-  { tail, follow }: { tail: number; follow?: boolean },
+  { tail, follow, log }: { tail: number; log: LogName; follow?: boolean },
 ): Promise<void> {
   const { job, attempt } = jobAndAttempt(id, second);
   const jobs = access();
@@ -60,7 +61,13 @@ async function logs(
   });
   const record = (await jobs.jobs.recorded(job))?.view?.record;
   if (state === 'unknown' && !record) throw unknownJob(job);
-  await (follow && state === 'running' ? followStderr : showStderr)(jobs, { job, attempt, tailKib: tail, record });
+  await (follow && state === 'running' ? followStderr : showStderr)(jobs, {
+    job,
+    attempt,
+    tailKib: tail,
+    logName: log,
+    record,
+  });
 }
 
 async function viewOf(job: string): Promise<JobView> {
@@ -139,6 +146,11 @@ export function addJobCommands(program: Command): void {
     .argument('<job-or-attempt>', 'a job id or an attempt id')
     .argument('[attempt]', "one of that job's attempts, in full or as m_000003_0")
     .option('-f, --follow', 'go on printing what attempts write, until the job ends')
+    .addOption(
+      new Option('--log <name>', "syslog is the log of Hadoop's and a Java job's classes")
+        .choices(['stderr', 'stdout', 'syslog'])
+        .default('stderr'),
+    )
     .option('--tail <KiB>', 'how much to show of the end of each log', wholeNumber(1, 262_144), 1024)
     .addHelpText('after', examples(`logs ${JOB}`, `logs ${JOB} r_000000_0`, `logs ${ATTEMPT} --tail 4`))
     .action(logs);

@@ -3,7 +3,7 @@ import { counted } from '../../base/format.ts';
 import { KIB } from '../../base/units.ts';
 import { mapLimited, pause } from '../../base/waiting.ts';
 import { jobHelperOf } from '../../config/hadoop.ts';
-import type { Attempt, AttemptLocations, Master } from '../../hadoop/master.ts';
+import type { Attempt, AttemptLocations, LogName, Master } from '../../hadoop/master.ts';
 import type { JobRecord } from '../../history/job-record.ts';
 import type { JobAccess } from '../../lookup/access.ts';
 import { print, say } from '../output/terminal.ts';
@@ -13,6 +13,7 @@ export interface StderrRequest {
   /** All of them if absent. */
   attempt?: string;
   tailKib: number;
+  logName: LogName;
   record?: JobRecord;
 }
 
@@ -39,13 +40,13 @@ export function mergeAttempts(record: JobRecord | undefined, fromHadoop: Attempt
   return [...byId.values()].sort((a, b) => rank(a) - rank(b) || a.attempt.localeCompare(b.attempt));
 }
 
-function stderrReader(master: Master, workers: string[], tailKib: number) {
+function stderrReader(master: Master, workers: string[], tailKib: number, logName: LogName) {
   const silent = new Set<string>();
   return async ({ attempt, web }: Attempt): Promise<{ text: string; web: string } | undefined> => {
     for (const worker of web ? [web] : workers) {
       if (silent.has(worker)) continue;
       try {
-        const text = await master.readLog(worker, attempt, 'stderr', { last: tailKib * KIB });
+        const text = await master.readLog(worker, attempt, logName, { last: tailKib * KIB });
         if (text !== undefined) return { text: text.trimEnd(), web: worker };
       } catch (error) {
         if (!silent.has(worker)) say(`Cannot read logs from ${worker}: ${messageOf(error)}`);
@@ -59,13 +60,13 @@ function stderrReader(master: Master, workers: string[], tailKib: number) {
 
 export async function showStderr(
   { settings, master }: JobAccess,
-  { job, attempt, tailKib, record }: StderrRequest,
+  { job, attempt, tailKib, logName, record }: StderrRequest,
 ): Promise<void> {
   const found = await master.attemptsOf(job, jobHelperOf(settings));
   for (const web of found.silent)
     say(`The worker at ${new URL(web).host} does not answer, so its attempts are missing.`);
   const attempts = mergeAttempts(record, found.attempts);
-  const read = stderrReader(master, found.workers, tailKib);
+  const read = stderrReader(master, found.workers, tailKib, logName);
   if (attempt) {
     const known = attempts.find((candidate) => candidate.attempt === attempt);
     const log = await read(known ?? { attempt });
@@ -73,7 +74,7 @@ export async function showStderr(
       ? `No worker has the log of ${attempt}. ${GONE}`
       : `${job} has no ${attempt}. See those that wrote to stderr with "mrbridge job logs ${job}".`;
     if (!log) throw new BridgeError('NOT_FOUND', absence);
-    return log.text ? print(log.text) : say(`${attempt} wrote nothing to stderr.`);
+    return log.text ? print(log.text) : say(`${attempt} wrote nothing to ${logName}.`);
   }
   // The plugin answers for a job's setup and cleanup attempts, which so succeed without a log or a journal entry.
   const ran = ({ attempt, state }: Attempt): boolean => state !== 'succeeded' || !!record?.attempts[attempt];
@@ -92,7 +93,7 @@ export async function showStderr(
     const reason = record?.state === 'running' ? 'Try again when a task has started.' : GONE;
     throw new BridgeError('NOT_FOUND', `No worker has a log of ${job}. ${reason}`);
   }
-  if (shown === 0) say(`No attempt of ${job} wrote to stderr.`);
+  if (shown === 0) say(`No attempt of ${job} wrote to ${logName}.`);
   if (missing > 0) say(`No log was found for ${counted(missing, 'attempt')}.`);
 }
 
@@ -108,7 +109,7 @@ export function newPart(shown: { length: number; end: string }, text: string): s
 /** Prints what attempts write to stderr as they do, until the job or the one attempt has ended. */
 export async function followStderr(
   { settings, master, jobs }: JobAccess,
-  { job, attempt: only, tailKib }: StderrRequest,
+  { job, attempt: only, tailKib, logName }: StderrRequest,
 ): Promise<void> {
   const shown = new Map<string, { length: number; end: string; web: string; isWhole: boolean }>();
   let listed: AttemptLocations = { attempts: [], workers: [], silent: [] };
@@ -121,7 +122,7 @@ export async function followStderr(
       listAt = performance.now() + LISTING_MS;
     }
     const all = mergeAttempts(record, listed.attempts).filter(({ attempt }) => attempt === (only ?? attempt));
-    const read = stderrReader(master, listed.workers, tailKib);
+    const read = stderrReader(master, listed.workers, tailKib, logName);
     await mapLimited(
       all.filter(({ attempt }) => !shown.get(attempt)?.isWhole),
       READS_AT_ONCE,

@@ -2,7 +2,7 @@ import { constants } from 'node:os';
 import { BridgeError } from '../../base/errors.ts';
 import { defaultHome } from '../../base/paths.ts';
 import { loadClusterSettings } from '../../config/settings.ts';
-import { diagnosisOfMessage } from '../../diagnosis/causes.ts';
+import { diagnosisOfMessage } from '../../diagnosis/causes/attempt.ts';
 import type { JobEvent, JobResult } from '../../job/events.ts';
 import type { Rerun } from '../../rerun/rerun.ts';
 import { runJob } from '../../submit/run-job.ts';

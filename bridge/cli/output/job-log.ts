@@ -67,7 +67,7 @@ export class JobLog {
     if (block && (state === 'succeeded' || this.#asHadoop || verbose)) this.line('INFO', block);
     if (state === 'succeeded' && job) this.line('INFO', `Output: ${output}`);
     if (state === 'detached') this.line('INFO', 'Job is running in background.');
-    if (state === 'killed') this.line('ERROR', 'Job not successful. It was killed.');
+    if (state === 'killed' && !diagnosis) this.line('ERROR', 'Job not successful. It was killed.');
     if (diagnosis) {
       const heading = state === 'refused' ? 'Error launching job.' : 'Job not successful.';
       this.line(

@@ -32,6 +32,11 @@ export const CLASSIC: Family = {
     );
     return { physical: physical > 0 ? physical * MIB : undefined, virtual: virtual > 0 ? virtual * MIB : undefined };
   },
+  memoryProperty: (conf, stage) =>
+    ['memory.physical.mb', 'memory.mb']
+      .map((name) => `mapred.job.${stage}.${name}`)
+      .find((name) => conf.int(name, 0) > 0),
+  localFoldersProperty: 'mapred.local.dir',
   heapBytes: namedHeapBytes,
   // A larger task would take more slots, or be refused by a limit that only the JobTracker knows.
   enlarge: () => undefined,

@@ -72,27 +72,32 @@ export const RENAMED: ReadonlyMap<string, string> = new Map(
 
 const OLD_NAMES = new Map([...RENAMED].map(([old, renamed]) => [renamed, old]));
 
+/** A Hadoop 1 name, as a release prefers it. */
+export function spellingOf(name: string, knowsNewNames = false): string {
+  return (knowsNewNames && RENAMED.get(name)) || name;
+}
+
 /** A job's resolved properties, asked for by their Hadoop 1 names and read as that Hadoop reads them. */
 export class JobConf {
   readonly properties: ReadonlyMap<string, string>;
   /** The names that have been asked for, as this Hadoop prefers them. */
   readonly plannedFrom = new Set<string>();
-  readonly #knowsNewNames: boolean;
+  readonly knowsNewNames: boolean;
 
   constructor(properties: Iterable<[string, string]>, { knowsNewNames }: { knowsNewNames: boolean }) {
     this.properties = new Map(properties);
-    this.#knowsNewNames = knowsNewNames;
+    this.knowsNewNames = knowsNewNames;
   }
 
   /** The name as this Hadoop prefers it. */
   spelling(name: string): string {
-    return (this.#knowsNewNames && RENAMED.get(name)) || name;
+    return spellingOf(name, this.knowsNewNames);
   }
 
   /** An empty value counts as unset, since job.xml does not carry it to the tasks. */
   get(name: string): string | undefined {
     this.plannedFrom.add(this.spelling(name));
-    const spellings = this.#knowsNewNames ? [RENAMED.get(name), name, OLD_NAMES.get(name)] : [name];
+    const spellings = this.knowsNewNames ? [RENAMED.get(name), name, OLD_NAMES.get(name)] : [name];
     return spellings.map((spelling) => spelling && this.properties.get(spelling)).find(Boolean);
   }
 
@@ -104,7 +109,7 @@ export class JobConf {
   /** Hadoop 1 takes decimal or 0x numbers, and falls back on the default for anything else. */
   int(name: string, fallback: number): number {
     const given = this.get(name) ?? '';
-    const match = /^([+-]?)(\d+|0x[\da-f]+)$/i.exec(this.#knowsNewNames ? given.trim() : given);
+    const match = /^([+-]?)(\d+|0x[\da-f]+)$/i.exec(this.knowsNewNames ? given.trim() : given);
     const value = match ? Number(match[2]) * (match[1] === '-' ? -1 : 1) : Number.NaN;
     return value === (value | 0) ? value : fallback;
   }

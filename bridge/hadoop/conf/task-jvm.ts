@@ -1,9 +1,15 @@
 import { KIB } from '../../base/units.ts';
 import type { JobConf } from './job-conf.ts';
 
+/** A stage's own property replaces the one for both. */
+export function jvmOptionsProperty(conf: JobConf, stage: 'map' | 'reduce'): string {
+  const [own, shared] = [`mapred.${stage}.child.java.opts`, 'mapred.child.java.opts'];
+  return conf.get(own) === undefined && conf.get(shared) !== undefined ? shared : own;
+}
+
 /** The job's own options for the JVMs of one stage. */
 export function jvmOptions(conf: JobConf, stage: 'map' | 'reduce'): string {
-  return conf.get(`mapred.${stage}.child.java.opts`) ?? conf.get('mapred.child.java.opts') ?? '';
+  return conf.get(jvmOptionsProperty(conf, stage)) ?? '';
 }
 
 /** By the last -Xmx, in the site's options or the job's. */

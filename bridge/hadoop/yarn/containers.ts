@@ -55,6 +55,10 @@ export function memoryLimits(conf: JobConf, stage: Stage): MemoryLimits {
   return limitsOf(conf, request(conf, stage).mb);
 }
 
+export function memoryProperty(conf: JobConf, stage: Stage): string {
+  return request(conf, stage).property;
+}
+
 export function heapBytes(conf: JobConf, stage: Stage): number | undefined {
   const ratio = heapRatio(conf);
   return namedHeapBytes(conf, stage) ?? (ratio && Math.ceil(request(conf, stage).mb * ratio) * MIB);

@@ -1,7 +1,7 @@
 import type { Family } from '../family.ts';
 import { addressesIn, mastersIn } from './addresses.ts';
 import { APPLICATION_MASTER } from './application-master.ts';
-import { enlarge, heapBytes, memoryLimits } from './containers.ts';
+import { enlarge, heapBytes, memoryLimits, memoryProperty } from './containers.ts';
 import { connectResourceManager } from './resource-manager.ts';
 
 /** Hadoop 2 and 3: a ResourceManager and NodeManagers. */
@@ -25,6 +25,8 @@ export const YARN: Family = {
   addressesIn,
   mastersIn,
   memoryLimits,
+  memoryProperty,
+  localFoldersProperty: 'yarn.nodemanager.local-dirs',
   heapBytes,
   enlarge,
   obstacleIn(conf) {

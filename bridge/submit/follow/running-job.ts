@@ -2,11 +2,13 @@ import { type Clock, systemClock } from '../../base/clock.ts';
 import { hasCode } from '../../base/errors.ts';
 import { Notifier } from '../../base/waiting.ts';
 import type { JobRegistration } from '../../daemon-client/job-registration.ts';
+import { statementsIn } from '../../diagnosis/causes/stack-trace.ts';
 import { follow, type Sighting } from '../../diagnosis/follower.ts';
 import { Inspector } from '../../diagnosis/inspector.ts';
 import type { QueueState } from '../../diagnosis/remote-job.ts';
 import { clientEnded } from '../../hadoop/client/link.ts';
 import type { JobEnd } from '../../hadoop/master.ts';
+import { furthest, type HadoopProgress } from '../../hadoop/progress.ts';
 import { shownProgress } from '../../history/progress.ts';
 import type { Diagnosis } from '../../job/outcome.ts';
 import { keepTokens } from '../../shuffle/lifetime/job-token.ts';
@@ -21,6 +23,8 @@ export interface Ending {
 }
 
 const FIRST_WAIT_NOTICE_MS = 4000;
+/** What YARN's schedulers say of an application whose master they will not start yet. */
+const HELD_BY_SCHEDULER = /Application is added to the scheduler and is not yet activated\..*/;
 
 /** Undefined if the job is not waiting: the stage that is due has a task running. */
 function describeWait(queue: QueueState, stage: 'map' | 'reduce'): string | undefined {
@@ -76,6 +80,8 @@ export class RunningJob {
     try {
       const { state } = await follow(this, policy, emit);
       const diagnosis = await this.inspector.explainEnd(this.daemon.live, this.#verdict, signal);
+      const [killer] = statementsIn(this.inspector.status.reason ?? '');
+      if (state === 'killed' && !diagnosis && !this.#isKilled && killer) emit({ type: 'notice', message: killer });
       return { state: this.#verdict && state !== 'succeeded' ? 'failed' : (state as JobEnd), diagnosis };
     } finally {
       stopListening();
@@ -88,11 +94,9 @@ export class RunningJob {
     await this.inspector.poll(live, isRetry);
     const { status } = this.inspector;
     if (status.end) return { state: status.end };
-    const [map, reduce] = live?.informed
-      ? [Math.max(status.map, live.map), Math.max(status.reduce, live.reduce)]
-      : [status.map, status.reduce];
-    await this.#explainWait(map, reduce);
-    return { state: 'running', progress: shownProgress(map, reduce, this.watch?.progress) };
+    const progress = live?.informed ? furthest(this.inspector.progress, live) : this.inspector.progress;
+    await this.#explainWait(progress);
+    return { state: 'running', progress: shownProgress(progress, this.watch?.progress) };
   }
 
   rest(): Promise<void> {
@@ -133,13 +137,14 @@ export class RunningJob {
     this.#isKilled = true;
   }
 
-  async #explainWait(map: number, reduce: number): Promise<void> {
+  async #explainWait({ map, reduce }: HadoopProgress): Promise<void> {
     const { job, facts, emit } = this.submission;
     const due = map === 0 ? 'map' : map === 1 && reduce === 0 && facts.reducers > 0 ? 'reduce' : undefined;
     const ageMs = this.#clock.monotonic() - this.#startedAt;
     if (!due || ageMs <= this.#nextWaitNoticeMs) return;
     this.#nextWaitNoticeMs = 3 * ageMs;
-    const message = describeWait(await job.queue(), due);
+    const held = due === 'map' ? HELD_BY_SCHEDULER.exec(await job.reason())?.[0] : undefined;
+    const message = held ? `Waiting: ${held}` : describeWait(await job.queue(), due);
     if (message) emit({ type: 'waiting', message });
   }
 }

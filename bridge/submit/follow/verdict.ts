@@ -14,10 +14,15 @@ function situationOf({ facts, spec }: Submission, phase: Situation['phase']): Si
 }
 
 /** What only the client can see of a job that Hadoop would go on with. */
-function* findings(maps: number, outage: Error | undefined, latest?: Diagnosis): Generator<Diagnosis> {
+function* findings(
+  { facts: { maps }, spec }: Submission,
+  outage: Error | undefined,
+  latest?: Diagnosis,
+): Generator<Diagnosis> {
   if (maps > MAX_MAPS) {
     const cause = `The job has ${maps} maps, and the limit is ${MAX_MAPS}.`;
-    yield { cause, nextStep: 'Raise mapred.min.split.size, or join small files.', obstacle: TOO_MANY_MAPS };
+    const nextStep = `Raise ${spec.conf.spelling('mapred.min.split.size')}, or join small files.`;
+    yield { cause, nextStep, obstacle: TOO_MANY_MAPS };
   }
   // The client's own view proves nothing, since it may have slept or lost its network. The latest failure must agree.
   if (outage && latest?.obstacle?.code === 'AGENT_FAILED' && latest.obstacle.error === 'UNREACHABLE') {
@@ -29,7 +34,7 @@ function* findings(maps: number, outage: Error | undefined, latest?: Diagnosis):
 /** Why the client should end a bridge job now. */
 export function verdictOn(submission: Submission, watch: ShuffleWatch, diagnoses: Diagnosis[]): Diagnosis | undefined {
   const situation = situationOf(submission, 'running');
-  return [...findings(submission.facts.maps, watch.outage, diagnoses.at(-1)), ...diagnoses].find(
+  return [...findings(submission, watch.outage, diagnoses.at(-1)), ...diagnoses].find(
     ({ obstacle }) => decide(obstacle, situation) !== 'proceed',
   );
 }

@@ -32,12 +32,12 @@ function* keyFields({ conf }: JobSpec): Generator<string> {
       role: 'comparator',
       specs: specsOrNone(() => comparatorSpecs(conf)),
       properties: ['mapred.text.key.comparator.options'],
-      remedy: '-D mapred.output.key.comparator.class=org.apache.hadoop.mapred.lib.KeyFieldBasedComparator',
+      remedy: `-D ${conf.spelling('mapred.output.key.comparator.class')}=org.apache.hadoop.mapred.lib.KeyFieldBasedComparator`,
     },
   ];
   for (const { role, specs, properties, remedy } of uses) {
     const given = properties.find((name) => conf.get(name));
-    if (given && !specs) yield `${given} has no effect without its ${role} class. Add ${remedy}.`;
+    if (given && !specs) yield `${conf.spelling(given)} has no effect without its ${role} class. Add ${remedy}.`;
     const options = conf.get(properties[0]) ?? '';
     // For a comparator's last option, running to the end is harmless, and often meant.
     const open = (role === 'partitioner' ? specs : specs?.slice(0, -1))?.find(
@@ -61,7 +61,7 @@ function* wholeKeyPartitions({ conf }: JobSpec): Generator<string> {
   const asked = conf.get('mapred.text.key.partitioner.options') ?? conf.get('num.key.fields.for.partition');
   if (fields > 1 && conf.int('mapred.reduce.tasks', 1) > 1 && hashesWholeKey && !asked) {
     yield `The key has ${fields} fields and all of them choose the reducer, so records that share only the first go to ` +
-      'different ones. For a secondary sort, add -D mapred.text.key.partitioner.options=-k1,1 and ' +
+      `different ones. For a secondary sort, add -D ${conf.spelling('mapred.text.key.partitioner.options')}=-k1,1 and ` +
       '-partitioner org.apache.hadoop.mapred.lib.KeyFieldBasedPartitioner.';
   }
 }

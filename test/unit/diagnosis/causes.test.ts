@@ -1,7 +1,9 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import test from 'ava';
-import { probableCause } from '../../../bridge/diagnosis/causes.ts';
+import { probableCause } from '../../../bridge/diagnosis/causes/attempt.ts';
+import { unparsed } from '../../../bridge/diagnosis/causes/job.ts';
+import { CLASSIC } from '../../../bridge/hadoop/classic/family.ts';
 import { scratchFolder } from '../../harness/driver.ts';
 
 /** What Hadoop 1.2.1 and the task's stderr said when each of these mappers failed on a real cluster. */
@@ -25,7 +27,11 @@ for (const [title, expected] of Object.entries(CAUSES)) {
     const cwd = scratchFolder('causes');
     t.teardown(() => rmSync(cwd, { recursive: true }));
     for (const [name, content] of Object.entries(files)) writeFileSync(join(cwd, name), content);
-    const spec = { cwd, files: Object.keys(files).map((name) => ({ name, path: join(cwd, name), inJar: true })) };
+    const spec = {
+      ...unparsed(CLASSIC),
+      cwd,
+      files: Object.keys(files).map((name) => ({ name, path: join(cwd, name), inJar: true })),
+    };
     const { cause, nextStep } = probableCause({ ...evidence, role: 'Mapper', spec });
     t.regex(`${cause}\n${nextStep}`, expected);
     t.regex(nextStep, /^\w/);
@@ -41,7 +47,12 @@ test("it names the deepest exception that came through a job's own code, and tha
     '\tat com.shop.Price.parse(Price.java:12)',
     '\tat org.apache.hadoop.mapred.ReduceTask.run(ReduceTask.java:420)',
   ].join('\n');
-  const { cause } = probableCause({ details, stderr: '', role: 'Reducer', spec: { cwd: '/', files: [] } });
+  const { cause } = probableCause({
+    details,
+    stderr: '',
+    role: 'Reducer',
+    spec: { ...unparsed(CLASSIC), cwd: '/', files: [] },
+  });
   t.is(
     cause,
     'The reducer ended with a Java exception at Price.java, line 12: NumberFormatException: For input string: "x"',

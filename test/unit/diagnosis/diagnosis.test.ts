@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import test from 'ava';
+import { unparsed } from '../../../bridge/diagnosis/causes/job.ts';
 import { diagnose, diagnoseRefusal, formatDiagnosis } from '../../../bridge/diagnosis/diagnosis.ts';
 import { whyItEnded } from '../../../bridge/diagnosis/job-failure.ts';
 import { CLASSIC } from '../../../bridge/hadoop/classic/family.ts';
@@ -106,7 +107,8 @@ test("a failure with no account anywhere points to the worker's log", async (t) 
 test("a job is explained by the blamed task's latest attempt that has an account", (t) => {
   const blame = (accounts: Record<string, string>) => {
     const diagnoses = Object.entries(accounts).map(([attempt, details]) => ({ attempt, details }));
-    return whyItEnded({ end: 'failed', reason: 'LastFailedTask: task_1_0001_m_000000' }, diagnoses).attempt;
+    return whyItEnded({ end: 'failed', reason: 'LastFailedTask: task_1_0001_m_000000' }, diagnoses, unparsed(CLASSIC))
+      .attempt;
   };
   const [first, second, third] = [0, 1, 2].map((n) => `attempt_1_0001_m_000000_${n}`);
   const other = { attempt_1_0001_m_000001_0: 'retried with success' };
@@ -115,7 +117,7 @@ test("a job is explained by the blamed task's latest attempt that has an account
 });
 
 test('a staging folder that is in the way is not blamed on the output', (t) => {
-  const step = (message: string) => diagnoseRefusal(message, undefined).nextStep;
+  const step = (message: string) => diagnoseRefusal(message, undefined, unparsed(CLASSIC)).nextStep;
   t.regex(
     step(
       'Not submitting job. Job directory hdfs://nn/staging/job_202601010000_0001 already exists!! This is unexpected.',

@@ -1,8 +1,9 @@
 import test from 'ava';
 import { specToTry } from '../../../bridge/debug/try-spec.ts';
-import { probableCause } from '../../../bridge/diagnosis/causes.ts';
+import { probableCause } from '../../../bridge/diagnosis/causes/attempt.ts';
 import { describeJob, diagnosedJobOf } from '../../../bridge/diagnosis/description.ts';
 import { Failures } from '../../../bridge/diagnosis/failures.ts';
+import { CLASSIC } from '../../../bridge/hadoop/classic/family.ts';
 import { parseArguments } from '../../../bridge/job/arguments.ts';
 import { commandOf } from '../../../bridge/job/job-spec.ts';
 import { serialisable } from '../../../bridge/job/outcome.ts';
@@ -22,7 +23,7 @@ test('of the attempts that a JobTracker calls TIPFAILED, those that it killed ha
     detailsOf: async (attempt: string) => told[attempt][1],
     master: { readLog: async () => undefined },
   };
-  const failures = new Failures(diagnosedJobOf(undefined), job, false);
+  const failures = new Failures(diagnosedJobOf(undefined, CLASSIC), job, false);
   await failures.check();
   t.deepEqual(
     failures.ends.map(({ state }) => state),
@@ -39,7 +40,13 @@ test("a Python error is placed at the user's own line", (t) => {
       'json.decoder.JSONDecodeError: Expecting value',
     ],
   ].join('\n');
-  const { cause } = probableCause({ spec: diagnosedJobOf(undefined), role: 'Reducer', stderr, details: '' });
+  const { cause } = probableCause({
+    spec: diagnosedJobOf(undefined, CLASSIC),
+    role: 'Reducer',
+    command: 'red.py',
+    stderr,
+    details: '',
+  });
   t.regex(cause, /at red\.py, line 4: json\.decoder\.JSONDecodeError/);
 });
 
@@ -56,7 +63,7 @@ test("a job's description leaves out secrets, and is enough to name its programs
   ];
   const description = describeJob(specToTry(parseArguments(args), '/', profileOf('1.2.1')), undefined);
   t.notRegex(JSON.stringify(description), /hush/);
-  t.is(commandOf(diagnosedJobOf(description), 'map'), 'm.py --token=*** a+b');
+  t.is(commandOf(diagnosedJobOf(description, CLASSIC), 'map'), 'm.py --token=*** a+b');
 });
 
 test('a result can be turned into JSON, and loses no digit', (t) => {

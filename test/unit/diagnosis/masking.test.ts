@@ -2,6 +2,7 @@ import test from 'ava';
 import { describeJob, diagnosedJobOf } from '../../../bridge/diagnosis/description.ts';
 import { diagnose } from '../../../bridge/diagnosis/diagnosis.ts';
 import { Inspector } from '../../../bridge/diagnosis/inspector.ts';
+import { CLASSIC } from '../../../bridge/hadoop/classic/family.ts';
 import { JobConf } from '../../../bridge/hadoop/conf/job-conf.ts';
 import { parseArguments, splitAssignment, valuesOf } from '../../../bridge/job/arguments.ts';
 
@@ -16,6 +17,7 @@ function specOf(...args: string[]) {
   return {
     args,
     conf: new JobConf(properties, { knowsNewNames: true }),
+    profile: { family: CLASSIC },
     files: [],
     cwd: '/nonexistent',
     output: 'out',
@@ -58,7 +60,7 @@ test('a diagnosis is masked alike by the client, and by a daemon that is never t
   const master = { readLog: async () => 'mrbridge: last output=hush-one\nValueError: no hush-one for hush-two\n' };
   const failure = { attempt: 'attempt_1_0001_m_000000_0', web: '', details: 'subprocess failed with code 1 hush-one' };
   const [own, daemons] = await Promise.all(
-    [spec, diagnosedJobOf(description)].map((job) => diagnose(job, failure, master)),
+    [spec, diagnosedJobOf(description, CLASSIC)].map((job) => diagnose(job, failure, master)),
   );
   t.like(own, { command: 'm --password ***', stderr: 'ValueError: no *** for ***', lastKey: '***' });
   t.notRegex(JSON.stringify(own), /hush/);
@@ -71,7 +73,8 @@ test('a daemon that has lost the fingerprints quotes nothing of a failure', asyn
     counters: async () => ({}),
     newEvents: async () => [],
   };
-  const told = async (description) => JSON.stringify(await new Inspector(diagnosedJobOf(description), job).look());
+  const told = async (description) =>
+    JSON.stringify(await new Inspector(diagnosedJobOf(description, CLASSIC), job).look());
   t.regex(await told({ hasSecrets: false }), /hunter22/);
   t.notRegex(await told({ hasSecrets: true }), /hunter22/);
 });

@@ -1,6 +1,8 @@
 import test from 'ava';
+import { unparsed } from '../../../bridge/diagnosis/causes/job.ts';
 import { whyItEnded } from '../../../bridge/diagnosis/job-failure.ts';
 import { obstacleIn } from '../../../bridge/diagnosis/obstacles.ts';
+import { CLASSIC } from '../../../bridge/hadoop/classic/family.ts';
 import { describeObstacle } from '../../../bridge/job/obstacle.ts';
 import { decide } from '../../../bridge/submit/plan/fallback.ts';
 
@@ -78,6 +80,7 @@ test('the bridge is at fault if it cost the task that ended the job any attempt,
     whyItEnded(
       { end: 'failed', reason: 'LastFailedTask: task_1_0001_m_000001' },
       attempts.map(([id, obstacle]) => ({ attempt: `attempt_1_0001_${id}`, details: id, obstacle })),
+      unparsed(CLASSIC),
     );
   const died = agent('AGENT_DIED');
   t.like(ended(['m_000001_0', died], ['m_000001_1']), { details: 'm_000001_1', obstacle: died });
@@ -93,6 +96,7 @@ test("it is at fault too if different members of a group used up their task's at
         member: number === 1 ? undefined : `attempt_1_0001_m_00000${number}_${tried}`,
         obstacle,
       })),
+      unparsed(CLASSIC),
     ).obstacle?.code;
   t.deepEqual([obstacleAfter([1, 1]), obstacleAfter([5, 5, 5])], [undefined, undefined]);
   t.deepEqual([obstacleAfter([1, 5]), obstacleAfter([5, 7, 7])], ['SHARED_ATTEMPTS', 'SHARED_ATTEMPTS']);

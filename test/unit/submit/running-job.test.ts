@@ -3,17 +3,18 @@ import { BridgeError } from '../../../bridge/base/errors.ts';
 import type { Notifier } from '../../../bridge/base/waiting.ts';
 import { diagnosedJobOf } from '../../../bridge/diagnosis/description.ts';
 import { lostJob } from '../../../bridge/diagnosis/follower.ts';
+import { CLASSIC } from '../../../bridge/hadoop/classic/family.ts';
 import { RunningJob } from '../../../bridge/submit/follow/running-job.ts';
 import { ManualClock } from '../../harness/manual-clock.ts';
 
 const JOB = 'job_1_0001';
 const ATTEMPT = 'attempt_1_0001_m_000000_0';
-const INFORMED = { informed: true, ended: false, map: 0.5, reduce: 0, failures: 0 };
+const INFORMED = { informed: true, ended: false, map: 0.5, reduce: 0, reducing: 0, failures: 0 };
 
 /** A client that follows a job. A test sets what `hadoop` has, and `tell`s what the daemon would. */
 function following(live?: object, overrides = {}) {
   const clock = new ManualClock();
-  const hadoop = { status: { map: 0.5, reduce: 0 }, events: [], fault: undefined };
+  const hadoop = { status: { map: 0.5, reduce: 0 }, reducers: [], reason: '', events: [], fault: undefined };
   const asked = { status: 0, events: 0, kill: 0 };
   const job = {
     id: JOB,
@@ -21,6 +22,8 @@ function following(live?: object, overrides = {}) {
     status: async () => ++asked.status && (hadoop.fault ? Promise.reject(hadoop.fault) : hadoop.status),
     newEvents: async () => ++asked.events && hadoop.events.splice(0),
     detailsOf: async () => 'subprocess failed with code 1',
+    reducers: async () => hadoop.reducers,
+    reason: async () => hadoop.reason,
     async kill() {
       asked.kill++;
       hadoop.status = { map: 1, reduce: 1, end: 'killed' };
@@ -38,7 +41,7 @@ function following(live?: object, overrides = {}) {
   const events = [];
   const interruption = new AbortController();
   const submission = {
-    spec: diagnosedJobOf(undefined),
+    spec: diagnosedJobOf(undefined, CLASSIC),
     job,
     facts: { reducers: 1 },
     settings: { 'retry.timeout.seconds': 60 },
@@ -164,4 +167,19 @@ test('a job that waits is told why, less and less often', async (t) => {
     emitted('waiting').map(({ message }) => message),
     Array(3).fill('Waiting: number 3 in the queue, and no free slot for a map task.'),
   );
+});
+
+test('reducers that have finished count, while others have yet to start', async (t) => {
+  const { clock, hadoop, emitted } = following();
+  Object.assign(hadoop, { status: { map: 1, reduce: 0.5 }, reducers: [1, 1, 0, 0] });
+  await clock.advance(1000);
+  t.like(emitted('progress').at(-1), { map: 1, shuffle: 0.5, reduce: 0.5 });
+});
+
+test("a job that its queue holds back is given the scheduler's reason", async (t) => {
+  const { clock, hadoop, emitted } = following();
+  const held = "Application is added to the scheduler and is not yet activated. Queue's AM resource limit exceeded.";
+  Object.assign(hadoop, { status: { map: 0, reduce: 0 }, reason: `[Sun Jan 03 14:00:00 +0000 2027] ${held}` });
+  await clock.advance(5000);
+  t.deepEqual(emitted('waiting'), [{ type: 'waiting', message: `Waiting: ${held}` }]);
 });

@@ -1,7 +1,7 @@
 import test from 'ava';
 import { jobAndAttempt } from '../../../bridge/cli/job/ids.ts';
 import { specToTry } from '../../../bridge/debug/try-spec.ts';
-import { probableCause } from '../../../bridge/diagnosis/causes.ts';
+import { probableCause } from '../../../bridge/diagnosis/causes/attempt.ts';
 import { parseArguments } from '../../../bridge/job/arguments.ts';
 import { noMapOutput, warningsFor } from '../../../bridge/submit/warnings/warnings.ts';
 import { profileOf } from '../../../bridge/toolchain/profiles.ts';
@@ -104,7 +104,7 @@ test('advice that can work', (t) => {
   );
   t.regex(
     nextStep({ details: "IllegalArgumentException: Can't read partitions file" }),
-    /total\.order\.partitioner\.path/,
+    /mapreduce\.totalorderpartitioner\.path/,
   );
 });
 
