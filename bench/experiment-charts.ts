@@ -1,6 +1,5 @@
-import { parse, View } from 'vega';
-import { compile, type TopLevelSpec } from 'vega-lite';
 import { LOAD_MINUTES, type LoadPoint } from './support/load.ts';
+import { toSvg } from './support/svg.ts';
 
 /** One run of the similarity job. */
 export interface Trial {
@@ -59,6 +58,5 @@ export function drawCharts(trials: Trial[]): Promise<string> {
     bars('brokerCpuSeconds', "Broker's CPU seconds", '.1f'),
     ...LOAD_MINUTES.map(lines),
   ];
-  const spec = { concat, columns: 4, spacing: 24, background: 'white', config: { legend: { orient: 'top' } } };
-  return new View(parse(compile(spec as TopLevelSpec).spec), { renderer: 'none' }).toSVG();
+  return toSvg({ concat, columns: 4, spacing: 24, config: { legend: { orient: 'top' } } });
 }

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { availableParallelism, cpus, totalmem } from 'node:os';
 import { join, resolve } from 'node:path';
 import { Command } from 'commander';
@@ -15,6 +15,7 @@ import { javaWorkloads } from './java-workloads.ts';
 import { benchMending, formatMending } from './mending.ts';
 import { SCRIPT_WORKLOADS } from './script-workloads.ts';
 import { benchSegments, formatSegments } from './segments.ts';
+import { drawSpeed } from './speed/chart.ts';
 import { PEER_CHOICES } from './speed/peers.ts';
 import { formatSpeed } from './speed/report.ts';
 import { SpeedBench } from './speed.ts';
@@ -54,6 +55,7 @@ const command = new Command('npm run bench --')
   )
   .option('--hadoop <version>', 'for the speed workloads', DEFAULT_VERSION)
   .option('--data <folder>', 'holds text/*.txt, lastfm/*.dat and logs/*', packagePath('..', 'shared', 'data'))
+  .option('--chart <file>', 'draw the speed workloads as SVG')
   .option('--json', 'print every measurement as JSON')
   .parse();
 const flags = command.opts<{
@@ -63,6 +65,7 @@ const flags = command.opts<{
   peers: string[];
   hadoop: string;
   data: string;
+  chart?: string;
   json?: boolean;
 }>();
 const only = flags.only ?? PARTS;
@@ -98,6 +101,7 @@ async function part<T>(
 
 report(machine);
 const speed = await part(workloads.length > 0, (driver) => new SpeedBench(driver, options).run(), formatSpeed);
+if (speed && flags.chart) writeFileSync(flags.chart, await drawSpeed(speed, flags.hadoop));
 const segments = await part(
   only.includes('segments'),
   (driver) =>

@@ -14,7 +14,7 @@ import { writeClusterFile } from '../../bridge/config/cluster-file.ts';
 import { connectMaster } from '../../bridge/config/hadoop.ts';
 import { SCHEMA } from '../../bridge/config/schema.ts';
 import { loadClusterSettings } from '../../bridge/config/settings.ts';
-import type { Properties, SiteFiles } from '../../bridge/hadoop/conf/site-xml.ts';
+import type { Properties, SiteFiles } from '../../bridge/hadoop/conf/properties.ts';
 import type { Toolkit } from '../../bridge/toolchain/toolkit.ts';
 import { type Host, SWITCH_ADDRESS } from './network.ts';
 
