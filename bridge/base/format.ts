@@ -16,6 +16,13 @@ export function listed(names: string[]): string {
   return names.slice(0, LISTED).join(', ') + (names.length > LISTED ? ` and ${names.length - LISTED} more` : '');
 }
 
+/** Without its middle, if it is longer than `most`: names, paths and keys differ at either end. */
+export function abridged(text: string, most: number): string {
+  const characters = [...text];
+  const half = Math.floor(most / 2);
+  return characters.length > most ? [...characters.slice(0, half), '…', ...characters.slice(-half)].join('') : text;
+}
+
 export function formatDuration(ms: number): string {
   if (ms < 1000) return `${Math.max(0, Math.round(ms))} ms`;
   if (ms < 60_000) return formatSeconds(ms);

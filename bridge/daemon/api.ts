@@ -12,7 +12,7 @@ import { pause, withDeadline } from '../base/waiting.ts';
 import { storagePlaces } from '../config/connections.ts';
 import type { Settings } from '../config/schema.ts';
 import type { JobPage, JobQuery } from '../history/search.ts';
-import { type Overview, ownedSummaryOf, type Readings } from '../history/views.ts';
+import { type Health, type Overview, ownedSummaryOf, type Readings } from '../history/views.ts';
 import type { Admission } from './admission.ts';
 import { type Caller, Callers, hasRights } from './callers.ts';
 import type { History } from './history.ts';
@@ -33,6 +33,7 @@ export interface ApiParts {
   history: History;
   metrics: Metrics;
   readings(): Readings;
+  health(): Promise<Health>;
   ready(): boolean;
   /** Whether the jobs in the journal have been picked up. */
   resumed(): boolean;
@@ -116,13 +117,22 @@ function search({ sessions, history, caller }: Exchange, query: JobQuery): Promi
 
 async function overview(exchange: Exchange): Promise<Overview> {
   const { request, settings, sessions, metrics, readings, ready } = exchange;
+  const health = await exchange.health();
   const limit = LISTED_JOBS + sessions.all().length;
   const page = parametersOf(request).get('jobs') === 'no' ? undefined : await search(exchange, { limit });
   // However old they are, all that run are listed.
   const old = page?.older ? (await search(exchange, { limit, state: 'running', before: page.older })).jobs : [];
   const master = { host: hostname(), load: loadavg() };
   const jobs = [...(page?.jobs ?? []), ...old];
-  return { cluster: settings['cluster.id'], ready: ready(), ...readings(), handled: metrics.handled, master, jobs };
+  return {
+    cluster: settings['cluster.id'],
+    ready: ready(),
+    ...health,
+    ...readings(),
+    handled: metrics.handled,
+    master,
+    jobs,
+  };
 }
 
 async function registerJob({ request, caller, settings, admission, sessions }: Exchange): Promise<object> {

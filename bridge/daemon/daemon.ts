@@ -6,7 +6,7 @@ import type { Logger } from '../base/logger.ts';
 import { sum } from '../base/units.ts';
 import { backOff, pause, retry, until } from '../base/waiting.ts';
 import { requiredToken } from '../config/daemon-token.ts';
-import { connectMaster, hadoopUser, useDaemonKeytab } from '../config/hadoop.ts';
+import { connectMaster, hadoopUser, jobHelperOf, useDaemonKeytab } from '../config/hadoop.ts';
 import { controlKafkaOptions } from '../config/kafka.ts';
 import { daemonKey } from '../config/keys.ts';
 import type { Settings } from '../config/schema.ts';
@@ -15,7 +15,7 @@ import { type Inspector, inspectById } from '../diagnosis/inspector.ts';
 import { familyOf } from '../hadoop/versions.ts';
 import type { JobRecord } from '../history/job-record.ts';
 import { Journal } from '../history/journal.ts';
-import type { Readings } from '../history/views.ts';
+import type { Health, Readings } from '../history/views.ts';
 import { connectTo } from '../kafka/client.ts';
 import { Cleaner } from '../shuffle/lifetime/cleaner.ts';
 import { keepTokens } from '../shuffle/lifetime/job-token.ts';
@@ -25,13 +25,13 @@ import { Admission } from './admission.ts';
 import { serveApi } from './api.ts';
 import { BeaconPublisher } from './beacon-publisher.ts';
 import { CallForwarder } from './call-forwarder.ts';
+import { HealthCheck, type StoppedServices } from './health.ts';
 import { History } from './history.ts';
 import { Metrics } from './metrics.ts';
 import { PluginLink, type PluginListener } from './plugin-link.ts';
 import { RelayRegistry } from './relay-registry.ts';
 import { Sessions } from './sessions.ts';
 import { Sweeper } from './sweep.ts';
-import { WorkerCount } from './worker-count.ts';
 
 const CHECK_MS = 2000;
 const SWEEP_MS = 60_000;
@@ -56,12 +56,11 @@ function connectParts(home: string, settings: Settings, log: Logger) {
   const beacons = new BeaconPublisher(connect, topics, key.publicKey);
   const history = new History(home);
   const relays = new RelayRegistry(clock);
-  const workers = new WorkerCount(master, clock);
-  return { settings, log, clock, connect, topics, storage, master, cleaner, key, beacons, history, relays, workers };
+  return { settings, log, clock, connect, topics, storage, master, cleaner, key, beacons, history, relays };
 }
 
 /** Adds the parts that pass what they hear to each other. */
-function assemble(home: string, settings: Settings, log: Logger) {
+function assemble(home: string, settings: Settings, log: Logger, stopped: StoppedServices) {
   const parts = connectParts(home, settings, log);
   const { master, beacons } = parts;
   const readings = (): Readings => readingsOf(daemon);
@@ -77,15 +76,18 @@ function assemble(home: string, settings: Settings, log: Logger) {
   };
   const plugin = new PluginLink(listener, settings['cluster.id'], log);
   const inspectorFor = (record: JobRecord): Inspector => inspectById(record, settings, master);
-  const sessions = new Sessions({ ...parts, plugin, metrics, inspectorFor, journal: new Journal(home) });
+  const endOf = (job: string): Promise<number | undefined> => master.endOf(job, jobHelperOf(settings));
+  const sessions = new Sessions({ ...parts, plugin, metrics, inspectorFor, endOf, journal: new Journal(home) });
   const forwarder = new CallForwarder({ ...parts, daemonId: beacons.daemonId, sessions, metrics });
-  const daemon = { ...parts, metrics, plugin, sessions, forwarder, readings, ready };
+  const healthCheck = new HealthCheck(settings, master, stopped, clock);
+  const health = (): Promise<Health> => healthCheck.check(plugin.news === undefined);
+  const daemon = { ...parts, metrics, plugin, sessions, forwarder, healthCheck, health, readings, ready };
   return daemon;
 }
 
 type Daemon = ReturnType<typeof assemble>;
 
-function readingsOf({ settings, sessions, plugin, forwarder, relays, workers, cleaner }: Daemon): Readings {
+function readingsOf({ settings, sessions, plugin, forwarder, relays, healthCheck, cleaner }: Daemon): Readings {
   const open = sessions.all();
   const taskSessions = sum(open.map(({ tasks }) => tasks.size));
   const tags = sum(open.map(({ record }) => Object.keys(record.tags).length));
@@ -97,7 +99,7 @@ function readingsOf({ settings, sessions, plugin, forwarder, relays, workers, cl
     held: { temporary: forwarder.inFlight, general: taskSessions + tags },
     ...relays.read(),
     hasControlPlane: familyOf(settings).hasControlPlane,
-    workers: plugin.news?.trackers ?? workers.read(),
+    workers: plugin.news?.trackers ?? healthCheck.workers.read(),
     heldBytes: {
       running: sum(open.filter(({ record }) => record.state === 'running').map(({ storedBytes }) => storedBytes)),
       kept: sum([...cleaner.kept.values()].map(({ bytes }) => bytes)),
@@ -166,14 +168,20 @@ async function work(daemon: Daemon, signal: AbortSignal): Promise<void> {
 }
 
 /** Runs the daemon until `stop` aborts. Running jobs go on without it, and it picks them up when it is back. */
-export async function runDaemon(home: string, settings: Settings, log: Logger, stop: AbortSignal): Promise<void> {
+export async function runDaemon(
+  home: string,
+  settings: Settings,
+  log: Logger,
+  stop: AbortSignal,
+  stopped: StoppedServices,
+): Promise<void> {
   const ending = new AbortController();
   stop.addEventListener('abort', () => ending.abort());
   const { signal } = ending;
   useDaemonKeytab(settings);
   // A login that cannot work should stop the daemon now, not leave it unable to clean up.
   await hadoopUser(settings);
-  const daemon = assemble(home, settings, log);
+  const daemon = assemble(home, settings, log, stopped);
   const { sessions, history, plugin, beacons } = daemon;
   const admission = new Admission({
     master: daemon.master,

@@ -6,7 +6,7 @@ import type { JobRecord, ShownStatus } from '../history/job-record.ts';
 import { Journal, type JournalFile, readRecord } from '../history/journal.ts';
 import { JournalIndex } from '../history/journal-index.ts';
 import { type JobPage, type JobQuery, pageOf, placeOf } from '../history/search.ts';
-import type { JobSummary, OwnedSummary } from '../history/views.ts';
+import type { OwnedSummary, SearchedSummary } from '../history/views.ts';
 import type { Ownership } from './admission.ts';
 import type { Caller } from './callers.ts';
 import { summaryFor, viewJson } from './privacy.ts';
@@ -14,7 +14,7 @@ import { summaryFor, viewJson } from './privacy.ts';
 const journal = new Journal(workerData);
 const index = new JournalIndex(journal);
 
-function* summariesFor(caller: Caller, open: OwnedSummary[]): Generator<JobSummary> {
+function* summariesFor(caller: Caller, open: OwnedSummary[]): Generator<SearchedSummary> {
   for (const summary of open) yield summaryFor(summary, caller);
   for (const summary of index.summaries(new Set(open.map(placeOf)))) yield summaryFor(summary, caller);
 }

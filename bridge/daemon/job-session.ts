@@ -5,6 +5,7 @@ import { backOff, Notifier, pause } from '../base/waiting.ts';
 import type { JobDescription } from '../diagnosis/description.ts';
 import type { AttemptId } from '../hadoop/ids.ts';
 import type { AttemptState, JobState, Master } from '../hadoop/master.ts';
+import { furthest, NO_PROGRESS } from '../hadoop/progress.ts';
 import {
   applyEntry,
   HEAT_COLUMNS,
@@ -12,6 +13,7 @@ import {
   type JobRecord,
   type JournalEntry,
   type LiveStatus,
+  lastSignOfLife,
   type ShownStatus,
   taskCount,
 } from '../history/job-record.ts';
@@ -40,9 +42,13 @@ export interface SessionContext extends WatchContext {
   master: Master;
   plugin: Pick<PluginLink, 'news' | 'offerTag'>;
   metrics: Metrics;
+  /** When a job has ended, by Hadoop. */
+  endOf(job: string): Promise<number | undefined>;
 }
 
 const KAFKA_RETRY_TIMEOUT_MS = 5000;
+/** A job that was seen running so lately has ended just now. */
+const WATCHED_MS = 5000;
 const UNREADABLE = 'skipped records in a commit log that are foreign, damaged or from a later release';
 
 /** Bytes by partition, summed over so many even ranges. */
@@ -66,6 +72,7 @@ export class JobSession {
   #ending: Promise<void> | undefined;
   #failingSince: number | undefined;
   #closed = false;
+  #seenRunningAt = Number.NEGATIVE_INFINITY;
   /** Apart from the record, so that it is never stored, and nothing is written with it. */
   #key: SecretKey | undefined;
 
@@ -91,8 +98,7 @@ export class JobSession {
     return {
       informed: this.#context.plugin.news !== undefined && this.#news !== undefined,
       ended: state !== 'running',
-      map: Math.max(this.#news?.map ?? 0, this.watch.progress.map, this.tasks.progress(true, maps)),
-      reduce: Math.max(this.#news?.reduce ?? 0, this.watch.progress.reduce, this.tasks.progress(false, reducers)),
+      ...furthest(this.#news ?? NO_PROGRESS, this.watch.progress, this.tasks.progress(maps, reducers)),
       failures: this.#news?.failures ?? 0,
       countersAsked: this.watch.countersAsked,
     };
@@ -100,8 +106,8 @@ export class JobSession {
 
   /** With the figures that the job's client shows, in place of Hadoop's. */
   shown(): ShownStatus {
-    const { countersAsked: _, ...live } = this.live();
-    return { ...live, ...shownProgress(live.map, live.reduce, shuffleProgressOf(this.record)) };
+    const { informed, ended, failures, ...hadoops } = this.live();
+    return { informed, ended, failures, ...shownProgress(hadoops, shuffleProgressOf(this.record)) };
   }
 
   /** Records a persistent message. A full disk costs the journal its entry, never the job its course. */
@@ -123,6 +129,10 @@ export class JobSession {
   describe(facts: JobFacts): void {
     const changed = Object.entries(facts).some(([name, value]) => this.record[name as keyof JobFacts] !== value);
     if (changed) this.note({ type: 'job', at: this.#context.clock.now(), facts });
+  }
+
+  seenRunning(): void {
+    this.#seenRunningAt = this.#context.clock.monotonic();
   }
 
   onJobNews(news: JobNews): void {
@@ -219,14 +229,17 @@ export class JobSession {
   async #end(state: Exclude<JobState, 'running'>): Promise<void> {
     const { run: shuffle } = this.record;
     if (this.record.state === 'running') {
-      const at = this.#context.clock.now();
+      const { clock, endOf } = this.#context;
+      const now = clock.now();
+      const wasWatched = clock.monotonic() - this.#seenRunningAt < WATCHED_MS;
       if (shuffle) {
         await this.#withLog(shuffle, async (log, kafka) => {
           for await (const message of log.backlog()) await this.#take(message, shuffle, log, kafka);
           if (log.skipped > 0) this.#context.log.warn({ job: this.record.job, records: log.skipped }, UNREADABLE);
         }).catch(() => {});
       }
-      this.note({ type: 'ended', at, state });
+      const hadoops = wasWatched ? now : await endOf(this.record.job).catch(() => undefined);
+      this.note({ type: 'ended', at: Math.min(now, Math.max(hadoops ?? 0, lastSignOfLife(this.record))), state });
     }
     if (!shuffle || (await this.#context.cleaner.clean(shuffle)))
       this.note({ type: 'cleaned', at: this.#context.clock.now() });

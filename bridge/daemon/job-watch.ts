@@ -3,6 +3,7 @@ import { messageOf } from '../base/errors.ts';
 import type { Logger } from '../base/logger.ts';
 import { Notifier, pause, withDeadline } from '../base/waiting.ts';
 import type { Inspector, Report } from '../diagnosis/inspector.ts';
+import { NO_PROGRESS } from '../hadoop/progress.ts';
 import type { JobRecord, JournalEntry, LiveStatus } from '../history/job-record.ts';
 import { entriesOfReport } from '../history/reports.ts';
 
@@ -35,7 +36,7 @@ const RECENT_MS = 3_600_000;
  */
 export class JobWatch {
   /** Hadoop's own figures, as last reported. */
-  progress = { map: 0, reduce: 0 };
+  progress = NO_PROGRESS;
   countersAsked = 0;
   readonly #context: WatchContext;
   readonly #session: Watched;

@@ -21,6 +21,8 @@ export const PLUGIN = {
     state: z.enum(['running', 'succeeded', 'failed', 'killed']),
     map: fraction,
     reduce: fraction,
+    reducing: fraction,
+    startedAt: number,
   }),
   /** From the daemon. `sizes` are the bytes for each reduce task, separated by commas. */
   tag: z.object({ job: text, map: number, attempt: text, sizes: text }),

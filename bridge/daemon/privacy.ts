@@ -1,11 +1,13 @@
 import { analyse } from '../history/analysis.ts';
 import type { JobRecord, ShownStatus } from '../history/job-record.ts';
-import type { JobSummary, JobView, OwnedSummary } from '../history/views.ts';
+import type { JobView, OwnedSummary, SearchedSummary } from '../history/views.ts';
 import { mapValues } from '../job/outcome.ts';
 import { type Caller, hasRights } from './callers.ts';
 
 const WITHHELD =
   '(Shown only to the job\'s owner and the operator. "mrbridge daemon status" prints your address for the dashboard.)';
+
+const hiddenKey = (): string => '[hidden]';
 
 /** Less its commands and paths, and all that comes from its records: keys, counters, and a diagnosis that quotes stderr. */
 function withoutUserData(record: JobRecord): JobRecord {
@@ -29,11 +31,10 @@ function withoutFingerprints(record: JobRecord): JobRecord {
 export function viewJson(whole: JobRecord, live: ShownStatus | undefined, caller: Caller): string {
   const withheld = hasRights(caller, whole) ? undefined : true;
   const record = { ...(withheld ? withoutUserData(whole) : withoutFingerprints(whole)), owner: undefined };
-  // The advice must not name a combiner that the job has, whoever reads it.
-  const analysis = analyse({ ...record, description: whole.description }, Date.now());
+  const analysis = analyse(whole, Date.now(), withheld ? hiddenKey : undefined);
   return JSON.stringify({ record, live, analysis, withheld } satisfies JobView);
 }
 
-export function summaryFor({ owner, ...summary }: OwnedSummary, caller: Caller): JobSummary {
-  return hasRights(caller, { owner }) ? summary : { ...summary, title: summary.name };
+export function summaryFor({ owner, ...summary }: OwnedSummary, caller: Caller): SearchedSummary {
+  return hasRights(caller, { owner }) ? summary : { ...summary, title: summary.name, programs: undefined };
 }

@@ -2,12 +2,18 @@ import type { Clock } from '../base/clock.ts';
 import { type CallCounts, type NodeReport, REPORTS_PER_SECOND } from '../control/messages.ts';
 import type { Readings } from '../history/views.ts';
 
-type LastReport = Pick<NodeReport, 'host' | 'load' | 'calls'> & { at: number };
+type LastReport = Pick<NodeReport, 'host' | 'load' | 'calls'> & {
+  at: number;
+  /** When its count of calls last grew. */
+  calledAt: number;
+};
 
 const ROUTES = ['absorbed', 'brokered', 'direct'] as const;
 /** A relay reports every 5 s, and less often in a large cluster. */
 const SILENT_MS = 15_000;
 const SILENT_MS_PER_RELAY = 2000 / REPORTS_PER_SECOND;
+/** A TaskTracker calls every few seconds, but its master gives it up only after ten minutes. */
+const UNCALLED_MS = 30_000;
 const FORGOTTEN_MS = 3_600_000;
 const MINUTE_MS = 60_000;
 const RECENT_MINUTES = 10;
@@ -26,8 +32,10 @@ export class RelayRegistry {
   }
 
   take({ relay, host, load, calls }: NodeReport): void {
-    const before = this.#relays.get(relay)?.calls ?? calls;
-    this.#relays.set(relay, { host, load, calls, at: this.#clock.monotonic() });
+    const [last, at] = [this.#relays.get(relay), this.#clock.monotonic()];
+    const before = last?.calls ?? calls;
+    const calledAt = last && ROUTES.every((route) => calls[route] === before[route]) ? last.calledAt : at;
+    this.#relays.set(relay, { host, load, calls, at, calledAt });
     const minute = Math.floor(this.#elapsedMs() / MINUTE_MS);
     const counts = this.#byMinute.get(minute) ?? { absorbed: 0, brokered: 0, direct: 0 };
     for (const route of ROUTES) counts[route] += Math.max(0, calls[route] - before[route]);
@@ -36,7 +44,7 @@ export class RelayRegistry {
   }
 
   /** A relay that has restarted counts once. */
-  read(): Pick<Readings, 'nodes' | 'silentRelays' | 'recentCalls'> {
+  read(): Pick<Readings, 'nodes' | 'silentRelays' | 'silentWorkers' | 'recentCalls'> {
     const now = this.#clock.monotonic();
     for (const [relay, { at }] of this.#relays) if (now - at > FORGOTTEN_MS) this.#relays.delete(relay);
     const oldestFirst = [...this.#relays.values()].sort((a, b) => a.at - b.at);
@@ -51,8 +59,11 @@ export class RelayRegistry {
     return {
       nodes: hosts
         .filter((node) => !isSilent(node))
-        .map((node) => ({ ...node, at: this.#clock.now() - Math.round(now - node.at) })),
+        .map(({ calledAt: _, ...node }) => ({ ...node, at: this.#clock.now() - Math.round(now - node.at) })),
       silentRelays: hosts.filter(isSilent).map(({ host }) => host),
+      silentWorkers: hosts
+        .filter((node) => !isSilent(node) && node.at - node.calledAt > UNCALLED_MS)
+        .map(({ host }) => host),
       recentCalls,
     };
   }

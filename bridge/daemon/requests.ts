@@ -53,7 +53,7 @@ const someText = z.optional(z.string());
 const end = z.enum(['succeeded', 'failed', 'killed']);
 const CodeAndFields = z.catchall(z.object({ code: text }), z.union([z.string(), z.number()]));
 export const ClientReport = z.object({
-  progress: z.optional(z.object({ map: z.number(), reduce: z.number() })),
+  progress: z.optional(z.object({ map: z.number(), reduce: z.number(), reducing: z._default(z.number(), 0) })),
   attempts: z.optional(z.array(z.object({ attempt: text, host: text, state: end, ms: z.number() }))),
   failure: z.optional(
     z.object({

@@ -2,7 +2,7 @@ import { BridgeError, messageOf } from '../base/errors.ts';
 import { mapLimited } from '../base/waiting.ts';
 import { JOB_ID, parseAttempt } from '../hadoop/ids.ts';
 import type { AttemptState, JobState } from '../hadoop/master.ts';
-import { emptyRecord, type JobFacts, type JobRecord } from '../history/job-record.ts';
+import { emptyRecord, type JobFacts, type JobRecord, lastSignOfLife } from '../history/job-record.ts';
 import { type JournalFile, JournalWriter, readRecord } from '../history/journal.ts';
 import { isRefusal } from '../shuffle/lifetime/cleaner.ts';
 import { SHUFFLE_ID, type Shuffle } from '../shuffle/messages.ts';
@@ -49,7 +49,11 @@ export class Sessions {
   /** A client or a sweep says that this job exists. */
   async register(facts: JobFacts, shuffle: Shuffle | undefined): Promise<JobSession> {
     await this.#supersede(facts.job, shuffle);
-    const session = this.#sessionFor(facts.job);
+    // The daemon may have been away when the job began.
+    const startedAt = this.get(facts.job)
+      ? undefined
+      : await this.#context.master.startOf(facts.job).catch(() => undefined);
+    const session = this.#sessionFor(facts.job, startedAt);
     session.describe(facts);
     if (shuffle) session.attachShuffle(shuffle);
     return session;
@@ -58,7 +62,7 @@ export class Sessions {
   onJobNews(news: JobNews): void {
     if (news.state !== 'running' && !this.#open.has(news.job)) return;
     this.#inBackground(news.job, async () => {
-      const session = this.#sessionFor(news.job);
+      const session = this.#sessionFor(news.job, news.startedAt);
       const firstNews = !session.live().informed;
       session.onJobNews(news);
       // Anybody can pose as the plugin, so an end is the master's to confirm.
@@ -90,10 +94,12 @@ export class Sessions {
       const { informed, ended } = session.live();
       return ended || !informed || this.#context.plugin.news?.events[session.record.job] === undefined;
     });
+    for (const session of this.all()) if (!due.includes(session)) session.seenRunning();
     await mapLimited(due, CHECKS_AT_ONCE, async (session) => {
       const { job } = session.record;
       const state = await this.#stateOf(session).catch((error) => this.#logFailure(job, error));
-      if (state && state !== 'running') this.#inBackground(job, () => this.#end(session, state));
+      if (state === 'running') session.seenRunning();
+      else if (state) this.#inBackground(job, () => this.#end(session, state));
     });
   }
 
@@ -143,11 +149,11 @@ export class Sessions {
     const now = await storage.logHeader(known.id, known).catch(() => undefined);
     if (now?.submitted?.job === job && (now.shuffle?.openedAt ?? 0) > (logHeader.shuffle?.openedAt ?? 0))
       throw new BridgeError('REFUSED', `${job} already has a later shuffle than ${shuffle.id}.`);
-    open.note({ type: 'ended', at: this.#context.clock.now(), state: 'unknown' });
+    open.note({ type: 'ended', at: lastSignOfLife(open.record), state: 'unknown' });
     this.#close(open);
   }
 
-  #sessionFor(job: string): JobSession {
+  #sessionFor(job: string, startedAt = Number.POSITIVE_INFINITY): JobSession {
     if (!JOB_ID.test(job)) throw new BridgeError('BAD_FORMAT', `"${job}" is not a job id.`);
     const open = this.#open.get(job);
     if (open) return open;
@@ -157,7 +163,10 @@ export class Sessions {
         `The daemon follows at most ${MAX_SESSIONS} jobs at once. Let some finish.`,
       );
     }
-    return this.#start(this.#context.journal.fileFor(job, this.#context.clock.now()), false);
+    const { journal, clock } = this.#context;
+    const session = this.#start(journal.fileFor(job, Math.min(startedAt, clock.now())), false);
+    session.seenRunning();
+    return session;
   }
 
   #start(file: JournalFile, resumed: boolean): JobSession {

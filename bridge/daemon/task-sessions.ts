@@ -1,5 +1,6 @@
 import type { AttemptId } from '../hadoop/ids.ts';
 import type { AttemptState } from '../hadoop/master.ts';
+import { type HadoopProgress, reducingOf } from '../hadoop/progress.ts';
 
 /** Progress is counted in whole steps, so that its sums stay exact. */
 const STEPS = 1_000_000;
@@ -15,10 +16,12 @@ function stepsOf(progress: number): number {
   return Math.round(Math.min(progress, 1) * STEPS) || 0;
 }
 
+const reducingSteps = (steps: number): number => stepsOf(reducingOf(steps / STEPS));
+
 /** One session for each task of a job. They hold general messages, which go when the job's session ends. */
 export class TaskSessions {
   readonly #tasks = new Map<string, TaskSession>();
-  readonly #steps = { maps: 0, reducers: 0 };
+  readonly #steps = { map: 0, reduce: 0, reducing: 0 };
 
   get size(): number {
     return this.#tasks.size;
@@ -36,11 +39,14 @@ export class TaskSessions {
     if (state === 'succeeded') task.steps = STEPS;
     else if (state === 'running') task.steps = Math.max(task.steps, stepsOf(progress));
     else if (![...task.attempts.values()].some((other) => other === 'running' || other === 'succeeded')) task.steps = 0;
-    this.#steps[id.isMap ? 'maps' : 'reducers'] += task.steps - stepsBefore;
+    this.#steps[id.isMap ? 'map' : 'reduce'] += task.steps - stepsBefore;
+    if (!id.isMap) this.#steps.reducing += reducingSteps(task.steps) - reducingSteps(stepsBefore);
     return state !== before;
   }
 
-  progress(isMap: boolean, taskCount: number): number {
-    return taskCount > 0 ? this.#steps[isMap ? 'maps' : 'reducers'] / (STEPS * taskCount) : 0;
+  progress(maps: number, reducers: number): HadoopProgress {
+    const { map, reduce, reducing } = this.#steps;
+    const mean = (steps: number, tasks: number): number => (tasks > 0 ? steps / (STEPS * tasks) : 0);
+    return { map: mean(map, maps), reduce: mean(reduce, reducers), reducing: mean(reducing, reducers) };
   }
 }

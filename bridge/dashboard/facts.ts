@@ -4,6 +4,7 @@ import { formatBytes, sum } from '../base/units.ts';
 import type { JobRecord } from '../history/job-record.ts';
 import { heaviestKeys, type PlacedKey } from '../history/skew.ts';
 import { type JobView, progressOf } from '../history/views.ts';
+import { diagnoseLoss } from '../job/outcome.ts';
 import { shortWorkflow } from '../job/workflow.ts';
 
 const MOST_KEYS = 5;
@@ -57,6 +58,15 @@ export function commandFactsOf({ description }: JobRecord): [label: string, valu
   return Object.entries(facts).flatMap(([label, value]) => (value ? [[label, value]] : []));
 }
 
+export function diagnosisOf({ job, state, diagnosis }: JobRecord): string | undefined {
+  if (state !== 'unknown') return diagnosis;
+  const { cause, nextStep } = diagnoseLoss(job);
+  return [
+    `${cause}\nNext step: ${nextStep}`,
+    ...(diagnosis ? ['Before that, an attempt failed.', diagnosis] : []),
+  ].join('\n');
+}
+
 /** As a shell would take it. */
 export function commandLineOf({ description }: JobRecord): string | undefined {
   if (!description) return undefined;
@@ -70,9 +80,18 @@ export function shownKeys(record: JobRecord): PlacedKey[] {
 }
 
 /** Undefined once the table of heaviest keys is as good as it will get. */
-export function keysCaveat({ tags, maps, receipts, reducers, reduceTasks, attempts }: JobRecord): string | undefined {
+export function keysCaveat({
+  state,
+  tags,
+  maps,
+  receipts,
+  reducers,
+  reduceTasks,
+  attempts,
+}: JobRecord): string | undefined {
   const tagged = Object.keys(tags).length;
-  if (tagged < maps) return `So far, from ${formatCount(tagged)} of ${counted(maps, 'map')}.`;
+  if (tagged < maps)
+    return `${state === 'running' ? 'So far, from' : 'From'} ${formatCount(tagged)} of ${counted(maps, 'map')}.`;
   const reached = Object.values(attempts).flatMap(({ partitions = {} }) => Object.entries(partitions));
   const fed = new Set(reached.flatMap(([partition, step]) => (step === 'fed' ? partition : [])));
   if (fed.size >= Math.max(reducers, Object.keys(receipts).length)) return undefined;

@@ -1,6 +1,6 @@
 import { counted, formatDuration, formatZonedTime } from '../base/format.ts';
 import { type JobView, titleOf, UNMEASURED } from '../history/views.ts';
-import { commandFactsOf, elapsedOf, factsOf, keysCaveat, shownKeys } from './facts.ts';
+import { commandFactsOf, diagnosisOf, elapsedOf, factsOf, keysCaveat, shownKeys } from './facts.ts';
 import { html } from './markup.ts';
 import { jobPanels } from './panels/job.ts';
 
@@ -53,7 +53,7 @@ export function textReport(view: JobView, takenAt: number): string {
   const idle = record.state === 'succeeded' ? ['Nothing stands out.'] : [];
   return [
     ...headlines(view),
-    ...section('Diagnosis', record.diagnosis?.split('\n') ?? []),
+    ...section('Diagnosis', diagnosisOf(record)?.split('\n') ?? []),
     ...section('Where the time went', phaseLines(view)),
     ...section('Heaviest keys', keys.concat((keys.length > 0 && keysCaveat(record)) || [])),
     ...section('Counters', counterLines(record)),

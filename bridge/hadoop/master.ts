@@ -54,6 +54,9 @@ export interface Master {
   stateOf(job: string): Promise<JobState>;
   /** Who submitted it. Undefined for a job that is unknown. */
   userOf(job: string): Promise<string | undefined>;
+  /** By the master's clock, in milliseconds since 1970. Undefined where it does not say. */
+  startOf(job: string): Promise<number | undefined>;
+  endOf(job: string, helper: Helper): Promise<number | undefined>;
   unfinishedJobs(): Promise<string[]>;
   /** Absent where tasks have no containers. */
   grants?(requests: ContainerRequest[]): Promise<boolean[]>;
@@ -75,5 +78,5 @@ export function needsKerberos(who: string): BridgeError {
 
 /** Drops the JVM's and Hadoop's own chatter, which is not the program's. */
 export function withoutChatter(log: string | undefined): string | undefined {
-  return log?.replace(/^(NOTE: Picked up JDK_JAVA_OPTIONS|Picked up JAVA_TOOL_OPTIONS|log4j:WARN|SLF4J:).*\n/gm, '');
+  return log?.replace(/^(NOTE: Picked up JDK_JAVA_OPTIONS|Picked up JAVA_TOOL_OPTIONS|log4j:WARN|SLF4J:).*\n?/gm, '');
 }

@@ -1,8 +1,9 @@
-import { counted } from '../base/format.ts';
-import { formatBytes, formatSeconds, sum } from '../base/units.ts';
+import { counted, formatCount, formatDuration } from '../base/format.ts';
+import { formatBytes, sum } from '../base/units.ts';
+import { spellingOf } from '../hadoop/conf/job-conf.ts';
 import { parseAttempt } from '../hadoop/ids.ts';
 import type { AttemptRecord, JobRecord } from './job-record.ts';
-import { describeSkew } from './skew.ts';
+import { describeSkew, type KeyName, quotedKey } from './skew.ts';
 import { type Analysis, UNMEASURED } from './views.ts';
 
 const SHORT_MAP_MS = 3000;
@@ -42,25 +43,37 @@ function phasesOf(
   });
 }
 
-function* adviceOn(record: JobRecord, maps: AttemptRecord[], phases: Analysis['phases']): Generator<string> {
+function* adviceOn(
+  record: JobRecord,
+  maps: AttemptRecord[],
+  phases: Analysis['phases'],
+  nameOf: KeyName,
+): Generator<string> {
+  const { description } = record;
   const receipts = Object.values(record.receipts);
   const failed = Object.values(record.attempts).filter(({ state }) => state === 'failed');
   if (failed.length > 0)
     yield `${counted(failed.length, 'attempt')} failed. See why with "mrbridge job logs ${failed[0].attempt}".`;
-  const skew = describeSkew(record);
+  const skew = describeSkew(record, nameOf);
   if (skew) yield skew;
-  if (phases[0].ms > NOTABLE_MS)
-    yield `The job waited ${formatSeconds(phases[0].ms)} for a slot. Add workers, or run fewer jobs at once.`;
+  if (phases[0].ms > NOTABLE_MS) {
+    const waited = `waited ${formatDuration(phases[0].ms)} for its first task`;
+    if (Object.keys(record.attempts).length > 0)
+      yield `The job ${waited}. If other jobs held the slots, add workers or run fewer at once.`;
+    else if (record.state === 'running')
+      yield `The job has ${waited}. Check that every service is up, and that its queue has room.`;
+  }
 
   const done = maps.filter(({ state }) => state === 'succeeded');
   const times = done.map(({ startedAt, endedAt = startedAt }) => endedAt - startedAt).sort((a, b) => a - b);
   const median = times[times.length >> 1] ?? 0;
   const slowest = times.at(-1) ?? 0;
   if (!record.splits && times.length > 16 && median < SHORT_MAP_MS) {
-    yield `The ${times.length} maps take ${formatSeconds(median)} each, mostly to start. Join small files, or raise mapred.min.split.size.`;
+    const splitSize = spellingOf('mapred.min.split.size', description?.knowsNewNames);
+    yield `The ${formatCount(times.length)} maps take ${formatDuration(median)} each, mostly to start. Join small files, or raise ${splitSize}.`;
   }
   if (slowest > NOTABLE_MS && slowest > 3 * median) {
-    yield `The slowest map took ${formatSeconds(slowest)}, the median ${formatSeconds(median)}. Look for a large .gz input or a slow worker.`;
+    yield `The slowest map took ${formatDuration(slowest)}, the median ${formatDuration(median)}. Look for a large .gz input or a slow worker.`;
   }
   const reducerRuns = Object.keys(record.attempts).length - maps.length;
   if (
@@ -69,7 +82,10 @@ function* adviceOn(record: JobRecord, maps: AttemptRecord[], phases: Analysis['p
     record.state !== 'failed' &&
     phases[3].ms > Math.max(NOTABLE_MS, phases[1].ms)
   ) {
-    const how = record.shuffle ? 'Raise -numReduceTasks.' : 'Give the job more reducers, if its driver allows that.';
+    const how =
+      record.shuffle && !description?.isJava
+        ? 'Raise -numReduceTasks.'
+        : 'Give the job more reducers, if its driver allows that.';
     yield `The only reducer took longer than all the maps. ${how}`;
   }
   const tags = Object.values(record.tags);
@@ -79,8 +95,8 @@ function* adviceOn(record: JobRecord, maps: AttemptRecord[], phases: Analysis['p
   if (spilled > 0)
     yield `Reducers spilled ${formatBytes(spilled)} to disk. More reducers or a larger mrbridge.reduce.buffer.mb would spare that.`;
   const stray = tags.find(({ strayKey }) => strayKey !== undefined);
-  if (stray)
-    yield `The combiner wrote the key ${JSON.stringify(stray.strayKey)} out of turn. It must keep its keys and their order.`;
+  if (stray?.strayKey !== undefined)
+    yield `The combiner wrote the key ${nameOf(stray.strayKey)} out of turn. It must keep its keys and their order.`;
 }
 
 /** Reducers that have yet to start count too. */
@@ -93,7 +109,7 @@ export function meanShare({ tags, receipts, reducers }: JobRecord): number {
 }
 
 /** Says where a job's time went, and what to change. */
-export function analyse(record: JobRecord, now: number): Analysis {
+export function analyse(record: JobRecord, now: number, nameOf = quotedKey): Analysis {
   const attempts = Object.values(record.attempts);
   const maps = attempts.filter(({ attempt }) => parseAttempt(attempt)?.isMap);
   const reducers = attempts.filter(({ attempt }) => !parseAttempt(attempt)?.isMap);
@@ -106,6 +122,6 @@ export function analyse(record: JobRecord, now: number): Analysis {
     pushedBytes: sum(tags.map(({ pushedBytes }) => pushedBytes)),
     pulledBytes: sum(tags.map(({ pulledBytes }) => pulledBytes)),
     skew: sum(shares) > 0 ? latest(shares) / meanShare(record) : undefined,
-    advice: [...adviceOn(record, maps, phases)],
+    advice: [...adviceOn(record, maps, phases, nameOf)],
   };
 }

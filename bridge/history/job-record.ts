@@ -2,6 +2,8 @@ import type { JobDescription } from '../diagnosis/description.ts';
 import type { Hint } from '../diagnosis/inspector.ts';
 import { taskOf } from '../hadoop/ids.ts';
 import type { AttemptState, JobState } from '../hadoop/master.ts';
+import type { HadoopProgress } from '../hadoop/progress.ts';
+import type { Progress } from '../job/events.ts';
 import type { Diagnosis, JsonCounters } from '../job/outcome.ts';
 import type { HeavyKey } from '../records/keys/group-tally.ts';
 import type { Receipt, Reduced, Shuffle, Tag } from '../shuffle/messages.ts';
@@ -105,6 +107,14 @@ export function taskCount({ maps, reducers, reduceTasks = reducers }: JobFacts, 
   return isMap ? maps : reduceTasks;
 }
 
+/** When the job was last known to do something. */
+export function lastSignOfLife({ startedAt, attempts }: JobRecord): number {
+  return Object.values(attempts).reduce(
+    (last, each) => Math.max(last, each.startedAt, each.fetchedAt ?? 0, each.fedAt ?? 0, each.endedAt ?? 0),
+    startedAt,
+  );
+}
+
 function attemptOf(record: JobRecord, attempt: string, host: string, startedAt: number): AttemptRecord {
   record.attempts[attempt] ??= { attempt, host, state: 'running', startedAt };
   return record.attempts[attempt];
@@ -155,10 +165,13 @@ export function applyEntry(record: JobRecord, entry: JournalEntry): void {
         Object.assign(attempt, { state: entry.state, endedAt: entry.at, endPresumed: undefined });
       break;
     }
-    case 'tag':
-      record.tags[entry.map] = { ...entry };
+    case 'tag': {
+      // A balanced job notes its tags again once it knows their reducers, and the JobTracker takes each only once.
+      const known = record.tags[entry.map];
+      record.tags[entry.map] = { ...(known?.attempt === entry.attempt && known), ...entry };
       finish(attemptOf(record, entry.attempt, entry.host, entry.startedAt), entry.at);
       break;
+    }
     case 'keys':
       Object.assign(record.tags[entry.map] ?? {}, { heavy: entry.heavy, strayKey: entry.strayKey });
       break;
@@ -195,14 +208,10 @@ export function applyEntry(record: JobRecord, entry: JournalEntry): void {
 }
 
 /** What the daemon streams to a client that follows a job. */
-export interface LiveStatus extends Hint {
-  map: number;
-  reduce: number;
+export interface LiveStatus extends Hint, HadoopProgress {
   /** It rises whenever somebody wants the job's counters, which its client then reports. */
   countersAsked?: number;
 }
 
 /** The same for people: `reduce` starts where the shuffle ends. */
-export interface ShownStatus extends LiveStatus {
-  shuffle: number;
-}
+export type ShownStatus = Hint & Progress;

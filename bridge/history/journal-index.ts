@@ -18,6 +18,8 @@ import { type OwnedSummary, ownedSummaryOf } from './views.ts';
 
 type Row = [summary: OwnedSummary, cleaned: boolean];
 
+const TEXTS = ['job', 'name', 'title', 'programs', 'user', 'state'];
+
 /**
  * One line for each ended job of the journal, in a file beside it, so that a search reads that and holds none of it.
  * It is only a cache: what is missing or damaged is made again from the journal.
@@ -31,7 +33,8 @@ export class JournalIndex {
 
   constructor(journal: Journal) {
     this.#journal = journal;
-    this.#path = `${journal.folder}-index-1`;
+    this.#path = `${journal.folder}-index-2`;
+    rmSync(`${journal.folder}-index-1`, { force: true });
   }
 
   /** Every job, in no order, but those that are `open` and so are known better elsewhere. */
@@ -113,7 +116,9 @@ export class JournalIndex {
 function parsed(line: string): Row[] {
   try {
     const row = line === '' ? undefined : JSON.parse(line);
-    return typeof row?.[0]?.job === 'string' && typeof row[0].startedAt === 'number' ? [row] : [];
+    const [summary] = row ?? [];
+    const isWhole = typeof summary?.startedAt === 'number' && TEXTS.every((name) => typeof summary[name] === 'string');
+    return isWhole ? [row] : [];
   } catch {
     return []; // A torn write.
   }

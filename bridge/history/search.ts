@@ -1,4 +1,4 @@
-import type { JobSummary } from './views.ts';
+import type { JobSummary, SearchedSummary } from './views.ts';
 
 export const JOB_STATES = ['running', 'succeeded', 'failed', 'killed', 'unknown'] as const;
 
@@ -30,7 +30,7 @@ export interface JobPage {
   older?: string;
 }
 
-export function matches(summary: Partial<JobSummary>, { state, user, name, workflow, text }: JobFilter): boolean {
+export function matches(summary: Partial<SearchedSummary>, { state, user, name, workflow, text }: JobFilter): boolean {
   const has = (part: string, ...fields: (string | undefined)[]): boolean =>
     fields.some((field) => field?.toLowerCase().includes(part.toLowerCase()));
   return (
@@ -41,7 +41,7 @@ export function matches(summary: Partial<JobSummary>, { state, user, name, workf
     (!text ||
       text
         .split(/\s+/)
-        .every((word) => has(word, summary.job, summary.name, summary.title, summary.workflow, summary.user)))
+        .every((word) => has(word, summary.job, summary.name, summary.programs, summary.workflow, summary.user)))
   );
 }
 
@@ -51,9 +51,9 @@ export function placeOf({ startedAt, job }: Pick<JobSummary, 'startedAt' | 'job'
 }
 
 /** Makes one page of jobs that come in any order, and never holds much more than that page. */
-export function pageOf(summaries: Iterable<JobSummary>, query: JobQuery): JobPage {
+export function pageOf(summaries: Iterable<SearchedSummary>, query: JobQuery): JobPage {
   const { before, limit } = query;
-  let held: [place: string, summary: JobSummary][] = [];
+  let held: [place: string, summary: SearchedSummary][] = [];
   let total = 0;
   let left = 0;
   const newest = (): typeof held => held.sort(([a], [b]) => (a < b ? 1 : -1)).slice(0, limit);
@@ -67,5 +67,5 @@ export function pageOf(summaries: Iterable<JobSummary>, query: JobQuery): JobPag
   }
   const page = newest();
   const older = left > page.length ? page.at(-1)?.[0] : undefined;
-  return { jobs: page.map(([, summary]) => summary), total, older };
+  return { jobs: page.map(([, { programs: _, ...summary }]) => summary), total, older };
 }

@@ -11,8 +11,11 @@ export type JobSummary = JobFacts &
     live?: ShownStatus;
   };
 
+/** With what a search looks at, and does not give back. */
+export type SearchedSummary = JobSummary & { programs?: string };
+
 /** As the daemon holds it, before it knows who asks. */
-export type OwnedSummary = JobSummary & Pick<JobRecord, 'owner'>;
+export type OwnedSummary = SearchedSummary & Pick<JobRecord, 'owner'>;
 
 const MAX_TITLE_LENGTH = 200;
 
@@ -33,14 +36,23 @@ export interface Readings {
   workers?: number;
   /** The workers whose relays have reported within the hour, and no longer do. */
   silentRelays: string[];
+  /** Those whose relays report, but get no calls from their TaskTrackers. */
+  silentWorkers: string[];
   /** All relays' calls in the last `ms`. */
   recentCalls: CallCounts & { ms: number };
   /** Map output in Kafka and HDFS. */
   heldBytes: Record<'running' | 'kept', number>;
 }
 
+export interface Health {
+  /** Absent until it has been tried. */
+  hdfsAnswers?: boolean;
+  /** In a local cluster, as `cluster status` names them. */
+  stoppedServices: string[];
+}
+
 /** The answer to GET /api/v1/overview. */
-export interface Overview extends Readings {
+export interface Overview extends Readings, Health {
   cluster: string;
   /** Whether the daemon can reach Kafka. */
   ready: boolean;
@@ -78,14 +90,14 @@ export function missingRelays({ hasControlPlane, workers = 0, nodes }: Readings)
   return hasControlPlane ? Math.max(0, workers - nodes.length) : 0;
 }
 
+function programsOf({ description }: JobRecord): string {
+  const programs = [description?.mapper, description?.combiner, description?.reducer];
+  return programs.filter((each) => each && each !== 'NONE').join(' → ');
+}
+
 /** Streaming names a job that has no name after its jar. */
-export function titleOf({ name, description }: JobRecord): string {
-  const programs = [description?.mapper, description?.combiner, description?.reducer].filter(
-    (each) => each && each !== 'NONE',
-  );
-  return /^(streamjob-?\d+\.jar)?$/.test(name) && programs.length > 0
-    ? programs.join(' → ').slice(0, MAX_TITLE_LENGTH)
-    : name;
+export function titleOf(record: JobRecord): string {
+  return (/^(streamjob-?\d+\.jar)?$/.test(record.name) && programsOf(record).slice(0, MAX_TITLE_LENGTH)) || record.name;
 }
 
 /** Undefined for a job on Hadoop's own shuffle. */
@@ -113,5 +125,5 @@ export function summaryOf(record: JobRecord, live?: ShownStatus): JobSummary {
 }
 
 export function ownedSummaryOf(record: JobRecord, live?: ShownStatus): OwnedSummary {
-  return { ...summaryOf(record, live), owner: record.owner };
+  return { ...summaryOf(record, live), programs: programsOf(record), owner: record.owner };
 }

@@ -31,7 +31,7 @@ function viewWith(report: Report, record: JobRecord, ended?: Exclude<JobState, '
   record.counters ??= report.counters;
   if (ended) applyEntry(record, { type: 'ended', at: endedAt ?? now, state: ended });
   record.endedAt = endedAt;
-  const progress = report.progress && shownProgress(report.progress.map, report.progress.reduce);
+  const progress = report.progress && shownProgress(report.progress);
   const live = progress && { informed: false, ended: false, failures: 0, ...progress };
   return { record, live, analysis: analyse(record, now) };
 }

@@ -185,3 +185,76 @@ inChromium('a narrow page shows the whole of names, keys and a diagnosis, and ba
   );
   t.true(Math.min(...contrasts) >= 4.5, String(contrasts));
 });
+
+inChromium('a search and a page are in the address, and outlive a reload and the way back', async (t) => {
+  const { page } = await open(t, (await serveJobs(t, manyJobs())).dashboard);
+  await page.fill('#text', 'job');
+  await page.selectOption('#state', 'succeeded');
+  await page.waitForSelector('#range:text("1–20 of 70")');
+  await page.click('#older');
+  await page.click('nav b:text-is("job 40")');
+  await page.waitForSelector('h2:text("job 40")');
+  await page.reload();
+  await page.waitForSelector('h2:text("job 40")');
+  await page.goBack();
+  await page.waitForSelector('h2:text("job 69")');
+  const chosen = () => Promise.all([page.inputValue('#text'), page.inputValue('#state'), page.innerText('#range')]);
+  t.deepEqual(await chosen(), ['job', 'succeeded', '21–40 of 70 jobs']);
+  t.notRegex(page.url(), /token/);
+  await page.goBack();
+  await reads(t, page, '#range', /^1–20/);
+  await page.focus('#older');
+  for (const range of ['21–40', '41–60', '61–70']) {
+    await page.keyboard.press('Enter');
+    await page.waitForSelector(`#range:text("${range}")`);
+  }
+  t.is(await page.evaluate('document.activeElement.id'), 'older');
+});
+
+inChromium("a running job's id stays selected while its figures change", async (t) => {
+  let map = 0;
+  const running = {
+    record: recordOf(entriesOf().slice(0, 3)),
+    shown: () => ({ map: ++map / 100, shuffle: 0, reduce: 0 }),
+  };
+  const { page } = await open(t, (await serveJobs(t, {}, [running])).dashboard);
+  await page.locator('#facts code').selectText();
+  const before = await page.textContent('#facts');
+  await page.waitForFunction((text) => document.getElementById('facts').textContent !== text, before);
+  t.is(await page.evaluate('getSelection().toString()'), JOB);
+});
+
+inChromium('a job that its master has lost can be found, and says what to do', async (t) => {
+  const lost = [
+    ...entriesOf({ text: 'x'.repeat(300) }).slice(0, 3),
+    { type: 'ended', at: START + 9000, state: 'unknown' },
+  ];
+  const { page } = await open(t, (await serveJobs(t, { [JOB]: lost, ...manyJobs() })).dashboard);
+  await page.selectOption('#state', 'unknown');
+  await reads(t, page, '#range', /^1 job$/);
+  await page.click('nav a');
+  await reads(t, page, '#diagnosis', /The master has lost .*Look for _SUCCESS/s);
+  t.regex(await page.innerText('#skew'), /The job ended before a reducer had all of its input/);
+  t.is((await page.innerText('nav b')).length, 101);
+  await page.setViewportSize({ width: 360, height: 700 });
+  t.true((await page.locator('#older').boundingBox()).height >= 44);
+});
+
+const SKEWED = [
+  { type: 'description', at: START, description: { mapper: 'clean.py', reducer: 'cat', command: [], input: [] } },
+  ...entriesOf({ text: 'nightly', reducers: 4, skew: 20 }),
+];
+
+inChromium('a job with a name is found by its program too', async (t) => {
+  const { page } = await open(t, (await serveJobs(t, { [JOB]: SKEWED, ...manyJobs() })).dashboard);
+  await page.fill('#text', 'clean.py');
+  await reads(t, page, '#jobs', /^nightly\s+succeeded/);
+});
+
+inChromium('a stranger gets the same advice with no key in it, and cannot search programs', async (t) => {
+  const { page } = await open(t, (await serveJobs(t, { [JOB]: SKEWED })).url);
+  await reads(t, page, '#time', /heaviest keys: \[hidden\] \(19,100\)\. One key is more than a fair share/);
+  t.regex(await page.innerText('#skew'), /Its keys are hidden from you/);
+  await page.fill('#text', 'clean.py');
+  await reads(t, page, '#jobs', /No job matches/);
+});

@@ -61,6 +61,33 @@ inChromium('the heat map of a balanced job follows the reducers that got the dat
   const shades = await page.$$eval('#heat rect', (all) => all.map((each) => Number(each.getAttribute('fill-opacity'))));
   t.is(shades.length, 3, log);
   t.true(Math.min(...shades) > 0.7, String(shades));
+  await reads(t, page, '#tags', /Taken.*1 of 1\s+1\s/s);
+});
+
+inChromium('a heavy key is shown whole, among keys that start as it does', async (t) => {
+  const url = (n: number) => `https://example.org/${'path/'.repeat(60)}${n}`;
+  const { id } = await runJob(driver, {
+    input: [lines(8000, (n) => url(n % 5 > 0 ? 7777 : n % 500))],
+    args: ['-mapper', 'cat', '-reducer', 'uniq -c', '-numReduceTasks', '3'],
+  });
+  const { page } = await openDashboard(t, driver, id);
+  await reads(t, page, '#time', /path\/7777" \(6,400\).*add a combiner/);
+  t.is(await page.locator('#skew code').first().innerText(), JSON.stringify(url(7777)));
+});
+
+test.serial('a job that ends while the daemon is stopped keeps its own time', async (t) => {
+  const job = await startGatedJob(driver, 'reduce');
+  await job.reachGate();
+  await driver.must(['daemon', 'stop']);
+  const openedAt = Date.now();
+  job.open();
+  await job.finished();
+  const endedBy = Date.now();
+  await driver.up();
+  const record = async () => (await driver.daemon(`/api/v1/jobs/${job.id()}`)).record;
+  await eventually('the daemon has heard of the end', async () => (await record()).state === 'succeeded');
+  const { endedAt } = await record();
+  t.true(openedAt < endedAt && endedAt <= endedBy, `${openedAt} < ${endedAt} <= ${endedBy}`);
 });
 
 if (process.env.TEST_RECORD) {
@@ -107,11 +134,11 @@ inChromium('an open page names a lost relay, and then a lost TaskTracker', async
   const { page } = await openDashboard(t, driver);
   for (const [service, trouble] of [
     ['relay-1', /The relay on \S+ has stopped reporting/],
-    ['tasktracker-2', /2 relays report, but the master has 1 worker\. A TaskTracker is down/],
+    ['tasktracker-2', /The TaskTracker on \S+ has stopped calling its relay/],
   ]) {
     await reads(t, page, '#status', WELL);
     crash(driver, service);
-    await reads(t, page, '#health', trouble);
+    await reads(t, page, '#health', trouble, 90_000);
     await driver.up();
   }
   await reads(t, page, '#status', WELL);

@@ -49,6 +49,10 @@ export function memoryCluster() {
       if (this.down) throw new BridgeError('UNREACHABLE', 'The master does not answer.');
       return this.jobs.get(job) ?? 'unknown';
     },
+    startedAt: undefined,
+    async startOf() {
+      return this.startedAt;
+    },
     async unfinishedJobs() {
       await this.stateOf('');
       return [...this.jobs].filter(([, state]) => state === 'running').map(([job]) => job);

@@ -25,12 +25,15 @@ const WAITING = faults(
   'schedulers',
 );
 
+const ON_BOTH = ['conformance/counters.', 'faults/mistakes.'];
+const SERVICES = 'browser/services.';
+
 /** A few run at a time, and each starts when an earlier one ends. Those that compute are left to fill the end. */
 export const STAGES: Stage[] = [
-  { files: ['versions/', 'hook/', 'frameworks/', 'faults-yarn/'], cluster: { version: '3.3.5' } },
+  { files: ['versions/', 'hook/', 'frameworks/', ...ON_BOTH, 'faults-yarn/', SERVICES], cluster: { version: '3.3.5' } },
   { files: ['cluster/', 'faults/'], cluster: { version: DEFAULT_VERSION } },
-  { files: WAITING, cluster: { version: DEFAULT_VERSION } },
-  { files: ['conformance/', 'hook/', ...COMPUTING], cluster: { version: DEFAULT_VERSION, slots: 4 } },
+  { files: [...WAITING, SERVICES], cluster: { version: DEFAULT_VERSION } },
+  { files: ['conformance/', 'hook/', ...ON_BOTH, ...COMPUTING], cluster: { version: DEFAULT_VERSION, slots: 4 } },
   { files: ['site/'] },
   { files: ['lifecycle/'] },
   { files: ['versions/'], cluster: { version: '2.10.2', workers: 1 } },

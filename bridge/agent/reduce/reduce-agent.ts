@@ -67,6 +67,7 @@ export class ReduceAgent {
       await this.#writer.send(Kind.DATA, block);
       sent = packer.records;
     }
+    this.#writer.progress({ reduced: 1 });
     return { records: packer.records, groups: tally.groups, heaviest: tally.heaviest };
   }
 

@@ -44,9 +44,9 @@ async function up({ hadoop, brokerHeap, set, ...flags }: UpFlags): Promise<void>
 }
 
 async function status({ json }: JsonOption): Promise<void> {
-  const all = new LocalCluster(defaultHome()).status();
+  const cluster = new LocalCluster(defaultHome());
+  const [all, stopped] = [cluster.status(), cluster.stopped()];
   const services = all.filter(({ pid }) => pid !== null);
-  const stopped = all.filter(({ pid }) => pid === null).map(({ name }) => name);
   if (json) printJson({ services, stopped });
   else if (services.length === 0) print('The cluster is not running. Start it with "mrbridge cluster up".');
   else {

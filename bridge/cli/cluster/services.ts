@@ -6,6 +6,7 @@ import { defaultHome } from '../../base/paths.ts';
 import { daemonService } from '../../cluster/control-plane.ts';
 import { Processes } from '../../cluster/processes.ts';
 import { startService } from '../../cluster/service.ts';
+import { readClusterFile } from '../../config/cluster-file.ts';
 import { connectMaster, useDaemonKeytab } from '../../config/hadoop.ts';
 import type { Settings } from '../../config/schema.ts';
 import { loadClusterSettings } from '../../config/settings.ts';
@@ -110,7 +111,10 @@ export function addServiceCommands(program: Command): void {
       const { home, settings } = context();
       const { runDaemon } = await import('../../daemon/daemon.ts');
       const { createLogger } = await import('../../base/logger.ts');
-      await runDaemon(home, settings, createLogger('daemon'), interruption());
+      const { LocalCluster } = await import('../../cluster/local/cluster.ts');
+      const cluster = readClusterFile(home)?.local && new LocalCluster(home);
+      const stopped = (): string[] => cluster?.stopped().filter((name) => name !== 'daemon') ?? [];
+      await runDaemon(home, settings, createLogger('daemon'), interruption(), stopped);
     });
   daemon.addHelpText('after', '\nExample:\n  mrbridge daemon status || mrbridge daemon start');
 

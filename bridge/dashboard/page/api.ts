@@ -1,3 +1,5 @@
+import { addressOf, chosenList } from './address.ts';
+
 const ANSWER_MS = 5000;
 
 /** The daemon is there, and has said what is wrong. */
@@ -7,7 +9,7 @@ export class Refusal extends Error {}
 const given = new URLSearchParams(location.search).get('token');
 if (given) {
   sessionStorage.setItem('token', given);
-  history.replaceState(null, '', location.pathname + location.hash);
+  history.replaceState(null, '', addressOf(chosenList()));
 }
 
 export async function get<T>(path: string, parameters: Record<string, string>): Promise<T> {

@@ -6,6 +6,7 @@ import { clusterPanels } from '../panels/cluster.ts';
 import { jobPanels } from '../panels/job.ts';
 import { jobListPanels } from '../panels/job-list.ts';
 import { card, note } from '../panels/parts.ts';
+import { addressOf, chosenList } from './address.ts';
 import { get, Refusal } from './api.ts';
 import { element, show } from './sections.ts';
 
@@ -15,9 +16,7 @@ const ENDED_POLL_MS = 5000;
 const PAGE_JOBS = 20;
 
 const [text, state] = [element('text') as HTMLInputElement, element('state') as HTMLSelectElement];
-const [newer, older] = [element('newer') as HTMLButtonElement, element('older') as HTMLButtonElement];
-/** Where each page after the first starts, up to the one that is shown. */
-let pages: string[] = [];
+const [newer, older] = [element('newer'), element('older')];
 let nextPage: string | undefined;
 let settled: { job: string; at: number } | undefined;
 let wantsFocus = false;
@@ -51,7 +50,8 @@ function chosenJob(newest: string | undefined): string | undefined {
 }
 
 async function refresh(isCurrent: () => boolean): Promise<void> {
-  const filter = { q: text.value.trim(), state: state.value };
+  const { pages, q, state } = chosenList();
+  const filter = { q: q.trim(), state };
   const [overview, page] = await Promise.all([
     get<Overview>('overview', { jobs: 'no' }),
     get<JobPage>('jobs', { ...filter, limit: String(PAGE_JOBS), before: pages.at(-1) ?? '' }),
@@ -64,7 +64,8 @@ async function refresh(isCurrent: () => boolean): Promise<void> {
     ...jobListPanels(page, pages.length * PAGE_JOBS, Boolean(filter.q || filter.state), job),
   });
   nextPage = page.older;
-  [newer.disabled, older.disabled] = [pages.length === 0, !nextPage];
+  // A button that is really disabled loses the focus.
+  [newer.ariaDisabled, older.ariaDisabled] = [String(pages.length === 0), String(!nextPage)];
   if (!job) {
     const isAsked = location.hash.length > 1;
     return showAbsence(
@@ -105,12 +106,26 @@ async function poll(): Promise<void> {
   }
 }
 
-function turnTo(given: string[]): void {
-  pages = given;
+function followAddress(): void {
+  ({ q: text.value, state: state.value } = chosenList());
   nextPage = undefined;
   void poll();
 }
 
+/** Typing is no step to go back to. */
+function search(): void {
+  history.replaceState(null, '', addressOf({ q: text.value, state: state.value, pages: [] }));
+  nextPage = undefined;
+  void poll();
+}
+
+function turnTo(pages: string[]): void {
+  if (pages.length === chosenList().pages.length) return;
+  history.pushState(null, '', addressOf({ ...chosenList(), pages }));
+  followAddress();
+}
+
+addEventListener('popstate', followAddress);
 addEventListener('hashchange', () => {
   wantsFocus = true;
   // Nothing of the last job stays under the new address.
@@ -118,9 +133,9 @@ addEventListener('hashchange', () => {
   void poll();
 });
 document.addEventListener('visibilitychange', poll);
-element('search').addEventListener('input', () => turnTo([]));
+element('search').addEventListener('input', search);
 element('search').addEventListener('submit', (event) => event.preventDefault());
 element('skip').addEventListener('click', () => document.getElementById('job-title')?.focus());
-newer.addEventListener('click', () => turnTo(pages.slice(0, -1)));
-older.addEventListener('click', () => turnTo(pages.concat(nextPage ?? [])));
-void poll();
+newer.addEventListener('click', () => turnTo(chosenList().pages.slice(0, -1)));
+older.addEventListener('click', () => turnTo(chosenList().pages.concat(nextPage ?? [])));
+followAddress();

@@ -1,22 +1,7 @@
+import morphdom from 'morphdom';
 import type { Markup } from '../markup.ts';
 
 const shown = new Map<string, string>();
-/** What is to be drawn once the pointer is up. A click is lost if its target is replaced between press and release. */
-let held: Record<string, Markup> | undefined;
-
-addEventListener('pointerdown', () => {
-  held ??= {};
-});
-for (const event of ['pointerup', 'pointercancel', 'contextmenu', 'blur']) {
-  // After the click, which follows the release.
-  addEventListener(event, () =>
-    setTimeout(() => {
-      const panels = held;
-      held = undefined;
-      if (panels) show(panels);
-    }),
-  );
-}
 
 export function element(id: string): HTMLElement {
   const found = document.getElementById(id);
@@ -24,14 +9,12 @@ export function element(id: string): HTMLElement {
   return found;
 }
 
-/** Redraws only the sections that changed, so the others keep their selected text and their tooltips. */
+/** Changes only the nodes that differ, so the others keep their selection, focus and tooltips, and a click under way. */
 export function show(panels: Record<string, Markup>): void {
-  if (held) return void Object.assign(held, panels);
-  const focused = document.activeElement?.id;
   for (const [id, panel] of Object.entries(panels)) {
-    const text = panel.toString();
-    if (shown.get(id) !== text) element(id).innerHTML = text;
-    shown.set(id, text);
+    const innerHTML = panel.toString();
+    if (shown.get(id) === innerHTML) continue;
+    morphdom(element(id), Object.assign(element(id).cloneNode(), { innerHTML }), { childrenOnly: true });
+    shown.set(id, innerHTML);
   }
-  if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
 }

@@ -6,7 +6,11 @@ import { badge, card, meter, note, table } from './parts.ts';
 
 /** What is missing, what that costs, and what to do. */
 function* troublesOf(overview: Overview): Generator<string> {
-  const { ready, hasControlPlane, pluginConnected, workers, silentRelays, nodes } = overview;
+  const { ready, hasControlPlane, pluginConnected, workers, silentRelays, silentWorkers, nodes } = overview;
+  const { stoppedServices, hdfsAnswers } = overview;
+  if (stoppedServices.length > 0)
+    yield `Not running: ${stoppedServices.join(', ')}. Run "mrbridge cluster up" to restart what is down.`;
+  if (hdfsAnswers === false) yield 'The NameNode does not answer. Start it, or check it with "mrbridge doctor".';
   if (!ready) yield 'The daemon cannot reach Kafka, so bridge jobs cannot move their data. Start the broker.';
   if (workers === undefined) yield 'The master has not answered. Check it with "mrbridge doctor".';
   if (workers === 0) yield 'No worker is connected to the master, so no task can run.';
@@ -19,7 +23,10 @@ function* troublesOf(overview: Overview): Generator<string> {
     yield `The relay on ${listed(silentRelays)} has stopped reporting. A worker is cut off while its relay is down: start it again.`;
   else if (missingRelays(overview) > 0)
     yield `${counted(missingRelays(overview), 'worker')} of ${workers} reported no relay. Such a worker calls the master itself, and its tasks are shown late.`;
-  else if (workers !== undefined && nodes.length > workers)
+  if (workers === undefined) return;
+  if (silentWorkers.length > 0)
+    yield `The TaskTracker on ${listed(silentWorkers)} has stopped calling its relay. Start it again.`;
+  else if (nodes.length > workers)
     yield `${counted(nodes.length, 'relay')} report, but the master has ${counted(workers, 'worker')}. A TaskTracker is down: start it again.`;
 }
 
@@ -36,13 +43,22 @@ function statusLine(overview: Overview): Markup {
     <span>${workers !== undefined && `${counted(workers, 'worker')} · `}${counted(jobSessions, 'job')} running</span>`;
 }
 
-function partsPanel({ ready, workers, hasControlPlane, pluginConnected, nodes, heldBytes }: Overview): Markup {
+function partsPanel({
+  ready,
+  hdfsAnswers,
+  workers,
+  hasControlPlane,
+  pluginConnected,
+  nodes,
+  heldBytes,
+}: Overview): Markup {
   const control = [
     ['Relays, which answer for the master', `${formatCount(nodes.length)} reporting`],
     ['Scheduler plugin', pluginConnected ? 'connected' : 'not connected'],
   ];
   const rows = [
     ['Workers', workers === undefined ? 'not known' : formatCount(workers)],
+    ['NameNode', hdfsAnswers === undefined ? 'not known' : hdfsAnswers ? 'answers' : 'unreachable'],
     ['Kafka', ready ? 'connected' : 'unreachable'],
     ...(hasControlPlane ? control : []),
     ['Map output of running jobs', formatBytes(heldBytes.running)],

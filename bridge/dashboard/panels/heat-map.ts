@@ -36,7 +36,7 @@ export function heatMapPanel(record: JobRecord): Markup {
     html`<div class="heat">
       ${axisEnds('map 0', maps > 1 ? `map ${maps - 1}` : '')}<svg class="plot map" role="img" aria-label="${TITLE}">${rects}</svg>
       <span></span>${axisEnds('reducer 0', reducers > 1 ? `reducer ${reducers - 1}` : '')}
-    </div>${note('Keys and values as reducers get them. Pushed and pulled bytes are fewer, since repeats are counted and the rest compressed.')}`,
+    </div>${note('Keys and values as reducers get them. Pushed and pulled bytes are as stored: with framing, and with repeats counted or compressed where that pays.')}`,
     html`${folded && 'means, '}0 <i class="ramp"></i> ${formatBytes(most)}`,
   );
 }

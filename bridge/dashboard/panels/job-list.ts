@@ -1,9 +1,11 @@
-import { counted, formatDuration, formatProgress, formatTime } from '../../base/format.ts';
+import { abridged, counted, formatDuration, formatProgress, formatTime } from '../../base/format.ts';
 import type { JobPage } from '../../history/search.ts';
 import type { JobSummary } from '../../history/views.ts';
 import { byWorkflow, shortWorkflow } from '../../job/workflow.ts';
 import { html, type Markup } from '../markup.ts';
 import { badge, meter, note } from './parts.ts';
+
+const LISTED_LENGTH = 100;
 
 function jobLink(
   { job, title, workflow, user, state, startedAt, endedAt, live, reducers }: JobSummary,
@@ -16,7 +18,7 @@ function jobLink(
       html`<span class="progress">${stage}${meter(stage, live?.[stage] ?? 0, 1)}<span>${formatProgress(live?.[stage] ?? 0)}</span></span>`,
   );
   return html`<a id="link-${job}-${startedAt}" href="#${job}" aria-current="${String(job === selected)}">
-    <span class="line"><b>${title || 'unnamed'}</b>${badge(state)}</span>
+    <span class="line"><b>${abridged(title, LISTED_LENGTH) || 'unnamed'}</b>${badge(state)}</span>
     <span class="line"><code>${job}</code>${endedAt !== undefined && formatDuration(endedAt - startedAt)}</span>
     <span class="line"><span>${user}</span>${formatTime(startedAt)}</span>
     ${workflow && html`<span class="line">workflow<code>${shortWorkflow(workflow)}</code></span>`}

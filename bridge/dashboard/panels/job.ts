@@ -1,6 +1,6 @@
 import { formatCount, formatDuration } from '../../base/format.ts';
 import { type JobView, titleOf, UNMEASURED } from '../../history/views.ts';
-import { commandFactsOf, commandLineOf, elapsedOf, factsOf } from '../facts.ts';
+import { commandFactsOf, commandLineOf, diagnosisOf, elapsedOf, factsOf } from '../facts.ts';
 import { html, type Markup } from '../markup.ts';
 import { heatMapPanel } from './heat-map.ts';
 import { badge, card, legend, note, percent, table } from './parts.ts';
@@ -13,6 +13,9 @@ const PHASE_COLOURS = ['waiting', 'map', 'shuffle', 'reduce', 'commit'];
 
 const NO_SKEW = "This job uses Hadoop's own shuffle, which does not report its keys or what each reducer gets.";
 
+const ROUTES = 'Pushed map output went through Kafka. Pulled output was stored in HDFS, where reducers read it.';
+const WITHHELD = `Its command, keys and counters are shown only to its owner and the operator. "mrbridge daemon status" prints your address for this page.`;
+
 function definitions(facts: [string, string][], kind = ''): Markup {
   return html`<dl class="${kind}">${facts.map(([label, value]) => html`<div><dt>${label}</dt><dd>${value}</dd></div>`)}</dl>`;
 }
@@ -24,13 +27,17 @@ function factsPanel(view: JobView): Markup {
   return html`<div class="card">
     <div class="title"><h2 id="job-title" tabindex="-1" title="${title}">${title || job}</h2>${badge(state)}<code>${job}</code></div>
     ${definitions(factsOf(view))}${record.description && definitions(commandFactsOf(record), 'command')}
+    ${Object.keys(record.tags).length > 0 && note(ROUTES)}${view.withheld && note(WITHHELD)}
   </div>`;
 }
 
 function diagnosisPanel({ record }: JobView): Markup {
-  const { state, diagnosis, job } = record;
+  const { state, job, failure } = record;
+  const diagnosis = diagnosisOf(record);
   const aside =
-    state === 'failed' ? '' : `of an attempt that failed; the job ${state === 'running' ? 'goes on' : `is ${state}`}`;
+    state === 'failed' || state === 'unknown' || (failure && !failure.attempt)
+      ? ''
+      : `of an attempt that failed; the job ${state === 'running' ? 'goes on' : `is ${state}`}`;
   if (diagnosis) return card('Diagnosis', html`<pre>${diagnosis}</pre>`, aside);
   if (state !== 'failed') return html``;
   return card('Diagnosis', note(`None has been found. Read the tasks' stderr with "mrbridge job logs ${job}".`));

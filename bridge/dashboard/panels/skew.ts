@@ -28,7 +28,15 @@ function barsOf(record: JobRecord): Content {
   ];
 }
 
-export function skewPanel({ record, analysis: { skew } }: JobView): Markup {
+function whyNoBars({ state, receipts }: JobRecord): string {
+  if (Object.keys(receipts).length > 0)
+    return state === 'running' ? 'No reducer has got a record yet.' : 'No reducer got a record.';
+  return state === 'running'
+    ? 'No reducer has all of its input yet.'
+    : 'The job ended before a reducer had all of its input.';
+}
+
+export function skewPanel({ record, analysis: { skew }, withheld }: JobView): Markup {
   const keys = shownKeys(record).map(({ key, reducer = '–', records }) => [
     html`<code>${JSON.stringify(key)}</code>`,
     reducer,
@@ -39,8 +47,9 @@ export function skewPanel({ record, analysis: { skew } }: JobView): Markup {
   return card(
     TITLE,
     [
-      skew === undefined ? note('No reducer has all of its input yet.') : barsOf(record),
+      skew === undefined ? note(whyNoBars(record)) : barsOf(record),
       keys.length > 0 && [table([heading, 'Reducer', 'Records'], keys), caveat && note(caveat)],
+      withheld && note('Its keys are hidden from you.'),
     ],
     skew !== undefined && `largest: ${skew.toFixed(1)} × the mean`,
   );

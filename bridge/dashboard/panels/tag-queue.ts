@@ -5,6 +5,8 @@ import { html, type Markup } from '../markup.ts';
 import { axisEnds, card, legend, note, table } from './parts.ts';
 
 const TITLE = 'Finished maps (the tag queue)';
+const TAG = 'A tag is the message by which a map says that its output is stored, and where.';
+const TAKEN = "It is taken when the JobTracker's scheduler has read it, to start the largest reducers first.";
 
 export function tagQueuePanel(view: JobView): Markup {
   const { record } = view;
@@ -22,6 +24,7 @@ export function tagQueuePanel(view: JobView): Markup {
   const [median, longest] = [waits[waits.length >> 1], waits.at(-1)].map((ms) =>
     ms === undefined ? '–' : formatDuration(ms),
   );
+  const sent = `${formatCount(tags.length)} of ${formatCount(total)}`;
   const sentTimes = tags.map(({ at }) => at);
   const takenTimes = taken.map(({ acknowledgedAt }) => acknowledgedAt);
   return card(
@@ -29,14 +32,18 @@ export function tagQueuePanel(view: JobView): Markup {
     [
       html`<svg class="plot" viewBox="0 0 ${elapsed} ${total}" preserveAspectRatio="none" role="img" aria-label="Tags over time">${stairs('shuffle', sentTimes)}${stairs('map', takenTimes)}</svg>`,
       axisEnds('0 s', formatDuration(elapsed)),
-      table(
-        ['Sent', 'Taken', 'Median wait', 'Longest'],
-        [[`${formatCount(tags.length)} of ${formatCount(total)}`, formatCount(taken.length), median, longest]],
-      ),
+      // Only the scheduler plugin takes tags.
+      taken.length > 0
+        ? [
+            table(['Sent', 'Taken', 'Median wait', 'Longest'], [[sent, formatCount(taken.length), median, longest]]),
+            note(`${TAG} ${TAKEN}`),
+          ]
+        : [table(['Sent'], [[sent]]), note(TAG)],
     ],
-    legend([
-      ['shuffle', 'waiting'],
-      ['map', 'taken'],
-    ]),
+    taken.length > 0 &&
+      legend([
+        ['shuffle', 'waiting'],
+        ['map', 'taken'],
+      ]),
   );
 }

@@ -46,7 +46,7 @@ async function attemptsOf(job: string, helper: Helper): Promise<AttemptLocations
   };
 }
 
-type Calls = Omit<Master, 'attemptsOf' | 'readLog'>;
+type Calls = Omit<Master, 'attemptsOf' | 'endOf' | 'readLog'>;
 
 /** Under Kerberos the JobTracker's IPC needs SASL, so a JVM makes the calls. Its client must be the same release. */
 function throughHelper(helper: Helper): Calls {
@@ -57,6 +57,7 @@ function throughHelper(helper: Helper): Calls {
     identity: () => helper.ask('system'),
     stateOf: (job) => helper.ask('state', { job }) as Promise<JobState>,
     userOf: async (job) => (await helper.ask('submitter', { job })) || undefined,
+    startOf: async (job) => Number(await helper.ask('started', { job })) || undefined,
     unfinishedJobs: async () => (await helper.ask('unfinished')).split(' ').filter(Boolean),
     kill: async (job) => void (await helper.ask('kill', { job })),
   };
@@ -81,6 +82,7 @@ function directly(address: string, user: string): Calls {
     },
     stateOf: async (job) => (await statusOf(job))?.state ?? 'unknown',
     userOf: async (job) => (await statusOf(job))?.user,
+    startOf: async (job) => (await statusOf(job))?.startedAt || undefined,
     unfinishedJobs: async () =>
       (await ask(JOB_PROTOCOL, beginCall('jobsToComplete', 0), arrayType(JOB_STATUS))).map(({ job }) => job),
     kill: async (job) => ask(JOB_PROTOCOL, about(job, 'killJob'), NULL),
@@ -91,6 +93,7 @@ export function connectJobTracker(address: string, user: string, { kerberos }: M
   return {
     ...(kerberos ? throughHelper(kerberos.helper) : directly(address, user)),
     attemptsOf,
+    endOf: async (job, helper) => Number(await helper.ask('ended', { job })) || undefined,
     async readLog(web, attemptid, filter, range) {
       const [start, end] = 'first' in range ? [0, range.first] : [-range.last - 1, -1];
       const query = new URLSearchParams({ attemptid, filter, plaintext: 'true', start: `${start}`, end: `${end}` });

@@ -68,7 +68,7 @@ export const CLIENT = {
   question: z.object({
     ask: z.enum([
       // These are answered by the message that they name.
-      ...(['status', 'listed', 'events', 'attempts', 'diagnostics', 'counters', 'queue', 'kill'] as const),
+      ...(['status', 'listed', 'reducers', 'events', 'attempts', 'diagnostics', 'counters', 'queue', 'kill'] as const),
       ...(['files', 'split', 'fetch', 'discard'] as const),
       // The rest are for Helper.java, which gives an `answer`.
       // Hadoop's version and Java's; what a `job` or the `plugin` would miss; the certificates that the site trusts.
@@ -78,7 +78,9 @@ export const CLIENT = {
       // The first step of the GSSAPI exchange number `from`, with SERVICE@HOST; its next, to a challenge.
       ...(['beginSasl', 'respond'] as const),
       // For a JobTracker, whose IPC Node cannot speak under Kerberos.
-      ...(['workers', 'system', 'unfinished', 'state', 'submitter'] as const),
+      ...(['workers', 'system', 'unfinished', 'state', 'submitter', 'started'] as const),
+      // When a job's last task ended, which a JobTracker's status of it does not say.
+      ...(['ended'] as const),
     ]),
     from: number,
     /** A JVM that has submitted a job needs none. */
@@ -95,6 +97,8 @@ export const CLIENT = {
   }),
   /** How the job has ended by the master's list of all jobs, which is long but gives no false success. */
   listed: z.object({ end }),
+  /** Each reduce task's, with spaces. */
+  reducers: z.object({ progress: text }),
   event,
   events: z.object({ event: group(nested(event)) }),
   /** From Helper.java: a job's attempts, ended and running, and events that have only a worker's web address. */

@@ -12,6 +12,7 @@ interface JobStatus {
   job: string;
   state: JobState;
   user: string;
+  startedAt: number;
 }
 
 /** From 1. The fourth is a job that is being prepared. */
@@ -25,11 +26,11 @@ function readJobStatus(reader: Reader): JobStatus {
   const runState = reader.int();
   const state = RUN_STATES[runState - 1];
   if (state === undefined) throw malformed(`${runState} is not a job state`);
-  reader.skip(8); // start
+  const startedAt = reader.long();
   const user = reader.text();
   reader.text(); // priority
   reader.text(); // scheduling info
   reader.list(reader.int(), () => [reader.text(), reader.text()]);
   reader.text(); // failure info
-  return { job, state, user };
+  return { job, state, user, startedAt };
 }

@@ -26,7 +26,7 @@ interface Answer {
   clusterInfo: { hadoopVersion: string };
   clusterMetrics: { activeNodes: number };
   beans: { BlockPoolId: string }[];
-  app?: { finalStatus: string; user: string; trackingUrl?: string };
+  app?: { finalStatus: string; user: string; trackingUrl?: string; startedTime: number; finishedTime: number };
   apps?: { app?: { id: string }[] };
   nodes?: { node?: Node[] };
   property?: { value: string };
@@ -107,6 +107,8 @@ export function connectResourceManager(address: string, user: string, options: M
       return app ? (ENDS[app.finalStatus] ?? 'running') : 'unknown';
     },
     userOf: async (job) => (await appOf(job))?.user,
+    startOf: async (job) => (await appOf(job))?.startedTime || undefined,
+    endOf: async (job) => (await appOf(job))?.finishedTime || undefined,
     async unfinishedJobs() {
       const { apps } = await ask('/ws/v1/cluster/apps?finalStatus=UNDEFINED');
       return (apps?.app ?? []).map(({ id }) => id.replace('application_', 'job_'));

@@ -1,7 +1,7 @@
 import type { Dialect } from '../dialect.ts';
-import { preview } from '../format/bytes.ts';
 import type { HeavyBucketKey } from '../keys/group-tally.ts';
 import { FieldFinder } from '../keys/key-specs.ts';
+import { keyText } from '../keys/key-text.ts';
 import { COUNT, KEY_LENGTH, type RecordTable, ROW, START } from './record-table.ts';
 
 interface Candidate {
@@ -17,8 +17,6 @@ const RECORDS_PER_SAMPLE = 16;
 const CANDIDATES = 4;
 const HELD = 32;
 const REPORTED = 3;
-/** A longer key is told from others by this much of it. */
-const SAMPLED_BYTES = 256;
 
 /**
  * Finds a map's heaviest partition keys in bounded space. A sample of each spill names a few candidates, which are
@@ -52,7 +50,7 @@ export class HeavyKeys {
       }
     }
     for (const candidate of candidates) {
-      const key = candidate.parts.map((part) => preview(part, 0, part.length)).join(this.#fields?.separator);
+      const key = candidate.parts.map(keyText).join(this.#fields?.separator);
       const found = { key, bucket: bucket ?? candidate.bucket, records: candidate.records };
       const name = `${found.bucket} ${key}`;
       this.#held.set(name, { ...found, records: found.records + (this.#held.get(name)?.records ?? 0) });
@@ -78,9 +76,7 @@ export class HeavyKeys {
     for (let id = 0, passed = 0, next = place(0); id < table.size; id++) {
       passed += table.rows[id * ROW + COUNT];
       for (; next < passed; next = place(++samples)) {
-        const name = this.#parts(table, id)
-          .map((part) => part.toString('latin1', 0, SAMPLED_BYTES))
-          .join('\0');
+        const name = this.#parts(table, id).map(keyText).join('\0');
         const hit = hits.get(name) ?? { id, count: 0 };
         hit.count++;
         hits.set(name, hit);

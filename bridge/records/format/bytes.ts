@@ -71,7 +71,7 @@ export function find(haystack: Buffer, from: number, end: number, needle: Buffer
   return -1;
 }
 
-/** A key for a message to a person. */
+/** The start of some bytes, for a message to a person. */
 export function preview(buffer: Buffer, start: number, length: number): string {
   let shown = 80;
   // Not in the middle of a character.

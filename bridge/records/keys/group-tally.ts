@@ -1,5 +1,6 @@
-import { Bytes, compareBytes, copy, preview } from '../format/bytes.ts';
+import { Bytes, compareBytes, copy } from '../format/bytes.ts';
 import type { Entry, EntrySource } from '../format/entry.ts';
+import { keyText } from './key-text.ts';
 
 const HEAVIEST = 3;
 
@@ -45,7 +46,7 @@ export class GroupTally implements EntrySource {
 
   #closeGroup(): void {
     if (this.#records > this.#threshold) {
-      this.heaviest.push({ key: preview(this.#key.buffer, 0, this.#keyLength), records: this.#records });
+      this.heaviest.push({ key: keyText(this.#key.buffer.subarray(0, this.#keyLength)), records: this.#records });
       this.heaviest.sort((a, b) => b.records - a.records).splice(HEAVIEST);
       this.#threshold = this.heaviest[HEAVIEST - 1]?.records ?? 0;
     }

@@ -28,7 +28,7 @@ function openPart(folder: string): Part {
 function failure(faults: Fault[]): BridgeError {
   const full = faults.filter(({ error }) => hasCode(error, 'ENOSPC', 'EDQUOT', 'EFBIG')).map(({ folder }) => folder);
   if (full.length > 0) {
-    const next = 'Free some space under mapred.local.dir, or use more reducers.';
+    const next = 'Free some space on that disk, or use more reducers.';
     return new BridgeError('DISK_FULL', `The disk is full at ${full.join(', ')}, where a reducer spills. ${next}`);
   }
   const what = `A reducer cannot spill to ${faults.map(({ folder, error }) => `${folder}: ${messageOf(error)}`).join('; ')}.`;

@@ -21,7 +21,7 @@ async function setUp(t) {
   };
   const metrics = { count() {}, observe() {} };
   /** What Hadoop's client would say, and each time that it was asked. */
-  const hadoop = { report: {}, looks: 0 };
+  const hadoop = { report: {}, looks: 0, endedAt: undefined };
   const look = async () => {
     hadoop.looks++;
     const state = master.jobs.get(JOB);
@@ -29,14 +29,30 @@ async function setUp(t) {
   };
   const inspectorFor = () => ({ look });
   const startDaemon = () => {
-    const context = { connect: kafka.connect, clock, storage, cleaner, journal, master };
+    const context = {
+      connect: kafka.connect,
+      clock,
+      storage,
+      cleaner,
+      journal,
+      master,
+      endOf: async () => hadoop.endedAt,
+    };
     const sessions = new Sessions({ ...context, plugin, metrics, log: QUIET, inspectorFor });
     t.teardown(() => sessions.close());
     sessions.resume();
     return sessions;
   };
   const job = await cluster.openShuffle({ job: JOB, reducers: 2 });
-  const news = (state: string) => ({ ...job.facts, state, shuffleId: job.shuffle.id, map: 0, reduce: 0, failures: 0 });
+  const news = (state: string) => ({
+    ...job.facts,
+    state,
+    shuffleId: job.shuffle.id,
+    map: 0,
+    reduce: 0,
+    reducing: 0,
+    failures: 0,
+  });
   const kinds = () => readEntries(journal.find(JOB)).map(({ type }) => type);
   const sessions = startDaemon();
   const check = () => sessions.checkAll().then(() => clock.advance(1000));
@@ -317,4 +333,18 @@ test('once its client is silent, the daemon diagnoses a job itself', async (t) =
   master.jobs.set(JOB, 'failed');
   await check();
   t.like(readRecord(journal.find(JOB)), { state: 'failed', ...hadoop.report });
+});
+
+test("a job that began and ended while the daemon was away has Hadoop's times", async (t) => {
+  const { sessions, startDaemon, facts, shuffle, clock, master, hadoop, journal } = await setUp(t);
+  master.startedAt = clock.now();
+  await clock.advance(10_000);
+  await sessions.register(facts, shuffle);
+  sessions.close();
+  hadoop.endedAt = master.startedAt + 34_000;
+  master.jobs.set(JOB, 'succeeded');
+  await clock.advance(60_000);
+  await startDaemon().checkAll();
+  await clock.advance(1000);
+  t.like(readRecord(journal.find(JOB)), { startedAt: master.startedAt, endedAt: hadoop.endedAt });
 });

@@ -66,6 +66,7 @@ export async function serveJobs(
     sessions: sessions as unknown as ApiParts['sessions'],
     metrics: { handled: { temporary: 1200, general: 340, persistent: 56 } } as ApiParts['metrics'],
     ready: () => true,
+    health: async () => ({ hdfsAnswers: true, stoppedServices: [] }),
     readings: () => ({
       jobSessions: running.length,
       taskSessions: 0,
@@ -76,6 +77,7 @@ export async function serveJobs(
       hasControlPlane: true,
       workers: 1,
       silentRelays: [],
+      silentWorkers: [],
       heldBytes: { running: 0, kept: 0 },
       recentCalls: { absorbed: 9000, brokered: 800, direct: 7, ms: 600_000 },
     }),

@@ -32,10 +32,10 @@ test("the phases add up to the whole when a worker's clock is wrong", (t) => {
 });
 
 const ADVICE: [string, Shape, RegExp][] = [
-  ['a long wait', { waitMs: 15_000 }, /waited 15.0 s for a slot/],
-  ['many short maps', { maps: 40, mapMs: 800 }, /40 maps take 0.8 s each/],
+  ['a long wait', { waitMs: 15_000 }, /waited 15.0 s for its first task/],
+  ['many short maps', { maps: 40, mapMs: 800 }, /40 maps take 800 ms each/],
   ['one slow reducer', { reducers: 1, reduceMs: 30_000 }, /Raise -numReduceTasks/],
-  ['a heavy key', { reducers: 4, skew: 20 }, /reducer 0 got 20000 of 23000 records.*"words"/],
+  ['a heavy key', { reducers: 4, skew: 20 }, /reducer 0 got 20,000 of 23,000 records.*"words"/],
 ];
 for (const [name, shape, advice] of ADVICE) {
   test(`advises on ${name}, and on nothing else`, (t) => {
@@ -52,7 +52,7 @@ test('advises on failures, stragglers, spills and stray keys', (t) => {
   record.tags[0].strayKey = 'x';
   const advice = analyse(record, 0).advice.join('\n');
   t.regex(advice, /^1 attempt failed.*job logs attempt_\d+_\d+_m_000001_1/);
-  t.regex(advice, /slowest map took 60.0 s/);
+  t.regex(advice, /slowest map took 1 min 0 s/);
   t.regex(advice, /spilled 2.0 KiB/);
   t.regex(advice, /combiner wrote the key "x"/);
 });

@@ -59,8 +59,11 @@ test('the index follows the journal as files come and go, and outlives damage to
   for (const entry of entriesOf(300)) writer.append(entry);
   writer.close();
   writeFileSync(journal.fileFor(idOf(301), START).path, 'mrbridge-journal 9\n');
-  appendFileSync(join(home, 'journal-index-1'), '\n[null]\n7\n[{"job":"job_1_');
+  appendFileSync(
+    join(home, 'journal-index-2'),
+    '\n[null]\n7\n[{"job":"job_1_9","startedAt":1,"name":7}]\n[{"job":"job_1_',
+  );
   t.deepEqual(await ids('limit=2'), [idOf(300), idOf(298)]);
-  rmSync(join(home, 'journal-index-1'));
+  rmSync(join(home, 'journal-index-2'));
   t.is((await search('')).total, 300);
 });

@@ -9,14 +9,23 @@ function skew(shares: number[], heaviest: HeavyKey[] = [{ key: 'k', records: 1 }
 
 test('one reducer, or under a thousand records, is never skew', (t) => {
   for (const shares of [[], [1e6], [999, 0]]) t.is(skew(shares), undefined);
-  t.regex(skew([1000, 0]) ?? '', /got 1000 of 1000 records/);
+  t.regex(skew([1000, 0]) ?? '', /got 1,000 of 1,000 records/);
 });
 
-test('skew starts above twice the mean, or three quarters of everything', (t) => {
-  t.is(skew([500, 200, 200, 100]), undefined);
-  t.regex(skew([501, 200, 200, 99]) ?? '', /reducer 0 got 501/);
-  t.is(skew([250, 750]), undefined);
-  t.regex(skew([249, 751]) ?? '', /reducer 1 got 751/);
+test('skew starts at one and a half times the mean', (t) => {
+  t.is(skew([374, 226, 200, 200]), undefined);
+  t.regex(skew([375, 225, 200, 200]) ?? '', /reducer 0 got 375/);
+  t.is(skew([251, 749]), undefined);
+  t.regex(skew([250, 750]) ?? '', /reducer 1 got 750/);
+});
+
+test('a key with half of the records stands out among three reducers', (t) => {
+  t.regex(skew([4000, 1000, 1000], [{ key: 'a', records: 3000 }]), /"a" \(3,000\)\. One key is more than a fair share/);
+});
+
+test('keys that start alike are counted apart, and the advice shows both of their ends', (t) => {
+  const heaviest = [6400, 16].map((records) => ({ key: `${'https://a.example/'.repeat(9)}${records}`, records }));
+  t.regex(skew([7000, 500, 500], heaviest), /"https:\S+…\S+\/6400" \(6,400\), "https:\S+\/16" \(16\)\. One key/);
 });
 
 test('one heavy key calls for a combiner', (t) => {
@@ -28,7 +37,7 @@ test('one heavy key calls for a combiner', (t) => {
         { key: '', records: 500 },
       ],
     ),
-    'Skew: reducer 1 got 2800 of 3000 records, 2.8 times its share. Its heaviest keys: "a\\tb" (2000), "" (500). ' +
+    'Skew: reducer 1 got 2,800 of 3,000 records, 2.8 times its share. Its heaviest keys: "a\\tb" (2,000), "" (500). ' +
       'One key is more than a fair share: add a combiner, or split that key in the mapper.',
   );
 });
@@ -57,6 +66,6 @@ test('the maps name a heavy key before any reducer has its input, and for one th
   };
   t.regex(
     describeSkew({ ...facts, maps: 2, receipts }),
-    /reducer 1 got 1700 of 2000 records, 3\.4 times .* "bot" \(1600\)\. One key/,
+    /reducer 1 got 1,700 of 2,000 records, 3\.4 times .* "bot" \(1,600\)\. One key/,
   );
 });

@@ -150,10 +150,7 @@ test('the tally counts runs of identical keys and names the three heaviest', (t)
     deepStrictEqual(drain(tally), records);
     deepStrictEqual(tally.groups, groups.length);
     const heaviest = groups.sort((a, b) => b.records - a.records).slice(0, 3);
-    deepStrictEqual(
-      tally.heaviest,
-      heaviest.map((group) => ({ ...group, key: group.key.replace(/^(k{80}).+/, '$1…') })),
-    );
+    deepStrictEqual(tally.heaviest, heaviest);
   });
   t.notThrows(() => fc.assert(property, seeded(150)));
 });

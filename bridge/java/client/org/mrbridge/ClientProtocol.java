@@ -86,6 +86,11 @@ public final class ClientProtocol {
     public String end;
   }
 
+  public static final class Reducers {
+
+    public String progress;
+  }
+
   public static final class Event {
 
     public String attempt, status, web;

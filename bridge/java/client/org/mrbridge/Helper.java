@@ -13,7 +13,9 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.StringJoiner;
+import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.mapred.JobClient;
 import org.apache.hadoop.mapred.JobConf;
@@ -98,11 +100,11 @@ public final class Helper {
         for (JobStatus status : client.jobsToComplete()) unfinished.add(status.getJobID().toString());
         return unfinished.toString();
       case "submitter":
-        // Hadoop 1's RunningJob does not name its user.
-        for (JobStatus status : client.getAllJobs()) {
-          if (status.getJobID().toString().equals(question.job)) return status.getUsername();
-        }
-        return "";
+        return listed(question.job).map(JobStatus::getUsername).orElse("");
+      case "started":
+        return String.valueOf(listed(question.job).map(JobStatus::getStartTime).orElse(0L));
+      case "ended":
+        return String.valueOf(lastTasksEnd(JobID.forName(question.job)));
       case "state":
         RunningJob job = client.getJob(JobID.forName(question.job));
         if (job == null) return "unknown";
@@ -112,6 +114,22 @@ public final class Helper {
       default:
         return remote(question.job).answer(question);
     }
+  }
+
+  /** Hadoop 1's RunningJob names neither its user nor its start. */
+  private Optional<JobStatus> listed(String job) throws IOException {
+    return Arrays.stream(client.getAllJobs())
+      .filter(status -> status.getJobID().toString().equals(job))
+      .findAny();
+  }
+
+  /** 0 for a job that the master has retired. */
+  private long lastTasksEnd(JobID job) throws IOException {
+    return Stream.of(client.getCleanupTaskReports(job), client.getReduceTaskReports(job), client.getMapTaskReports(job))
+      .flatMap(Arrays::stream)
+      .mapToLong(TaskReport::getFinishTime)
+      .max()
+      .orElse(0);
   }
 
   private JobRemote remote(String id) throws IOException {

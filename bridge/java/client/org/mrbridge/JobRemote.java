@@ -2,6 +2,7 @@ package org.mrbridge;
 
 import java.io.IOException;
 import java.util.Map;
+import java.util.StringJoiner;
 import org.apache.hadoop.mapred.ClusterStatus;
 import org.apache.hadoop.mapred.Counters;
 import org.apache.hadoop.mapred.JobClient;
@@ -9,6 +10,7 @@ import org.apache.hadoop.mapred.JobStatus;
 import org.apache.hadoop.mapred.RunningJob;
 import org.apache.hadoop.mapred.TaskAttemptID;
 import org.apache.hadoop.mapred.TaskCompletionEvent;
+import org.apache.hadoop.mapred.TaskReport;
 
 /** Answers the Node client's questions about one job, through the API that all Hadoop versions share. */
 public final class JobRemote {
@@ -30,6 +32,8 @@ public final class JobRemote {
         return status(question.about != null);
       case "listed":
         return listed();
+      case "reducers":
+        return reducers();
       case "events":
         ClientProtocol.Events events = new ClientProtocol.Events();
         addEvents(job, question.from, events.event);
@@ -70,6 +74,14 @@ public final class JobRemote {
       if (each.getJobID().equals(job.getID()) && each.isJobComplete()) listed.end = endOf(each.getRunState());
     }
     return listed;
+  }
+
+  private ClientProtocol.Reducers reducers() throws IOException {
+    StringJoiner all = new StringJoiner(" ");
+    for (TaskReport task : client.getReduceTaskReports(job.getID())) all.add(String.valueOf(task.getProgress()));
+    ClientProtocol.Reducers reducers = new ClientProtocol.Reducers();
+    reducers.progress = all.toString();
+    return reducers;
   }
 
   static String endOf(int state) {

@@ -23,7 +23,8 @@ public final class PluginProtocol {
 
     public String job, name, user, shuffleId, state;
     public int maps, reducers, failures;
-    public float map, reduce;
+    public float map, reduce, reducing;
+    public long startedAt;
   }
 
   public static final class Tag {

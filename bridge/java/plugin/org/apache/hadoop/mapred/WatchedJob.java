@@ -35,7 +35,7 @@ final class WatchedJob {
   private List<Object> work;
   private List<Object> actions;
   private int speculating;
-  private float[] progress = { 0, 0 };
+  private float[] progress = { 0, 0, 0 };
   private String reported;
 
   WatchedJob(JobInProgress job) {
@@ -145,12 +145,22 @@ final class WatchedJob {
     return changed;
   }
 
+  /** As hadoop/progress.ts has it. */
+  private float reducing() {
+    double sum = 0;
+    for (TaskInProgress reducer : job.reduces) sum += Math.max(0, 3 * reducer.getProgress() - 2);
+    return (float) (sum / Math.max(1, job.reduces.length));
+  }
+
   /** Null if the daemon has been told all of it already. */
   PluginProtocol.Job reportIfChanged(boolean anyway) {
     JobStatus status = job.getStatus();
     int state = status.getRunState();
     // Hadoop counts every task of a failing job as complete.
-    if (!InlineCommitter.aborted(job)) progress = new float[] { status.mapProgress(), status.reduceProgress() };
+    if (!InlineCommitter.aborted(job)) {
+      float reducing = status.reduceProgress() == progress[1] ? progress[2] : reducing();
+      progress = new float[] { status.mapProgress(), status.reduceProgress(), reducing };
+    }
     PluginProtocol.Job report = new PluginProtocol.Job();
     report.job = job.getJobID().toString();
     report.name = job.getProfile().getJobName();
@@ -161,6 +171,8 @@ final class WatchedJob {
     report.reducers = job.desiredReduces();
     report.map = progress[0];
     report.reduce = progress[1];
+    report.reducing = progress[2];
+    report.startedAt = job.getStartTime();
     report.failures = job.failedMapTasks + job.failedReduceTasks;
     String text = Form.write(report);
     if (!anyway && text.equals(reported)) return null;
