@@ -7,10 +7,16 @@ import type { Driver } from './driver.ts';
 
 const executablePath = findOnPath('chromium') ?? findOnPath('chromium-browser');
 export const hasChromium = executablePath !== undefined;
-export const inChromium = hasChromium ? test.serial : test.serial.skip;
 
 let browser: Browser | undefined;
-test.after.always(() => browser?.close());
+let hasHook = false;
+
+/** Ava wants a file's hooks declared with its tests, which may be some turns after this module has loaded. */
+export function inChromium(title: string, run: (t: ExecutionContext) => Promise<void>) {
+  if (!hasHook) test.after.always(() => browser?.close());
+  hasHook = true;
+  (hasChromium ? test.serial : test.serial.skip)(title, run);
+}
 
 /** `complaints` gathers script errors and whatever the content security policy refuses. */
 export async function open(t: ExecutionContext, url: string): Promise<{ page: Page; complaints: string[] }> {
