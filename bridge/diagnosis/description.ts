@@ -85,6 +85,8 @@ export function describeJob(spec: JobSpec, obstacle: Obstacle | undefined): JobD
   const properties = [...conf.properties]
     .filter(([name]) => DIAGNOSED.test(name) || OF_MEMORY.test(name))
     .map(([name, value]) => {
+      // A JVM's other options may hold secrets.
+      if (name.endsWith('java.opts')) return [name, value && (value.match(/-Xmx\w+/g)?.at(-1) ?? '-')];
       const command = name.endsWith('streamprocessor') && commandOf(spec, name.split('.')[1] as Stage);
       return [name, command ? new URLSearchParams({ '': shown(command) }).toString().slice(1) : shown(value)];
     });

@@ -131,7 +131,8 @@ export function diagnoseRefusal(message: string, details: string | undefined, jo
 /** What Hadoop's account says beyond the cause and stderr, so that a diagnosis never says less than Hadoop's client. */
 function unsaid({ cause, nextStep, stderr = '', details = '' }: Diagnosis): string[] {
   const said = `${cause} ${nextStep}\n${stderr}`;
-  return statementsIn(details).filter((line) => !said.includes(messageIn(line)));
+  const inOurWords = (line: string): string => messageIn(line).replace(/.*subprocess failed with code/, 'exit status');
+  return statementsIn(details).filter((line) => !said.includes(inOurWords(line)));
 }
 
 function block(title: string, lines: string[]): string[] {

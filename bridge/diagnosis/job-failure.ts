@@ -28,9 +28,9 @@ export function whyItEnded({ end, reason = '' }: JobStatus, all: Diagnosis[], jo
   // On YARN, a job whose tasks fit no container kills itself.
   if (end === 'succeeded' || (end === 'killed' && !blamed && !known)) return undefined;
   const unknown = { cause: `Hadoop failed the job: ${firstStatement(reason)}`, nextStep: "See the master's log." };
-  const other = known ? undefined : mostTelling(all);
+  const other = mostTelling(all);
   const details = other && task ? other.details : [reason, other?.details].filter(Boolean).join('\n');
-  const diagnosis: Diagnosis = blamed ?? { ...(known ?? other ?? unknown), details };
+  const diagnosis: Diagnosis = blamed ?? { ...unknown, ...other, ...known, details };
   const obstacle = obstacleOf(reason, itsAttempts);
   return obstacle ? { ...diagnosis, obstacle } : diagnosis;
 }

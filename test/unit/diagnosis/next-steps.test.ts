@@ -87,3 +87,11 @@ test("all of the master's reason is shown, beside an attempt that failed earlier
   const text = formatDiagnosis(whyItEnded({ end: 'failed', reason }, [attempt], jobOn(YARN)));
   t.regex(text, /Hadoop says:\n {4}Job commit failed: .* a to b\n {4}The store is read-only\n/);
 });
+
+test("of a JVM's options, a description has only the heap", (t) => {
+  const { conf } = jobOn(YARN, {
+    'mapreduce.map.java.opts': '-Dlogin=hush -Xmx1g',
+    'mapreduce.reduce.java.opts': '-Dlogin=hush',
+  });
+  t.deepEqual([...conf.properties.values()], ['-Xmx1g', '-']);
+});
