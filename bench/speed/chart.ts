@@ -21,9 +21,13 @@ export function drawSpeed(results: SpeedResult[], version: string): Promise<stri
     height: { step: 24 },
     view: { stroke: null },
     data: { values },
+    transform: [{ calculate: 'max(datum.ratio, 1)', as: 'end' }],
     layer: [
       { mark: { type: 'bar', color: '#3572d4' }, encoding: { x, y } },
-      { mark: { type: 'text', align: 'left', dx: 6, fontSize: 12 }, encoding: { x, y, text: { field: 'label' } } },
+      {
+        mark: { type: 'text', align: 'left', dx: 6, fontSize: 12 },
+        encoding: { x: { ...x, field: 'end' }, y, text: { field: 'label' } },
+      },
       { mark: { type: 'rule', strokeDash: [4, 3] }, encoding: { x: { datum: 1 } } },
     ],
   });
