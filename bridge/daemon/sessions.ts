@@ -90,11 +90,13 @@ export class Sessions {
   /** Asks about each job that the plugin does not report as running. It does not wait for a clean-up, which may hang. */
   async checkAll(): Promise<void> {
     for (const { watch } of this.all()) watch.tick();
-    const due = this.all().filter((session) => {
+    const due: JobSession[] = [];
+    for (const session of this.all()) {
       const { informed, ended } = session.live();
-      return ended || !informed || this.#context.plugin.news?.events[session.record.job] === undefined;
-    });
-    for (const session of this.all()) if (!due.includes(session)) session.seenRunning();
+      const isReported = !ended && informed && this.#context.plugin.news?.events[session.record.job] !== undefined;
+      if (isReported) session.seenRunning();
+      else due.push(session);
+    }
     await mapLimited(due, CHECKS_AT_ONCE, async (session) => {
       const { job } = session.record;
       const state = await this.#stateOf(session).catch((error) => this.#logFailure(job, error));

@@ -4,6 +4,7 @@ import { systemClock } from '../../base/clock.ts';
 import { BridgeError } from '../../base/errors.ts';
 import { defaultHome } from '../../base/paths.ts';
 import { daemonService } from '../../cluster/control-plane.ts';
+import { LocalCluster } from '../../cluster/local/cluster.ts';
 import { Processes } from '../../cluster/processes.ts';
 import { startService } from '../../cluster/service.ts';
 import { readClusterFile } from '../../config/cluster-file.ts';
@@ -111,7 +112,6 @@ export function addServiceCommands(program: Command): void {
       const { home, settings } = context();
       const { runDaemon } = await import('../../daemon/daemon.ts');
       const { createLogger } = await import('../../base/logger.ts');
-      const { LocalCluster } = await import('../../cluster/local/cluster.ts');
       const cluster = readClusterFile(home)?.local && new LocalCluster(home);
       const stopped = (): string[] => cluster?.stopped().filter((name) => name !== 'daemon') ?? [];
       await runDaemon(home, settings, createLogger('daemon'), interruption(), stopped);
