@@ -5,6 +5,7 @@ import { readFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import test from 'ava';
 import { execa } from 'execa';
+import { readSiteFiles } from '../../bridge/hadoop/conf/site-xml.ts';
 import { findJdk } from '../../bridge/toolchain/jdk.ts';
 import { fetchJars } from '../../bridge/toolchain/maven.ts';
 import { AVRO, fixture, installPig, plays } from '../harness/frameworks.ts';
@@ -24,6 +25,13 @@ const describe = (file: string) => [
   createHash('sha256').update(rows).digest('hex'),
 ];
 
+/** As the job's ApplicationMaster had them. */
+async function propertiesOf(job: string) {
+  const file = join(driver.home, `${job}.xml`);
+  await driver.must(['fs', '-get', `/tmp/hadoop-yarn/staging/history/done_intermediate/*/${job}_conf.xml`, file]);
+  return readSiteFiles([file]);
+}
+
 test("a Pig script with a secondary sort and four outputs gives stock's files, and its jobs are listed together", async (t) => {
   const pig = await installPig(driver);
   const run = async (isHooked: boolean) => {
@@ -40,6 +48,11 @@ test("a Pig script with a secondary sort and four outputs gives stock's files, a
   t.notRegex(log, /Shuffle: stock|WARN mrbridge/);
 
   const [last, first] = bridged(log).toReversed();
+  // Pig copies every default into its jobs. The bridge still shortens the waits, but for those that the site has set.
+  const settings = await propertiesOf(first);
+  t.is(settings['mapreduce.job.reduce.slowstart.completedmaps'], '0');
+  t.is(settings['bridge.master.heartbeat'], undefined);
+
   const status = JSON.parse((await driver.must(['job', 'status', '--json', first])).stdout);
   t.like(status, { state: 'succeeded', input: [input] });
   t.regex(status.output, new RegExp(`${output}/users`));

@@ -6,8 +6,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.StringJoiner;
-import java.util.stream.Stream;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.io.DataInputByteBuffer;
@@ -74,7 +72,7 @@ public final class Interceptor extends YarnClientImpl {
       new Submission(job, new Path(xml.getScheme(), authority, xml.getFile()).getParent()) {
         @Override
         void describe(ClientProtocol.Staged staged, JobConf conf) {
-          staged.chosen = chosenNames(conf);
+          staged.chosen = String.join(" ", ChosenProperties.of(conf));
           staged.sitesTasksPerJvm = Site.tasksPerJvm(conf);
         }
 
@@ -90,18 +88,6 @@ public final class Interceptor extends YarnClientImpl {
       }
     );
     return application.getApplicationId();
-  }
-
-  /** The properties that the job or the site has set, even if only to their default. */
-  private static String chosenNames(JobConf conf) {
-    StringJoiner names = new StringJoiner(" ");
-    for (Map.Entry<String, String> each : conf) {
-      String[] sources = conf.getPropertySources(each.getKey());
-      if (sources == null || Stream.of(sources).noneMatch(source -> source.endsWith("-default.xml"))) names.add(
-        each.getKey()
-      );
-    }
-    return names.toString();
   }
 
   /** The flags go first, so that the job's and the site's own win. */
