@@ -1,6 +1,5 @@
 import { say } from '../../bridge/cli/output/terminal.ts';
 import { HOOK_OFF, SHORT_LIVED_JVM } from '../../bridge/hadoop/client/client.ts';
-import { KEEPING } from '../../test/harness/broken-job.ts';
 import { type Driver, type Outcome, STOCK_STREAMING } from '../../test/harness/driver.ts';
 import type { RunScript } from '../../test/harness/frameworks.ts';
 import { examplesJar } from '../../test/harness/java-job.ts';
@@ -76,7 +75,7 @@ export class Clients {
 
   /** Runs the jobs with a last reducer that fails, and returns that job's id and the reducer that mends it. */
   async breakLast(jobs: string[][]): Promise<{ job: string; reducer: string }> {
-    const options = { cwd: this.#cwd, env: KEEPING };
+    const options = { cwd: this.#cwd };
     for (const args of jobs.slice(0, -1)) await this.#driver.must(['streaming', ...args], options);
     const last = jobs[jobs.length - 1];
     const at = last.indexOf('-reducer') + 1;

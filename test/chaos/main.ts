@@ -5,7 +5,7 @@ import { mapLimited } from '../../bridge/base/waiting.ts';
 import { wholeNumber } from '../../bridge/cli/options.ts';
 import { DEFAULT_VERSION } from '../../bridge/hadoop/versions.ts';
 import { profileOf } from '../../bridge/toolchain/profiles.ts';
-import { Driver } from '../harness/driver.ts';
+import { Driver, TEST_SETTINGS } from '../harness/driver.ts';
 import { startTestCluster } from '../harness/shape.ts';
 import { FAULTS } from './faults.ts';
 import { batchesOf, planTrials, type Trial, titleOf } from './plan.ts';
@@ -33,7 +33,7 @@ const started = performance.now();
 const failed: string[] = [];
 let isClean = true;
 
-await Driver.inScratchHome('chaos', async (driver) => {
+async function runTrials(driver: Driver) {
   /** Of the running cluster. Undefined when it is to start anew. */
   let brokers: number | undefined;
 
@@ -70,7 +70,9 @@ await Driver.inScratchHome('chaos', async (driver) => {
       });
     }
   }
-});
+}
+
+await Driver.inScratchHome('chaos', runTrials, TEST_SETTINGS);
 const which = failed.length > 0 ? ` (${failed.join(', ')})` : '';
 console.log(`${trials.length - failed.length} passed, ${failed.length} failed${which}, in ${since(started)}`);
 process.exitCode = failed.length === 0 && isClean ? 0 : 1;

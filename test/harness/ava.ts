@@ -1,5 +1,5 @@
 import { execa } from 'execa';
-import { Driver } from './driver.ts';
+import { Driver, TEST_SETTINGS } from './driver.ts';
 import { type Shape, startTestCluster } from './shape.ts';
 
 /** Not HDFS's superuser, so that permissions apply. Every Linux has this account, which spares Hadoop a failed look-up. */
@@ -35,7 +35,7 @@ let starting = Promise.resolve();
 
 /** Starts a cluster, and gives `work` the variables by which tests find it. */
 export function withCluster<T>(shape: Shape, work: (env: Record<string, string>) => Promise<T>): Promise<T> {
-  return Driver.inScratchHome('test', async (driver) => {
+  const run = async (driver: Driver) => {
     const start = performance.now();
     const started = starting.then(() => startTestCluster(driver, shape, shape.version.startsWith('3.')));
     starting = started.catch(() => {});
@@ -46,7 +46,8 @@ export function withCluster<T>(shape: Shape, work: (env: Record<string, string>)
       MRBRIDGE_TEST_HOME: driver.home,
       ...(!shape.version.startsWith('0.') && { HADOOP_USER_NAME: USER }),
     });
-  });
+  };
+  return Driver.inScratchHome('test', run, TEST_SETTINGS);
 }
 
 /** The last word of a run. */

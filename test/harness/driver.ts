@@ -36,6 +36,14 @@ export const SIMILARITY_PROGRAM = packagePath('dist', 'jobs', 'artist-similarity
 /** Hadoop's own client, with nothing of the bridge in its way. */
 export const STOCK_STREAMING = ['hadoop', 'org.apache.hadoop.streaming.HadoopStreaming'];
 
+/** A test asks for one of these defaults again with an empty value. */
+export const TEST_SETTINGS = {
+  // So that a check for leftovers can demand none.
+  MRBRIDGE_KEEP_FAILED_MINUTES: '0',
+  // Most tests of Java jobs are about the bridge's shuffle, and have little input.
+  MRBRIDGE_JAVA_SPLIT_MIN_MB: '0',
+};
+
 export function scratchFolder(purpose: string): string {
   return realpathSync(mkdtempSync(join(tmpdir(), `mrbridge-${purpose}-`)));
 }
@@ -43,14 +51,19 @@ export function scratchFolder(purpose: string): string {
 /** Works one home through the built command line, as a user would. */
 export class Driver {
   readonly home: string;
+  readonly #variables: Record<string, string>;
 
-  constructor(home: string) {
+  constructor(home: string, variables: Record<string, string> = TEST_SETTINGS) {
     this.home = home;
+    this.#variables = variables;
   }
 
-  /** Runs `work` with a cluster home of its own, and leaves nothing behind, even on Ctrl-C. */
-  static async inScratchHome<T>(purpose: string, work: (driver: Driver) => Promise<T>): Promise<T> {
-    const driver = new Driver(scratchFolder(purpose));
+  /**
+   * Runs `work` with a cluster home of its own, and leaves nothing behind, even on Ctrl-C. Without `variables`, its
+   * commands have the settings that a user's have, as a benchmark's must.
+   */
+  static async inScratchHome<T>(purpose: string, work: (driver: Driver) => Promise<T>, variables = {}): Promise<T> {
+    const driver = new Driver(scratchFolder(purpose), variables);
     const interrupted = (): void => void driver.destroy().finally(() => process.exit(130));
     process.once('SIGINT', interrupted).once('SIGTERM', interrupted);
     try {
@@ -70,11 +83,8 @@ export class Driver {
   }
 
   run(args: string[], { env, ...options }: CommandOptions = {}): Running {
-    // So that a check for leftovers can demand none. The tests of kept output ask for the default with an empty value.
     // A developer's own HADOOP_CONF_DIR would send the tests' commands to that cluster.
-    const environment = { MRBRIDGE_HOME: this.home, MRBRIDGE_KEEP_FAILED_MINUTES: '0', HADOOP_CONF_DIR: '', ...env };
-    // Most tests of Java jobs are about the bridge's shuffle, and have little input.
-    if (!('MRBRIDGE_JAVA_SPLIT_MIN_MB' in environment)) Object.assign(environment, { MRBRIDGE_JAVA_SPLIT_MIN_MB: '0' });
+    const environment = { MRBRIDGE_HOME: this.home, HADOOP_CONF_DIR: '', ...this.#variables, ...env };
     if (args[1] === STOCK_STREAMING[1]) Object.assign(environment, HOOK_OFF);
     const child = execa(process.execPath, [CLI, ...args], {
       ...options,
