@@ -5,6 +5,7 @@ import { readFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import test from 'ava';
 import { execa } from 'execa';
+import { currentUser } from '../../bridge/config/connections.ts';
 import { readSiteFiles } from '../../bridge/hadoop/conf/site-xml.ts';
 import { findJdk } from '../../bridge/toolchain/jdk.ts';
 import { fetchJars } from '../../bridge/toolchain/maven.ts';
@@ -28,7 +29,8 @@ const describe = (file: string) => [
 /** As the job's ApplicationMaster had them. */
 async function propertiesOf(job: string) {
   const file = join(driver.home, `${job}.xml`);
-  await driver.must(['fs', '-get', `/tmp/hadoop-yarn/staging/history/done_intermediate/*/${job}_conf.xml`, file]);
+  const history = `/tmp/hadoop-yarn/staging/history/done_intermediate/${currentUser()}`;
+  await driver.must(['fs', '-get', `${history}/${job}_conf.xml`, file]);
   return readSiteFiles([file]);
 }
 
