@@ -2,6 +2,7 @@
 import { mkdtempSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import test from 'ava';
+import { fetchHistory } from '../harness/history.ts';
 import { eventually, runJob, sharedCluster } from '../harness/jobs.ts';
 import { processesLike } from '../harness/meter.ts';
 
@@ -50,13 +51,17 @@ test('one that fails there is diagnosed, and tried again in a container', async 
   t.regex(job.log, /status 3/);
 });
 
-test('one that hangs there is ended at its timeout', async (t) => {
+test('one that hangs there is ended at its timeout, and diagnosed so', async (t) => {
   const pid = join(mkdtempSync(join(driver.home, 'marks-')), 'pid');
   const job = await run(where(`echo $$ >${pid}; exec sleep 270`), {
-    'mapreduce.task.timeout': 20_000,
+    // The retry's container must start within it too, on a machine that runs other clusters.
+    'mapreduce.task.timeout': 45_000,
     'mapreduce.task.timeout.check-interval-ms': 500,
   });
   t.deepEqual(job.parts, ['1 container\t\n'], job.log);
+  t.regex(job.log, /_m_000000_0, Status : FAILED\nMapper "sh where.sh" timed out: .* 45 seconds/);
+  const events = readFileSync(await fetchHistory(driver, job.id, 'events'), 'latin1');
+  t.deepEqual([events.includes('taskTimedOut: true'), events.includes('AGENT_DIED')], [true, false]);
   const sleeper = Number(readFileSync(pid, 'utf8'));
   await eventually('it has gone', () => !processesLike(/^sleep 270/).some((each) => each.pid === sleeper));
 });

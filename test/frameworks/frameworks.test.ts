@@ -5,12 +5,12 @@ import { readFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import test from 'ava';
 import { execa } from 'execa';
-import { currentUser } from '../../bridge/config/connections.ts';
 import { readSiteFiles } from '../../bridge/hadoop/conf/site-xml.ts';
 import { findJdk } from '../../bridge/toolchain/jdk.ts';
 import { fetchJars } from '../../bridge/toolchain/maven.ts';
 import { AVRO, fixture, installPig, plays } from '../harness/frameworks.ts';
 import { openGateway } from '../harness/gateway.ts';
+import { fetchHistory } from '../harness/history.ts';
 import { defined, filesIn, writeInput } from '../harness/java-parity.ts';
 import { eventually, leftovers, QUICK_JVM, sharedCluster } from '../harness/jobs.ts';
 import { condensed, stockAnswer } from '../harness/recorded.ts';
@@ -25,14 +25,6 @@ const describe = (file: string) => [
   readFileSync(fixture(file), 'utf8'),
   createHash('sha256').update(rows).digest('hex'),
 ];
-
-/** As the job's ApplicationMaster had them. */
-async function propertiesOf(job: string) {
-  const file = join(driver.home, `${job}.xml`);
-  const history = `/tmp/hadoop-yarn/staging/history/done_intermediate/${currentUser()}`;
-  await driver.must(['fs', '-get', `${history}/${job}_conf.xml`, file]);
-  return readSiteFiles([file]);
-}
 
 test("a Pig script with a secondary sort and four outputs gives stock's files, and its jobs are listed together", async (t) => {
   const pig = await installPig(driver);
@@ -51,7 +43,7 @@ test("a Pig script with a secondary sort and four outputs gives stock's files, a
 
   const [last, first] = bridged(log).toReversed();
   // Pig copies every default into its jobs. The bridge still shortens the waits, but for those that the site has set.
-  const settings = await propertiesOf(first);
+  const settings = readSiteFiles([await fetchHistory(driver, first, 'properties')]);
   t.is(settings['mapreduce.job.reduce.slowstart.completedmaps'], '0');
   t.is(settings['bridge.master.heartbeat'], undefined);
 

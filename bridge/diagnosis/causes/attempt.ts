@@ -4,11 +4,12 @@ import { wordsOf } from '../../job/job-spec.ts';
 import { FETCH_FAILURES, markedFailureIn } from '../obstacles.ts';
 import { CLASS_RULES } from './classes.ts';
 import { type Case, type Cause, type Evidence, KILLED } from './evidence.ts';
-import { LIMIT_RULES } from './limits.ts';
+import { endedByHadoop, LIMIT_RULES } from './limits.ts';
 import { programRules } from './programs.ts';
 import { statementsIn } from './stack-trace.ts';
 
-function bridgeFailure({ details, attempt = 'JOB' }: Case): Cause | undefined {
+function bridgeFailure(facts: Case): Cause | undefined {
+  const { details, attempt = 'JOB' } = facts;
   const marked = markedFailureIn(details);
   if (!marked) return undefined;
   const { code, fields, message } = marked;
@@ -22,7 +23,7 @@ function bridgeFailure({ details, attempt = 'JOB' }: Case): Cause | undefined {
       fields.status === KILLED
         ? 'It was killed, most likely for want of memory. Lower mrbridge.map.buffer.mb and mrbridge.reduce.buffer.mb.'
         : 'Run "mrbridge doctor" to check that the workers have Node 20.15, 22.2 or later.';
-    return { cause: message, nextStep };
+    return endedByHadoop(facts) ?? { cause: message, nextStep };
   }
   return diagnosisOfMessage(message);
 }

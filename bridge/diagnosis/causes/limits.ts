@@ -63,15 +63,20 @@ export function usageIn(details: string): string | undefined {
   return kind && details.match(`[\\d.]+ \\w*B of [\\d.]+ \\w*B ${kind} memory`)?.[0];
 }
 
-function outOfMemory({ details, stderr, exitStatus, who, spec, stage }: Case): Cause | undefined {
+function overMemoryLimit({ details, who, spec, stage }: Case): Cause | undefined {
+  if (!OVER_MEMORY.test(details)) return undefined;
+  const usage = usageIn(details);
+  return {
+    cause: `${who} was killed for going beyond its task's memory limit${usage ? `: it used ${usage}` : ''}.`,
+    nextStep: `Raise ${spec.profile.family.memoryProperty(spec.conf, stage) ?? 'that limit'}, or have it hold less at once.`,
+  };
+}
+
+/** Hadoop then ends all of the task's processes, and the task may still report the end of one. */
+export const endedByHadoop: Rule = (facts) => timeout(facts) ?? overMemoryLimit(facts);
+
+function outOfMemory({ stderr, exitStatus, who, spec, stage }: Case): Cause | undefined {
   const limit = spec.profile.family.memoryProperty(spec.conf, stage);
-  if (OVER_MEMORY.test(details)) {
-    const usage = usageIn(details);
-    return {
-      cause: `${who} was killed for going beyond its task's memory limit${usage ? `: it used ${usage}` : ''}.`,
-      nextStep: `Raise ${limit ?? 'that limit'}, or have it hold less at once.`,
-    };
-  }
   const complained = /MemoryError|out of memory|std::bad_alloc|Cannot allocate memory/i.test(stderr);
   if (exitStatus !== KILLED && !complained) return undefined;
   return {
@@ -105,4 +110,12 @@ function outOfDisk({ details, who, spec }: Case): Cause | undefined {
   };
 }
 
-export const LIMIT_RULES: Rule[] = [timeout, tooManyCounters, outOfHeap, outOfMemory, jvmRefused, outOfDisk];
+export const LIMIT_RULES: Rule[] = [
+  timeout,
+  tooManyCounters,
+  outOfHeap,
+  overMemoryLimit,
+  outOfMemory,
+  jvmRefused,
+  outOfDisk,
+];

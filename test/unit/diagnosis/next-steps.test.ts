@@ -48,6 +48,14 @@ test("a Java job is told of no option of Streaming's", (t) => {
   );
 });
 
+test('an agent that went down with its task is not blamed for the limit at which Hadoop ended both', (t) => {
+  const died = 'java.io.IOException: mrbridge [AGENT_DIED status=137] The shuffle agent ended early.';
+  const after = (hadoops: string) => said(jobOn(YARN), `${hadoops}\n${died}`);
+  t.regex(after('task timeout set: 20s, taskTimedOut: true'), /^The reducer timed out: .* 20 seconds/);
+  t.regex(after("Container is running 14B beyond the 'PHYSICAL' memory limit."), /Raise mapreduce.reduce.memory.mb/);
+  t.regex(after(''), /^The shuffle agent ended early\. It was killed/);
+});
+
 test("an exception in a framework has that framework's class and line", (t) => {
   const details = [
     'java.io.IOException: Assertion violated: plays > 0',

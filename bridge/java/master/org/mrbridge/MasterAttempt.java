@@ -48,6 +48,7 @@ final class MasterAttempt {
   final TaskAttemptId id;
   private final MRAppMaster master;
   private Thread thread;
+  private volatile boolean isStopped;
 
   MasterAttempt(MRAppMaster master, TaskAttemptId id) {
     this.master = master;
@@ -125,6 +126,7 @@ final class MasterAttempt {
   }
 
   void stop() {
+    isStopped = true;
     if (thread != null) thread.interrupt();
     // Ending a process waits for whoever writes to it, and this is the thread of all of the master's events.
     Threads.daemon("mrbridge-stop", Children::endAll).start();
@@ -141,6 +143,8 @@ final class MasterAttempt {
       task.run(conf, umbilical);
       return true;
     } catch (Throwable e) {
+      // The master has said why it stopped the attempt. What that did to the agent is not the cause.
+      if (isStopped) return false;
       try {
         umbilical.reportDiagnosticInfo(task.getTaskID(), StringUtils.stringifyException(e));
       } catch (IOException unheard) {
